@@ -1,0 +1,107 @@
+"""Labels in any accepted spelling become one boolean matrix."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from tagsift._arrays import Array, Matrix
+from tagsift._errors import InputError
+
+_ACCEPTED = "an (n, q) matrix of 0/1, booleans or -1/+1, or one list of tag names a row"
+
+
+def read_labels(
+    labels: Any, what: str = "The labels", names: Sequence[str] | None = None
+) -> tuple[Matrix, list[str] | None]:
+    """Return a boolean (n, q) matrix, CSR if `labels` is sparse, and the tags' names if given.
+
+    With `names`, labels that carry names are matched to those columns; other tags are left out.
+    """
+    if sparse.issparse(labels):
+        return _from_sparse(labels, what), None
+    if _holds_names(labels):
+        return from_tag_lists(labels, names)
+    if hasattr(labels, "columns"):
+        columns = [str(column) for column in labels.columns]
+        matrix = _from_dense(labels, what)
+        if names is None or not set(names) <= set(columns):
+            return matrix, columns
+        return matrix[:, [columns.index(name) for name in names]], list(names)
+    return _from_dense(labels, what), None
+
+
+def from_tag_lists(
+    rows: Iterable[Iterable[str]], names: Sequence[str] | None = None
+) -> tuple[Array, list[str]]:
+    """A boolean matrix from one collection of tag names a row; columns are sorted by name."""
+    tag_sets = [{str(tag) for tag in row} for row in rows]
+    names = sorted(set().union(*tag_sets)) if names is None else list(names)
+    column = {name: index for index, name in enumerate(names)}
+    matrix = np.zeros((len(tag_sets), len(names)), dtype=bool)
+    for row, tags in enumerate(tag_sets):
+        matrix[row, [column[tag] for tag in tags if tag in column]] = True
+    return matrix, names
+
+
+def to_tag_lists(matrix: Matrix, names: Sequence[str]) -> list[list[str]]:
+    """The names of each row's tags."""
+    rows = sparse.csr_array(matrix != 0)
+    return [[names[tag] for tag in tags] for tags in np.split(rows.indices, rows.indptr[1:-1])]
+
+
+def _holds_names(labels: Any) -> bool:
+    if hasattr(labels, "columns") or not isinstance(labels, Iterable):
+        return False
+    if isinstance(labels, np.ndarray) and labels.dtype != object:
+        return False
+    if not all(isinstance(row, list | tuple | set | frozenset | np.ndarray) for row in labels):
+        return False
+    return any(len(row) for row in labels) and all(
+        isinstance(tag, str) for row in labels for tag in row
+    )
+
+
+def _from_dense(labels: Any, what: str) -> Array:
+    try:
+        values = np.asarray(labels)
+        if values.dtype.kind not in "biuf":
+            values = values.astype(float)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"Unknown label type. {what} must be {_ACCEPTED}.") from error
+    if values.ndim != 2 or values.shape[1] == 0:
+        raise InputError(f"Unknown label type. {what} must be {_ACCEPTED}, not {values.shape}.")
+    wrong = _misfits(values)
+    if wrong.any():
+        row, column = np.argwhere(wrong)[0]
+        raise _bad_value(what, values[row, column], row, column)
+    return values > 0
+
+
+def _from_sparse(labels: Matrix, what: str) -> Matrix:
+    if labels.ndim != 2:
+        raise InputError(f"{what} must be {_ACCEPTED}, not of shape {labels.shape}.")
+    cells = sparse.csr_array(labels, copy=True)
+    cells.sum_duplicates()
+    cells.eliminate_zeros()
+    wrong = _misfits(cells.data)
+    if cells.nnz < cells.shape[0] * cells.shape[1]:
+        wrong |= cells.data == -1
+    if wrong.any():
+        first = wrong.argmax()
+        raise _bad_value(what, cells.data[first], cells.tocoo().row[first], cells.indices[first])
+    return cells > 0
+
+
+def _misfits(values: Array) -> Array:
+    """A mix of -1, 0 and +1 is refused: there, one of -1 and 0 usually means "unknown"."""
+    absent = 0 if (values == 0).any() else -1
+    return (values != 1) & (values != absent)
+
+
+def _bad_value(what: str, value: float, row: int, column: int) -> InputError:
+    return InputError(
+        f"Unknown label type. {what} hold {value:g} at row {row}, column {column} (from 0); "
+        "they must be all 0/1, all booleans or all -1/+1."
+    )

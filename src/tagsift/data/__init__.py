@@ -1,0 +1,1 @@
+"""Data sets: reading them, turning them into features, and adding false tags."""

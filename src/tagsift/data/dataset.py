@@ -1,0 +1,107 @@
+"""Rows, their candidate tags, and where they came from."""
+
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Protocol
+
+import numpy as np
+
+from tagsift._arrays import Array, Matrix
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from tagsift.data.features import Featuriser
+
+
+class Source(Protocol):
+    """The file that a data set was read from."""
+
+    @property
+    def paths(self) -> list[Path]:
+        """Every file that was read, so that no output replaces one."""
+
+    @property
+    def description(self) -> str:
+        """The format, in a few words."""
+
+    def write_cleaned(self, data: "Dataset", kept: Matrix, folder: Path) -> list[Path]:
+        """Write ``cleaned.<format>`` into `folder`: the same file, whose tags are now `kept`.
+
+        `kept` is 0/1, of the shape of ``data.candidates``, and may add tags as well as drop
+        them. Returns the files written, the main one first.
+        """
+
+
+@dataclass(eq=False, repr=False)
+class Dataset:
+    """A partial multi-label data set.
+
+    Attributes
+    ----------
+    X : ndarray or CSR array of shape (n_rows, n_features)
+    candidates : ndarray or CSR array of shape (n_rows, n_labels)
+        The tags as given, 0/1. Sparse if the file stores them so, or they are too many to hold.
+    truth : like `candidates`, or None
+        The true tags, where the file has them. No method sees these.
+    label_names : list of str
+    ids : list of str
+        Each row's id, or its number from 1 where the file has none.
+    votes : like `candidates`, or None
+        How many labellers gave each tag.
+    voters : ndarray of shape (n_rows,), or None
+        How many labellers saw each row.
+    notes : list of str
+        What was chosen or mended while reading.
+    """
+
+    X: Matrix
+    candidates: Matrix
+    truth: Matrix | None = None
+    label_names: list[str] = field(default_factory=list)
+    ids: list[str] = field(default_factory=list)
+    votes: Matrix | None = field(default=None, kw_only=True)
+    voters: Array | None = field(default=None, kw_only=True)
+    notes: list[str] = field(default_factory=list, kw_only=True)
+    # Each row's place among the file's data rows, from 1. Unlabelled rows leave gaps.
+    row_numbers: Array = field(default_factory=lambda: np.empty(0, int), kw_only=True)
+    # The raw feature columns of a table, and the fitted steps that made X from them.
+    records: "pd.DataFrame | None" = field(default=None, kw_only=True)
+    featuriser: "Featuriser | None" = field(default=None, kw_only=True)
+    source: Source | None = field(default=None, kw_only=True)
+
+    def __post_init__(self) -> None:
+        n_rows, n_labels = self.candidates.shape
+        if not len(self.row_numbers):
+            self.row_numbers = np.arange(1, n_rows + 1)
+        self.label_names = list(self.label_names) or [str(label) for label in range(n_labels)]
+        self.ids = list(self.ids) or [str(number) for number in self.row_numbers]
+
+    def __repr__(self) -> str:
+        truth = "without" if self.truth is None else "with"
+        (n_rows, n_labels), n_features = self.candidates.shape, self.X.shape[1]
+        return f"<Dataset: {n_rows} rows, {n_features} features, {n_labels} tags, {truth} truth>"
+
+    @property
+    def input_paths(self) -> list[Path]:
+        return self.source.paths if self.source else []
+
+    def split(self, train: Array, test: Array) -> tuple["Dataset", "Dataset"]:
+        """Two data sets by row index, whose features are fitted on the `train` rows alone."""
+        training, testing = self._take(train), self._take(test)
+        if self.featuriser is not None and self.records is not None:
+            training.featuriser, training.X = self.featuriser.refit(training.records)
+            testing.featuriser = training.featuriser
+            testing.X = training.featuriser.transform(testing.records)
+        return training, testing
+
+    def _take(self, rows: Array) -> "Dataset":
+        by_row = ["X", "candidates", "truth", "votes", "voters", "row_numbers"]
+        present = [name for name in by_row if getattr(self, name) is not None]
+        return replace(
+            self,
+            **{name: getattr(self, name)[rows] for name in present},
+            ids=[self.ids[row] for row in rows],
+            records=None if self.records is None else self.records.iloc[rows],
+            source=None,
+        )

@@ -1,0 +1,1 @@
+"""The estimators: one a file, on one small base, listed in one registry."""

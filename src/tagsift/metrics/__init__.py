@@ -1,0 +1,26 @@
+"""How well tags were predicted, and how well they were cleaned.
+
+Labels may be 0/1, booleans or -1/+1, dense or sparse. The four ranking metrics average over the
+rows that have both a true and a false label, and give tied scores their expected value under a
+random order. A metric with nothing to average is NaN.
+"""
+
+from tagsift.metrics._cleaning import calibration_error, cleaning_scores, confidence_auc
+from tagsift.metrics._prediction import (
+    average_precision,
+    coverage,
+    hamming_loss,
+    one_error,
+    ranking_loss,
+)
+
+__all__ = [
+    "average_precision",
+    "calibration_error",
+    "cleaning_scores",
+    "confidence_auc",
+    "coverage",
+    "hamming_loss",
+    "one_error",
+    "ranking_loss",
+]

@@ -1,0 +1,128 @@
+"""The five multi-label metrics (Zhang and Zhou, 2014)."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from sklearn.utils import gen_batches
+
+from tagsift._arrays import Array, dense
+from tagsift._labels import read_labels
+from tagsift.metrics._checks import read_labels_like, read_scores
+
+_CELLS_AT_ONCE = 1_000_000
+
+
+def hamming_loss(truth: Any, predicted: Any) -> float:
+    """The share of (row, label) cells that are predicted wrongly. Lower is better.
+
+    Parameters
+    ----------
+    truth, predicted : labels of shape (n_rows, n_labels)
+    """
+    truth, names = read_labels(truth, "The true labels")
+    predicted = read_labels_like(predicted, truth, names, "The predicted labels")
+    return float(np.mean(dense(truth) != dense(predicted)))
+
+
+def one_error(truth: Any, scores: Any) -> float:
+    """The share of rows whose top-ranked label is false. Lower is better.
+
+    Parameters
+    ----------
+    truth : labels of shape (n_rows, n_labels)
+    scores : array of shape (n_rows, n_labels)
+    """
+    return _mean_over_rows(truth, scores, lambda rank: 1 - rank.chance_true[:, 0])
+
+
+def coverage(truth: Any, scores: Any) -> float:
+    """The rank of the last true label, less one, as a share of the labels. Lower is better.
+
+    Parameters
+    ----------
+    truth : labels of shape (n_rows, n_labels)
+    scores : array of shape (n_rows, n_labels)
+    """
+
+    def of_rows(rank: _Ranking) -> Array:
+        # The last of t true labels among g tied ones falls at t (g + 1) / (t + 1) on average.
+        last = rank.above + rank.true_tied * (rank.tied + 1) / (rank.true_tied + 1)
+        return (np.where(rank.true_tied > 0, last, 0).max(axis=1) - 1) / rank.n_labels
+
+    return _mean_over_rows(truth, scores, of_rows)
+
+
+def ranking_loss(truth: Any, scores: Any) -> float:
+    """The share of (true, false) label pairs that are in the wrong order. Lower is better.
+
+    Parameters
+    ----------
+    truth : labels of shape (n_rows, n_labels)
+    scores : array of shape (n_rows, n_labels)
+    """
+
+    def of_rows(rank: _Ranking) -> Array:
+        false_ahead = rank.above - rank.true_above + (rank.tied - rank.true_tied) / 2
+        pairs = rank.n_true * (rank.n_labels - rank.n_true)
+        return (rank.chance_true * false_ahead).sum(axis=1) / pairs
+
+    return _mean_over_rows(truth, scores, of_rows)
+
+
+def average_precision(truth: Any, scores: Any) -> float:
+    """The precision at each true label's rank, averaged in each row. Higher is better.
+
+    Parameters
+    ----------
+    truth : labels of shape (n_rows, n_labels)
+    scores : array of shape (n_rows, n_labels)
+
+    Examples
+    --------
+    >>> average_precision([[1, 0, 1, 0]], [[0.9, 0.8, 0.1, 0.7]])
+    0.75
+    """
+
+    def of_rows(rank: _Ranking) -> Array:
+        place = np.arange(rank.n_labels)
+        others_true = (rank.true_tied - 1) / np.maximum(rank.tied - 1, 1)
+        true_so_far = rank.true_above + 1 + (place - rank.above) * others_true
+        return (rank.chance_true * true_so_far / (place + 1)).sum(axis=1) / rank.n_true
+
+    return _mean_over_rows(truth, scores, of_rows)
+
+
+class _Ranking:
+    """For each place in each row's ranking: how many labels are above its tie, and in it."""
+
+    def __init__(self, truth: Array, scores: Array) -> None:
+        self.n_labels = truth.shape[1]
+        self.n_true = truth.sum(axis=1)
+        order = np.argsort(-scores, axis=1)
+        ranked = np.take_along_axis(scores, order, axis=1)
+        true_before = np.pad(np.take_along_axis(truth, order, axis=1).cumsum(1), [(0, 0), (1, 0)])
+
+        border = np.pad(ranked[:, 1:] != ranked[:, :-1], [(0, 0), (1, 1)], constant_values=True)
+        place = np.arange(self.n_labels + 1)
+        self.above = np.maximum.accumulate(np.where(border, place, 0), axis=1)[:, :-1]
+        backwards = np.where(border, place, self.n_labels)[:, :0:-1]
+        end = np.minimum.accumulate(backwards, axis=1)[:, ::-1]
+
+        self.tied = end - self.above
+        self.true_above = np.take_along_axis(true_before, self.above, axis=1)
+        self.true_tied = np.take_along_axis(true_before, end, axis=1) - self.true_above
+        self.chance_true = self.true_tied / self.tied
+
+
+def _mean_over_rows(truth: Any, scores: Any, of_rows: Callable[[_Ranking], Array]) -> float:
+    truth, _ = read_labels(truth, "The true labels")
+    scores = read_scores(scores, truth)
+    n_labels = truth.shape[1]
+    n_true = truth.sum(axis=1)
+    rows = np.flatnonzero((n_true > 0) & (n_true < n_labels))
+    if not rows.size:
+        return float("nan")
+    batches = (rows[batch] for batch in gen_batches(rows.size, _CELLS_AT_ONCE // n_labels + 1))
+    values = [of_rows(_Ranking(dense(truth[batch]), dense(scores[batch]))) for batch in batches]
+    return float(np.concatenate(values).mean())
