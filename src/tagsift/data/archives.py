@@ -1,0 +1,160 @@
+"""Compressed files, opened within the limits and written again in the same way."""
+
+import bz2
+import gzip
+import io
+import lzma
+import re
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path, PurePath, PurePosixPath
+from typing import Any, NamedTuple
+
+from tagsift._errors import InputError
+from tagsift.data import limits
+
+_CHUNK_BYTES = 2**22
+
+
+class _Codec(NamedTuple):
+    magic: bytes
+    open: Callable[..., Any]
+    compress: Callable[[bytes], bytes]
+
+
+_CODECS = {
+    ".gz": _Codec(rb"\x1f\x8b\x08", gzip.open, partial(gzip.compress, compresslevel=6, mtime=0)),
+    ".bz2": _Codec(rb"BZh[1-9](1AY&SY|\x17rE8P)", bz2.open, bz2.compress),
+    ".xz": _Codec(rb"\xfd7zXZ\x00", lzma.open, partial(lzma.compress, preset=2)),
+}
+
+
+def compression_suffix(path: PurePath) -> str:
+    """``".gz"`` for ``a.csv.gz``, and likewise .bz2 and .xz; otherwise ``""``."""
+    return path.suffix.lower() if path.suffix.lower() in _CODECS else ""
+
+
+def format_suffix(path: PurePath) -> str:
+    """``".csv"`` for both ``a.CSV`` and ``a.csv.gz``; ``".zip"`` for any zip."""
+    return (PurePath(path.stem) if compression_suffix(path) else path).suffix.lower()
+
+
+def read_bytes(path: Path, limit: int = -1) -> bytes:
+    """The content of a file, unpacked if it is gzip, bzip2 or xz; at most `limit` bytes of it.
+
+    The content decides, not the name: browsers unpack downloads and leave the suffix on.
+    """
+    with path.open("rb") as stream:
+        start = stream.peek(16)
+        codec = next((codec for codec in _CODECS.values() if re.match(codec.magic, start)), None)
+        if codec is None:
+            return stream.read(limit)
+        with _naming_damage(str(path)), codec.open(stream) as unpacked:
+            if limit >= 0:
+                return unpacked.read(limit)
+            return _read_within_limit(unpacked, path.stat().st_size, str(path))
+
+
+def write_bytes(path: Path, content: bytes) -> None:
+    """Write a file, compressed as its suffix says."""
+    suffix = compression_suffix(path)
+    path.write_bytes(_CODECS[suffix].compress(content) if suffix else content)
+
+
+@contextmanager
+def open_zip(source: Path | bytes, where: str | None = None) -> Iterator[zipfile.ZipFile]:
+    """Open a zip, or a format built on one, once its size is known to be within the limit.
+
+    `zipfile` never returns more of a member than the size that the archive declares for it.
+    """
+    where = where or str(source)
+    packed_bytes = len(source) if isinstance(source, bytes) else source.stat().st_size
+    with io.BytesIO(source) if isinstance(source, bytes) else source.open("rb") as stream:
+        with _naming_damage(where):
+            archive = zipfile.ZipFile(stream)
+        with archive:
+            members = archive.infolist()
+            limits.check_unpacked(sum(member.file_size for member in members), packed_bytes, where)
+            if any(member.flag_bits & 1 for member in members):
+                raise InputError(f"{where} has a password. Save it without one.")
+            yield archive
+
+
+def check_zip(source: Path | bytes, where: str | None = None) -> None:
+    """Refuse a zip (an Excel workbook is one) that is damaged or unpacks to too much."""
+    with open_zip(source, where):
+        pass
+
+
+def zip_names(path: Path) -> list[str]:
+    """The names of the files in a zip, without the hidden ones that macOS adds."""
+    with open_zip(path) as archive:
+        return [member.filename for member in _visible(archive)]
+
+
+def read_zip(source: Path | bytes, where: str | None = None) -> dict[str, bytes]:
+    """The files in a zip by name, without the hidden ones. Nothing is put on disk."""
+    where = where or str(source)
+    files = {}
+    with open_zip(source, where) as archive, _naming_damage(where):
+        for member in _visible(archive):
+            with archive.open(member) as stream:
+                files[member.filename] = b"".join(_chunks(stream))
+    return files
+
+
+def write_zip(path: Path, files: Mapping[str, bytes]) -> None:
+    """Write a zip whose bytes depend on `files` alone, not on the time."""
+    with zipfile.ZipFile(path, "w") as archive:
+        for name, content in files.items():
+            member = zipfile.ZipInfo(name)
+            member.external_attr = 0o644 << 16
+            archive.writestr(member, content, zipfile.ZIP_DEFLATED)
+
+
+def _visible(archive: zipfile.ZipFile) -> list[zipfile.ZipInfo]:
+    return [
+        member
+        for member in archive.infolist()
+        if member.filename
+        and not member.is_dir()
+        and not member.filename.startswith("__MACOSX/")
+        and not PurePosixPath(member.filename).name.startswith(".")
+    ]
+
+
+def _chunks(stream: Any) -> Iterator[bytes]:
+    return iter(partial(stream.read, _CHUNK_BYTES), b"")
+
+
+def _read_within_limit(stream: Any, packed_bytes: int, where: str) -> bytes:
+    content = io.BytesIO()
+    for chunk in _chunks(stream):
+        limits.check_unpacked(content.tell() + len(chunk), packed_bytes, where)
+        content.write(chunk)
+    return content.getvalue()
+
+
+@contextmanager
+def _naming_damage(where: str) -> Iterator[None]:
+    try:
+        yield
+    except InputError:
+        raise
+    except (
+        EOFError,
+        OSError,
+        OverflowError,
+        RuntimeError,
+        ValueError,
+        lzma.LZMAError,
+        zipfile.BadZipFile,
+        zlib.error,
+    ) as error:
+        raise InputError(
+            f"{where} cannot be unpacked: it is cut short or damaged ({error}). "
+            "Download or save it again."
+        ) from error

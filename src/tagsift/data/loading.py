@@ -1,0 +1,130 @@
+"""One door for every kind of input."""
+
+from collections.abc import Iterable
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from tagsift._errors import InputError
+from tagsift.data.dataset import Dataset
+from tagsift.data.formats import read_benchmark
+from tagsift.data.options import ReadOptions, Trained
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+Columns = str | Iterable[str] | None
+
+
+def load(
+    source: "str | PathLike[str] | pd.DataFrame",
+    *,
+    tags: Columns = None,
+    truth: Columns = None,
+    id: str | None = None,
+    text: Columns = None,
+    ignore: Columns = None,
+    labels: str | int | PathLike[str] | None = None,
+    encoder: str | PathLike[str] | None = None,
+    model: Any = None,
+) -> Dataset:
+    """Read a table, an annotation export or a benchmark file.
+
+    An ordinary file needs no option. What was chosen is listed in the result's ``notes``.
+
+    Parameters
+    ----------
+    source : path or DataFrame
+        CSV, TSV, Excel, Parquet, JSON, JSONL, a Label Studio or doccano export, ARFF, MATLAB,
+        svmlight or ``.npz``. It may be compressed with gzip, bzip2, xz or zip.
+    tags : str or list of str, optional
+        The column of tags, or one column a tag. In MATLAB and ``.npz`` files, a variable.
+    truth : str or list of str, optional
+        The same for the true tags, which serve only for scoring.
+    id : str, optional
+        The column that names a row.
+    text : str or list of str, optional
+        Columns to read as text.
+    ignore : str or list of str, optional
+        Columns or variables that are not features.
+    labels : path or int, optional
+        A Mulan XML file, a file of tag names, the second of a pair of CSV files, or a count:
+        ``6`` for the first six columns, ``-6`` for the last six.
+    encoder : str or path, optional
+        A pretrained sentence encoder for the text, by name or folder.
+    model : fitted estimator, optional
+        Read new rows for this model. They are featurised as its training rows were, they need
+        no tags, and the tags that they have are matched to the model's by name.
+
+    Returns
+    -------
+    Dataset
+
+    Raises
+    ------
+    InputError
+        If the file is malformed, or can be read in two ways.
+
+    Examples
+    --------
+    >>> import pathlib, tempfile, tagsift
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     file = pathlib.Path(folder, "tiny.svm")
+    ...     _ = file.write_text("0,2 1:0.5 3:1\\n1 2:0.25\\n", encoding="utf-8")
+    ...     data = tagsift.load(file)
+    >>> data
+    <Dataset: 2 rows, 3 features, 3 tags, without truth>
+    """
+    options = ReadOptions(
+        tags=_names(tags),
+        truth=_names(truth),
+        id=id,
+        text=_names(text),
+        ignore=_names(ignore),
+        labels=Path(labels) if isinstance(labels, PathLike) else labels,
+        encoder=None if encoder is None else str(encoder),
+        trained=None if model is None else _expectations(model),
+    )
+    if isinstance(source, str | PathLike):
+        source = _existing(Path(source))
+        if source.is_file() and (data := read_benchmark(source, options)) is not None:
+            return data
+    elif not hasattr(source, "columns"):
+        raise InputError(
+            f"load takes a path or a pandas DataFrame, not a {type(source).__name__}. "
+            "Arrays go straight to an estimator's fit, or into tagsift.Dataset(X, candidates)."
+        )
+    # Tables need pandas and the text features, which take longer to import than most
+    # benchmark files take to read.
+    from tagsift.data.tables import read_table
+
+    return read_table(source, options)
+
+
+def _names(columns: Columns) -> tuple[str, ...]:
+    if columns is None:
+        return ()
+    return tuple(map(str, [columns] if isinstance(columns, str | int) else columns))
+
+
+def _existing(path: Path) -> Path:
+    if not path.exists():
+        raise InputError(f"{path}: there is no such file. Check its name and folder.")
+    if not (path.is_file() or path.is_dir()):
+        raise InputError(f"{path} is a pipe or a device. Save the data in a file first.")
+    if path.is_file() and path.stat().st_size == 0:
+        raise InputError(f"{path} is empty. Download or save it again.")
+    return path
+
+
+def _expectations(model: Any) -> Trained:
+    if not hasattr(model, "n_features_in_"):
+        raise InputError("model must be a fitted estimator, such as one from load_model.")
+    names = getattr(model, "label_names_", None)
+    return Trained(
+        n_features=model.n_features_in_,
+        label_names=[
+            str(name) for name in (range(len(model.classes_)) if names is None else names)
+        ],
+        featuriser=getattr(model, "featuriser_", None),
+    )
