@@ -1,0 +1,67 @@
+"""Checks that a method makes before it starts work."""
+
+import math
+from collections.abc import Collection
+from contextlib import suppress
+from numbers import Integral, Real
+from pathlib import Path
+from typing import Any
+
+import psutil
+
+from tagsift._errors import InputError
+
+# Where Linux states a container's memory limit, which psutil does not see.
+_CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
+_USABLE_SHARE = 0.5
+
+
+def check_number(
+    value: Any,
+    name: str,
+    *,
+    low: float | None = None,
+    high: float | None = None,
+    integer: bool = False,
+    above: float | None = None,
+) -> None:
+    """Require a finite number with ``low <= value <= high`` and ``value > above``."""
+    number: Any = value
+    if (
+        isinstance(value, Integral if integer else Real)
+        and not isinstance(value, bool)
+        and math.isfinite(number)
+        and (low is None or number >= low)
+        and (above is None or number > above)
+        and (high is None or number <= high)
+    ):
+        return
+    limits = {"of at least": low, "above": above, "of at most": high}
+    bounds = " and".join(f" {word} {at:g}" for word, at in limits.items() if at is not None)
+    raise InputError(f"{name} must be a {'whole ' * integer}number{bounds}, not {value!r}.")
+
+
+def check_choice(value: Any, name: str, choices: Collection[Any]) -> None:
+    """Require one of `choices`."""
+    if value not in list(choices):
+        raise InputError(f"{name} must be one of {', '.join(map(repr, choices))}, not {value!r}.")
+
+
+def check_fits_machine(method: str, n_bytes: float, why: str) -> None:
+    """Refuse work that needs over half of the memory. `why` completes "needs 9 GB for ..."."""
+    memory = machine_memory()
+    if n_bytes > _USABLE_SHARE * memory:
+        raise InputError(
+            f"{method} needs about {n_bytes / 1e9:,.1f} GB for {why}, too much for this "
+            f"machine's {memory / 1e9:,.1f} GB. Use Sift (--method sift), whose cost is linear "
+            "in rows and tags."
+        )
+
+
+def machine_memory() -> int:
+    """The bytes of memory that this machine, or the container on it, has."""
+    limits = [psutil.virtual_memory().total]
+    for path in _CONTAINER_LIMITS:
+        with suppress(OSError, ValueError):
+            limits.append(int(Path(path).read_text(encoding="ascii")))
+    return min(limits)
