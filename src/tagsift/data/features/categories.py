@@ -1,0 +1,50 @@
+"""One 0/1 feature for each common value of a category."""
+
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from tagsift._arrays import Matrix
+from tagsift._state import storable
+
+_MOST_LEVELS = 1000
+
+
+@storable("categories")
+@dataclass(frozen=True)
+class Categories:
+    """A missing cell is a value like any other. A value not seen in training sets no feature."""
+
+    levels: dict[str, list[str]]
+
+    def transform(self, records: pd.DataFrame) -> Matrix:
+        parts = [_one_hot(_values(records[name]), levels) for name, levels in self.levels.items()]
+        return sparse.hstack(parts, "csr")
+
+
+def fit_categories(records: pd.DataFrame, columns: list[str]) -> Categories:
+    return Categories(
+        {name: commonest(Counter(_values(records[name])), _MOST_LEVELS) for name in columns}
+    )
+
+
+def commonest(counts: Mapping[str, int], most: int) -> list[str]:
+    """Up to `most` terms, sorted. A term of one row teaches nothing, so it is a last resort."""
+    terms = [term for term, count in counts.items() if count > 1] or list(counts) or [""]
+    return sorted(sorted(terms, key=lambda term: (-counts.get(term, 0), term))[:most])
+
+
+def _values(column: pd.Series) -> list[str]:
+    return [cell.strip() for cell in column.tolist()]
+
+
+def _one_hot(values: list[str], levels: list[str]) -> Matrix:
+    place = {level: index for index, level in enumerate(levels)}
+    codes = np.array([place.get(value, -1) for value in values], dtype=np.int32)
+    rows = np.flatnonzero(codes >= 0).astype(np.int32)
+    ones = np.ones(len(rows), np.float32)
+    return sparse.csr_array((ones, (rows, codes[rows])), shape=(len(values), len(levels)))

@@ -1,0 +1,139 @@
+"""Chooses a block of features for each kind of column, and weighs the blocks together."""
+
+from dataclasses import dataclass, field, replace
+from typing import Literal, Protocol
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from tagsift._arrays import Matrix, dense
+from tagsift._errors import InputError
+from tagsift._state import storable
+from tagsift.data.features.categories import fit_categories
+from tagsift.data.features.measures import fit_measures
+from tagsift.data.features.text import EncodedText, fit_encoded_text, fit_ngram_text
+
+ColumnKind = Literal["number", "category", "date", "text", "embedding"]
+
+# Beside a text or an embedding, whose squared length is 1, that of all other columns together.
+# They span few directions, so a model still finds them when they matter.
+_SIDE_WEIGHT = 0.1
+_MOST_DENSE_LEVELS = 500
+
+
+class Block(Protocol):
+    """The features of some columns. Each column adds about 1 to a row's squared length."""
+
+    def transform(self, records: pd.DataFrame) -> Matrix: ...
+
+
+@storable("featuriser")
+@dataclass(eq=False, repr=False)
+class Featuriser:
+    """The fitted steps from a table's columns to features.
+
+    Attributes
+    ----------
+    kinds : dict
+        The kind of each column that is read.
+    conventions : dict
+        What the table reader must know again to read new rows alike.
+    """
+
+    kinds: dict[str, ColumnKind]
+    blocks: list[Block]
+    weights: list[float]
+    is_sparse: bool
+    conventions: dict[str, str] = field(default_factory=dict)
+
+    def __repr__(self) -> str:
+        return f"<Featuriser of {len(self.kinds)} columns>"
+
+    @property
+    def encoder(self) -> str | None:
+        """The name or folder of the sentence encoder, if text goes through one."""
+        return next((b.encoder for b in self.blocks if isinstance(b, EncodedText)), None)
+
+    def transform(self, records: pd.DataFrame) -> Matrix:
+        """Features of shape (n_rows, n_features). Columns are found by name."""
+        if missing := [name for name in self.kinds if name not in records.columns]:
+            raise InputError(
+                f"The model was trained with the column {', '.join(map(repr, missing))}, "
+                "which these rows lack. Add it, even if its cells are empty."
+            )
+        parts = [
+            block.transform(records) * weight
+            for block, weight in zip(self.blocks, self.weights, strict=True)
+        ]
+        if self.is_sparse:
+            return sparse.hstack([sparse.csr_array(p, dtype=np.float32) for p in parts], "csr")
+        return np.hstack([dense(part) for part in parts])
+
+    def refit(self, records: pd.DataFrame) -> tuple["Featuriser", Matrix]:
+        """A featuriser of the same columns that is fitted on `records` alone, and their X."""
+        featuriser, X = fit_featuriser(records, self.kinds, self.encoder)
+        featuriser.conventions.update(self.conventions)
+        return featuriser, X
+
+    def with_encoder(self, encoder: str) -> "Featuriser":
+        """The same steps, with the same encoder to be found under another name or folder."""
+        if self.encoder is None:
+            raise InputError("This model was trained without an encoder. Leave --encoder out.")
+        blocks = [
+            replace(block, encoder=encoder, revision=None)
+            if isinstance(block, EncodedText)
+            else block
+            for block in self.blocks
+        ]
+        return replace(self, blocks=blocks)
+
+
+def fit_featuriser(
+    records: pd.DataFrame, kinds: dict[str, ColumnKind], encoder: str | None = None
+) -> tuple[Featuriser, Matrix]:
+    """Fit the steps for the columns named in `kinds`, and return them with the rows' features.
+
+    A number is a float or NaN, a category or a text is a string ("" if missing), a date is a
+    datetime64 or NaT, and an embedding is a 1-D array or None.
+
+    Examples
+    --------
+    >>> records = pd.DataFrame({"size": [1.0, 2.0], "price": [5.0, 7.5]})
+    >>> fit_featuriser(records, {"size": "number", "price": "number"})[1].tolist()
+    [[1.0, 5.0], [2.0, 7.5]]
+    """
+
+    def columns(kind: ColumnKind) -> list[str]:
+        return [name for name in kinds if kinds[name] == kind]
+
+    if not kinds:
+        raise InputError("No column is left to learn from. Name one with --text, or ignore fewer.")
+    if encoder and not columns("text"):
+        raise InputError("--encoder needs a column of text, and none was found. Use --text COLUMN.")
+
+    # Numbers alone, or one embedding alone, are a feature matrix already.
+    rescale = len(kinds) > 1 and len(columns("number")) < len(kinds)
+    main: list[Block] = []
+    side: list[Block] = []
+    is_sparse = False
+    if columns("text") and encoder:
+        main.append(fit_encoded_text(records, columns("text"), encoder))
+    elif columns("text"):
+        main.append(fit_ngram_text(records, columns("text")))
+        is_sparse = True
+    main += [fit_measures(records, [name], "embedding", rescale) for name in columns("embedding")]
+    if columns("number"):
+        side.append(fit_measures(records, columns("number"), "number", rescale))
+    if columns("date"):
+        side.append(fit_measures(records, columns("date"), "date", rescale=True))
+    if columns("category"):
+        categories = fit_categories(records, columns("category"))
+        side.append(categories)
+        is_sparse |= sum(map(len, categories.levels.values())) > _MOST_DENSE_LEVELS
+
+    n_side_columns = len(columns("number") + columns("date") + columns("category"))
+    side_weight = (_SIDE_WEIGHT / n_side_columns) ** 0.5 if main and side else 1.0
+    weights = [len(main) ** -0.5 for _ in main] + [side_weight for _ in side]
+    featuriser = Featuriser(dict(kinds), main + side, weights, is_sparse)
+    return featuriser, featuriser.transform(records)

@@ -1,0 +1,82 @@
+"""Encoded texts on disk, so that no text is encoded twice.
+
+SQLite keeps the file whole when a run is killed, and lets several runs share it.
+"""
+
+import hashlib
+import os
+import sqlite3
+import warnings
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+
+import numpy as np
+
+from tagsift._arrays import Array
+from tagsift._errors import TagsiftWarning, import_extra
+
+_FORMAT_VERSION = 1
+_READ_ROWS = 500
+
+
+class VectorCache:
+    """One file for each encoder. A cache that cannot be used costs a warning, not the run."""
+
+    def __init__(self, encoder_checksum: str) -> None:
+        self._path = _cache_folder() / f"vectors-v{_FORMAT_VERSION}-{encoder_checksum}.sqlite"
+        self._database: sqlite3.Connection | None = None
+        with self._giving_up_on_failure():
+            self._path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            self._database = sqlite3.connect(self._path, timeout=60)
+            self._database.execute(
+                "CREATE TABLE IF NOT EXISTS vectors (key BLOB PRIMARY KEY, vector BLOB NOT NULL)"
+            )
+
+    def read(self, texts: Iterable[str]) -> dict[str, Array]:
+        """The vectors of those texts that have one."""
+        text_of = {_key(text): text for text in texts}
+        keys, found = list(text_of), {}
+        if self._database is not None:
+            with self._giving_up_on_failure():
+                for start in range(0, len(keys), _READ_ROWS):
+                    some = keys[start : start + _READ_ROWS]
+                    query = f"SELECT * FROM vectors WHERE key IN ({','.join('?' * len(some))})"
+                    for key, vector in self._database.execute(query, some):
+                        found[text_of[key]] = np.frombuffer(vector, "<f4")
+        return found
+
+    def write(self, vectors: Mapping[str, Array]) -> None:
+        rows = [(_key(text), vector.astype("<f4").tobytes()) for text, vector in vectors.items()]
+        if self._database is not None:
+            with self._giving_up_on_failure(), self._database:
+                self._database.executemany("INSERT OR IGNORE INTO vectors VALUES (?, ?)", rows)
+
+    def close(self) -> None:
+        if self._database is not None:
+            self._database.close()
+            self._database = None
+
+    @contextmanager
+    def _giving_up_on_failure(self) -> Iterator[None]:
+        try:
+            yield
+        except (OSError, sqlite3.Error) as error:
+            self.close()
+            warnings.warn(
+                f"The cache {self._path} cannot be used ({error}), so texts will be encoded "
+                "again next time. Delete it, or set TAGSIFT_CACHE to another folder.",
+                TagsiftWarning,
+                stacklevel=2,
+            )
+
+
+def _cache_folder() -> Path:
+    if chosen := os.environ.get("TAGSIFT_CACHE"):
+        return Path(chosen).expanduser()
+    return import_extra("platformdirs", "encoder", "--encoder").user_cache_path("tagsift")
+
+
+def _key(text: str) -> bytes:
+    """The texts themselves are not kept."""
+    return hashlib.blake2b(text.encode("utf-8"), digest_size=16).digest()
