@@ -1,0 +1,50 @@
+"""Reach a Dask cluster, or start one on this machine."""
+
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from joblib import cpu_count
+
+from tagsift._errors import InputError, import_extra
+
+_LOOPBACK = "127.0.0.1"
+
+
+@contextmanager
+def connect(scheduler: str, jobs: int | None = None) -> Iterator[Any]:
+    """Yield a ``distributed.Client`` of the scheduler at an address.
+
+    ``"local"`` starts `jobs` worker processes of one thread each (None or -1: one a core). They
+    listen on loopback only, and end with the context.
+    """
+    distributed = import_extra("distributed", "dask", "--scheduler")
+    if scheduler != "local":
+        with _client_of(distributed, scheduler) as client:
+            yield client
+        return
+    with (
+        distributed.LocalCluster(
+            n_workers=cpu_count() if jobs in (None, -1) else jobs,
+            threads_per_worker=1,
+            host=_LOOPBACK,
+            dashboard_address=None,
+            # Without a dashboard the scheduler still serves HTTP, by default to every network.
+            scheduler_kwargs={"dashboard_address": f"{_LOOPBACK}:0"},
+            silence_logs=logging.ERROR,
+        ) as cluster,
+        distributed.Client(cluster) as client,
+    ):
+        yield client
+
+
+def _client_of(distributed: Any, address: str) -> Any:
+    remedy = "Give the address that `dask scheduler` prints, as tcp://HOST:PORT, or 'local'."
+    # Given no address, Dask would quietly start a cluster of its own.
+    if not address.rpartition(":")[2].isdecimal():
+        raise InputError(f"--scheduler {address!r} is not an address. {remedy}")
+    try:
+        return distributed.Client(address)
+    except (OSError, ValueError) as error:
+        raise InputError(f"No Dask scheduler answers at {address}. {remedy}") from error
