@@ -92,10 +92,11 @@ class Encoder:
     @cached_property
     def _tokenizer(self) -> Any:
         tokenizers = import_extra("tokenizers", "encoder", "--encoder")
-        tokenizer = tokenizers.Tokenizer.from_file(str(self._files.folder / TOKENIZER))
-        tokenizer.no_padding()
-        tokenizer.enable_truncation(self._max_tokens)
-        return tokenizer
+        # Set in the JSON, because the methods for it differ before and after tokenizers 1.0.
+        truncation = {"max_length": self._max_tokens, "strategy": "LongestFirst", "stride": 0}
+        changes = {"padding": None, "truncation": {**truncation, "direction": "Right"}}
+        tokenizer = tokenizers.Tokenizer.from_str(json.dumps(self._settings(TOKENIZER) | changes))
+        return tokenizer.compile() if hasattr(tokenizer, "compile") else tokenizer
 
     @cached_property
     def _session(self) -> Any:

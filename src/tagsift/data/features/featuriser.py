@@ -20,6 +20,13 @@ ColumnKind = Literal["number", "category", "date", "text", "embedding"]
 # They span few directions, so a model still finds them when they matter.
 _SIDE_WEIGHT = 0.1
 _MOST_DENSE_LEVELS = 500
+_DTYPES = {
+    "number": float,
+    "date": "M8[s]",
+    "category": object,
+    "text": object,
+    "embedding": object,
+}
 
 
 class Block(Protocol):
@@ -47,6 +54,11 @@ class Featuriser:
     is_sparse: bool
     conventions: dict[str, str] = field(default_factory=dict)
 
+    def __post_init__(self) -> None:
+        texts = [*self.kinds, *self.conventions, *self.conventions.values()]
+        if not all(isinstance(text, str) for text in texts):
+            raise TypeError("column names and conventions are text")
+
     def __repr__(self) -> str:
         return f"<Featuriser of {len(self.kinds)} columns>"
 
@@ -54,6 +66,12 @@ class Featuriser:
     def encoder(self) -> str | None:
         """The name or folder of the sentence encoder, if text goes through one."""
         return next((b.encoder for b in self.blocks if isinstance(b, EncodedText)), None)
+
+    @property
+    def n_features(self) -> int:
+        """Found by taking every step on no rows, for which no encoder is needed."""
+        columns = {name: pd.Series(dtype=_DTYPES[kind]) for name, kind in self.kinds.items()}
+        return self.transform(pd.DataFrame(columns)).shape[1]
 
     def transform(self, records: pd.DataFrame) -> Matrix:
         """Features of shape (n_rows, n_features). Columns are found by name."""

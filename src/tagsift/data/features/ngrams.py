@@ -38,6 +38,11 @@ class Ngrams:
     runs: list[str]
     run_idf: Array
 
+    def __post_init__(self) -> None:
+        shapes = (len(self.phrases),), (len(self.runs),)
+        if (self.phrase_idf.shape, self.run_idf.shape) != shapes:
+            raise ValueError("each term needs one weight")
+
     def transform(self, texts: Sequence[str]) -> Matrix:
         """Float32 CSR rows of length 1, half of it from each vocabulary."""
         phrase_place, run_place = _places(self.phrases), _places(self.runs)

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+import numpy as np
 import pandas as pd
 
 from tagsift._arrays import Array, Matrix
@@ -31,17 +32,23 @@ class EncodedText:
     encoder: str
     revision: str | None
     checksum: str
+    width: int
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.encoder, str) or not isinstance(self.revision, str | None):
+            raise TypeError("an encoder's name and revision are text")
 
     def transform(self, records: pd.DataFrame) -> Array:
+        texts = _joined(records, self.columns)
+        if not texts:
+            return np.empty((0, self.width), np.float32)
         encoder = Encoder(find_encoder(self.encoder, self.revision))
         if encoder.checksum != self.checksum:
             raise InputError(
                 f"The encoder at {self.encoder} is not the one that the model was trained with. "
                 "Point --encoder at that one, or train again."
             )
-        texts = _joined(records, self.columns)
-        # One text is needed to learn the width.
-        return encoder.encode(texts or [""])[: len(texts)]
+        return encoder.encode(texts)
 
 
 def fit_ngram_text(records: pd.DataFrame, columns: list[str]) -> NgramText:
@@ -49,10 +56,11 @@ def fit_ngram_text(records: pd.DataFrame, columns: list[str]) -> NgramText:
     return NgramText(columns, fit_ngrams(_joined(records, columns)))
 
 
-def fit_encoded_text(records: pd.DataFrame, columns: list[str], encoder: str) -> EncodedText:
-    files = find_encoder(encoder)
-    columns = _shortest_first(records, columns)
-    return EncodedText(columns, files.name, files.revision, Encoder(files).checksum)
+def fit_encoded_text(records: pd.DataFrame, columns: list[str], name: str) -> EncodedText:
+    files = find_encoder(name)
+    encoder = Encoder(files)
+    columns, width = _shortest_first(records, columns), encoder.encode([""]).shape[1]
+    return EncodedText(columns, files.name, files.revision, encoder.checksum, width)
 
 
 def _shortest_first(records: pd.DataFrame, columns: list[str]) -> list[str]:

@@ -1,0 +1,95 @@
+"""The zip: one JSON document, and the arrays that it refers to by name."""
+
+import json
+import math
+import zipfile
+from collections.abc import Mapping
+from pathlib import Path
+from typing import IO, Any
+
+import numpy as np
+from numpy.lib import format as npy
+
+from tagsift._arrays import Array
+
+DOCUMENT = "model.json"
+NUMBER_KINDS = "biuf"
+
+# A file may unpack to this much, plus this many times its own size.
+_FREE_BYTES = 16 * 2**20
+_MOST_PACKING = 100
+
+
+def write_container(path: Path, document: Any, arrays: Mapping[str, Array]) -> None:
+    """The same content gives the same bytes: no time or platform is recorded."""
+    # Arrays of almost nothing but zeros would pack so well as to be refused as a zip bomb.
+    for compression in (zipfile.ZIP_DEFLATED, zipfile.ZIP_STORED):
+        with zipfile.ZipFile(path, "w") as archive:
+            with _create(archive, DOCUMENT, compression) as stream:
+                stream.write(json.dumps(document, allow_nan=False).encode("ascii"))
+            for name, array in arrays.items():
+                with _create(archive, name, compression) as stream:
+                    npy.write_array(stream, array, version=(1, 0), allow_pickle=False)
+        if _unpacked_size(archive) <= _allowance(path):
+            return
+
+
+class Container:
+    """Reads a zip without trusting any size that it declares. Faults raise whatever they may."""
+
+    def __init__(self, archive: zipfile.ZipFile, path: Path) -> None:
+        self._archive = archive
+        self._unread = {member.filename: member for member in archive.infolist()}
+        self._allowance = _allowance(path)
+        if _unpacked_size(archive) > self._allowance:
+            raise ValueError("it unpacks to far more than a model file of its size can")
+
+    def read_document(self) -> Any:
+        member = self._take(DOCUMENT)
+        with self._archive.open(member) as stream:
+            return json.loads(stream.read(member.file_size))
+
+    def read_array(self, name: str) -> Array:
+        member = self._take(name)
+        with self._archive.open(member) as stream:
+            if npy.read_magic(stream) != (1, 0):
+                raise ValueError(f"{name} is not in version 1 of the .npy format")
+            shape, _, dtype = npy.read_array_header_1_0(stream)
+            self.check_lengths(*shape)
+            if dtype.kind not in NUMBER_KINDS:
+                raise ValueError(f"{name} does not hold numbers")
+            if math.prod(shape) * dtype.itemsize != member.file_size - stream.tell():
+                raise ValueError(f"{name} does not have the size that it declares")
+            stream.seek(0)
+            return npy.read_array(stream, allow_pickle=False)
+
+    def check_lengths(self, *lengths: int) -> None:
+        """An empty or sparse array could declare any shape, to be allocated when it is used."""
+        if not all(isinstance(n, int) and 0 <= n <= self._allowance for n in lengths):
+            raise ValueError("it declares an impossible size")
+
+    def _take(self, name: str) -> zipfile.ZipInfo:
+        """Each member is read once, so that repeated references cannot multiply its size."""
+        member = self._unread.pop(name, None)
+        if member is None:
+            raise ValueError(f"{name} is missing")
+        # zipfile does not bound what the other methods unpack in one step.
+        if member.compress_type not in (zipfile.ZIP_DEFLATED, zipfile.ZIP_STORED):
+            raise ValueError(f"{name} is not compressed with Deflate")
+        return member
+
+
+def _create(archive: zipfile.ZipFile, name: str, compression: int) -> IO[bytes]:
+    member = zipfile.ZipInfo(name)
+    member.compress_type = compression
+    member.create_system = 3
+    member.external_attr = 0o644 << 16
+    return archive.open(member, "w", force_zip64=True)
+
+
+def _unpacked_size(archive: zipfile.ZipFile) -> int:
+    return sum(member.file_size for member in archive.infolist())
+
+
+def _allowance(path: Path) -> int:
+    return _FREE_BYTES + _MOST_PACKING * path.stat().st_size
