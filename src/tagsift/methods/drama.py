@@ -1,0 +1,163 @@
+"""DRAMA: confidences from the feature manifold, then gradient boosting."""
+
+from typing import Any
+
+import numpy as np
+from sklearn.preprocessing import normalize
+from sklearn.utils import check_random_state
+
+from tagsift._arrays import Array, Matrix
+from tagsift.methods.checks import check_number
+from tagsift.methods.iterative import IterativeDisambiguator
+from tagsift.solvers.boosting import boost, fit_boosting
+from tagsift.solvers.history import History
+from tagsift.solvers.label_sets import relative_to_best
+from tagsift.solvers.neighbours import nearest_neighbours, reconstruction_weights
+from tagsift.solvers.signed_confidences import signed_confidences
+from tagsift.solvers.support_vectors import fit_support_vectors
+
+# The least confidence of a candidate, and the most of any other label.
+_FLOOR, _CEILING = -0.01, -0.5
+
+
+class DRAMA(IterativeDisambiguator):
+    """Finds signed confidences F that neighbours agree on, and learns them by boosting.
+
+    Rows are scaled to unit length, and S holds the weights that rebuild each from its neighbours.
+    F minimises ``|F - SF|²``, with a row's candidates at least -0.01 and summing to at least 1,
+    and its other labels at most -0.5. The scores H start as one RBF support-vector regressor a
+    label; each tree then fits ``F - H`` from ``[X, H]``. The predicted set is ``H > 0``.
+
+    The description comes from a third party's port: this is not known to reproduce the paper.
+    Our choices: `gamma`, `learning_rate`, and that each split looks at a sample of the inputs.
+    Memory grows with the square of the rows, and time with the cube.
+
+    Parameters
+    ----------
+    n_neighbors : int, default=10
+        Neighbours that rebuild each row.
+    C : float, default=10.0
+        The regressors' cost of an error.
+    epsilon : float, default=0.1
+        Errors up to this size cost nothing.
+    gamma : float, default=0.25
+        The kernel is ``exp(-gamma |x - z|²)``, on rows of unit length.
+    n_estimators : int, default=10
+        Boosting rounds, one multi-output tree each.
+    learning_rate : float, default=0.1
+        The share of each tree's correction that is applied.
+    max_depth : int, default=5
+        Depth of the trees.
+    max_features : int or None, default=32
+        Inputs drawn for each split. None searches them all.
+    max_iter : int, default=1000
+        The most rounds for the confidences, and for the regressors.
+    tol : float, default=1e-3
+        The relative change at which each of those two solvers stops.
+    scale : bool, default=True
+        Standardise the features, as fitted on the training rows.
+    random_state : int, RandomState or None, default=None
+        Draws the inputs of each split.
+
+    Attributes
+    ----------
+    confidence_ : array of shape (n_rows, n_labels)
+        The positive part of F, over the row's largest.
+    credible_labels_ : array of shape (n_rows, n_labels)
+        The candidates with positive F.
+    objective_history_ : ndarray of shape (n_iter_,)
+    n_iter_ : int
+
+    References
+    ----------
+    Wang, Liu, Zhao, Zhang, Hu and Chen, "Discriminative and Correlative Partial Multi-Label
+    Learning", IJCAI 2019.
+
+    Examples
+    --------
+    >>> from tagsift import DRAMA
+    >>> X = [[0.0], [0.1], [0.2], [0.3], [0.7], [0.8], [0.9], [1.0]]
+    >>> tags = [["low"], ["low", "high"], ["low"], ["low"]] + [["high"]] * 4
+    >>> DRAMA(random_state=0).fit(X, tags).predict_tags([[0.0], [1.0]])
+    [['low'], ['high']]
+    """
+
+    def __init__(
+        self,
+        *,
+        n_neighbors: int = 10,
+        C: float = 10.0,
+        epsilon: float = 0.1,
+        gamma: float = 0.25,
+        n_estimators: int = 10,
+        learning_rate: float = 0.1,
+        max_depth: int = 5,
+        max_features: int | None = 32,
+        max_iter: int = 1000,
+        tol: float = 1e-3,
+        scale: bool = True,
+        random_state: Any = None,
+    ) -> None:
+        self.n_neighbors = n_neighbors
+        self.C = C
+        self.epsilon = epsilon
+        self.gamma = gamma
+        self.n_estimators = n_estimators
+        self.learning_rate = learning_rate
+        self.max_depth = max_depth
+        self.max_features = max_features
+        self.max_iter = max_iter
+        self.tol = tol
+        self.scale = scale
+        self.random_state = random_state
+
+    def _check_parameters(self) -> None:
+        check_number(self.n_neighbors, "n_neighbors", low=1, integer=True)
+        check_number(self.C, "C", above=0)
+        check_number(self.epsilon, "epsilon", low=0)
+        check_number(self.gamma, "gamma", above=0)
+        check_number(self.n_estimators, "n_estimators", low=0, integer=True)
+        check_number(self.learning_rate, "learning_rate", above=0, high=1)
+        check_number(self.max_depth, "max_depth", low=1, integer=True)
+        if self.max_features is not None:
+            check_number(self.max_features, "max_features", low=1, integer=True)
+
+    def _memory(self, X: Matrix, candidates: Matrix) -> tuple[float, str]:
+        n_rows, n_labels = candidates.shape
+        return (
+            n_rows * (12 * n_rows + 100 * n_labels),
+            f"a kernel between all {n_rows:,} rows, and their confidences in {n_labels:,} tags",
+        )
+
+    def _disambiguate_and_learn(self, X: Matrix, candidates: Array) -> tuple[Array, Array]:
+        X = normalize(X)
+        _, neighbours = nearest_neighbours(X, self.n_neighbors)
+        S = normalize(reconstruction_weights(X, neighbours), norm="l1")
+        F, history = signed_confidences(
+            S, candidates, floor=_FLOOR, ceiling=_CEILING, max_iter=self.max_iter, tol=self.tol
+        )
+        self.support_vectors_, converged = fit_support_vectors(
+            X,
+            F,
+            gamma=self.gamma,
+            C=self.C,
+            epsilon=self.epsilon,
+            max_iter=self.max_iter,
+            tol=self.tol,
+        )
+        self._record(History(history.objective, history.converged and converged))
+        self.trees_ = fit_boosting(
+            X,
+            self.support_vectors_(X),
+            F,
+            n_trees=self.n_estimators,
+            learning_rate=self.learning_rate,
+            max_depth=self.max_depth,
+            max_features=self.max_features,
+            rng=check_random_state(self.random_state),
+        )
+        return relative_to_best(np.maximum(F, 0)), F > 0
+
+    def _scores(self, X: Matrix) -> Array:
+        X = normalize(X)
+        return boost(self.trees_, X, self.support_vectors_(X))

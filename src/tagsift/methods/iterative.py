@@ -1,0 +1,81 @@
+"""Bases for the methods that descend an objective, and for those whose result is linear."""
+
+import warnings
+from abc import abstractmethod
+
+import numpy as np
+from sklearn.exceptions import ConvergenceWarning
+
+from tagsift._arrays import Array, Matrix
+from tagsift.methods.base import Disambiguator
+from tagsift.methods.checks import check_fits_machine, check_number
+from tagsift.solvers.history import History
+from tagsift.solvers.label_sets import fit_set_threshold
+from tagsift.solvers.least_squares import squared_row_lengths
+
+# A solver's iterates, multipliers and temporaries, counted generously.
+_WORKING_ARRAYS = 16
+
+
+class IterativeDisambiguator(Disambiguator):
+    """A method with `max_iter` and `tol`, which reports `objective_history_` and `n_iter_`."""
+
+    max_iter: int
+    tol: float
+
+    def _learn(self, X: Matrix, candidates: Matrix) -> None:
+        check_number(self.max_iter, "max_iter", low=1, integer=True)
+        check_number(self.tol, "tol", low=0)
+        self._check_parameters()
+        check_fits_machine(type(self).__name__, *self._memory(X, candidates))
+        super()._learn(X, candidates)
+
+    @abstractmethod
+    def _check_parameters(self) -> None:
+        """Refuse values of the method's own parameters that make no sense."""
+
+    def _memory(self, X: Matrix, candidates: Matrix) -> tuple[float, str]:
+        """The bytes that a fit needs, and what for."""
+        (n_rows, n_features), n_labels = X.shape, candidates.shape[1]
+        return (
+            8 * _WORKING_ARRAYS * (n_rows + n_features + n_labels) * n_labels,
+            f"dense arrays of {n_rows:,} rows and {n_features:,} features by {n_labels:,} tags",
+        )
+
+    def _record(self, history: History) -> None:
+        self.objective_history_ = np.array(history.objective)
+        self.n_iter_ = len(history.objective)
+        if not history.converged:
+            warnings.warn(
+                f"{type(self).__name__} stopped at max_iter={self.max_iter} before reaching "
+                f"tol={self.tol:g}. Raise one of them.",
+                ConvergenceWarning,
+                stacklevel=2,
+            )
+
+
+class LinearDisambiguator(IterativeDisambiguator):
+    """Scores are linear in the scaled features, and a learnt threshold turns them into sets."""
+
+    def _keep(self, W: Array, unit: float, X: Matrix) -> Array:
+        """Keep the weights found for ``[X / unit, 1]``. Return the training rows' scores."""
+        self.coef_, self.intercept_ = W[:-1].T / unit, W[-1].copy()
+        return self._scores(X)
+
+    def _learn_sets(self, scores: Array, credible: Array) -> None:
+        tagged = credible.any(axis=1) | ~credible.any()  # a row with no tag shows no cut
+        self.set_threshold_ = fit_set_threshold(scores[tagged], credible[tagged])
+
+    def _scores(self, X: Matrix) -> Array:
+        return X @ self.coef_.T + self.intercept_
+
+    def _label_sets(self, X: Matrix) -> Array:
+        return self.set_threshold_(self._scores(X))
+
+
+def typical_length(X: Matrix) -> float:
+    """The root mean square length of the rows.
+
+    Dividing by it lets one penalty suit 70 dense features and 70,000 sparse ones.
+    """
+    return float(np.sqrt(squared_row_lengths(X).mean())) or 1.0

@@ -1,0 +1,100 @@
+"""PML-LRS: the candidates as low-rank truth plus sparse noise."""
+
+from tagsift._arrays import Array, Matrix
+from tagsift.methods.checks import check_number
+from tagsift.methods.iterative import LinearDisambiguator, typical_length
+from tagsift.solvers.label_sets import credible_candidates
+from tagsift.solvers.least_squares import with_ones
+from tagsift.solvers.low_rank import split_labels
+
+
+class PMLLRS(LinearDisambiguator):
+    """Splits the candidates into low-rank labels T, which the features predict, and sparse noise.
+
+    With ``Y = T + E``, the scores are XW at the minimum of::
+
+        eta/2 |T - XW|² + |T|_* + beta |E|_1 + gamma |W|_*
+
+    The objective is second-hand, the solver is derived from it, and the paper's defaults are
+    unconfirmed: this is not known to reproduce the paper. Our choices: rows are brought to a
+    typical length of 1 and given an intercept, and the default penalties are set for that scale
+    (those reported for the paper are beta = 0.1 and gamma = 0.01).
+
+    Parameters
+    ----------
+    fit_weight : float, default=1.0
+        eta.
+    noise_penalty : float, default=0.5
+        beta.
+    rank_penalty : float, default=2.0
+        gamma.
+    max_iter : int, default=500
+        The most rounds.
+    tol : float, default=1e-3
+        Stop when the constraints' violation and a round's movement fall below this share.
+    scale : bool, default=True
+        Standardise the features, as fitted on the training rows.
+
+    Attributes
+    ----------
+    confidence_ : array of shape (n_rows, n_labels)
+        T on the candidates, cut to [0, 1].
+    credible_labels_ : array of shape (n_rows, n_labels)
+        The candidates whose T is more like a candidate's than like a non-candidate's.
+    coef_ : ndarray of shape (n_labels, n_features)
+        Weights on the scaled features.
+    intercept_ : ndarray of shape (n_labels,)
+    objective_history_ : ndarray of shape (n_iter_,)
+    n_iter_ : int
+
+    References
+    ----------
+    Sun, Feng, Wang, Lang and Jin, "Partial Multi-Label Learning by Low-Rank and Sparse
+    Decomposition", AAAI 2019.
+
+    Examples
+    --------
+    >>> from tagsift import PMLLRS
+    >>> X = [[0.0], [0.1], [0.2], [0.3], [0.7], [0.8], [0.9], [1.0]]
+    >>> tags = [["low"], ["low", "high"], ["low"], ["low"]] + [["high"]] * 4
+    >>> PMLLRS().fit(X, tags).predict_tags([[0.0], [1.0]])
+    [['low'], ['high']]
+    """
+
+    def __init__(
+        self,
+        *,
+        fit_weight: float = 1.0,
+        noise_penalty: float = 0.5,
+        rank_penalty: float = 2.0,
+        max_iter: int = 500,
+        tol: float = 1e-3,
+        scale: bool = True,
+    ) -> None:
+        self.fit_weight = fit_weight
+        self.noise_penalty = noise_penalty
+        self.rank_penalty = rank_penalty
+        self.max_iter = max_iter
+        self.tol = tol
+        self.scale = scale
+
+    def _check_parameters(self) -> None:
+        check_number(self.fit_weight, "fit_weight", above=0)
+        check_number(self.noise_penalty, "noise_penalty", above=0)
+        check_number(self.rank_penalty, "rank_penalty", low=0)
+
+    def _disambiguate_and_learn(self, X: Matrix, candidates: Array) -> tuple[Array, Array]:
+        unit = typical_length(X)
+        W, T, history = split_labels(
+            with_ones(X / unit),
+            candidates.astype(float),
+            eta=self.fit_weight,
+            beta=self.noise_penalty,
+            gamma=self.rank_penalty,
+            max_iter=self.max_iter,
+            tol=self.tol,
+        )
+        self._record(history)
+        credible = credible_candidates(T, candidates)
+        self._learn_sets(self._keep(W, unit, X), credible)
+        return T, credible

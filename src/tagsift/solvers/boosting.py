@@ -1,0 +1,74 @@
+"""Boosted multi-output trees that see the features and the scores so far."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+from sklearn.tree import DecisionTreeRegressor
+
+from tagsift._arrays import Array, Matrix, dense
+from tagsift._progress import track
+from tagsift._state import storable
+
+
+@storable("regression_tree")
+@dataclass(frozen=True)
+class Tree:
+    """A regression tree as arrays with one entry a node. A leaf's children are negative."""
+
+    left: Array
+    right: Array
+    feature: Array
+    threshold: Array
+    value: Array
+
+    def __call__(self, inputs: Matrix) -> Array:
+        used, column = np.unique(np.maximum(self.feature, 0), return_inverse=True)
+        values = dense(inputs[:, used])
+        nodes = np.zeros(len(values), dtype=int)
+        while len(rows := np.flatnonzero(self.left[nodes] >= 0)):
+            at = nodes[rows]
+            goes_left = values[rows, column[at]] <= self.threshold[at]
+            nodes[rows] = np.where(goes_left, self.left[at], self.right[at])
+        return self.value[nodes]
+
+
+def fit_boosting(
+    X: Matrix,
+    scores: Array,
+    targets: Array,
+    *,
+    n_trees: int,
+    learning_rate: float,
+    max_depth: int,
+    max_features: int | None,
+    rng: np.random.RandomState,
+) -> list[Tree]:
+    """Fit each tree from ``[X, scores]`` to what is left of `targets`."""
+    trees = []
+    for _ in track(range(n_trees), "Boosting"):
+        inputs = _side_by_side(X, scores)
+        learner = DecisionTreeRegressor(
+            max_depth=max_depth, max_features=max_features, random_state=rng
+        )
+        nodes = learner.fit(inputs, targets - scores).tree_
+        shape = nodes.children_left, nodes.children_right, nodes.feature, nodes.threshold
+        trees.append(Tree(*map(np.array, shape), value=learning_rate * nodes.value[:, :, 0]))
+        scores = scores + trees[-1](inputs)
+    return trees
+
+
+def boost(trees: list[Tree], X: Matrix, scores: Array) -> Array:
+    """Add each tree's correction to `scores` in turn."""
+    for tree in trees:
+        scores = scores + tree(_side_by_side(X, scores))
+    return scores
+
+
+def _side_by_side(X: Matrix, scores: Array) -> Matrix:
+    """In the precision and with the index type that scikit-learn's trees split on."""
+    if not sparse.issparse(X):
+        return np.hstack([X, scores], dtype=np.float32)
+    both = sparse.hstack([X.tocsc(), sparse.csc_array(scores)], format="csc", dtype=np.float32)
+    both.indices, both.indptr = sparse.safely_cast_index_arrays(both, np.int32)
+    return both

@@ -1,0 +1,15 @@
+"""What an iterative solver reports beside its solution."""
+
+from typing import NamedTuple
+
+
+class History(NamedTuple):
+    """The objective after each round, and whether the last round met the tolerance."""
+
+    objective: list[float]
+    converged: bool
+
+
+def has_settled(objective: list[float], tol: float) -> bool:
+    """Whether the last round changed the objective by at most `tol` of its size."""
+    return len(objective) > 1 and abs(objective[-2] - objective[-1]) <= tol * abs(objective[-2])

@@ -1,0 +1,68 @@
+"""From scores to sets of labels. Nothing here sees the truth."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from tagsift._arrays import Array
+from tagsift._state import storable
+
+
+def relative_to_best(confidence: Array) -> Array:
+    """Divide each row of non-negative confidences by its largest."""
+    best = confidence.max(axis=1, keepdims=True)
+    return np.divide(confidence, best, out=np.zeros_like(confidence), where=best > 0)
+
+
+def credible_candidates(scores: Array, candidates: Array) -> Array:
+    """The candidates that score more like a candidate than like a non-candidate.
+
+    The cut is midway between the two mean scores. A row's best candidate always stays.
+    """
+    if candidates.all() or not candidates.any():
+        return candidates
+    cut = (scores[candidates].mean() + scores[~candidates].mean()) / 2
+    best = np.where(candidates, scores, -np.inf).max(axis=1, keepdims=True)
+    return candidates & (scores >= np.minimum(cut, best))
+
+
+@storable("set_threshold")
+@dataclass(frozen=True)
+class SetThreshold:
+    """Predicts the labels that score above a linear function of the row's scores.
+
+    The best label is always predicted, as a row has at least one true label.
+    """
+
+    weights: Array
+    intercept: float
+
+    def __call__(self, scores: Array) -> Array:
+        chosen = scores > (scores @ self.weights + self.intercept)[:, None]
+        chosen[np.arange(len(scores)), scores.argmax(axis=1)] = True
+        return chosen
+
+
+def fit_set_threshold(scores: Array, labels: Array) -> SetThreshold:
+    """Regress each row's best cut against its boolean `labels` on the row's scores."""
+    cuts = best_cuts(scores, labels)
+    centre = scores.mean(axis=0)
+    centred = scores - centre
+    gram = centred.T @ centred
+    # Low-rank scores make the regression singular; a slight ridge keeps it steady.
+    gram[np.diag_indices_from(gram)] += 1e-3 * gram.diagonal().mean() + 1e-12
+    weights = np.linalg.solve(gram, centred.T @ (cuts - cuts.mean()))
+    return SetThreshold(weights, float(cuts.mean() - centre @ weights))
+
+
+def best_cuts(scores: Array, labels: Array) -> Array:
+    """For each row, the score above which the labels differ least from `labels`."""
+    order = np.argsort(-scores, axis=1, kind="stable")
+    ranked = np.take_along_axis(scores, order, axis=1)
+    gains = np.where(np.take_along_axis(labels, order, axis=1), 1, -1).cumsum(axis=1)
+    last = gains.argmax(axis=1)
+    # To keep every label, cut one mean gap below the lowest score.
+    gap = np.ptp(ranked, axis=1) / max(scores.shape[1] - 1, 1)
+    ranked = np.column_stack([ranked, ranked[:, -1] - gap])
+    rows = np.arange(len(scores))
+    return (ranked[rows, last] + ranked[rows, last + 1]) / 2

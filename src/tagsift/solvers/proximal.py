@@ -1,0 +1,56 @@
+"""Proximal operators, and the step size rule of the solvers that split a problem with them."""
+
+import numpy as np
+
+from tagsift._arrays import Array
+
+
+def squared_norm(A: Array) -> float:
+    """The sum of the squared entries."""
+    flat = A.ravel(order="K")
+    return float(flat @ flat)
+
+
+def soft_threshold(A: Array, threshold: float) -> Array:
+    """Move each entry towards 0 by `threshold`: the proximal operator of the l1 norm."""
+    return A - np.clip(A, -threshold, threshold)
+
+
+def singular_value_threshold(A: Array, threshold: float) -> tuple[Array, float]:
+    """Shrink the singular values by `threshold`. Return the result and its nuclear norm.
+
+    The Gram matrix of the short side gives them several times faster than an SVD.
+    """
+    if A.shape[0] < A.shape[1]:
+        shrunk, norm = singular_value_threshold(A.T, threshold)
+        return shrunk.T, norm
+    squares, vectors = np.linalg.eigh(A.T @ A)
+    kept = squares > threshold**2
+    values, vectors = np.sqrt(squares[kept]), vectors[:, kept]
+    shrunk = np.linalg.multi_dot([A, vectors * (1 - threshold / values), vectors.T])
+    return shrunk, float((values - threshold).sum())
+
+
+def project_to_least_sum(A: Array, mask: Array, total: Array) -> Array:
+    """The nearest rows that are non-negative, 0 outside `mask`, and sum to at least `total`.
+
+    A row whose mask is empty is all 0.
+    """
+    A = np.where(mask, A, -np.inf)
+    descending = -np.sort(-A, axis=1)
+    # The shift that brings a row's sum to exactly `total`, as in projection on a simplex.
+    shifts = (descending.cumsum(axis=1) - total[:, None]) / np.arange(1, A.shape[1] + 1)
+    shift = np.where(mask.any(axis=1), shifts.max(axis=1), 0)
+    return np.maximum(A - np.minimum(shift, 0)[:, None], 0)
+
+
+def rebalance(mu: float, violation: float, movement: float) -> float:
+    """ADMM's next penalty: higher if the constraints lag behind the iterates, lower if they lead.
+
+    A penalty that only grows freezes the iterates before they reach the minimum.
+    """
+    if violation > 3 * movement:
+        return min(mu * 1.5, 1e8)
+    if movement > 3 * violation:
+        return max(mu / 1.5, 1e-4)
+    return mu
