@@ -1,0 +1,66 @@
+"""Calibrated label ranking."""
+
+from typing import Any
+
+from tagsift._arrays import Array, Matrix, dense
+from tagsift.methods.base import ScaledTagger
+from tagsift.methods.learners import Learner
+from tagsift.methods.pairwise import MAX_PAIRS, check_pairs, fit_pairs, with_virtual_label
+
+
+class CLR(ScaledTagger):
+    """Calibrated label ranking (Fürnkranz et al., 2008), taking every candidate as true.
+
+    One classifier votes on each pair of tags, and one on each tag against a virtual label. The
+    predicted tags are those with at least the virtual label's votes.
+
+    The description that this follows was confirmed against released code. It leaves the base
+    learner open.
+
+    Parameters
+    ----------
+    estimator : scikit-learn classifier, default=None
+        The base learner. By default the linear SVM of `BinaryRelevance`.
+    max_pairs : int or None, default=100_000
+        Refuse data with more pairs of tags than this. None lifts the limit.
+    scale : bool, default=True
+        Standardise the features. Mostly-zero ones are only divided by their largest size.
+    n_jobs : int, default=None
+        How many pairs are fitted at once. -1 uses every core.
+
+    Attributes
+    ----------
+    label_names_ : list of str
+
+    Examples
+    --------
+    >>> from tagsift import CLR
+    >>> X = [[0.0], [0.1], [0.9], [1.0]]
+    >>> CLR().fit(X, [["low"], ["low"], ["high"], ["high"]]).predict_tags([[0.95]])
+    [['high']]
+    """
+
+    def __init__(
+        self,
+        *,
+        estimator: Any = None,
+        max_pairs: int | None = MAX_PAIRS,
+        scale: bool = True,
+        n_jobs: int | None = None,
+    ):
+        self.estimator = estimator
+        self.max_pairs = max_pairs
+        self.scale = scale
+        self.n_jobs = n_jobs
+
+    def _learn(self, X: Matrix, candidates: Matrix) -> None:
+        learner = Learner(self.estimator, self.n_jobs)
+        check_pairs("CLR", candidates.shape[1], X.shape[1], self.max_pairs)
+        present = dense(candidates)
+        high, low = with_virtual_label(present), with_virtual_label(~present)
+        self.votes_ = fit_pairs(learner, X, high, low, one_sided=True, weighted=False)
+
+    def _scores(self, X: Matrix) -> Array:
+        votes = self.votes_(X)
+        # Half a vote puts a tie with the virtual label on the positive side.
+        return votes[:, :-1] - votes[:, -1:] + 0.5

@@ -1,0 +1,105 @@
+"""LIFT: multi-label learning with label-specific features."""
+
+import math
+import warnings
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+from sklearn.cluster import KMeans
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.metrics import euclidean_distances
+from sklearn.utils import check_random_state
+
+from tagsift._arrays import Array, Matrix, dense
+from tagsift._progress import showing_progress, track
+from tagsift.methods.base import ScaledTagger
+from tagsift.methods.checks import check_fits_machine, check_number
+from tagsift.methods.learners import Learner, with_short_indices
+
+
+class LIFT(ScaledTagger):
+    """LIFT (Zhang and Wu, 2015), taking every candidate as true.
+
+    For each tag, k-means finds centres among the rows that have it and among those that do not.
+    The tag's classifier learns from a row's distances to those centres.
+
+    The description that this follows was confirmed against released code. The default base
+    learner differs from that code's in squaring the hinge loss.
+
+    Parameters
+    ----------
+    ratio : float, default=0.1
+        Each side gets this share of the smaller side's rows as centres, rounded up.
+    estimator : scikit-learn classifier, default=None
+        The base learner. By default a linear SVM with the squared hinge loss and C = 1.
+    scale : bool, default=True
+        Scale the features to [0, 1]. Mostly-zero ones are only divided by their largest size.
+    random_state : int, RandomState or None, default=None
+        Seeds k-means.
+
+    Attributes
+    ----------
+    label_names_ : list of str
+
+    Examples
+    --------
+    >>> from tagsift import LIFT
+    >>> X = [[0.0], [0.1], [0.9], [1.0]]
+    >>> model = LIFT(random_state=0).fit(X, [["low"], ["low"], ["high"], ["high"]])
+    >>> model.predict_tags([[0.95]])
+    [['high']]
+    """
+
+    _scaling_kind = "range"
+
+    def __init__(
+        self,
+        *,
+        ratio: float = 0.1,
+        estimator: Any = None,
+        scale: bool = True,
+        random_state: Any = None,
+    ):
+        self.ratio = ratio
+        self.estimator = estimator
+        self.scale = scale
+        self.random_state = random_state
+
+    def _learn(self, X: Matrix, candidates: Matrix) -> None:
+        check_number(self.ratio, "ratio", above=0, high=1)
+        learner = Learner(self.estimator, C=1)
+        n_rows, n_features = X.shape
+        n_present = np.ravel(candidates.sum(axis=0))
+        # Rounding first keeps 0.1 * 30 from becoming four centres.
+        sizes = [math.ceil(round(self.ratio * min(n, n_rows - n), 9)) for n in n_present]
+        n_bytes = 16 * (2 * n_rows * max(sizes) + n_features * sum(sizes))
+        why = f"the distances of {n_rows:,} rows to {2 * sum(sizes):,} centres"
+        check_fits_machine("LIFT", n_bytes, why)
+
+        X, random = with_short_indices(X), check_random_state(self.random_state)
+        self.centres_, self.classifiers_ = [], []
+        for label, size in enumerate(track(sizes, "Fitting tags")):
+            present = dense(candidates[:, [label]])
+            sides = (np.flatnonzero(present), np.flatnonzero(~present))
+            centres = np.vstack([_centres(X[rows], size, random) for rows in sides])
+            self.centres_.append(sparse.csr_array(centres) if sparse.issparse(X) else centres)
+            with showing_progress(None):
+                self.classifiers_.append(learner.fit_labels(_distances(X, centres), present))
+
+    def _scores(self, X: Matrix) -> Array:
+        tags = zip(self.centres_, self.classifiers_, strict=True)
+        return np.hstack([fitted.margins(_distances(X, centres)) for centres, fitted in tags])
+
+
+def _centres(X: Matrix, size: int, random: np.random.RandomState) -> Array:
+    if size == 0:
+        return np.zeros((1, X.shape[1]))  # A placeholder: this tag's classifier is a constant.
+    with warnings.catch_warnings():
+        # Duplicate rows can leave fewer distinct centres than asked for, which does no harm.
+        warnings.simplefilter("ignore", ConvergenceWarning)
+        return KMeans(size, init="random", n_init=1, random_state=random).fit(X).cluster_centers_
+
+
+def _distances(X: Matrix, centres: Matrix) -> Array:
+    return euclidean_distances(X, dense(centres))

@@ -1,0 +1,74 @@
+"""Multi-label k nearest neighbours."""
+
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+from scipy.special import expit
+
+from tagsift._arrays import Array, Matrix, dense
+from tagsift.methods.base import ScaledTagger
+from tagsift.methods.checks import check_fits_machine, check_number
+from tagsift.methods.count_posterior import fit_log_odds, look_up
+from tagsift.solvers.neighbours import nearest_neighbours, neighbour_graph
+
+
+class MLKNN(ScaledTagger):
+    """ML-KNN (Zhang and Zhou, 2007), taking every candidate as true.
+
+    A tag's score is its posterior log odds, given how many of the row's neighbours carry it.
+
+    The description that this follows was confirmed against released code.
+
+    Parameters
+    ----------
+    n_neighbors : int, default=10
+        A training row is never its own neighbour.
+    smoothing : float, default=1.0
+        Added to every count.
+    scale : bool, default=True
+        Scale the features to [0, 1]. Mostly-zero ones are only divided by their largest size.
+
+    Attributes
+    ----------
+    label_names_ : list of str
+
+    Examples
+    --------
+    >>> from tagsift import MLKNN
+    >>> X = [[0.0], [0.1], [0.9], [1.0]]
+    >>> model = MLKNN(n_neighbors=1).fit(X, [[1, 0], [1, 0], [0, 1], [0, 1]])
+    >>> model.predict_proba([[0.95]]).round(2)
+    array([[0.25, 0.75]])
+    """
+
+    _scaling_kind = "range"
+
+    def __init__(self, *, n_neighbors: int = 10, smoothing: float = 1.0, scale: bool = True):
+        self.n_neighbors = n_neighbors
+        self.smoothing = smoothing
+        self.scale = scale
+
+    def predict_proba(self, X: Any) -> Array:
+        """The posterior probability of each label, shape (n_rows, n_labels)."""
+        return expit(self.decision_function(X))
+
+    def _learn(self, X: Matrix, candidates: Matrix) -> None:
+        check_number(self.n_neighbors, "n_neighbors", low=1, integer=True)
+        check_number(self.smoothing, "smoothing", above=0)
+        n_rows, n_labels = candidates.shape
+        why = f"the counts of {n_labels:,} tags on {n_rows:,} rows"
+        check_fits_machine("ML-KNN", 26 * n_rows * n_labels, why)
+        self.rows_, self.labels_ = X, sparse.csr_array(candidates, dtype=np.int8)
+        _, neighbours = nearest_neighbours(X, self.n_neighbors)
+        self.log_odds_ = fit_log_odds(
+            self._counts(neighbours), dense(candidates), neighbours.shape[1] + 1, self.smoothing
+        )
+
+    def _scores(self, X: Matrix) -> Array:
+        _, neighbours = nearest_neighbours(self.rows_, self.log_odds_.shape[1] - 1, X)
+        return look_up(self.log_odds_, self._counts(neighbours))
+
+    def _counts(self, neighbours: Array) -> Array:
+        graph = neighbour_graph(neighbours, np.ones_like(neighbours), self.rows_.shape[0])
+        return dense(graph @ self.labels_)

@@ -1,0 +1,87 @@
+"""Ranking labels by a vote of pairwise classifiers, as PARTICLE and CLR do."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from sklearn.utils import gen_batches
+
+from tagsift._arrays import Array, Matrix
+from tagsift._errors import InputError
+from tagsift._state import storable
+from tagsift.methods.checks import check_fits_machine, check_number
+from tagsift.methods.learners import Classifiers, Learner
+
+MAX_PAIRS = 100_000
+_CHUNK_CELLS = 2**20
+
+
+@storable("pairwise_votes")
+@dataclass(frozen=True)
+class PairwiseVotes:
+    """Classifier p gives ``weight[p]`` to ``first[p]`` if it says yes, else to ``second[p]``.
+
+    Pairs are sorted by their first label. The virtual label, if there is one, comes last.
+    """
+
+    classifiers: Classifiers
+    first: Array
+    second: Array
+    weight: Array
+    n_labels: int
+
+    def __call__(self, X: Matrix) -> Array:
+        """The votes that each label gets on each row, shape (n_rows, n_labels)."""
+        votes = np.zeros((self.n_labels, X.shape[0]))
+        starts = np.searchsorted(self.first, np.arange(self.n_labels + 1))
+        for rows in gen_batches(X.shape[0], _CHUNK_CELLS // self.n_labels):
+            chunk = X[rows]
+            for label in np.unique(self.first):
+                pairs = slice(starts[label], starts[label + 1])
+                wins = (self.classifiers.margins(chunk, pairs) > 0).T
+                votes[label, rows] += self.weight[pairs] @ wins
+                votes[self.second[pairs], rows] += self.weight[pairs, None] * ~wins
+        # Equal votes must tie, in whatever order they were added up.
+        return np.ascontiguousarray(votes.T).round(9)
+
+
+def check_pairs(method: str, n_labels: int, n_features: int, max_pairs: int | None) -> None:
+    """Refuse more pairs of labels than the user allows or the machine holds."""
+    n_pairs = n_labels * (n_labels - 1) // 2
+    pairs = f"the {n_pairs:,} pairs of {n_labels:,} tags"
+    if max_pairs is not None:
+        check_number(max_pairs, "max_pairs", low=1, integer=True)
+        if n_pairs > max_pairs:
+            raise InputError(
+                f"{method} would fit a classifier for each of {pairs}. Use Sift (--method sift), "
+                f"whose cost is linear in rows and tags, or raise max_pairs from {max_pairs:,}."
+            )
+    check_fits_machine(method, n_pairs * (4 * n_features + 64), pairs)
+
+
+def with_virtual_label(labels: Array) -> Array:
+    """Add a label that every row has.
+
+    Added to both `high` and `low`, it ranks under the high labels and over the low ones.
+    """
+    return np.column_stack([labels, np.ones(len(labels), dtype=bool)])
+
+
+def fit_pairs(
+    learner: Learner, X: Matrix, high: Array, low: Array, *, one_sided: bool, weighted: bool
+) -> PairwiseVotes:
+    """Learn, for each pair of labels, from the rows in which one is `high` and the other `low`.
+
+    A pair that all its rows order alike votes that way if `one_sided`, and otherwise not at all.
+    A `weighted` vote counts as much as its classifier's accuracy on its own rows.
+    """
+    beats = high.T.astype(np.float32) @ low.astype(np.float32) > 0
+    first, second = np.nonzero(np.triu(beats | beats.T if one_sided else beats & beats.T, k=1))
+    high, low = (np.ascontiguousarray(side.T, dtype=np.int8) for side in (high, low))
+
+    def signs_of(pairs: slice) -> Array:
+        u, z = first[pairs], second[pairs]
+        return (high[u] & low[z]) - (low[u] & high[z])  # PARTICLE's Eqs. 8 and 9
+
+    classifiers, accuracy = learner.fit(X, signs_of, len(first), "Fitting pairs of tags")
+    weight = accuracy if weighted else np.ones(len(first))
+    return PairwiseVotes(classifiers, first, second, weight, len(high))
