@@ -58,7 +58,7 @@ class CLR(ScaledTagger):
         check_pairs("CLR", candidates.shape[1], X.shape[1], self.max_pairs)
         present = dense(candidates)
         high, low = with_virtual_label(present), with_virtual_label(~present)
-        self.votes_ = fit_pairs(learner, X, high, low, one_sided=True, weighted=False)
+        self.votes_ = fit_pairs(learner, X, high, low, weighted=False)
 
     def _scores(self, X: Matrix) -> Array:
         votes = self.votes_(X)

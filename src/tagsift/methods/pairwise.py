@@ -20,20 +20,21 @@ _CHUNK_CELLS = 2**20
 class PairwiseVotes:
     """Classifier p gives ``weight[p]`` to ``first[p]`` if it says yes, else to ``second[p]``.
 
-    Pairs are sorted by their first label. The virtual label, if there is one, comes last.
+    Pairs are sorted by their first label. `fixed` holds each label's votes from pairs that need
+    no classifier. The virtual label, if there is one, comes last.
     """
 
     classifiers: Classifiers
     first: Array
     second: Array
     weight: Array
-    n_labels: int
+    fixed: Array
 
     def __call__(self, X: Matrix) -> Array:
         """The votes that each label gets on each row, shape (n_rows, n_labels)."""
-        votes = np.zeros((self.n_labels, X.shape[0]))
-        starts = np.searchsorted(self.first, np.arange(self.n_labels + 1))
-        for rows in gen_batches(X.shape[0], _CHUNK_CELLS // self.n_labels):
+        votes = np.repeat(self.fixed[:, None], X.shape[0], axis=1)
+        starts = np.searchsorted(self.first, np.arange(len(votes) + 1))
+        for rows in gen_batches(X.shape[0], _CHUNK_CELLS // len(votes)):
             chunk = X[rows]
             for label in np.unique(self.first):
                 pairs = slice(starts[label], starts[label + 1])
@@ -67,15 +68,16 @@ def with_virtual_label(labels: Array) -> Array:
 
 
 def fit_pairs(
-    learner: Learner, X: Matrix, high: Array, low: Array, *, one_sided: bool, weighted: bool
+    learner: Learner, X: Matrix, high: Array, low: Array, *, weighted: bool
 ) -> PairwiseVotes:
     """Learn, for each pair of labels, from the rows in which one is `high` and the other `low`.
 
-    A pair that all its rows order alike votes that way if `one_sided`, and otherwise not at all.
-    A `weighted` vote counts as much as its classifier's accuracy on its own rows.
+    A `weighted` vote counts as much as its classifier's accuracy on those rows. A pair that all
+    its rows order alike always votes that way, and one without rows does not vote.
     """
     beats = high.T.astype(np.float32) @ low.astype(np.float32) > 0
-    first, second = np.nonzero(np.triu(beats | beats.T if one_sided else beats & beats.T, k=1))
+    first, second = np.nonzero(np.triu(beats & beats.T, k=1))
+    fixed = (beats & ~beats.T).sum(axis=1, dtype=float)
     high, low = (np.ascontiguousarray(side.T, dtype=np.int8) for side in (high, low))
 
     def signs_of(pairs: slice) -> Array:
@@ -84,4 +86,4 @@ def fit_pairs(
 
     classifiers, accuracy = learner.fit(X, signs_of, len(first), "Fitting pairs of tags")
     weight = accuracy if weighted else np.ones(len(first))
-    return PairwiseVotes(classifiers, first, second, weight, len(high))
+    return PairwiseVotes(classifiers, first, second, weight, fixed)

@@ -126,12 +126,10 @@ class Particle(Disambiguator):
 
         if self.mode == "vls":
             high, low = with_virtual_label(credible), with_virtual_label(~candidates)
-            self.votes_ = fit_pairs(learner, X, high, low, one_sided=False, weighted=True)
+            self.votes_ = fit_pairs(learner, X, high, low, weighted=True)
             self.log_odds_ = None
         else:
-            self.votes_ = fit_pairs(
-                learner, X, credible, ~candidates, one_sided=False, weighted=False
-            )
+            self.votes_ = fit_pairs(learner, X, credible, ~candidates, weighted=False)
             counts = self.votes_(X).astype(int)
             self.log_odds_ = fit_log_odds(counts, candidates, candidates.shape[1])  # Eqs. 15-18
         return confidence, credible
