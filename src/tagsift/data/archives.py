@@ -106,7 +106,7 @@ def read_zip(source: Path | bytes, where: str | None = None) -> dict[str, bytes]
     return files
 
 
-def write_zip(path: Path, files: Mapping[str, bytes]) -> None:
+def write_zip(path: Path | io.BytesIO, files: Mapping[str, bytes]) -> None:
     """Write a zip whose bytes depend on `files` alone, not on the time."""
     with zipfile.ZipFile(path, "w") as archive:
         for name, content in files.items():

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Protocol
+from typing import TYPE_CHECKING, Any, Protocol
 
 import numpy as np
 
@@ -68,6 +68,8 @@ class Dataset:
     # The raw feature columns of a table, and the fitted steps that made X from them.
     records: "pd.DataFrame | None" = field(default=None, kw_only=True)
     featuriser: "Featuriser | None" = field(default=None, kw_only=True)
+    # What a model must remember to line up the features of another benchmark file with these.
+    feature_layout: dict[str, Any] = field(default_factory=dict, kw_only=True)
     source: Source | None = field(default=None, kw_only=True)
 
     def __post_init__(self) -> None:

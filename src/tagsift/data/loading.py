@@ -48,8 +48,8 @@ def load(
     ignore : str or list of str, optional
         Columns or variables that are not features.
     labels : path or int, optional
-        A Mulan XML file, a file of tag names, the second of a pair of CSV files, or a count:
-        ``6`` for the first six columns, ``-6`` for the last six.
+        A Mulan XML file, a file of tag names, the second of a pair of CSV files, or a count of
+        columns: ``"first:6"``, ``"last:6"`` or ``-6``, or ``6`` if only one end holds 0 and 1.
     encoder : str or path, optional
         A pretrained sentence encoder for the text, by name or folder.
     model : fitted estimator, optional
@@ -127,4 +127,5 @@ def _expectations(model: Any) -> Trained:
             str(name) for name in (range(len(model.classes_)) if names is None else names)
         ],
         featuriser=getattr(model, "featuriser_", None),
+        feature_layout=getattr(model, "feature_layout_", {}),
     )

@@ -1,8 +1,8 @@
 """What a user may say about how to read a file."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from tagsift.data.features import Featuriser
@@ -15,6 +15,7 @@ class Trained:
     n_features: int
     label_names: list[str]
     featuriser: "Featuriser | None"
+    feature_layout: dict[str, Any] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

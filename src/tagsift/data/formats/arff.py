@@ -1,0 +1,273 @@
+"""ARFF files, as Mulan and MEKA write them."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+from scipy import sparse
+
+from tagsift._arrays import Array, Matrix, dense
+from tagsift._errors import InputError
+from tagsift.data import limits
+from tagsift.data.dataset import Dataset
+from tagsift.data.formats.arff_header import Attribute, read_header
+from tagsift.data.formats.arff_labels import Labels, find_labels
+from tagsift.data.formats.arff_rows import read_rows, split_row
+from tagsift.data.formats.columns import Columns
+from tagsift.data.formats.contents import (
+    Contents,
+    binary_tags,
+    changed_rows,
+    first_cell,
+    refuse_options,
+    to_dataset,
+)
+from tagsift.data.formats.files import BenchmarkSource, InputFile, Lines, listed, shown
+from tagsift.data.options import ReadOptions
+
+if TYPE_CHECKING:
+    from tagsift.data.features import ColumnKind
+
+_ID_NAME = re.compile(r"(.*[_ -])?id", re.IGNORECASE)
+_KINDS: "dict[str, ColumnKind]" = {"nominal": "category", "string": "text", "date": "date"}
+
+
+def read_arff(file: InputFile, options: ReadOptions) -> Dataset:
+    where = str(file)
+    refuse_options(options, where, "an ARFF file", "truth")
+    text = Lines.decode(file.content)
+    header = read_header(text.lines, where)
+    attributes = header.attributes
+    rows = read_rows(text.lines, header, where)
+    cells, lines = _decode_yes_and_no(rows.cells, attributes, where), np.array(rows.lines, int)
+
+    labels = find_labels(file, header, options, _binary_columns(cells, attributes))
+    notes = [labels.note]
+    if rows.are_weighted:
+        notes.append("The rows' weights are not used.")
+    label_attributes = [attributes[column] for column in labels.columns]
+    _refuse_many_valued(label_attributes, where)
+    tags = cells[:, labels.columns]
+    labelled = _labelled_rows(tags, lines, options, where, notes)
+    cells, tags, lines = cells[labelled], tags[labelled], lines[labelled]
+
+    ids, columns = _split_columns(cells, attributes, labels, options, where, notes)
+    names = [attribute.name for attribute in label_attributes]
+    candidates = binary_tags(tags, where, lines.tolist())
+    contents = Contents(columns, candidates, None, names, ids, labelled + 1, notes)
+    absent = "-1" if (_stored(tags) == -1).any() else "0"
+    copy = _Copy(file, attributes, labels, lines, absent)
+    paths = [file.path, *([labels.file.path] if labels.file else [])]
+    description = "sparse ARFF" if sparse.issparse(cells) else "ARFF"
+    return to_dataset(contents, BenchmarkSource(paths, description, copy.write), options)
+
+
+def _stored(cells: Matrix) -> Array:
+    return cells.data if sparse.issparse(cells) else cells
+
+
+def _decode_yes_and_no(cells: Matrix, attributes: list[Attribute], where: str) -> Matrix:
+    """Turn the codes of attributes declared with "yes" first, such as {1,0}, into 0 and 1."""
+    flipped = np.array([_omitted_means_yes(attribute) for attribute in attributes])
+    if not flipped.any():
+        return cells
+    if not sparse.issparse(cells):
+        return np.where(flipped, 1 - cells, cells)
+    columns = np.flatnonzero(flipped)
+    if (spelt_out := flipped[cells.indices] & (cells.data == 0)).any():
+        attribute = attributes[first_cell(cells, spelt_out)[2]]
+        raise InputError(
+            f"{where}, line {attribute.line}: a sparse row that omits {shown(attribute.name)} has "
+            f"its first value, {attribute.words[0]!r}, by ARFF's rule, yet some rows spell that "
+            "out, as if omitted meant absent. If it does, declare the other value first."
+        )
+    n_rows = cells.shape[0]
+    limits.check_memory(24 * n_rows * len(columns), where)
+    ones = (
+        np.ones(n_rows * len(columns)),
+        np.tile(columns, n_rows),
+        np.arange(n_rows + 1) * len(columns),
+    )
+    cells.data[flipped[cells.indices]] *= -1
+    return cells + sparse.csr_array(ones, shape=cells.shape)
+
+
+def _omitted_means_yes(attribute: Attribute) -> bool:
+    return attribute.no_and_yes is not None and attribute.words[:1] == [attribute.no_and_yes[1]]
+
+
+def _binary_columns(cells: Matrix, attributes: list[Attribute]) -> set[int]:
+    other = ~np.isin(_stored(cells), (-1, 0, 1)) & ~np.isnan(_stored(cells))
+    graded = cells.indices[other] if sparse.issparse(cells) else np.flatnonzero(other.any(axis=0))
+    return {i for i, a in enumerate(attributes) if a.no_and_yes} - set(np.unique(graded).tolist())
+
+
+def _refuse_many_valued(labels: list[Attribute], where: str) -> None:
+    for label in labels:
+        if label.no_and_yes is None:
+            found = (
+                f"the values {listed(label.words)}"
+                if label.kind == "nominal"
+                else label.kind + " values"
+            )
+            kind = (
+                "has more than two values"
+                if len(label.words) > 2 and label.kind == "nominal"
+                else "is not 0/1"
+            )
+            raise InputError(
+                f"{where}, line {label.line}: the label {shown(label.name)} {kind}: it takes "
+                f"{found}. A tag is present or absent, so make it 0/1 or choose other --labels."
+            )
+
+
+def _labelled_rows(
+    tags: Matrix, lines: Array, options: ReadOptions, where: str, notes: list[str]
+) -> Array:
+    """The rows to keep. For a model these are all, and an unknown label is set to absent."""
+    unknown = np.isnan(_stored(tags))
+    if sparse.issparse(tags):
+        per_row = np.diff(np.append(0, unknown.cumsum())[tags.indptr])
+    else:
+        per_row = unknown.sum(axis=1)
+    if not unknown.any():
+        return np.arange(len(lines))
+    if options.trained is not None:
+        _stored(tags)[unknown] = -1 if (_stored(tags) == -1).any() else 0
+        notes.append(f"{np.count_nonzero(per_row):,} rows have labels that are unknown ('?').")
+        return np.arange(len(lines))
+    if (partly := (per_row > 0) & (per_row < tags.shape[1])).any():
+        raise InputError(
+            f"{where}, line {lines[partly.argmax()]}: some of the row's labels are unknown ('?'). "
+            "Write 1 for a possible tag and 0 for an absent one, or ? for all to skip the row."
+        )
+    if per_row.all():
+        raise InputError(
+            f"{where}, from line {lines[0]}: every label is unknown ('?'), so there is nothing to "
+            "learn from. Train on a labelled file, and give this one to predict."
+        )
+    notes.append(f"{np.count_nonzero(per_row):,} rows whose labels are all '?' are left out.")
+    return np.flatnonzero(per_row == 0)
+
+
+def _split_columns(
+    cells: Matrix,
+    attributes: list[Attribute],
+    labels: Labels,
+    options: ReadOptions,
+    where: str,
+    notes: list[str],
+) -> tuple[list[str], Columns]:
+    """The rows' ids, if an attribute holds them, and the features."""
+    position = {attribute.name: index for index, attribute in enumerate(attributes)}
+    for name in (*options.ignore, *options.text, *filter(None, [options.id])):
+        if name not in position:
+            raise InputError(f"{where} has no attribute {name!r}. It has {listed(list(position))}.")
+    left_out = {*labels.columns, *(position[name] for name in options.ignore)}
+    features = [index for index in range(len(attributes)) if index not in left_out]
+
+    ids = []
+    id_column = (
+        position[options.id] if options.id else _find_id(cells, attributes, features, options)
+    )
+    if id_column is not None:
+        features = [index for index in features if index != id_column]
+        words = attributes[id_column].words
+        ids = [
+            "" if np.isnan(value) else words[int(value)] if words else f"{value:.17g}"
+            for value in dense(cells[:, [id_column]]).ravel()
+        ]
+        notes.append(f"Id: {shown(attributes[id_column].name)}. Change with --id.")
+
+    columns = Columns(cells[:, features], [attributes[index].name for index in features])
+    for index, attribute in enumerate(attributes[feature] for feature in features):
+        if attribute.no_and_yes is None:
+            columns.kinds[index] = _KINDS[attribute.kind]
+            if attribute.kind != "date":
+                columns.words[index] = attribute.words
+        if attribute.name in options.text:
+            if index not in columns.words:
+                raise InputError(f"{where}: {attribute.name!r} holds no words. Leave out --text.")
+            columns.kinds[index] = "text"
+    return ids, columns
+
+
+def _find_id(
+    cells: Matrix, attributes: list[Attribute], features: list[int], options: ReadOptions
+) -> int | None:
+    """An attribute that is named like an id, or nominal, and differs in every row."""
+    n_rows, learnt = cells.shape[0], set(options.text)
+    if (trained := options.trained) is not None:
+        learnt |= set(
+            trained.featuriser.kinds
+            if trained.featuriser
+            else trained.feature_layout.get("names", ())
+        )
+    for index in features:
+        attribute = attributes[index]
+        named = _ID_NAME.fullmatch(attribute.name) and not (
+            attribute.kind == "nominal" and attribute.no_and_yes
+        )
+        if attribute.name not in learnt and (
+            named or (attribute.kind == "nominal" and len(attribute.words) >= n_rows >= 20)
+        ):
+            values = dense(cells[:, [index]])
+            if len(np.unique(values)) == n_rows and (values == values.round()).all():
+                return index
+    return None
+
+
+@dataclass(frozen=True)
+class _Copy:
+    file: InputFile
+    attributes: list[Attribute]
+    labels: Labels
+    lines: Array
+    numeric_absent: str
+
+    def write(self, candidates: Matrix, kept: Matrix, folder: Path) -> list[Path]:
+        text, changes = Lines.decode(self.file.content), {}
+        for row, (old, new) in changed_rows(candidates, kept).items():
+            values = {
+                self.labels.columns[tag]: self._spelling(tag, tag in new) for tag in old ^ new
+            }
+            index = self.lines[row] - 1
+            changes[index] = self._rewrite_row(text.lines[index], values)
+            for column in values:
+                attribute = self.attributes[column]
+                if len(attribute.words) == 1:
+                    changes[attribute.line - 1] = _declare_both(
+                        text.lines[attribute.line - 1], attribute
+                    )
+        beside = {} if self.labels.xml is None else {"cleaned.xml": self.labels.xml}
+        return self.file.write_copy(folder, text.encode(changes), beside)
+
+    def _spelling(self, tag: int, present: bool) -> str:
+        attribute = self.attributes[self.labels.columns[tag]]
+        if attribute.kind == "numeric" or attribute.no_and_yes is None:
+            return "1" if present else self.numeric_absent
+        return attribute.no_and_yes[present]
+
+    def _rewrite_row(self, line: str, values: dict[int, str]) -> str:
+        row = split_row(line, len(self.attributes), str(self.file))
+        if row.braces is None:
+            for column in sorted(values, reverse=True):
+                start, end = row.spans[column]
+                line = line[:start] + values[column] + line[end:]
+            return line
+        entries = {column: line[start:end] for column, (start, end) in row.spans.items()} | values
+        for column, value in values.items():
+            if value == (self.attributes[column].words or ["0"])[0]:
+                del entries[column]
+        comma = ", " if re.search(r", \d", line) else ","
+        inside = comma.join(f"{column} {entries[column]}" for column in sorted(entries))
+        return line[: row.braces[0]] + inside + line[row.braces[1] :]
+
+
+def _declare_both(line: str, label: Attribute) -> str:
+    """Weka declares only the values that occur, so a changed label may need its other one."""
+    other = next(word for word in label.no_and_yes or () if word not in label.words)
+    before, brace, after = line.rpartition("}")
+    return f"{before},{other}{brace}{after}"

@@ -1,0 +1,132 @@
+"""Which attributes of an ARFF file are labels: Mulan says in an XML file, MEKA in the relation."""
+
+import re
+from pathlib import PurePath
+from typing import NamedTuple
+from xml.sax.saxutils import quoteattr
+
+from defusedxml import ElementTree
+
+from tagsift._errors import InputError
+from tagsift.data import limits
+from tagsift.data.formats.arff_header import Header
+from tagsift.data.formats.files import InputFile, listed
+from tagsift.data.formats.label_option import (
+    Count,
+    counted_columns,
+    label_count,
+    label_file,
+    read_names,
+)
+from tagsift.data.options import ReadOptions
+
+_MEKA_COUNT = re.compile(r"(?<![^\s:'\"])-[Cc]\s+(-?)([0-9]{1,9})")
+
+
+class Labels(NamedTuple):
+    """The label attributes, and the XML (if any) that a copy needs beside it to be read alike."""
+
+    columns: list[int]
+    note: str
+    xml: bytes | None = None
+    file: InputFile | None = None
+
+
+def find_labels(file: InputFile, header: Header, options: ReadOptions, binary: set[int]) -> Labels:
+    """The user's word wins, then an XML named after the file, then MEKA's count."""
+    names = [attribute.name for attribute in header.attributes]
+    if options.tags:
+        return _named(list(options.tags), names, "--tags", str(file))
+    if (given := label_file(options)) is not None:
+        if given.name.suffix.lower() == ".xml" or given.content.lstrip().startswith(b"<"):
+            return _from_xml(given, names, str(file))
+        return _named(read_names(given), names, str(given), str(file))._replace(file=given)
+
+    meka = _MEKA_COUNT.search(header.relation)
+    declared = Count(int(meka[2]), "last" if meka[1] else "first") if meka else None
+    if (count := label_count(options)) is not None:
+        columns = counted_columns(count, len(names), binary.__contains__, str(file))
+        return _named([names[column] for column in columns], names, "--labels", str(file))
+
+    neighbours = file.neighbours(".xml")
+    namesakes = [xml for xml in neighbours if _is_named_after(xml.name, file.name)]
+    if namesakes:
+        closest = max(namesakes, key=lambda xml: len(xml.name.stem))
+        if declared is None or _fits(closest, names):
+            return _from_xml(closest, names, str(file))
+    if declared is not None:
+        columns = counted_columns(declared, len(names), binary.__contains__, str(file))
+        note = f"Labels: the {declared.end} {declared.size} attributes, by -C in the relation name."
+        return Labels(columns, note + " Change with --labels.")
+
+    fitting = [_from_xml(xml, names, str(file)) for xml in neighbours if _fits(xml, names)]
+    if len({tuple(labels.columns) for labels in fitting}) > 1:
+        files = " and ".join(str(labels.file) for labels in fitting)
+        raise InputError(f"{file}: {files} name different labels. Choose one with --labels.")
+    if fitting:
+        return fitting[0]
+    if options.trained is not None:
+        known = set(options.trained.label_names)
+        columns = [column for column, name in enumerate(names) if name in known]
+        return Labels(columns, f"Labels: {len(columns)} attributes with the model's tag names.")
+    raise InputError(
+        f"{file} does not say which attributes are labels. Put its Mulan XML beside it, or give "
+        "--labels FILE.xml, --labels first:N or --labels last:N."
+    )
+
+
+def _is_named_after(xml: PurePath, arff: PurePath) -> bool:
+    """``scene.xml`` serves ``scene.arff`` and ``scene-train.arff``, but not ``scene2.arff``."""
+    return re.match(re.escape(xml.stem) + r"($|[-_. ])", arff.stem, re.IGNORECASE) is not None
+
+
+def _fits(xml: InputFile, names: list[str]) -> bool:
+    try:
+        return set(_read_xml(xml)) <= set(names)
+    except InputError:
+        return False
+
+
+def _from_xml(xml: InputFile, names: list[str], where: str) -> Labels:
+    return _named(_read_xml(xml), names, str(xml), where)._replace(xml=xml.content, file=xml)
+
+
+def _named(labels: list[str], names: list[str], origin: str, where: str) -> Labels:
+    position = {name: index for index, name in enumerate(names)}
+    # Mulan's own converters leave ARFF's backslash before an apostrophe in some XML files.
+    labels = [name if name in position else name.replace("\\'", "'") for name in labels]
+    if unknown := [name for name in labels if name not in position]:
+        raise InputError(
+            f"{where} has no attribute {listed(unknown)}, which {origin} names as a label. "
+            "Give the right labels with --labels."
+        )
+    if not labels:
+        raise InputError(f"{origin} names no label. Give the right file with --labels.")
+    columns = sorted({position[name] for name in labels})
+    elements = "".join(f"<label name={quoteattr(names[column])}></label>\n" for column in columns)
+    xml = (
+        '<?xml version="1.0" encoding="utf-8"?>\n'
+        f'<labels xmlns="http://mulan.sourceforge.net/labels">\n{elements}</labels>\n'
+    )
+    note = f"Labels: {len(columns):,} attributes, by {origin}. Change with --labels."
+    return Labels(columns, note, xml.encode())
+
+
+def _read_xml(xml: InputFile) -> list[str]:
+    """The names of a Mulan XML file. A hierarchy is read as a flat list."""
+    try:
+        level = [ElementTree.fromstring(xml.content.lstrip())]
+    except ElementTree.ParseError as error:
+        raise InputError(f"{xml} is not well-formed XML ({error}). Correct it.") from error
+    except (ValueError, LookupError) as error:
+        raise InputError(
+            f"{xml} declares entities or an unknown encoding. Save it as plain UTF-8 XML."
+        ) from error
+    names, depth = [], 0
+    while level:
+        limits.check_nesting(depth := depth + 1, str(xml))
+        names += [e.get("name", "") for e in level if e.tag.rpartition("}")[2] == "label"]
+        level = [child for element in level for child in element]
+    if not names:
+        raise InputError(f"{xml} has no <label> element. Give Mulan's XML file with --labels.")
+    return names

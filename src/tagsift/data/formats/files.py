@@ -1,0 +1,125 @@
+"""An input file without its packing, the files beside it, and a copy that is packed alike."""
+
+import codecs
+import io
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from pathlib import Path, PurePath, PurePosixPath
+
+from tagsift._arrays import Matrix
+from tagsift._errors import InputError
+from tagsift.data import archives
+from tagsift.data.dataset import Dataset
+
+_MARKS = {
+    codecs.BOM_UTF8: "utf-8",
+    codecs.BOM_UTF16_LE: "utf-16-le",
+    codecs.BOM_UTF16_BE: "utf-16-be",
+}
+
+
+@dataclass(frozen=True)
+class InputFile:
+    """A file on disk, or the file `member` of the zip at `path`."""
+
+    path: Path
+    content: bytes
+    member: str | None = None
+
+    @classmethod
+    def read(cls, path: Path, member: str | None = None) -> "InputFile":
+        if member is not None:
+            return cls(path, archives.read_zip(path)[member], member)
+        if not path.is_file():
+            raise InputError(f"{path}: there is no such file. Check its name and folder.")
+        return cls(path, archives.read_bytes(path))
+
+    def __str__(self) -> str:
+        return str(self.path) if self.member is None else f"{self.path} ({self.member})"
+
+    @property
+    def name(self) -> PurePath:
+        """The file's own name, without the suffix of its compression."""
+        if self.member is not None:
+            return PurePath(PurePosixPath(self.member).name)
+        return PurePath(
+            self.path.stem if archives.compression_suffix(self.path) else self.path.name
+        )
+
+    def neighbours(self, suffix: str) -> list["InputFile"]:
+        """The files with this suffix in the same folder, or the same zip."""
+        if self.member is not None:
+            files = archives.read_zip(self.path).items()
+            return [InputFile(self.path, c, n) for n, c in files if n.lower().endswith(suffix)]
+        paths = sorted(filter(Path.is_file, self.path.parent.iterdir()))
+        return [InputFile.read(p) for p in paths if archives.format_suffix(p) == suffix]
+
+    def write_copy(
+        self, folder: Path, content: bytes, beside: Mapping[str, bytes] = {}, stem: str = "cleaned"
+    ) -> list[Path]:
+        """Write `content` packed as this file is, with the files `beside` it."""
+        name = stem + self.name.suffix
+        if self.member is not None:
+            archives.write_zip(folder / f"{stem}.zip", {name: content, **beside})
+            return [folder / f"{stem}.zip"]
+        files = {name + archives.compression_suffix(self.path): content, **beside}
+        for name, file_content in files.items():
+            archives.write_bytes(folder / name, file_content)
+        return [folder / name for name in files]
+
+
+@dataclass(frozen=True)
+class Lines:
+    """The lines of a text file with their endings, and how to encode them again."""
+
+    lines: list[str]
+    mark: bytes
+    encoding: str
+
+    @classmethod
+    def decode(cls, content: bytes) -> "Lines":
+        mark = next((mark for mark in _MARKS if content.startswith(mark)), b"")
+        for encoding in (_MARKS.get(mark, "utf-8"), "cp1252", "latin-1"):
+            try:
+                text = content[len(mark) :].decode(encoding)
+                break
+            except UnicodeDecodeError:
+                continue
+        # str.splitlines would also break at form feeds and other characters inside a value.
+        lines = io.StringIO(text, newline="").readlines()
+        return cls(lines, mark, encoding)
+
+    def encode(self, changes: Mapping[int, str]) -> bytes:
+        """The file, with the lines at these indices replaced."""
+        text = "".join(changes.get(index, line) for index, line in enumerate(self.lines))
+        return self.mark + text.encode(self.encoding)
+
+
+@dataclass(frozen=True)
+class BenchmarkSource:
+    """The `Source` of every benchmark format. `rewrite` takes (candidates, kept, folder)."""
+
+    paths: list[Path]
+    description: str
+    rewrite: Callable[[Matrix, Matrix, Path], list[Path]] | None
+
+    def write_cleaned(self, data: Dataset, kept: Matrix, folder: Path) -> list[Path]:
+        if self.rewrite is None:
+            raise InputError(
+                f"{self.paths[0]} was read for a model. Load it without one to clean it."
+            )
+        if kept.shape != data.candidates.shape:
+            raise InputError(f"The kept tags are {kept.shape}, not {data.candidates.shape}.")
+        return self.rewrite(data.candidates, kept, folder)
+
+
+def shown(text: str) -> str:
+    """A piece of a file, short enough for a message."""
+    text = text.strip()
+    return repr(text if len(text) <= 40 else text[:40] + "...")
+
+
+def listed(names: list[str]) -> str:
+    """The first few of `names`, for a message."""
+    more = f" and {len(names) - 6:,} more" if len(names) > 6 else ""
+    return ", ".join(map(shown, names[:6])) + more

@@ -1,0 +1,66 @@
+"""Numbers in text, and the rows of a sparse matrix."""
+
+import re
+
+import numpy as np
+from scipy import sparse
+
+from tagsift._arrays import Array, Matrix
+from tagsift._errors import InputError
+from tagsift.data.formats.contents import first_cell
+
+# Narrower than `float`, which also takes "1_000", "nan" and the digits of other scripts.
+NUMBER = r"[+-]?(?:[0-9]++\.?[0-9]*+|\.[0-9]++)(?:[eE][+-]?[0-9]++)?"
+INDEX = r"[0-9]{1,15}"
+is_number = re.compile(NUMBER).fullmatch
+_has_only_numerals = re.compile(r"[-+0-9.eE \t]*").fullmatch
+
+
+def plain_numbers(cells: list[str]) -> Array | None:
+    """The cells as floats if each is a number, found much faster than one by one."""
+    try:
+        return np.array(cells, dtype=float) if _has_only_numerals("".join(cells)) else None
+    except ValueError:
+        return None
+
+
+def stack_pairs(rows: list[Array]) -> tuple[Array, Array, Array]:
+    """CSR's data, indices and pointers, from rows in which an index and a value alternate."""
+    flat = np.concatenate([np.empty(0), *rows])
+    pointers = np.cumsum([0, *(len(row) // 2 for row in rows)])
+    return flat[1::2].copy(), flat[::2].astype(np.int64), pointers
+
+
+def to_csr(
+    parts: tuple[Array, Array, Array], width: int, lines: list[int], where: str, first: int = 0
+) -> Matrix:
+    """A CSR array from `stack_pairs`, whose indices count from `first`."""
+    values, indices, pointers = parts
+    if (beyond := indices - first >= width).any():
+        row = np.searchsorted(pointers, beyond.argmax(), side="right") - 1
+        raise InputError(
+            f"{where}, line {lines[row]}: index {indices[beyond][0]:,} is past the last that is "
+            f"declared or allowed, {width - 1 + first:,}. Correct the row or the header."
+        )
+    # scikit-learn's linear models take only 32-bit indices.
+    index_type = np.int32 if len(values) < 2**31 else np.int64
+    matrix = sparse.csr_array(
+        (values, (indices - first).astype(index_type), pointers.astype(index_type)),
+        shape=(len(lines), width),
+    )
+    matrix.sort_indices()
+    if not matrix.has_canonical_format:
+        repeated = np.append(np.diff(matrix.indices) == 0, False)
+        repeated[pointers[pointers > 0] - 1] = False
+        _, row, column = first_cell(matrix, repeated)
+        raise InputError(
+            f"{where}, line {lines[row]}: index {column + first} is given twice. Remove one."
+        )
+    return matrix
+
+
+def refuse_infinity(values: Matrix, lines: list[int], where: str) -> None:
+    infinite = np.isinf(values.data if sparse.issparse(values) else values)
+    if infinite.any():
+        row = first_cell(values, infinite)[1]
+        raise InputError(f"{where}, line {lines[row]}: a number is too large to hold. Correct it.")

@@ -1,0 +1,160 @@
+"""Multi-label svmlight: ``0,2 1:0.5 7:1`` on each line, perhaps under a line of sizes."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from tagsift._arrays import Array, Matrix
+from tagsift._errors import InputError
+from tagsift._progress import track
+from tagsift.data import limits
+from tagsift.data.dataset import Dataset
+from tagsift.data.formats import numbers
+from tagsift.data.formats.columns import Columns
+from tagsift.data.formats.contents import Contents, changed_rows, refuse_options, to_dataset
+from tagsift.data.formats.files import BenchmarkSource, InputFile, Lines, shown
+from tagsift.data.formats.label_option import label_count, label_file, read_names
+from tagsift.data.formats.numbers import INDEX, NUMBER
+from tagsift.data.options import ReadOptions
+
+_SIZES = re.compile(rf"\s*({INDEX})\s+({INDEX})\s+({INDEX})\s*")
+_LABEL = rf"{INDEX}(?:\.0*)?(?![^\s,#])"
+_LABELS = re.compile(rf"[ \t]*+({_LABEL}(?:, ?{_LABEL})*,?)?")
+_PAIRS = re.compile(rf"[ \t]*+(?:qid:[0-9]+)?((?:[ \t]*+{INDEX}:{NUMBER}(?![^\s#]))*)")
+_LOOKS_LIKE_A_ROW = re.compile(rf"[-+0-9.,]*+(?:[ \t]*+\w+:{NUMBER}(?!\S))+\s*(#.*)?", re.DOTALL)
+
+
+def looks_like_svmlight(start: str) -> bool:
+    """Whether the first lines of a file are mostly rows, and not those of a table."""
+    lines = [line for line in start.splitlines()[:50] if not line.startswith("#")]
+    # The last line may be cut anywhere.
+    lines[-1:] = [line.rpartition(" ")[0] or line for line in lines[-1:]]
+    with_words = [line for line in lines if line.strip("0123456789, \t")]
+    return (
+        2 * sum(bool(_LOOKS_LIKE_A_ROW.fullmatch(line)) for line in with_words)
+        >= len(with_words)
+        > 0
+    )
+
+
+def read_svmlight(file: InputFile, options: ReadOptions) -> Dataset:
+    where, notes = str(file), list[str]()
+    refuse_options(options, where, "an svmlight file", "tags", "truth", "id", "text", "ignore")
+    lines = Lines.decode(file.content).lines
+    row_lines, declared = _find_rows(lines, where)
+    labels, pairs = [], []
+    for number in track(row_lines, "Reading rows"):
+        row_labels, row_pairs = _read_row(lines[number - 1], f"{where}, line {number}")
+        labels.append(np.array([part for label in row_labels for part in (label, 1)], float))
+        pairs.append(row_pairs)
+
+    parts = numbers.stack_pairs(pairs)
+    first = _first_index(parts[1], options, where)
+    X = numbers.to_csr(parts, declared[0] or limits.MAX_FEATURES, row_lines, where, first)
+    numbers.refuse_infinity(X, row_lines, where)
+    width = declared[0] or int(X.indices.max(initial=-1)) + 1
+    if options.trained is not None:
+        width = options.trained.n_features
+        if unseen := np.count_nonzero(X.indices >= width):
+            notes.append(f"{unseen:,} values of features that the model never saw are left out.")
+    X.resize(len(row_lines), width)
+    notes.append(f"Features are numbered from {first}, and labels from 0.")
+
+    names_file, count = label_file(options), label_count(options)
+    names = read_names(names_file) if names_file else None
+    n_tags = len(names) if names else count.size if count else declared[1]
+    limits.check_tag_count(n_tags, where)
+    tags = numbers.to_csr(numbers.stack_pairs(labels), n_tags or limits.MAX_TAGS, row_lines, where)
+    n_tags = n_tags or int(tags.indices.max(initial=-1)) + 1
+    if options.trained is not None and not names:
+        # A label's number is its place among the model's tags, whatever they are named.
+        names = options.trained.label_names[:n_tags]
+        names += [f"label {number}" for number in range(len(names), n_tags)]
+    elif n_tags == 0:
+        raise InputError(
+            f"{where} has no labels. Train on a labelled file, and give this one to predict."
+        )
+    tags.resize(len(row_lines), n_tags)
+
+    contents = Contents(Columns(X), tags > 0, names=names, notes=notes)
+    paths = [file.path, *([names_file.path] if names_file else [])]
+    source = BenchmarkSource(paths, "svmlight", _Copy(file, row_lines, first).write)
+    data = to_dataset(contents, source, options)
+    data.feature_layout["first_index"] = first
+    return data
+
+
+def _find_rows(lines: list[str], where: str) -> tuple[list[int], tuple[int, int]]:
+    """The line of each row, and the declared counts of features and labels (0 if none are)."""
+    numbered = [n for n, line in enumerate(lines, 1) if not line.lstrip().startswith("#")]
+    filled = [n for n in numbered if not lines[n - 1].isspace()]
+    sizes = _SIZES.fullmatch(lines[filled[0] - 1]) if filled else None
+    if sizes is None:
+        # scikit-learn writes a lone space for a row with neither labels nor features.
+        return [n for n in numbered if lines[n - 1].strip("\r\n") == " " or lines[n - 1].strip()], (
+            0,
+            0,
+        )
+    n_rows, n_features, n_labels = map(int, sizes.groups())
+    limits.check_feature_count(n_features, f"{where}, line {filled[0]}")
+    rows = filled[1:]
+    # Only the declared count can tell an empty row from an empty line.
+    with_empty = [n for n in numbered if n > filled[0]]
+    if len(rows) < n_rows <= len(with_empty) and with_empty[n_rows - 1] >= filled[-1]:
+        rows = with_empty[:n_rows]
+    if len(rows) != n_rows:
+        raise InputError(
+            f"{where}, line {filled[0]}: {n_rows:,} rows are declared, and {len(rows):,} follow. "
+            "Correct this line, or download the file again if it is cut short."
+        )
+    return rows, (n_features, n_labels)
+
+
+def _read_row(line: str, place: str) -> tuple[list[int], Array]:
+    labels = _LABELS.match(line)
+    pairs = _PAIRS.match(line, labels.end()) if labels else None
+    assert labels is not None and pairs is not None, "both patterns match the empty text"
+    rest = line[pairs.end() :].strip()
+    if rest and not rest.startswith("#"):
+        raise InputError(
+            f"{place}: {shown(rest.split()[0])} cannot be read. A row is its labels from 0 and then "
+            "index:value pairs, as in 0,2 1:0.5 7:1."
+        )
+    values = np.fromstring(pairs[1].replace(":", " "), sep=" ") if pairs[1] else np.empty(0)
+    return sorted(
+        {int(label) for label in re.findall(r"(?<![.0-9])[0-9]+", labels[1] or "")}
+    ), values
+
+
+def _first_index(indices: Array, options: ReadOptions, where: str) -> int:
+    """Features count from 1 unless a 0 occurs. New rows count as the training rows did."""
+    found = 0 if (indices == 0).any() else 1
+    first = options.trained.feature_layout.get("first_index", found) if options.trained else found
+    if first > found:
+        raise InputError(
+            f"{where} numbers its features from 0, and the training file numbered them from 1 or "
+            "never used feature 0. Number both alike, or add 0:0 to a row of the training file."
+        )
+    return first
+
+
+@dataclass(frozen=True)
+class _Copy:
+    file: InputFile
+    row_lines: list[int]
+    first_index: int
+
+    def write(self, candidates: Matrix, kept: Matrix, folder: Path) -> list[Path]:
+        text, changes = Lines.decode(self.file.content), {}
+        for row, (_, new) in changed_rows(candidates, kept).items():
+            index = self.row_lines[row] - 1
+            rest = _LABELS.sub("", text.lines[index], count=1)
+            if not new and not rest.partition("#")[0].strip():
+                # An empty line would no longer be a row.
+                rest = f" {self.first_index}:0{rest}"
+            elif not rest[:1].isspace() and rest:
+                rest = " " + rest
+            changes[index] = ",".join(map(str, sorted(new))) + rest
+        return self.file.write_copy(folder, text.encode(changes))

@@ -1,0 +1,187 @@
+"""Which variables of a MATLAB or NumPy file are the features, the candidates and the truth."""
+
+import re
+from collections import defaultdict
+from dataclasses import dataclass, field
+
+import numpy as np
+from scipy import sparse
+
+from tagsift._arrays import Matrix
+from tagsift._errors import InputError
+from tagsift.data.formats.stored import Stored
+from tagsift.data.options import ReadOptions
+
+_TAGS = r"(labels?|targets?|tags?|y|l)"
+# Matched in order against a name in lower case, without its punctuation and its part of a split.
+_ROLES = {
+    "other": r".*(idx|index|indices|indexes|folds?|mask|splits?)",
+    "candidates": rf".*(partial|candidate|nois[ey]).*|(p|cand){_TAGS}|{_TAGS}(p|cand)|pml{_TAGS}?",
+    "truth": rf".*(truth|true|clean|real).*|(gt|gnd|gold){_TAGS}?|{_TAGS}(gt|gnd|gold)",
+    "labels": rf"{_TAGS}(mat|matrix)?|(data|all){_TAGS}|class(es)?|outputs?",
+    "features": r"(data|x|fea|feats?|features?|ft|inputs?|instances?|samples?|views?)"
+    r"(mat|matrix|all|[0-9]+)?",
+}
+_PARTS = {
+    "train": r"training|train|trn|tra|tr|app",
+    "validation": r"validation|valid|val|dev",
+    "test": r"testing|test|tst|te|ts|gen",
+}
+
+
+@dataclass
+class Part:
+    """The variables of the whole data set, or of one part of a stored split."""
+
+    name: str
+    features: list[str] = field(default_factory=list)
+    candidates: str | None = None
+    truth: str | None = None
+
+
+def leaf(name: str) -> str:
+    """A variable's own name in lower case, without its struct or its place in a cell."""
+    return re.sub(r"\{\d+\}", "", name).rpartition(".")[2].lower()
+
+
+def find_parts(stored: Stored, options: ReadOptions, where: str, notes: list[str]) -> list[Part]:
+    """The parts to join, training rows first."""
+    ignored = {name for given in options.ignore for name in _named(given, stored, where)}
+    matrices = {n: v for n, v in stored.items() if not isinstance(v, list) and n not in ignored}
+    given = {"candidates": options.tags, "truth": options.truth}
+    chosen = {
+        name: role
+        for role, names in given.items()
+        for given_name in names
+        for name in _named(given_name, matrices, where)
+    }
+    by_part: dict[str, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
+    for name, values in matrices.items():
+        part, role = _describe(name)
+        if name in chosen:
+            role = chosen[name]
+        elif given.get(role) or (role == "labels" and options.truth and options.tags):
+            role = "other"
+        elif role is None and min(values.shape) > 1:
+            role = "unknown"
+        by_part[part][role or "other"].append(name)
+
+    whole = by_part[""]
+    split = [part for part in _PARTS if by_part[part]["features"]]
+    if split and (
+        not whole["features"] or not any(whole[r] for r in ("candidates", "labels", "truth"))
+    ):
+        parts = [_assign(part, by_part[part], matrices, options, where) for part in split]
+        return _joinable(parts, options, notes)
+    return [_assign("", whole, matrices, options, where)]
+
+
+def _named(given: str, stored: Stored, where: str) -> list[str]:
+    found = [
+        name for name in stored if name == given or name.startswith((given + "{", given + "."))
+    ]
+    found = found or [name for name in stored if leaf(name) == given.lower()]
+    if not found:
+        raise InputError(f"{where} has no variable {given!r}. It has {_inventory(stored)}.")
+    return found
+
+
+def _describe(name: str) -> tuple[str, str | None]:
+    """The part of a split and the role that a name suggests."""
+    own = re.sub(r"[^a-z0-9]", "", leaf(name))
+    if own in ("xt", "yt"):
+        return "test", _role(own[0])
+    for part, words in _PARTS.items():
+        for word in words.split("|"):
+            # Short ones occur by chance, as in "true_labels" and "candidate".
+            rests = [own.removeprefix(word), own.removesuffix(word)]
+            if len(word) < 4 and _role(own) and not re.search(rf"^{word}_|_{word}$", leaf(name)):
+                continue
+            for rest in rests:
+                if rest != own and (role := _role(rest or "data")):
+                    return part, role
+    parents = name.lower().split(".")[:-1]
+    inside = [
+        p
+        for p, words in _PARTS.items()
+        if any(re.fullmatch(rf"({words})(_?(set|data))?", s) for s in parents)
+    ]
+    return inside[0] if inside else "", _role(own)
+
+
+def _role(name: str) -> str | None:
+    return next((role for role, pattern in _ROLES.items() if re.fullmatch(pattern, name)), None)
+
+
+def _assign(
+    name: str, roles: dict[str, list[str]], matrices: Stored, options: ReadOptions, where: str
+) -> Part:
+    binary = [n for n in roles["unknown"] if _is_binary(matrices[n])]
+    named_tags = roles["candidates"] + roles["labels"] + roles["truth"]
+    features = roles["features"] or [n for n in roles["unknown"] if n not in binary]
+    if not features and (named_tags or options.trained):
+        features = binary
+    binary = [n for n in binary if n not in features]
+    if not features and len(binary) < 2:
+        raise InputError(
+            f"{where} has no matrix of features. It has {_inventory(matrices)}. "
+            "Save the features as X and the tags as Y."
+        )
+    if len({re.sub(r"(\{\d+\}|_?\d+)$", "", n) for n in features}) > 1:
+        raise _either(
+            where, "the features", features, matrices, "Leave out the others with --ignore"
+        )
+
+    candidates, truth = roles["candidates"], roles["truth"]
+    if candidates:
+        truth = truth or roles["labels"]
+    else:
+        # An unknown matrix of the labels' shape may be their noisy twin.
+        shapes = [sorted(matrices[n].shape) for n in named_tags]
+        twins = [n for n in binary if not shapes or sorted(matrices[n].shape) in shapes]
+        candidates = roles["labels"] + twins
+        if not candidates:
+            candidates, truth = truth, []
+    if len(candidates) > 1:
+        raise _either(where, "the tags", candidates, matrices, "Choose with --tags, and --truth")
+    if len(truth) > 1:
+        raise _either(where, "the true tags", truth, matrices, "Choose with --truth")
+    features = sorted(features, key=lambda n: (len(n), n))
+    return Part(name, features, next(iter(candidates), None), next(iter(truth), None))
+
+
+def _joinable(parts: list[Part], options: ReadOptions, notes: list[str]) -> list[Part]:
+    """Some splits have candidates for training and only truth for testing, or the reverse."""
+    if options.trained is not None:
+        if not all(part.candidates for part in parts):
+            return [Part(part.name, part.features) for part in parts]
+    elif parts[0].candidates:
+        noisy = parts[0].truth or _describe(parts[0].candidates)[1] == "candidates"
+        for part in parts[1:]:
+            is_noisy = part.truth or _describe(part.candidates or "")[1] == "candidates"
+            if not part.candidates or (noisy and not is_noisy):
+                notes.append(f"The {part.name} rows have no candidate tags, and are left out.")
+                parts.remove(part)
+    if not all(part.truth for part in parts):
+        return [Part(part.name, part.features, part.candidates) for part in parts]
+    return parts
+
+
+def _is_binary(values: Matrix) -> bool:
+    cells = values.data if sparse.issparse(values) else values
+    return bool(np.all((cells == 0) | (cells == 1) | (cells == -1)))
+
+
+def _either(where: str, what: str, names: list[str], matrices: Stored, remedy: str) -> InputError:
+    options = _inventory({name: matrices[name] for name in names})
+    return InputError(f"{where}: {what} could be any of {options}. {remedy}.")
+
+
+def _inventory(stored: Stored) -> str:
+    entries = [
+        repr(name)
+        if isinstance(values, list)
+        else f"{name!r} ({values.shape[0]} x {values.shape[1]})"
+        for name, values in list(stored.items())[:12]
+    ]
+    return ", ".join(entries + ["..."] * (len(stored) > 12)) or "no matrix of numbers"
