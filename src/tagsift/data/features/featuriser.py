@@ -96,8 +96,6 @@ class Featuriser:
 
     def with_encoder(self, encoder: str) -> "Featuriser":
         """The same steps, with the same encoder to be found under another name or folder."""
-        if self.encoder is None:
-            raise InputError("This model was trained without an encoder. Leave --encoder out.")
         blocks = [
             replace(block, encoder=encoder, revision=None)
             if isinstance(block, EncodedText)

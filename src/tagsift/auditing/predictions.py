@@ -1,0 +1,159 @@
+"""The table of predicted tags, and its file."""
+
+import csv
+import json
+import math
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+from pyarrow import parquet
+
+from tagsift._arrays import Array, Matrix, dense
+from tagsift._errors import InputError
+from tagsift._progress import track
+from tagsift._spreadsheets import guard
+from tagsift.data.dataset import Dataset
+
+_FIXED_COLUMNS = ("row", "id", "tags")
+_CHUNK_CELLS = 5_000_000
+_EXCEL_ROWS, _EXCEL_COLUMNS = 1_048_575, 16_384
+# What a reader could take for a separator, a list, a quote or a formula.
+_NEEDS_QUOTING = re.compile(r"""[,;|#\[\]{}()"'\x00-\x1f]|^[\s=+\-@]|\s$|^$""")
+
+
+def prediction_table(
+    model: Any,
+    data: Dataset,
+    *,
+    top_k: int | None = None,
+    threshold: float | None = None,
+    scores: bool = False,
+) -> pd.DataFrame:
+    """One line a row: ``row``, ``id`` and ``tags``, a list with the likeliest tag first.
+
+    The method chooses the tags, unless `top_k` or `threshold` does; with both, a tag must pass
+    both. `scores` adds a column for each tag: probabilities, where the model has them.
+    """
+    check_threshold(model, threshold)
+    names = np.array(model.label_names_, dtype=object)
+    tags: list[list[str]] = []
+    all_scores = np.empty((data.X.shape[0] if scores else 0, len(names)))
+    step = max(1, _CHUNK_CELLS // len(names))
+    for start in track(range(0, data.X.shape[0], step), "Predicting"):
+        chunk_scores, chosen = _choose(model, data.X[start : start + step], top_k, threshold)
+        for row_scores, row_chosen in zip(chunk_scores, chosen, strict=True):
+            labels = np.flatnonzero(row_chosen)
+            ranked = labels[np.argsort(-row_scores[labels], kind="stable")]
+            tags.append(names[ranked[:top_k]].tolist())
+        if scores:
+            all_scores[start : start + step] = chunk_scores
+    table = pd.DataFrame({"row": data.row_numbers, "id": data.ids, "tags": tags})
+    if not scores:
+        return table
+    return table.join(pd.DataFrame(all_scores, columns=_score_columns(model.label_names_)))
+
+
+def check_threshold(model: Any, threshold: float | None) -> None:
+    """Refuse a threshold that no score, or every score, would pass."""
+    if threshold is None:
+        return
+    if not math.isfinite(threshold):
+        raise InputError(f"--threshold {threshold}: give a finite number.")
+    if hasattr(model, "predict_proba") and not 0 <= threshold <= 1:
+        raise InputError(
+            f"--threshold {threshold:g}: this model's scores are probabilities. "
+            "Give a number from 0 to 1."
+        )
+
+
+def write_predictions(table: pd.DataFrame, path: Path, label_names: Sequence[str]) -> None:
+    """Write Parquet, JSON, JSONL, Excel or TSV if the suffix says so, and otherwise CSV."""
+    match path.suffix.lower():
+        case ".parquet":
+            columns = {name: pa.array(table[name]) for name in table.columns}
+            # Stated, because it cannot be inferred when no row has a tag.
+            columns["tags"] = pa.array(table["tags"].tolist(), pa.list_(pa.string()))
+            parquet.write_table(pa.table(columns), path)
+        case ".json" | ".jsonl" | ".ndjson" as suffix:
+            table.to_json(path, orient="records", lines=suffix != ".json", force_ascii=False)
+        case ".xlsx":
+            _write_excel(_with_text_tags(table, label_names), path)
+        case suffix:
+            _write_csv(_with_text_tags(table, label_names), path, "\t" if suffix == ".tsv" else ",")
+
+
+def _choose(
+    model: Any, X: Matrix, top_k: int | None, threshold: float | None
+) -> tuple[Array, Array]:
+    """The scores, and which tags are eligible before `top_k` cuts them."""
+    scores = getattr(model, "predict_proba", model.decision_function)(X)
+    if threshold is not None:
+        return scores, scores >= threshold
+    return scores, np.ones(scores.shape, bool) if top_k else dense(model.predict(X))
+
+
+def _score_columns(label_names: Sequence[str]) -> list[str]:
+    """Each tag's name, followed by " (score)" if a column has that name already."""
+    taken = {*_FIXED_COLUMNS, *label_names}
+    columns: dict[str, None] = {}
+    for name in label_names:
+        if name.casefold() in _FIXED_COLUMNS or name in columns:
+            name += " (score)"
+            while name in taken:
+                name += " (score)"
+            taken.add(name)
+        columns[name] = None
+    return list(columns)
+
+
+def _with_text_tags(table: pd.DataFrame, label_names: Sequence[str]) -> pd.DataFrame:
+    """``a, b``; or JSON lists in every row, if any of the model's tags could be misread so."""
+    if any(map(_NEEDS_QUOTING.search, label_names)):
+        return table.assign(tags=[json.dumps(tags, ensure_ascii=False) for tags in table["tags"]])
+    return table.assign(tags=[", ".join(tags) for tags in table["tags"]])
+
+
+def _write_csv(table: pd.DataFrame, path: Path, separator: str) -> None:
+    table = table.assign(id=table["id"].map(guard))
+    header = [guard(name) for name in table.columns]
+    texts = "".join([*header, *table["id"], *table["tags"]])
+    table.to_csv(
+        path,
+        sep=separator,
+        header=header,
+        index=False,
+        lineterminator="\n",
+        float_format="%.6g",
+        # As in tags.csv: Excel needs the byte-order mark, and a carriage return needs quotes.
+        encoding="utf-8" if texts.isascii() else "utf-8-sig",
+        quoting=csv.QUOTE_ALL if "\r" in texts else csv.QUOTE_MINIMAL,
+    )
+
+
+def _write_excel(table: pd.DataFrame, path: Path) -> None:
+    from openpyxl import Workbook
+    from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE, Cell, WriteOnlyCell
+
+    if len(table) > _EXCEL_ROWS or len(table.columns) > _EXCEL_COLUMNS:
+        raise InputError(f"{path.name}: the table is too large for Excel. Write .csv or .parquet.")
+    if ILLEGAL_CHARACTERS_RE.search("".join([*table.columns, *table["id"]])):
+        raise InputError(
+            f"{path.name}: an id or a tag has a control character, which Excel cannot hold. "
+            "Write .csv or .parquet."
+        )
+    workbook = Workbook(write_only=True)
+    sheet = workbook.create_sheet("predictions")
+
+    def text_cell(text: str) -> Cell:
+        cell = WriteOnlyCell(sheet, text)
+        cell.data_type = "s"  # even if it starts with "="
+        return cell
+
+    for line in [table.columns, *table.itertuples(index=False, name=None)]:
+        sheet.append([text_cell(value) if isinstance(value, str) else value for value in line])
+    workbook.save(path)
