@@ -40,7 +40,7 @@ class DRAMA(IterativeDisambiguator):
         The regressors' cost of an error.
     epsilon : float, default=0.1
         Errors up to this size cost nothing.
-    gamma : float, default=0.25
+    gamma : float, default=1.0
         The kernel is ``exp(-gamma |x - z|²)``, on rows of unit length.
     n_estimators : int, default=10
         Boosting rounds, one multi-output tree each.
@@ -88,7 +88,7 @@ class DRAMA(IterativeDisambiguator):
         n_neighbors: int = 10,
         C: float = 10.0,
         epsilon: float = 0.1,
-        gamma: float = 0.25,
+        gamma: float = 1.0,
         n_estimators: int = 10,
         learning_rate: float = 0.1,
         max_depth: int = 5,

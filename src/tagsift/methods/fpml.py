@@ -7,8 +7,8 @@ from sklearn.utils import check_random_state
 from tagsift._arrays import Array, Matrix
 from tagsift.methods.checks import check_number
 from tagsift.methods.iterative import LinearDisambiguator, typical_length
-from tagsift.solvers.label_sets import credible_candidates
 from tagsift.solvers.factorisation import factorise
+from tagsift.solvers.label_sets import credible_candidates
 
 
 class FPML(LinearDisambiguator):
@@ -47,7 +47,7 @@ class FPML(LinearDisambiguator):
     confidence_ : array of shape (n_rows, n_labels)
         GS on the candidates, cut to [0, 1].
     credible_labels_ : array of shape (n_rows, n_labels)
-        The candidates whose GS is more like a candidate's than like a non-candidate's.
+        The most confident candidates, less as many as score like non-candidates.
     coef_ : ndarray of shape (n_labels, n_features)
         Weights on the scaled features.
     intercept_ : ndarray of shape (n_labels,)
@@ -110,7 +110,7 @@ class FPML(LinearDisambiguator):
             rng=check_random_state(self.random_state),
         )
         self._record(history)
-        labels = G @ S
-        credible = credible_candidates(labels, candidates)
-        self._learn_sets(self._keep(W, unit, X), credible)
+        labels, scores = G @ S, self._keep(W, unit, X)
+        credible = credible_candidates(labels, scores, candidates)
+        self._learn_sets(scores, credible)
         return labels, credible

@@ -41,7 +41,7 @@ class MUSER(LinearDisambiguator):
         Neighbours of each row in the heat-kernel graph.
     max_iter : int, default=300
         The most rounds.
-    tol : float, default=1e-4
+    tol : float, default=1e-5
         Stop when a round changes the objective by less than this share.
     scale : bool, default=True
         Standardise the features, as fitted on the training rows.
@@ -83,7 +83,7 @@ class MUSER(LinearDisambiguator):
         factor_penalty: float = 1.0,
         n_neighbors: int = 10,
         max_iter: int = 300,
-        tol: float = 1e-4,
+        tol: float = 1e-5,
         scale: bool = True,
     ) -> None:
         self.n_latent_labels = n_latent_labels
@@ -127,6 +127,6 @@ class MUSER(LinearDisambiguator):
         )
         self._record(history)
         scores = self._keep(P @ (W @ B), unit, X)
-        credible = credible_candidates(scores, candidates)
+        credible = credible_candidates(scores, scores, candidates)
         self._learn_sets(scores, credible)
         return scores, credible

@@ -28,9 +28,9 @@ class PMLFP(PairwiseRanker):
 
     Parameters
     ----------
-    ranking_weight : float, default=10.0
+    ranking_weight : float, default=30.0
         c1.
-    prototype_weight : float, default=5.0
+    prototype_weight : float, default=10.0
         c3. The higher it is beside c1, the fewer candidates stay.
     max_iter : int, default=100
         The most rounds.
@@ -70,8 +70,8 @@ class PMLFP(PairwiseRanker):
     def __init__(
         self,
         *,
-        ranking_weight: float = 10.0,
-        prototype_weight: float = 5.0,
+        ranking_weight: float = 30.0,
+        prototype_weight: float = 10.0,
         max_iter: int = 100,
         tol: float = 1e-2,
         scale: bool = True,

@@ -28,7 +28,7 @@ class PMLLC(PairwiseRanker):
     ----------
     ranking_weight : float, default=10.0
         c1.
-    correlation_weight : float, default=5.0
+    correlation_weight : float, default=4.0
         c2. The higher it is beside c1, the more candidates stay.
     max_iter : int, default=100
         The most rounds.
@@ -69,7 +69,7 @@ class PMLLC(PairwiseRanker):
         self,
         *,
         ranking_weight: float = 10.0,
-        correlation_weight: float = 5.0,
+        correlation_weight: float = 4.0,
         max_iter: int = 100,
         tol: float = 1e-2,
         scale: bool = True,

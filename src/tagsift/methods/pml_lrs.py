@@ -24,7 +24,7 @@ class PMLLRS(LinearDisambiguator):
     ----------
     fit_weight : float, default=1.0
         eta.
-    noise_penalty : float, default=0.5
+    noise_penalty : float, default=0.25
         beta.
     rank_penalty : float, default=2.0
         gamma.
@@ -40,7 +40,7 @@ class PMLLRS(LinearDisambiguator):
     confidence_ : array of shape (n_rows, n_labels)
         T on the candidates, cut to [0, 1].
     credible_labels_ : array of shape (n_rows, n_labels)
-        The candidates whose T is more like a candidate's than like a non-candidate's.
+        The most confident candidates, less as many as score like non-candidates.
     coef_ : ndarray of shape (n_labels, n_features)
         Weights on the scaled features.
     intercept_ : ndarray of shape (n_labels,)
@@ -65,7 +65,7 @@ class PMLLRS(LinearDisambiguator):
         self,
         *,
         fit_weight: float = 1.0,
-        noise_penalty: float = 0.5,
+        noise_penalty: float = 0.25,
         rank_penalty: float = 2.0,
         max_iter: int = 500,
         tol: float = 1e-3,
@@ -95,6 +95,7 @@ class PMLLRS(LinearDisambiguator):
             tol=self.tol,
         )
         self._record(history)
-        credible = credible_candidates(T, candidates)
-        self._learn_sets(self._keep(W, unit, X), credible)
+        scores = self._keep(W, unit, X)
+        credible = credible_candidates(T, scores, candidates)
+        self._learn_sets(scores, credible)
         return T, credible

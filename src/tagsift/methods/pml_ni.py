@@ -103,6 +103,6 @@ class PMLNI(LinearDisambiguator):
         self._record(history)
         self.noise_coef_ = V[:-1].T
         scores = self._keep(U, 1, X)
-        credible = credible_candidates(scores, candidates)
+        credible = credible_candidates(scores, scores, candidates)
         self._learn_sets(scores, credible)
         return scores, credible

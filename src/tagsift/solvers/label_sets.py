@@ -14,16 +14,21 @@ def relative_to_best(confidence: Array) -> Array:
     return np.divide(confidence, best, out=np.zeros_like(confidence), where=best > 0)
 
 
-def credible_candidates(scores: Array, candidates: Array) -> Array:
-    """The candidates that score more like a candidate than like a non-candidate.
+def credible_candidates(confidence: Array, scores: Array, candidates: Array) -> Array:
+    """Drop the least confident candidates: as many as score like non-candidates.
 
-    The cut is midway between the two mean scores. A row's best candidate always stays.
+    A score below the midpoint of the two kinds' mean scores is like a non-candidate's. The count
+    comes from the scores because a confidence that is fitted to the tags flatters them all.
+    A row's most confident candidate always stays.
     """
     if candidates.all() or not candidates.any():
         return candidates
-    cut = (scores[candidates].mean() + scores[~candidates].mean()) / 2
-    best = np.where(candidates, scores, -np.inf).max(axis=1, keepdims=True)
-    return candidates & (scores >= np.minimum(cut, best))
+    midpoint = (scores[candidates].mean() + scores[~candidates].mean()) / 2
+    share = (scores[candidates] < midpoint).mean()
+    ranked = np.sort(confidence[candidates])
+    cut = ranked[min(round(share * len(ranked)), len(ranked) - 1)]
+    best = np.where(candidates, confidence, -np.inf).max(axis=1, keepdims=True)
+    return candidates & (confidence >= np.minimum(cut, best))
 
 
 @storable("set_threshold")

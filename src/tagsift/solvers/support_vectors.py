@@ -14,7 +14,7 @@ from tagsift._state import storable
 from tagsift.solvers.proximal import soft_threshold
 
 _ROWS_A_BATCH = 1000
-_RELAXATION = 1.7
+_PENALTY, _RELAXATION = 0.2, 1.7
 
 
 @storable("support_vectors")
@@ -49,7 +49,7 @@ def fit_support_vectors(
     # On weights that sum to 0 the kernel acts as its centred form does.
     K -= means
     K -= means[:, None] - means.mean()
-    rho = 2 * max(epsilon, 0.05) / C**0.5 * 2
+    rho = _PENALTY
     K[np.diag_indices_from(K)] += rho
     # Single precision halves the time of a round, and is far finer than the tolerance.
     inverse = _invert_in_place(K).astype(np.float32)
