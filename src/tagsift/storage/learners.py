@@ -12,15 +12,19 @@ from tagsift._errors import TagsiftWarning
 LINEAR_LEARNERS = {
     "LinearSVC": "sklearn.svm",
     "LogisticRegression": "sklearn.linear_model",
+    "LogisticRegressionCV": "sklearn.linear_model",
     "Perceptron": "sklearn.linear_model",
     "RidgeClassifier": "sklearn.linear_model",
+    "RidgeClassifierCV": "sklearn.linear_model",
     "SGDClassifier": "sklearn.linear_model",
+    "SVC": "sklearn.svm",
 }
 
 
 def is_linear_learner(value: Any) -> bool:
     name = type(value).__name__
-    return name in LINEAR_LEARNERS and type(value) is _learner_class(name)
+    listed = name in LINEAR_LEARNERS and type(value) is _learner_class(name)
+    return listed and getattr(value, "kernel", "linear") == "linear"
 
 
 def chosen_settings(learner: Any) -> dict[str, Any]:

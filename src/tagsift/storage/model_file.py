@@ -146,7 +146,7 @@ def _encode_parameters(model: Any, arrays: dict[str, Array]) -> dict[str, Any]:
         except UnstorableError as error:
             remedy = "Use a plain value, such as a whole number for a seed"
             if hasattr(value, "fit") and not learners.is_linear_learner(value):
-                remedy = f"Use a linear learner: {', '.join(learners.LINEAR_LEARNERS)}"
+                remedy = "Use a linear learner, such as LogisticRegression or LinearSVC"
             raise InputError(
                 f"This {name} cannot be saved: its {key} holds a {error}, and a model file "
                 f"holds only plain arrays and JSON. {remedy}. {_OTHER_WAY}"
