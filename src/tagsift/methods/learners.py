@@ -52,6 +52,8 @@ class OtherClassifiers:
 
 
 Classifiers = LinearClassifiers | OtherClassifiers
+# Weights, accuracies, and by their place in the batch the classifiers that are not linear.
+_Batch = tuple[Array, Array, dict[int, Any]]
 
 
 class Fitted(NamedTuple):
@@ -81,20 +83,26 @@ class Learner:
                 f"not {self.estimator!r}."
             )
 
-    def fit_labels(self, X: Matrix, labels: Array, rows: Array | None = None) -> Classifiers:
-        """Fit one classifier for each boolean column of `labels`, on the masked `rows` or all."""
-        signs = np.where(labels.T, np.int8(1), np.int8(-1))
-        if rows is not None:
-            signs *= rows
-        return self.fit(X, signs.__getitem__, len(signs), "Fitting tags").classifiers
+    def fit_labels(
+        self, X: Matrix, labels: Array, known: Array | bool = True, start: Classifiers | None = None
+    ) -> Classifiers:
+        """Fit one classifier for each boolean column of `labels`, on the cells that are `known`."""
+        signs = np.ascontiguousarray(((2 * labels.astype(np.int8) - 1) * known).T)
+        return self.fit(X, signs.__getitem__, len(signs), "Fitting tags", start).classifiers
 
     def fit(
-        self, X: Matrix, signs_of: Callable[[slice], Array], n_problems: int, description: str
+        self,
+        X: Matrix,
+        signs_of: Callable[[slice], Array],
+        n_problems: int,
+        description: str,
+        start: Classifiers | None = None,
     ) -> Fitted:
         """Fit a classifier for each problem. A problem with one class gets a margin of +1 or -1.
 
         `signs_of` gives, for a slice of the problems, the class of every row: +1, -1, or 0 where
         the row takes no part. It is asked in batches, as all pairs of tags may not fit in memory.
+        The default learner is quicker from a `start` that was fitted on similar problems.
         """
         n_weights = X.shape[1] + 1
         size = min(n_problems // (4 * effective_n_jobs(self.n_jobs)), _BATCH_CELLS // sum(X.shape))
@@ -107,8 +115,10 @@ class Learner:
         # A user's classifier gets processes: LIBLINEAR's threads would share a random generator.
         prefer = "threads" if self.estimator is None else "processes"
         n_jobs = self.n_jobs if n_problems > 1 else 1
+        guess = start.weights if isinstance(start, LinearClassifiers) else None
         results = Parallel(n_jobs, prefer=prefer, return_as="generator")(
-            delayed(solve)(signs_of(batch)) for batch in batches
+            delayed(solve)(signs_of(batch), None if guess is None else guess[batch])
+            for batch in batches
         )
         precision = np.float32 if n_problems * n_weights > _SINGLE_PRECISION_ABOVE else np.float64
         weights, accuracy = np.zeros((n_problems, n_weights), precision), np.zeros(n_problems)
@@ -144,12 +154,13 @@ def _constant_weights(signs: Array, n_features: int) -> tuple[Array, Array]:
     return weights, np.flatnonzero(positive & negative)
 
 
-def _fit_own(X: Rows, stretch: float, signs: Array) -> tuple[Array, Array, dict[int, Any]]:
+def _fit_own(X: Rows, stretch: float, signs: Array, guess: Array | None) -> _Batch:
     """`X` comes multiplied by `stretch`, the root of C, which leaves the intercept's cost alone."""
     weights, mixed = _constant_weights(signs, X.n_features)
     accuracy = np.ones(len(signs))
-    weights[mixed], accuracy[mixed], converged = fit_svms(X, signs[mixed])
-    weights[:, :-1] *= stretch
+    units = np.append(np.full(X.n_features, stretch), 1)
+    start = None if guess is None else guess[mixed] / units
+    weights[mixed], accuracy[mixed], converged = fit_svms(X, signs[mixed], start)
     if not converged.all():
         warnings.warn(
             "A linear SVM did not converge. Features of very different sizes cause this: "
@@ -157,10 +168,10 @@ def _fit_own(X: Rows, stretch: float, signs: Array) -> tuple[Array, Array, dict[
             ConvergenceWarning,
             stacklevel=2,
         )
-    return weights, accuracy, {}
+    return weights * units, accuracy, {}
 
 
-def _fit_clones(estimator: Any, X: Matrix, signs: Array) -> tuple[Array, Array, dict[int, Any]]:
+def _fit_clones(estimator: Any, X: Matrix, signs: Array, guess: Array | None) -> _Batch:
     weights, mixed = _constant_weights(signs, X.shape[1])
     accuracy, nonlinear = np.ones(len(signs)), {}
     for problem in mixed:
