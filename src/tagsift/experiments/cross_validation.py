@@ -1,0 +1,127 @@
+"""Cross-validate one method on one data set."""
+
+import math
+import warnings
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+from tagsift._arrays import Matrix
+from tagsift._errors import InputError, TagsiftWarning
+from tagsift._progress import track
+from tagsift.data.dataset import Dataset
+from tagsift.experiments.measures import CLEANING, MEASURES, METRICS, by_fold, estimate
+from tagsift.experiments.protocol import NO_TRUTH, assign_folds, with_false_tags
+from tagsift.experiments.scoring import score_fold
+from tagsift.methods.registry import DEFAULT_METHOD, make_method
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    """The result of `evaluate`. Printing it gives a table.
+
+    Attributes
+    ----------
+    folds : list of dict
+        Every measure in each fold.
+    scored_against : {"truth", "candidates"}
+    """
+
+    folds: list[dict[str, float]]
+    scored_against: str
+
+    @property
+    def metrics(self) -> dict[str, dict[str, float]]:
+        """``{"mean", "std"}`` of each of the five metrics, on the test rows."""
+        return self._summary(METRICS)
+
+    @property
+    def cleaning(self) -> dict[str, dict[str, float]]:
+        """The same for the cleaning of the training rows. Empty without truth or verdicts."""
+        return self._summary(CLEANING)
+
+    @property
+    def seconds(self) -> dict[str, float]:
+        """``{"mean", "std"}`` of the time to fit and predict one fold."""
+        return self._summary(["seconds"])["seconds"]
+
+    def __str__(self) -> str:
+        against = "the true tags" if self.scored_against == "truth" else "the noisy tags (no truth)"
+        lines = [f"Mean ± deviation over {len(self.folds)} folds, scored against {against}."]
+        for name, value in self._summary([*METRICS, *CLEANING, "seconds"]).items():
+            title, higher_is_better = MEASURES[name]
+            figure = "{mean:.3f} ± {std:.3f}".format(**value).removesuffix(" ± nan")
+            if math.isnan(value["mean"]):
+                figure = "undefined"
+            better = "higher" if higher_is_better else "lower"
+            lines.append(f"{title:<26}{figure:>16}  ({better} is better)")
+        return "\n".join(lines)
+
+    def _summary(self, names: Iterable[str]) -> dict[str, dict[str, float]]:
+        taken = [name for name in names if name in self.folds[0]]
+        return {name: estimate(by_fold(self.folds, name))._asdict() for name in taken}
+
+
+def evaluate(
+    data: Dataset,
+    method: Any = DEFAULT_METHOD,
+    *,
+    folds: int = 5,
+    candidates: int | None = None,
+    verified: Matrix | None = None,
+    random_state: int | None = 0,
+) -> Evaluation:
+    """Cross-validate a method: train on candidate tags, and score against the true ones.
+
+    Features of a table are fitted anew on each fold's training rows. Data without truth is
+    scored against its noisy tags, with a warning.
+
+    Parameters
+    ----------
+    data : Dataset
+    method : str or estimator, default="sift"
+        A method's name, or any scikit-learn multi-label classifier, which is cloned.
+    folds : int, default=5
+    candidates : int, optional
+        First add random false tags until each row has this many. They are added to the truth
+        or, if `data` has none, to its tags, which are then taken as true.
+    verified : array or sparse matrix of shape (n_rows, n_labels), optional
+        +1 for a confirmed tag and -1 for a rejected one. Only those of training rows are used,
+        and they do not count in the measures of cleaning.
+    random_state : int or None, default=0
+        Seeds the folds, the false tags, and a method that is given by name.
+
+    Returns
+    -------
+    Evaluation
+        With ``metrics`` and ``cleaning`` (each a name to ``{"mean", "std"}``), ``seconds``,
+        ``folds`` and ``scored_against``.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import make_multilabel_classification
+    >>> X, tags = make_multilabel_classification(n_labels=1, random_state=0)
+    >>> result = evaluate(Dataset(X, tags), "br", candidates=3)
+    >>> result.scored_against, sorted(result.metrics["average_precision"])
+    ('truth', ['mean', 'std'])
+    """
+    if not isinstance(data, Dataset):
+        raise InputError(
+            f"evaluate takes a Dataset first, not {type(data).__name__}. "
+            "Make one with tagsift.load(file) or tagsift.Dataset(X, candidates, truth)."
+        )
+    if verified is not None and verified.shape != data.candidates.shape:
+        raise InputError(
+            f"verified has shape {verified.shape}, but the tags have {data.candidates.shape}."
+        )
+    estimator = make_method(method, seed=random_state) if isinstance(method, str) else method
+    fold = assign_folds(data.X.shape[0], folds, random_state)
+    if candidates is not None:
+        data = with_false_tags(data, candidates, random_state)
+    if data.truth is None:
+        warnings.warn(f"The result is {NO_TRUTH}", TagsiftWarning, stacklevel=2)
+    scores = [
+        score_fold(estimator, data, fold == number, verified)
+        for number in track(range(folds), "Cross-validating")
+    ]
+    return Evaluation(scores, "candidates" if data.truth is None else "truth")

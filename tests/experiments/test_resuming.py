@@ -1,0 +1,134 @@
+import importlib
+import json
+import math
+import sys
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import sparse
+
+from tagsift import InputError, TagsiftWarning
+from tagsift.experiments import checksums
+from tagsift.experiments.cells import Cell, Contender, Outcome
+from tagsift.experiments.grid import Runner
+from tagsift.experiments.store import CellStore
+
+RIDGE = Contender("tests.experiments.estimators:Ridge")
+
+
+def test_a_stored_cell_comes_back_without_running(problem, ran, tmp_path):
+    cells = [Cell(problem, RIDGE)]
+    assert Runner(tmp_path).run(cells) == Runner(tmp_path).run(cells)
+    assert len(ran) == 1
+    (file,) = tmp_path.glob("*.json")
+    inputs = json.loads(file.read_text(encoding="utf-8"))["inputs"]
+    assert (inputs["seed"], inputs["parameters"]["alpha"]) == (0, "1.0")
+    assert inputs["versions"]["numpy"] == np.__version__
+
+
+def test_a_cell_runs_again_when_any_input_changes(problem, ran, tmp_path, monkeypatch):
+    data = problem.data
+    changes = [
+        {"X": data.X + 1e-9},
+        {"X": sparse.csr_array(data.X)},
+        {"X": sparse.csr_array(data.X * 2)},
+        {"candidates": data.truth},
+        {"truth": data.candidates},
+        {"votes": data.candidates},
+        {"records": pd.DataFrame({"text": ["a"] * 60})},
+        {"records": pd.DataFrame({"text": ["b"] * 60})},
+    ]
+    problems = [replace(problem, data=replace(data, **change)) for change in changes]
+    problems += [replace(problem, **change) for change in [{}, {"seed": 1}, {"n_folds": 2}]]
+    problems.append(replace(problem, fold=problem.fold[::-1]))
+    cells = [Cell(each, RIDGE) for each in problems]
+    cells.append(Cell(problem, replace(RIDGE, parameters={"alpha": 2})))
+    Runner(tmp_path).run(cells)
+    assert len(list(tmp_path.glob("*.json"))) == len(cells)
+
+    monkeypatch.setattr(checksums, "_version", lambda package: "99")
+    Runner(tmp_path).run(cells[:1])
+    assert len(ran) == len(cells) + 1
+
+
+def test_editing_a_module_that_a_users_estimator_imports_runs_it_again(
+    problem, ran, tmp_path, monkeypatch
+):
+    package = tmp_path / "my_methods"
+    package.mkdir()
+    sources = {
+        "model": "from tests.experiments.estimators import Ridge\nfrom . import helper\n"
+        "class Mine(Ridge): pass\n",
+        "helper": "CUT = 1\n",
+        "unused": "CUT = 1\n",
+    }
+    for name, source in sources.items():
+        (package / f"{name}.py").write_text(source, encoding="utf-8")
+    monkeypatch.syspath_prepend(tmp_path)
+    importlib.invalidate_caches()
+
+    def runs_after(name, source):
+        (package / f"{name}.py").write_text(source, encoding="utf-8")
+        ran.clear()
+        Runner(tmp_path / "cells").run([Cell(problem, Contender("my_methods.model:Mine"))])
+        return bool(ran)
+
+    assert runs_after("helper", "CUT = 1\n")
+    assert not runs_after("helper", '"""Words."""\nCUT = 1  # More words.\n')
+    assert not runs_after("unused", "CUT = 2\n")
+    assert runs_after("helper", "CUT = 2\n")
+    assert runs_after("model", sources["model"] + "Mine.cut = 2\n")
+    for name in [name for name in sys.modules if name.startswith("my_methods")]:
+        del sys.modules[name]
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda text: text[:200],
+        lambda text: "[]",
+        lambda text: "\0" * 10,
+        lambda text: text.replace('"coverage": 0.', '"coverage": 0.9'),
+    ],
+)
+def test_a_damaged_cell_is_recomputed(problem, ran, tmp_path, damage):
+    cell = Cell(problem, RIDGE)
+    before = Runner(tmp_path).run([cell])[cell]
+    (file,) = tmp_path.glob("*.json")
+    file.write_text(damage(file.read_text(encoding="utf-8")), encoding="utf-8")
+    with pytest.warns(TagsiftWarning, match="damaged"):
+        after = Runner(tmp_path).run([cell])[cell]
+    assert (len(ran), after.estimate("coverage")) == (2, before.estimate("coverage"))
+
+
+def test_a_cell_of_a_newer_format_is_refused(tmp_path):
+    store = CellStore(tmp_path)
+    store.put({"method": "br"}, Outcome("done"), {})
+    (file,) = tmp_path.glob("*.json")
+    file.write_text('{"format": "tagsift-cell", "version": 2}', encoding="utf-8")
+    with pytest.raises(InputError, match=r"format 2.*Upgrade"):
+        store.get({"method": "br"})
+
+
+def test_an_undefined_measure_survives_as_strict_json(tmp_path):
+    store = CellStore(tmp_path)
+    store.put({"method": "br"}, Outcome("done", [{"coverage": math.nan}]), {})
+    assert "NaN" not in next(tmp_path.glob("*.json")).read_text(encoding="utf-8")
+    assert math.isnan(store.get({"method": "br"}).folds[0]["coverage"])
+
+
+@pytest.mark.parametrize(
+    ("status", "new_limit", "settles"),
+    [
+        ("done", 1, True),
+        ("timed out", 10, True),
+        ("timed out", 11, False),
+        ("timed out", None, False),
+        ("failed", 10, False),
+        ("refused", 10, False),
+    ],
+)
+def test_an_unfinished_cell_is_tried_again_if_it_now_has_a_chance(status, new_limit, settles):
+    assert Outcome(status, time_limit=10).settles(new_limit) is settles
