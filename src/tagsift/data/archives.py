@@ -108,11 +108,15 @@ def read_zip(source: Path | bytes, where: str | None = None) -> dict[str, bytes]
 
 def write_zip(path: Path | io.BytesIO, files: Mapping[str, bytes]) -> None:
     """Write a zip whose bytes depend on `files` alone, not on the time."""
+    # Compressed, a larger one might be past the limit when it is read again.
+    is_small = sum(map(len, files.values())) <= limits.ALWAYS_UNPACKED_BYTES
     with zipfile.ZipFile(path, "w") as archive:
         for name, content in files.items():
             member = zipfile.ZipInfo(name)
             member.external_attr = 0o644 << 16
-            archive.writestr(member, content, zipfile.ZIP_DEFLATED)
+            archive.writestr(
+                member, content, zipfile.ZIP_DEFLATED if is_small else zipfile.ZIP_STORED
+            )
 
 
 def _visible(archive: zipfile.ZipFile) -> list[zipfile.ZipInfo]:

@@ -51,7 +51,9 @@ def check_feature_count(n_features: int, where: str) -> None:
 
 def unpacked_allowance(packed_bytes: int) -> int:
     """How many bytes a file of this size may unpack to."""
-    return min(MAX_UNPACKED_BYTES, max(ALWAYS_UNPACKED_BYTES, MAX_PACKING_RATIO * packed_bytes))
+    by_ratio = min(MAX_UNPACKED_BYTES, MAX_PACKING_RATIO * packed_bytes)
+    # What is hardly compressed hides nothing, however large it is.
+    return max(ALWAYS_UNPACKED_BYTES, by_ratio, 2 * packed_bytes)
 
 
 def check_unpacked(n_bytes: int, packed_bytes: int, where: str) -> None:

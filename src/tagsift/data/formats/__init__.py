@@ -6,6 +6,7 @@ from pathlib import Path, PurePosixPath
 from tagsift._errors import InputError
 from tagsift.data import archives
 from tagsift.data.dataset import Dataset
+from tagsift.data.formats import csv_pair
 from tagsift.data.formats.arff import read_arff
 from tagsift.data.formats.files import InputFile, Lines, listed
 from tagsift.data.formats.matlab import read_matlab
@@ -33,7 +34,7 @@ def read_benchmark(path: Path, options: ReadOptions) -> Dataset | None:
         suffix = _sniff(archives.read_bytes(path, _SNIFFED_BYTES)) or suffix
     if suffix in _READERS:
         return _READERS[suffix](InputFile.read(path), options)
-    return None
+    return csv_pair.read_csv_pair(path, options) if suffix in csv_pair.SUFFIXES else None
 
 
 def _sniff(start: bytes) -> str | None:

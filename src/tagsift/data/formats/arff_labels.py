@@ -48,7 +48,7 @@ def find_labels(file: InputFile, header: Header, options: ReadOptions, binary: s
         columns = counted_columns(count, len(names), binary.__contains__, str(file))
         return _named([names[column] for column in columns], names, "--labels", str(file))
 
-    neighbours = file.neighbours(".xml")
+    neighbours = file.xml_neighbours()
     namesakes = [xml for xml in neighbours if _is_named_after(xml.name, file.name)]
     if namesakes:
         closest = max(namesakes, key=lambda xml: len(xml.name.stem))

@@ -182,5 +182,5 @@ def _misfit(value: str, attribute: Attribute, place: str) -> InputError:
     wanted = {"numeric": "a number", "date": "a date in its format"}.get(attribute.kind)
     return InputError(
         f"{place}: {shown(value)} is not {wanted or 'a declared value'}, for the attribute "
-        f"{shown(attribute.name)} of line {attribute.line}. Correct it, or write ? if it is missing."
+        f"{shown(attribute.name)} of line {attribute.line}. Correct it, or write ? for missing."
     )

@@ -2,6 +2,7 @@
 
 import codecs
 import io
+import os
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path, PurePath, PurePosixPath
@@ -11,6 +12,7 @@ from tagsift._errors import InputError
 from tagsift.data import archives
 from tagsift.data.dataset import Dataset
 
+_MOST_XML_BYTES = 2**24
 _MARKS = {
     codecs.BOM_UTF8: "utf-8",
     codecs.BOM_UTF16_LE: "utf-16-le",
@@ -46,13 +48,15 @@ class InputFile:
             self.path.stem if archives.compression_suffix(self.path) else self.path.name
         )
 
-    def neighbours(self, suffix: str) -> list["InputFile"]:
-        """The files with this suffix in the same folder, or the same zip."""
+    def xml_neighbours(self) -> list["InputFile"]:
+        """The XML files in the same folder, or the same zip."""
         if self.member is not None:
             files = archives.read_zip(self.path).items()
-            return [InputFile(self.path, c, n) for n, c in files if n.lower().endswith(suffix)]
-        paths = sorted(filter(Path.is_file, self.path.parent.iterdir()))
-        return [InputFile.read(p) for p in paths if archives.format_suffix(p) == suffix]
+            return [InputFile(self.path, c, n) for n, c in files if n.lower().endswith(".xml")]
+        paths = [p for p in files_beside(self.path) if p.suffix.lower() == ".xml"]
+        # Whatever is large or cannot be read is about something else.
+        paths = [p for p in paths if os.access(p, os.R_OK) and p.stat().st_size < _MOST_XML_BYTES]
+        return [InputFile(path, path.read_bytes()) for path in paths]
 
     def write_copy(
         self, folder: Path, content: bytes, beside: Mapping[str, bytes] = {}, stem: str = "cleaned"
@@ -111,6 +115,11 @@ class BenchmarkSource:
         if kept.shape != data.candidates.shape:
             raise InputError(f"The kept tags are {kept.shape}, not {data.candidates.shape}.")
         return self.rewrite(data.candidates, kept, folder)
+
+
+def files_beside(path: Path) -> list[Path]:
+    """The files in the folder of `path`; none if it may not be listed."""
+    return sorted(filter(Path.is_file, path.parent.glob("*")))
 
 
 def shown(text: str) -> str:

@@ -22,7 +22,8 @@ from tagsift.data.options import ReadOptions
 _SIZES = re.compile(rf"\s*({INDEX})\s+({INDEX})\s+({INDEX})\s*")
 _LABEL = rf"{INDEX}(?:\.0*)?(?![^\s,#])"
 _LABELS = re.compile(rf"[ \t]*+({_LABEL}(?:, ?{_LABEL})*,?)?")
-_PAIRS = re.compile(rf"[ \t]*+(?:qid:[0-9]+)?((?:[ \t]*+{INDEX}:{NUMBER}(?![^\s#]))*)")
+_PAIRS = rf"[ \t]*+(?:qid:[0-9]+)?((?:[ \t]*+{INDEX}:{NUMBER}(?![^\s#]))*)"
+_ROW = re.compile(_LABELS.pattern + _PAIRS + "(.*)", re.DOTALL)
 _LOOKS_LIKE_A_ROW = re.compile(rf"[-+0-9.,]*+(?:[ \t]*+\w+:{NUMBER}(?!\S))+\s*(#.*)?", re.DOTALL)
 
 
@@ -113,19 +114,15 @@ def _find_rows(lines: list[str], where: str) -> tuple[list[int], tuple[int, int]
 
 
 def _read_row(line: str, place: str) -> tuple[list[int], Array]:
-    labels = _LABELS.match(line)
-    pairs = _PAIRS.match(line, labels.end()) if labels else None
-    assert labels is not None and pairs is not None, "both patterns match the empty text"
-    rest = line[pairs.end() :].strip()
+    labels, pairs, rest = _ROW.findall(line)[0]
+    rest = rest.strip()
     if rest and not rest.startswith("#"):
         raise InputError(
-            f"{place}: {shown(rest.split()[0])} cannot be read. A row is its labels from 0 and then "
-            "index:value pairs, as in 0,2 1:0.5 7:1."
+            f"{place}: {shown(rest.split()[0])} cannot be read. A row is its labels from 0 and "
+            "then index:value pairs, as in 0,2 1:0.5 7:1."
         )
-    values = np.fromstring(pairs[1].replace(":", " "), sep=" ") if pairs[1] else np.empty(0)
-    return sorted(
-        {int(label) for label in re.findall(r"(?<![.0-9])[0-9]+", labels[1] or "")}
-    ), values
+    values = np.fromstring(pairs.replace(":", " "), sep=" ") if pairs else np.empty(0)
+    return sorted({int(label) for label in re.findall(r"(?<![.0-9])[0-9]+", labels)}), values
 
 
 def _first_index(indices: Array, options: ReadOptions, where: str) -> int:

@@ -27,7 +27,7 @@ from tagsift.data.formats.stored import Stored, naming_damage
 from tagsift.data.formats.variable_roles import Part, find_parts, leaf
 from tagsift.data.options import ReadOptions
 
-# Files that tagsift writes carry this variable, and store one row for each example.
+# Files that tagsift writes carry this variable, and their features have a row for each example.
 VERSION_NAME, VERSION = "tagsift_version", 1
 _NAMES = re.compile(r"(label|tag|class|target|category)_?names?|labels|tags|classes|names")
 _IDS = re.compile(r"(row_?)?ids?")
@@ -64,10 +64,9 @@ def read_variables(
     """`rows_first` is the habit of NumPy's users; in MATLAB labels are often the rows."""
     where, notes = str(file), list[str]()
     refuse_options(options, where, "a file of matrices", "text")
-    if VERSION_NAME in stored:
-        rows_first = True
-        if not np.array_equal(stored.pop(VERSION_NAME), [[VERSION]]):
-            raise InputError(f"{where} was written by a newer tagsift. Upgrade to read it.")
+    version = stored.pop(VERSION_NAME, None)
+    if version is not None and not np.array_equal(version, [[VERSION]]):
+        raise InputError(f"{where} was written by a newer tagsift. Upgrade to read it.")
     parts = find_parts(stored, options, where, notes)
     if parts[0].candidates is None and options.trained is None:
         raise InputError(
@@ -76,7 +75,7 @@ def read_variables(
 
     features, candidates, truth, placed = [], [], [], []
     for part in parts:
-        n_rows = _count_rows(part, stored, options, rows_first, where)
+        n_rows = _count_rows(part, stored, options, rows_first or version is not None, where)
         features.append(_features(part, stored, n_rows, where))
         for name, found in ((part.candidates, candidates), (part.truth, truth)):
             if name is None:
