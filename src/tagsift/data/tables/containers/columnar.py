@@ -1,0 +1,175 @@
+"""Parquet files and DataFrames, whose columns come with types."""
+
+import io
+from collections.abc import Iterator
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+
+from tagsift.data import limits
+from tagsift.data.tables.containers.damage import naming_damage
+from tagsift.data.tables.table import (
+    TEXT,
+    Column,
+    Edits,
+    Table,
+    column_of,
+    is_list,
+    is_number,
+    text_of,
+    unique_names,
+)
+
+# A column's index in the table, then the index of each field that leads to it in nested structs.
+_Path = tuple[int, ...]
+_CODECS = {"SNAPPY", "GZIP", "BROTLI", "ZSTD", "LZ4"}
+
+
+def read_parquet(content: bytes, name: str) -> Table:
+    with naming_damage(name, "Parquet"):
+        file = pq.ParquetFile(pa.BufferReader(content))
+        groups = [file.metadata.row_group(at) for at in range(file.num_row_groups)]
+        chunks = [group.column(at) for group in groups for at in range(group.num_columns)]
+        # A run of equal values is stored as one, so the declared sizes alone would not do.
+        unpacked = sum(chunk.total_uncompressed_size + chunk.num_values for chunk in chunks)
+        limits.check_unpacked(unpacked, len(content), name)
+        limits.check_memory(8 * sum(chunk.num_values for chunk in chunks), name)
+        stored = file.read()
+        stored.validate(full=True)
+        codec = chunks[0].compression if chunks else None
+        return _table(stored, name, "Parquet", codec if codec in _CODECS else "NONE")
+
+
+def read_frame(frame: Any) -> Table:
+    """A DataFrame's index is a column too, unless it merely counts the rows."""
+    if not isinstance(frame, pd.DataFrame):
+        frame = frame.to_pandas()
+    index = frame.index
+    series = {}
+    if any(index.names) or not index.equals(pd.RangeIndex(len(frame))):
+        for level, title in enumerate(index.names):
+            if title not in frame.columns or title is None:
+                series[str(title or f"__index_level_{level}__")] = index.get_level_values(level)
+    titles = unique_names([*series, *map(str, frame.columns)])
+    values = [*series.values(), *(frame.iloc[:, at] for at in range(frame.shape[1]))]
+    stored = pa.table([_from_pandas(column) for column in values], names=titles)
+    table = _table(stored, "The DataFrame", "DataFrame", "SNAPPY")
+    table.suffix = ".parquet"
+    return table
+
+
+def _from_pandas(values: Any) -> Column:
+    try:
+        if not any(isinstance(value, set | frozenset) for value in values[:100]):
+            return pa.array(values, from_pandas=True)
+    except (OverflowError, TypeError, ValueError, pa.ArrowException):
+        pass  # Its cells are of several types.
+    return column_of([_plain(value) for value in values])
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, np.ndarray | np.generic):
+        value = value.tolist()
+    if isinstance(value, set | frozenset):
+        value = sorted(value, key=str)
+    if isinstance(value, list | tuple):
+        return [item.item() if isinstance(item, np.generic) else item for item in value]
+    return None if pd.isna(value) is True else value
+
+
+def _table(stored: Any, name: str, description: str, codec: str) -> Table:
+    leaves = [
+        leaf
+        for at, title in enumerate(stored.column_names)
+        for leaf in _leaves(stored.column(at).combine_chunks(), title, (at,), name)
+    ]
+    titles = unique_names(title.strip() or f"Unnamed: {path[0]}" for title, path, _ in leaves)
+    paths = {title: leaf[1] for title, leaf in zip(titles, leaves, strict=True)}
+    columns = {title: _usual(leaf[2]) for title, leaf in zip(titles, leaves, strict=True)}
+    render = partial(_render, stored, paths, codec)
+    return Table(name, description, columns, render, range(1, stored.num_rows + 1))
+
+
+def _leaves(array: Any, title: str, path: _Path, name: str) -> Iterator[tuple[str, _Path, Column]]:
+    limits.check_nesting(len(path), f"{name}, column {title[:40]!r}")
+    if not pa.types.is_struct(array.type):
+        yield title, path, array
+        return
+    for at, child in enumerate(array.flatten()):
+        yield from _leaves(child, f"{title}.{array.type.field(at).name}", (*path, at), name)
+
+
+def _usual(array: Any) -> Column:
+    """The same values in one of the few types that a `Column` has."""
+    kind, types = array.type, pa.types
+    if isinstance(array, pa.ExtensionArray) and hasattr(kind, "shape"):
+        return _usual(array.storage)
+    if types.is_dictionary(kind):
+        return _usual(array.dictionary_decode())
+    if types.is_floating(kind):
+        array = array.cast(pa.float32()) if types.is_float16(kind) else array
+        return (
+            pc.if_else(pc.is_nan(array), None, array) if pc.any(pc.is_nan(array)).as_py() else array
+        )
+    if types.is_integer(kind) or types.is_boolean(kind) or types.is_timestamp(kind):
+        return array
+    if types.is_date(kind):
+        return array.cast(pa.timestamp("ms"), safe=False)
+    if types.is_duration(kind):
+        per_second = {"s": 1, "ms": 1e3, "us": 1e6, "ns": 1e9}[kind.unit]
+        return pc.divide(array.cast(pa.int64()).cast(pa.float64(), safe=False), float(per_second))
+    if types.is_list(kind) or types.is_large_list(kind) or types.is_fixed_size_list(kind):
+        item = kind.value_type
+        if types.is_integer(item) or types.is_floating(item):
+            return array.cast(pa.large_list(item))
+        if not types.is_nested(item):
+            return array.cast(pa.large_list(TEXT))
+    try:
+        return array.cast(TEXT)
+    except pa.ArrowException:
+        if types.is_binary(kind) or types.is_large_binary(kind):
+            return pa.nulls(len(array), TEXT)  # A picture or a sound: nothing that can be read.
+        return pa.array(map(text_of, array.to_pylist()), TEXT)
+
+
+def _render(stored: Any, paths: dict[str, _Path], codec: str, edits: Edits) -> bytes:
+    for title, cells in edits.items():
+        at, *inner = paths[title]
+        array = _edited(stored.column(at).combine_chunks(), inner, cells)
+        field = stored.field(at).with_type(array.type)
+        stored = stored.set_column(
+            at, field.with_nullable(field.nullable or array.null_count > 0), array
+        )
+    content = io.BytesIO()
+    pq.write_table(stored, content, compression=codec)
+    return content.getvalue()
+
+
+def _edited(array: Any, path: list[int], cells: dict[int, Any]) -> Column:
+    if path:
+        children, fields = array.flatten(), list(array.type)
+        child = children[path[0]] = _edited(children[path[0]], path[1:], cells)
+        fields[path[0]] = fields[path[0]].with_type(child.type)
+        absent = array.is_null().to_numpy(zero_copy_only=False)
+        absent[list(cells)] = False
+        return pa.StructArray.from_arrays(children, fields=fields, mask=pa.array(absent))
+    column = _usual(array)
+    rows = np.arange(len(column))
+    rows[list(cells)] = len(column) + np.arange(len(cells))
+    values = list(cells.values())
+    if not is_list(column) and any(isinstance(value, str) for value in values):
+        # A column of single numbers holds an emptied cell as null, and two tags only as text.
+        values = [value or None for value in values] if is_number(column) else values
+        column = column.cast(TEXT)
+    edited = pa.concat_arrays([column, pa.array(values, column.type)]).take(rows)
+    try:
+        if pa.types.is_dictionary(array.type):
+            return edited.cast(array.type.value_type).dictionary_encode()
+        return edited.cast(array.type)
+    except pa.ArrowException:
+        return edited

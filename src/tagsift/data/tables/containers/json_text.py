@@ -1,0 +1,156 @@
+"""JSON and JSONL as text, so that single values can be replaced and all else copied."""
+
+import json
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+from tagsift._errors import InputError
+from tagsift.data import limits
+from tagsift.data.tables.containers.decoding import Text
+from tagsift.data.tables.table import text_of
+
+# The index of a top-level value, then the keys and indices that lead into it.
+JsonPath: TypeAlias = tuple[int | str, ...]
+
+_SPACE = re.compile(r"[ \t\r\n]*")
+_PUNCTUATION = re.compile(r"[ \t\r\n,:]*")
+_DECODER = json.JSONDecoder(strict=False)
+
+
+@dataclass
+class Document:
+    """The top-level values of a file: one in JSON, one a line in JSONL."""
+
+    name: str
+    text: Text
+    values: list[Any]
+    starts: list[int]
+    lines: list[int]
+
+    @classmethod
+    def parse(cls, text: Text, name: str) -> "Document":
+        document = cls(name, text, [], [], [])
+        content, previous, end, line = text.content, 0, 0, 1
+        while (start := _skip(_SPACE, content, end)) < len(content):
+            line += content.count("\n", previous, start)
+            where = f"{name}, line {line}"
+            try:
+                value, end = _DECODER.raw_decode(content, start)
+            except json.JSONDecodeError as error:
+                raise InputError(
+                    f"{name}, line {error.lineno}, character {error.colno}: this is not valid "
+                    f"JSON ({error.msg}). Mend it there, or export the file again."
+                ) from None
+            except RecursionError:
+                limits.check_nesting(limits.MAX_NESTING + 1, where)
+            except ValueError:
+                raise InputError(f"{where}: a number is too long. Put it in quotes.") from None
+            if content.count("[", start, end) + content.count("{", start, end) > limits.MAX_NESTING:
+                _check_nesting(value, where)
+            document.values.append(value)
+            document.starts.append(start)
+            document.lines.append(line)
+            previous = start
+        if not document.values:
+            raise InputError(f"{name} is empty. Check that it was saved whole.")
+        return document
+
+    def render(self, changes: Mapping[JsonPath, Any]) -> bytes:
+        """The file with the value at each path replaced, or added if its key is missing."""
+        tree: dict[Any, Any] = {}
+        for path, value in changes.items():
+            branch = tree
+            for key in path[:-1]:
+                branch = branch.setdefault(key, {})
+            branch[path[-1]] = _New(value)
+        content = self.text.content
+        writer = _Writer(content, ascii_only=content.isascii() or self.text.encoding == "cp1252")
+        pieces, copied = [], 0
+        for index in sorted(tree):
+            for start, end, new in writer.splices(self.starts[index], tree[index]):
+                pieces += [content[copied:start], new]
+                copied = end
+        return self.text.encode("".join([*pieces, content[copied:]]))
+
+
+@dataclass
+class _New:
+    value: Any
+
+
+@dataclass
+class _Writer:
+    content: str
+    ascii_only: bool
+
+    def splices(self, start: int, tree: dict[Any, Any]) -> Iterator[tuple[int, int, str]]:
+        """The spans to replace, in order, inside the object or list that opens at `start`."""
+        # Of two equal keys the last counts, as it does in reading.
+        spans = {key: (first, last) for key, first, last in self.members(start)}
+        for key in sorted(tree.keys() & spans.keys(), key=spans.__getitem__):
+            (first, last), branch = spans[key], tree[key]
+            if isinstance(branch, dict) and self.content[first] in "[{":
+                yield from self.splices(first, branch)
+            else:
+                yield first, last, self.respell(first, last, _built(branch))
+        end = max((last for _, last in spans.values()), default=start + 1)
+        for count, key in enumerate(key for key in tree if key not in spans):
+            comma = ", " if spans or count else ""
+            label = f"{self.dump(key)}: " if self.content[start] == "{" else ""
+            yield end, end, comma + label + self.dump(_built(tree[key]))
+
+    def members(self, start: int) -> Iterator[tuple[int | str, int, int]]:
+        """The key or index of each member, and the span of its value."""
+        content, end, index = self.content, start + 1, 0
+        while content[first := _skip(_PUNCTUATION, content, end)] not in "]}":
+            key: int | str = index
+            if content[start] == "{":
+                key, end = _DECODER.raw_decode(content, first)
+                first = _skip(_PUNCTUATION, content, end)
+            end = _DECODER.raw_decode(content, first)[1]
+            yield key, first, end
+            index += 1
+
+    def respell(self, start: int, end: int, value: Any) -> str:
+        """`value` in the layout of the old one, whose items keep their spelling."""
+        content = self.content
+        if isinstance(value, str) and content[start] in "[{":
+            # In a column that mixes lists and text, a list was read, and edited, as its JSON.
+            return value
+        spans = [span[1:] for span in self.members(start)] if content[start] == "[" else []
+        if not (isinstance(value, list) and value and spans):
+            return self.dump(value)
+        spelt = {text_of(_DECODER.decode(content[a:b])): content[a:b] for a, b in spans}
+        opening, closing = content[start : spans[0][0]], content[spans[-1][1] : end]
+        gap = content[spans[0][1] : spans[1][0]] if spans[1:] else f",{opening[1:] or ' '}"
+        items = [spelt.get(text_of(item)) or self.dump(item) for item in value]
+        return opening + gap.join(items) + closing
+
+    def dump(self, value: Any) -> str:
+        return json.dumps(value, ensure_ascii=self.ascii_only)
+
+
+def _built(branch: Any) -> Any:
+    if isinstance(branch, _New):
+        return branch.value
+    return {key: _built(inner) for key, inner in branch.items()}
+
+
+def _skip(pattern: re.Pattern[str], content: str, start: int) -> int:
+    return pattern.match(content, start).end()  # type: ignore[union-attr]
+
+
+def _check_nesting(value: Any, where: str) -> None:
+    level, depth = [value], 0
+    while level := [item for item in level if isinstance(item, list | dict)]:
+        depth += 1
+        limits.check_nesting(depth, where)
+        groups = (item.values() if isinstance(item, dict) else item for item in level)
+        level = [
+            inner
+            for group in groups
+            if not {list, dict}.isdisjoint(map(type, group))
+            for inner in group
+        ]

@@ -1,0 +1,121 @@
+"""The feature columns of a table become X: afresh, or as a model's training rows did."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from tagsift._arrays import Matrix
+from tagsift._errors import InputError
+from tagsift.data.features import ColumnKind, Featuriser, fit_featuriser
+from tagsift.data.options import Trained
+from tagsift.data.tables import names
+from tagsift.data.tables.records import kind_of, read_records
+from tagsift.data.tables.roles import Roles
+from tagsift.data.tables.table import Table, quoted
+
+_HEADINGS: dict[ColumnKind, str] = {
+    "text": "Text: {} (--text).",
+    "embedding": "Embedding: {} (--ignore).",
+    "number": "Numbers: {} (--ignore).",
+    "category": "Categories: {} (--text, --ignore).",
+    "date": "Dates: {} (--ignore).",
+}
+
+
+class Features(NamedTuple):
+    X: Matrix
+    records: pd.DataFrame
+    featuriser: Featuriser | None
+
+
+def new_features(table: Table, roles: Roles, encoder: str | None) -> Features:
+    """Fit the features, and add to the table's notes which columns they come from."""
+    kinds = _kinds(table, roles)
+    if not kinds:
+        raise InputError(
+            f"{table.name} has no column to learn from, besides the tags in {quoted(roles.tags)}. "
+            "Add the rows' text or measurements, or say which column is which with --tags and --text."
+        )
+    for kind, heading in _HEADINGS.items():
+        if titles := [title for title in kinds if kinds[title] == kind]:
+            table.notes.append(heading.format(quoted(titles)))
+    for reason in dict.fromkeys(roles.left_out.values()):
+        titles = [title for title, why in roles.left_out.items() if why == reason]
+        table.notes.append(f"Left out as {reason}: {quoted(titles)} (--text).")
+    conventions = {"id": roles.id} if roles.id else {}
+    records = read_records(table, kinds, conventions)
+    try:
+        featuriser, X = fit_featuriser(records, kinds, encoder)
+    except InputError as error:
+        raise InputError(f"{table.name}: {error}") from error
+    featuriser.conventions.update(conventions)
+    return Features(X, records, featuriser)
+
+
+def match_trained(table: Table, featuriser: Featuriser) -> dict[str, str]:
+    """This table's column for each of a model's, whatever their order and case."""
+    alike = {names.same(title): title for title in table.columns}
+    matched = {
+        name: name if name in table.columns else alike.get(names.same(name), "")
+        for name in featuriser.kinds
+    }
+    if missing := [name for name, title in matched.items() if not title]:
+        raise InputError(
+            f"{table.name} lacks the column {quoted(missing)}, which the model was trained with. "
+            f"Add it, even if its cells are empty. The columns here are {quoted(table.columns, 20)}."
+        )
+    return matched
+
+
+def trained_features(
+    table: Table, roles: Roles, trained: Trained, matched: dict[str, str] | None
+) -> Features:
+    featuriser = trained.featuriser
+    if featuriser is None or matched is None:
+        return _plain_numbers(table, roles, trained.n_features)
+    renamed = replace(table, columns={name: table.columns[at] for name, at in matched.items()})
+    records = read_records(renamed, featuriser.kinds, dict(featuriser.conventions))
+    try:
+        return Features(featuriser.transform(records), records, featuriser)
+    except InputError as error:
+        raise InputError(f"{table.name}: {error}") from error
+
+
+def _kinds(table: Table, roles: Roles) -> dict[str, ColumnKind]:
+    kinds: dict[str, ColumnKind] = {}
+    for title in roles.features:
+        if kind := "text" if title in roles.text else kind_of(table.columns[title], title):
+            kinds[title] = kind
+        else:
+            roles.left_out[title] = "empty"
+    return kinds
+
+
+def _plain_numbers(table: Table, roles: Roles, n_features: int) -> Features:
+    """A model that was fitted on a matrix knows no names, so it takes the numbers in order."""
+    kinds = _kinds(table, roles)
+    remedy = "Leave out the others with --ignore, or train on a table like this one."
+    if others := [title for title, kind in kinds.items() if kind not in ("number", "embedding")]:
+        raise InputError(
+            f"{table.name}: the model was trained on numbers alone, and {quoted(others)} holds "
+            f"something else. {remedy}"
+        )
+    records = read_records(table, kinds, {})
+    for title in kinds:
+        if len(gaps := np.flatnonzero(records[title].isna())):
+            raise InputError(
+                f"{table.place(gaps[0], title)} is empty, and the model was trained on a full "
+                "matrix. Fill it in, or train on a table like this one."
+            )
+    parts = [
+        np.stack(records[title].to_list()) if kind == "embedding" else records[title].to_numpy()
+        for title, kind in kinds.items()
+    ]
+    X = np.column_stack([np.empty((len(table), 0)), *parts])
+    if X.shape[1] != n_features:
+        raise InputError(
+            f"{table.name} has {X.shape[1]:,} features, and the model takes {n_features:,}. {remedy}"
+        )
+    return Features(X, records, None)

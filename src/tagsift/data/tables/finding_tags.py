@@ -1,0 +1,207 @@
+"""Which columns hold the tags and the truth, when no option says."""
+
+import re
+from collections import Counter
+from itertools import groupby
+from typing import NoReturn
+
+from tagsift._errors import InputError
+from tagsift.data.options import ReadOptions
+from tagsift.data.tables import names
+from tagsift.data.tables.spelling import MalformedListError, Spelling, tag_key
+from tagsift.data.tables.table import Column, Table, is_list, is_text, quoted, sample
+from tagsift.data.tables.tag_columns import NO, YES, answer_words
+
+
+def find_truth(table: Table, free: list[str], tags: list[str]) -> list[str]:
+    """A column named as the truth, or yes-or-no columns named like ``true_sport``."""
+    named = [title for title in free if names.says(names.TRUTH, title)]
+    # Data sets for partial labels keep the truth in `target` or `labels`, beside the candidates.
+    if not named and any(names.says(names.CANDIDATES, title) for title in tags or free):
+        named = [title for title in free if names.plain(title) in ("target", "labels")]
+    if len(named) > 1:
+        _stop(table, "truth", [[title] for title in named])
+    if named:
+        return named
+    stems = {tag_key(names.TAG_PREFIX.sub("", title)) for title in table.columns}
+    return [
+        title
+        for title in free
+        if names.TRUTH_AFFIX.search(title)
+        and tag_key(names.TAG_PREFIX.sub("", names.TRUTH_AFFIX.sub("", title))) in stems
+        and answer_words(table.columns[title]) is not None
+    ]
+
+
+def find_tags(table: Table, free: list[str], options: ReadOptions) -> list[str]:
+    """The one reading of the table's tags. New rows for a model need none."""
+    count = str(options.labels)
+    if re.fullmatch(r"-?\d{1,9}", count):
+        if not 0 < abs(int(count)) < len(free):
+            raise InputError(
+                f"--labels {count}: {table.name} has {len(free)} columns to choose from."
+            )
+        return free[: int(count)] if int(count) > 0 else free[int(count) :]
+    if table.voters:
+        readings = [[title] for title in free if title in table.voters]
+    else:
+        readings = _readings(table, free)
+    if options.trained is not None:
+        return _as_trained(table, free, readings, options.trained.label_names)
+    if len(readings) > 1:
+        _stop(table, "tags", readings)
+    if not readings and table.description.startswith("Label Studio"):
+        raise InputError(f"{table.name}: no annotation has any choices. Label some tasks first.")
+    if not readings:
+        raise InputError(
+            f"{table.name}: no column of tags was found among {quoted(table.columns, 20)}. "
+            "Name it with --tags."
+        )
+    return readings[0]
+
+
+def tag_names(titles: list[str]) -> dict[str, str]:
+    """The tag of each yes-or-no column: its name, less a prefix such as ``tag_`` that all share."""
+    stems = titles
+    for affix in (names.TRUTH_AFFIX.search, names.TAG_PREFIX.match):
+        found = [match for match in map(affix, stems) if match]
+        shorter = [match.string[: match.start()] + match.string[match.end() :] for match in found]
+        if len(set(shorter)) == len(stems) and all(shorter) and not "".join(shorter).isdecimal():
+            stems = shorter
+    return dict(zip(stems, titles, strict=True))
+
+
+def are_indicators(table: Table, titles: list[str]) -> bool:
+    """Whether these are a column a tag. One alone, of 0 and 1, is a column of the tags 0 and 1."""
+    answers = sum(bool((answer_words(table.columns[title]) or set()) - {""}) for title in titles)
+    empty = sum(not len(sample(table.columns[title][:1000])) for title in titles)
+    return len(titles) > 1 and answers > 0 and answers >= (len(titles) - empty) / 2
+
+
+def _readings(table: Table, free: list[str]) -> list[list[str]]:
+    words = {title: answer_words(table.columns[title]) for title in free}
+    indicators = _indicator_readings(table, words)
+    in_group = {title for group in indicators for title in group}
+    others = [title for title in free if title not in in_group or words[title] == {""}]
+    named = [title for title in others if names.says(names.TAGS, re.sub(r" \(\d+\)$", "", title))]
+    maybe = [title for title in others if names.says(names.MAYBE_TAGS, title)]
+    numbered = [title for title in others if names.says(names.NUMBERED_TAG, title)]
+    lists = [title for title in named + maybe if _holds_lists(table.columns[title])]
+    # "shipping_label" is no rival to "tags", unless it holds lists.
+    if simple := [t for t in named if re.fullmatch(r"(tag|label)s?(_\d+)?", names.plain(t))]:
+        named = [title for title in named if title in simple or title in lists]
+    readings = [[title] for title in dict.fromkeys(named + lists)]
+    if len(numbered) > 1 and not indicators:
+        readings.append(numbered)
+    if readings:
+        is_sure = lists or any(names.plain(title).endswith("s") for title in named)
+        return readings if is_sure else readings + indicators
+    unnamed = [[title] for title in others if _holds_lists(table.columns[title])]
+    # Numbers such as 2,3 are lists only if nothing else is.
+    worded = [[title] for [title] in unnamed if not _are_decimals(table.columns[title])]
+    plural = [title for title in maybe if names.plain(title).endswith("s")]
+    if indicators:
+        return indicators + worded + [[title] for title in plural]
+    return worded + [[title] for title in plural or maybe] or unnamed
+
+
+def _indicator_readings(table: Table, words: dict[str, set[str] | None]) -> list[list[str]]:
+    """The yes-or-no columns: as one group, or as several if some may be features."""
+    titles = list(words)
+    binary = [title for title in titles if (words[title] or set()) - {""}]
+    if not binary:
+        return []
+    # Beside them, an empty column is a tag that no row has, and a typing slip makes no feature.
+    marks_only = all(words[title] <= YES | {""} for title in binary)  # type: ignore[operator]
+    members = set(binary)
+    for order in (titles, titles[::-1]):
+        for previous, title in zip(order, order[1:], strict=False):
+            is_blank = words[title] == {""} and marks_only and not names.says(names.TEXT, title)
+            if previous in members and (is_blank or _is_nearly_binary(table.columns[title])):
+                members.add(title)
+    binary = [title for title in titles if title in members]
+    if len(binary) < 2:
+        return []
+    prefixed = [title for title in binary if re.match(r"(?i)(tag|label|class|y)s?[\W_\d]", title)]
+    if len(prefixed) > 1:
+        return [prefixed]
+    flags = [title for title in binary if re.match(r"(is|has)_", names.plain(title))]
+    if 0 < len(flags) < len(binary) - 1:
+        return [[title for title in binary if title not in flags], binary]
+    runs = [list(run) for inside, run in groupby(titles, members.__contains__) if inside]
+    if len(runs) == 1 or titles == sorted(titles):
+        return [binary]
+    return [max(runs, key=len), binary]
+
+
+def _is_nearly_binary(column: Column) -> bool:
+    if is_list(column) or not {cell.casefold() for cell in sample(column[:20]).to_pylist()} & (
+        YES | NO
+    ):
+        return False
+    counts = Counter(cell.casefold() for cell in sample(column).to_pylist())
+    strays = sum(count for word, count in counts.items() if word not in YES | NO)
+    return 0 < strays <= max(1, counts.total() // 100) and counts.total() >= 10
+
+
+def _holds_lists(column: Column) -> bool:
+    """Whether some cells list several short names, which other cells use too."""
+    if is_list(column):
+        lists = [list(map(str, tags or [])) for tags in column[:500].to_pylist()]
+    elif is_text(column):
+        cells = [cell for cell in sample(column, 300).to_pylist() if len(cell) < 2000]
+        if not any(re.search(r"[^\d.\-]", cell) for cell in cells):
+            return False
+        spelling = Spelling.infer(cells)
+        if " " in spelling.separators:
+            return False
+        try:
+            lists = list(map(spelling.tags, cells))
+        except MalformedListError:
+            return False
+    else:
+        return False
+    tags = [tag for row in lists for tag in row]
+    vocabulary = set(tags)
+    if max(map(len, lists), default=0) < 2 or any(
+        re.fullmatch(r"-?\d*\.\d+", t) for t in tags[:50]
+    ):
+        return False
+    are_short = sum(len(tag.split()) for tag in vocabulary) <= 3 * len(vocabulary)
+    # In "Paris, France" and "3,75" the parts recur too, but every cell has as many of them.
+    return are_short and len(vocabulary) <= 0.7 * len(tags) and len(set(map(len, lists))) > 1
+
+
+def _are_decimals(column: Column) -> bool:
+    return all(re.fullmatch(r"[-\d. ]+(,\d+)?", cell) for cell in sample(column).to_pylist())
+
+
+def _as_trained(
+    table: Table, free: list[str], readings: list[list[str]], label_names: list[str]
+) -> list[str]:
+    """Of the possible readings, the one that has the model's tags."""
+    known = set(map(tag_key, label_names))
+
+    def n_known(titles: list[str]) -> int:
+        if are_indicators(table, titles):
+            return len(known & set(map(tag_key, tag_names(titles))))
+        cells = [cell for title in titles for cell in sample(table.columns[title], 100).to_pylist()]
+        text = tag_key(" ".join(cells))
+        return sum(tag in text for tag in list(known)[:1000])
+
+    by_name = [title for title in free if tag_key(title) in known]
+    readings = readings + [by_name] * are_indicators(table, by_name)
+    if len(readings) == 1 and not are_indicators(table, readings[0]):
+        return readings[0]
+    return max((titles for titles in readings if n_known(titles)), key=n_known, default=[])
+
+
+def _stop(table: Table, flag: str, readings: list[list[str]]) -> NoReturn:
+    def describe(titles: list[str]) -> str:
+        return quoted(titles) if len(titles) == 1 else f"the columns {quoted(titles)}"
+
+    first = ",".join(readings[0]) if len(readings[0]) <= 10 else "A,B,C"
+    raise InputError(
+        f"{table.name}: the {flag} could be in {' or in '.join(map(describe, readings[:5]))}. "
+        f"Choose with --{flag}, as in --{flag} {first!r}, or rule a column out with --ignore."
+    )

@@ -1,0 +1,99 @@
+"""What the usual names of columns say about them."""
+
+import re
+import unicodedata
+from dataclasses import dataclass
+from functools import lru_cache
+
+from tagsift.data.options import ReadOptions
+
+_TAG = "(?:tag|label)s?"
+_TRUE = "true|truth|gold|golden|ground_?truth|gt|correct|actual|clean|verified|real"
+_SUBJECT = (
+    "topics?|categor(?:y|ies)|class(?:es)?|genres?|keywords?|annotations?|emotions?|themes?"
+    "|targets?|intents?|aspects?|codes|subjects|y"
+)
+
+TRUTH = re.compile(
+    rf"truth|gold|gt|ground_?truth|gold_standard|(?:{_TRUE})_?(?:{_TAG}|{_SUBJECT})"
+    rf"|(?:{_TAG}|{_SUBJECT})_(?:{_TRUE})"
+)
+TAGS = re.compile(
+    rf"(?!(?:n|num|number|count|no|has|is)_)(?:\w+_)?{_TAG}(?:_?(?:list|set|names?|ids?))?"
+    r"|candidates?|etiquetas?|etiquettes?|etichette|schlagworte|schlagworter|标签|タク|теги"
+)
+# These name the tags only where no column has a name from `TAGS`.
+MAYBE_TAGS = re.compile(rf"(?:{_SUBJECT})(?:_(?:list|names|ids))?")
+CANDIDATES = re.compile(rf"candidates?|(?:candidate|partial|noisy)_{_TAG}")
+NUMBERED_TAG = re.compile(r"(?:tag|label|topic|category|genre)_?\d+")
+ID = re.compile(r"id|uid|uuid|guid|pk|identifier|key|index|idx|row|row_(?:id|no|num|number)|no|nr")
+MAYBE_ID = re.compile(
+    r"\w+_(?:id|uid|uuid|guid|key|no|nr|number|ref)|id_\w+|ref|reference|number|sku"
+    r"|(?:doc|item|ticket|record|task|user|post)id"
+)
+UNNAMED = re.compile(r"unnamed_\d+|index_level_\d+|level_0")
+TEXT = re.compile(
+    r"(?:\w+_)?(?:text|body|title|description|content|message|comment|summary|abstract|review"
+    r"|sentence|subject|question|document|tweet|headline|utterance|caption|texto|texte)s?"
+)
+# The parts of names such as tag_sport and true_sport that are not the tag.
+TAG_PREFIX = re.compile(rf"(?:{_TAG}|topics?|genres?|candidates?)[\W_]+(?=\S)", re.IGNORECASE)
+TRUTH_AFFIX = re.compile(rf"^(?:{_TRUE})[\W_]+|[\W_]+(?:{_TRUE})$", re.IGNORECASE)
+
+_WORD_START = re.compile(r"(?<=[a-z])(?=[A-Z])")
+
+
+@lru_cache(maxsize=4096)
+def plain(name: str) -> str:
+    """``ticket_id`` for ``Ticket ID``, ``ticketId`` and the like."""
+    letters = unicodedata.normalize("NFKD", name.replace("(s)", "s"))
+    letters = "".join(letter for letter in letters if not unicodedata.combining(letter))
+    return re.sub(r"[\W_]+", "_", _WORD_START.sub("_", letters).casefold()).strip("_")
+
+
+def says(pattern: re.Pattern[str], name: str) -> bool:
+    """Whether a name is of a kind. A sentence is of none, and a nested key counts by its end."""
+    if len(name) > 60 or name.count(" ") > 2:
+        return False
+    return any(pattern.fullmatch(plain(part)) for part in {name, name.rpartition(".")[2]})
+
+
+def same(name: str) -> str:
+    """What two spellings of one column's name have in common."""
+    return re.sub(r"[\s_-]+", "", unicodedata.normalize("NFKC", name).casefold())
+
+
+def numbered(index: int) -> str:
+    """The name of a column in a file that has no header."""
+    return f"column {index + 1}"
+
+
+@dataclass(frozen=True)
+class Expected:
+    """The names that a header is likely to hold, by which it is told from a title or from data."""
+
+    given: frozenset[str] = frozenset()
+    # A model that was trained on a file with no header expects none.
+    headerless: bool = False
+    # The sheet named in ``--tags Sheet!column``.
+    sheet: str | None = None
+
+    @classmethod
+    def from_options(cls, options: ReadOptions, sheet: str | None = None) -> "Expected":
+        featuriser = options.trained.featuriser if options.trained else None
+        features = list(featuriser.kinds) if featuriser else []
+        given = [*options.tags, *options.truth, *options.text, *options.ignore, *features]
+        headerless = bool(features) and all(re.fullmatch(r"column \d+", name) for name in features)
+        return cls(frozenset(map(same, filter(None, [*given, options.id]))), headerless, sheet)
+
+    def count(self, cells: list[str]) -> int:
+        """How many cells of a row are such names."""
+        words = {cell.strip() for cell in cells if 0 < len(cell) < 200}
+        return sum(
+            same(word) in self.given
+            or (
+                re.fullmatch(r"[^\W\d][\w .()-]*", word) is not None
+                and any(says(kind, word) for kind in (TAGS, TRUTH, ID, TEXT))
+            )
+            for word in words
+        )

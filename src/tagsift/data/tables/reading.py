@@ -1,0 +1,204 @@
+"""From a table's cells to a data set."""
+
+from collections import Counter
+from collections.abc import Collection
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from tagsift._errors import InputError
+from tagsift._spreadsheets import unguard
+from tagsift.data import archives, limits
+from tagsift.data.dataset import Dataset
+from tagsift.data.options import ReadOptions
+from tagsift.data.tables.cleaned import TableSource
+from tagsift.data.tables.containers import open_table
+from tagsift.data.tables.containers.columnar import read_frame
+from tagsift.data.tables.feature_columns import match_trained, new_features, trained_features
+from tagsift.data.tables.finding_tags import are_indicators, tag_names
+from tagsift.data.tables.names import Expected
+from tagsift.data.tables.roles import Roles, find_roles
+from tagsift.data.tables.spelling import tag_key
+from tagsift.data.tables.table import TEXT_LISTS, Table, as_text, is_text, quoted
+from tagsift.data.tables.tag_columns import IndicatorColumns, ListColumns
+from tagsift.data.tables.vocabulary import Vocabulary, compact, count_spellings, names_file_beside
+
+_Tags = ListColumns | IndicatorColumns
+
+
+def read_table(source: Path | pd.DataFrame, options: ReadOptions) -> Dataset:
+    """Read a table or an annotation export. The result's notes say what was chosen."""
+    table, options = _open(source, options)
+    if not len(table):
+        raise InputError(f"{table.name} has no rows of data. Check that it was saved whole.")
+    trained = options.trained
+    matched = match_trained(table, trained.featuriser) if trained and trained.featuriser else None
+    roles = find_roles(table, options, None if matched is None else list(matched.values()))
+    notes = table.notes
+
+    known = trained.label_names if trained else []
+    tags = _read_tags(table, roles.tags, known) if roles.tags else None
+    spellings = _spellings(tags)
+    truth = _read_tags(table, roles.truth, spellings) if roles.truth else None
+    if not (spellings or trained):
+        raise InputError(
+            f"{table.name}: {quoted(roles.tags)} holds no tag in any row. Tag some rows, or name "
+            "another column with --tags."
+        )
+    # The truth may add tags, but has no say in how the others are spelt.
+    spellings.update(dict.fromkeys(_spellings(truth), 0))
+    names_file = _names_file(source, options, spellings)
+    where = f"{table.name}, column {quoted(roles.tags)}"
+    if names_file:
+        vocabulary = Vocabulary.from_file(names_file, spellings, where)
+    else:
+        vocabulary = Vocabulary.from_spellings(spellings, where)
+    if trained:
+        vocabulary = vocabulary.for_model(trained.label_names)
+    notes += _tag_notes(table, roles, tags) + vocabulary.notes
+    _leave_out_copies(table, roles, vocabulary)
+
+    voters = table.voters.get(roles.tags[0]) if len(roles.tags) == 1 else None
+    rows = np.arange(len(table)) if voters is None or trained else np.flatnonzero(voters)
+    if n_unlabelled := len(table) - len(rows):
+        notes.append(f"Left out {n_unlabelled:,} of {len(table):,} rows, as not labelled yet.")
+    ids = _read_ids(table, roles.id, notes)
+    labelled = _take(table, rows, roles.features) if n_unlabelled else table
+    if trained:
+        X, records, featuriser = trained_features(table, roles, trained, matched)
+    else:
+        X, records, featuriser = new_features(labelled, roles, options.encoder)
+
+    empty = pa.array([[]] * len(table), TEXT_LISTS) if tags is None else None
+    votes = vocabulary.counts(empty if tags is None else tags.lists)[rows]
+    paths = [path for path in (source, names_file) if isinstance(path, Path)]
+    data = Dataset(
+        X,
+        compact(votes.sign().astype(np.int8)),
+        truth and compact(vocabulary.counts(truth.lists)[rows].sign().astype(np.int8)),
+        vocabulary.names,
+        [ids[row] for row in rows] if ids else [],
+        votes=None if voters is None else compact(votes),
+        voters=None if voters is None else voters[rows],
+        notes=notes,
+        row_numbers=rows + 1,
+        records=records,
+        featuriser=featuriser,
+        source=TableSource(
+            paths, table.description, table.suffix, table.render, tags, vocabulary, names_file
+        ),
+    )
+    return data
+
+
+def read_cells(path: Path) -> pd.DataFrame:
+    """Every cell of a table as trimmed text, by its name in the header and its line."""
+    expected = Expected(frozenset({"tag", "verdict", "checked", "confidence"}))
+    table = open_table(path, expected)
+    _check_cells(table)
+    cells = {title: as_text(column).to_pylist() for title, column in table.columns.items()}
+    return pd.DataFrame(cells, index=list(table.positions), dtype=object)
+
+
+def _open(source: Path | pd.DataFrame, options: ReadOptions) -> tuple[Table, ReadOptions]:
+    if not isinstance(source, Path):
+        table = read_frame(source)
+    else:
+        sheet = None
+        if archives.format_suffix(source).startswith(".xls") and "!" in "".join(options.tags[:1]):
+            sheet, _, first = options.tags[0].rpartition("!")
+            options = replace(options, tags=tuple(filter(None, (first, *options.tags[1:]))))
+        table = open_table(source, Expected.from_options(options, sheet))
+    _check_cells(table)
+    return table, options
+
+
+def _check_cells(table: Table) -> None:
+    for title, column in table.columns.items():
+        if is_text(column) and column.nbytes > limits.MAX_CELL_CHARACTERS:
+            lengths = pc.utf8_length(column).fill_null(0).to_numpy()
+            limits.check_cell(lengths.max(), table.place(lengths.argmax(), title))
+
+
+def _read_tags(table: Table, titles: list[str], known: Collection[str]) -> _Tags:
+    if are_indicators(table, titles):
+        return IndicatorColumns.read(table, tag_names(titles))
+    tags = ListColumns.read(table, titles, known)
+    lengths = pc.min_max(pc.list_value_length(tags.lists)).as_py()
+    is_even = lengths["min"] == lengths["max"] > 2 and not table.voters
+    if is_even and set(count_spellings(tags.lists)) <= {"0", "1", "0.0", "1.0", "0.", "1."}:
+        raise InputError(
+            f"{table.place(0, titles[0])} is a vector of 0s and 1s. List the tags that a row "
+            "has, by name or by number, or give each tag a column of its own."
+        )
+    return tags
+
+
+def _spellings(tags: _Tags | None) -> Counter[str]:
+    counts = Counter[str]() if tags is None else count_spellings(tags.lists)
+    counts.update(dict.fromkeys(tags.declared if tags else [], 0))
+    return counts
+
+
+def _names_file(
+    source: Path | pd.DataFrame, options: ReadOptions, spellings: Collection[str]
+) -> Path | None:
+    if options.labels is None:
+        are_numbers = spellings and all(_is_index(spelling) for spelling in spellings)
+        return names_file_beside(source) if are_numbers and isinstance(source, Path) else None
+    if str(options.labels).removeprefix("-").isdecimal():
+        return None
+    if not (path := Path(str(options.labels))).is_file():
+        raise InputError(f"--labels {path}: there is no such file. Check its name and folder.")
+    return path
+
+
+def _is_index(tag: str) -> bool:
+    return tag.isdecimal() and (tag == "0" or tag[0] != "0")
+
+
+def _tag_notes(table: Table, roles: Roles, tags: _Tags | None) -> list[str]:
+    notes = []
+    if isinstance(tags, IndicatorColumns):
+        notes.append(f"Tags: one in each of the columns {quoted(roles.tags)} (--tags).")
+    elif tags is not None:
+        spellings = [part.spelling for part in tags.parts if part.spelling]
+        marks = dict.fromkeys(mark for spelling in spellings for mark in spelling.separators)
+        split = f", split at {' and '.join(map(repr, marks))}" if marks else ""
+        notes.append(f"Tags: {quoted(roles.tags)}{split} (--tags).")
+    if roles.truth:
+        notes.append(f"Truth, for scoring only: {quoted(roles.truth)} (--truth).")
+    return notes
+
+
+def _leave_out_copies(table: Table, roles: Roles, vocabulary: Vocabulary) -> None:
+    """Yes-or-no columns named after the listed tags repeat them, and would give them away."""
+    keys = set(map(tag_key, vocabulary.names))
+    copies = [title for title in roles.features if tag_key(title) in keys]
+    if are_indicators(table, copies):
+        roles.left_out |= dict.fromkeys(copies, "copies of the tags")
+        roles.features = [title for title in roles.features if title not in roles.left_out]
+
+
+def _read_ids(table: Table, title: str | None, notes: list[str]) -> list[str]:
+    if title is None:
+        notes.append("Id: none, so rows go by their number (--id).")
+        return []
+    notes.append(f"Id: {title!r} (--id).")
+    ids = as_text(table.columns[title]).to_pylist()
+    ids = list(map(unguard, ids)) if table.separator else ids
+    counts = Counter(ids)
+    if n_blank := counts.pop("", 0):
+        notes.append(f"The id is empty in {n_blank:,} of {len(ids):,} rows.")
+    if repeated := [name for name, count in counts.items() if count > 1]:
+        notes.append(f"Ids repeat ({quoted(repeated, 3)}), so tell those rows apart by number.")
+    return ids
+
+
+def _take(table: Table, rows: np.ndarray, titles: list[str]) -> Table:
+    columns = {title: table.columns[title].take(rows) for title in titles}
+    return replace(table, columns=columns, positions=[table.positions[row] for row in rows])

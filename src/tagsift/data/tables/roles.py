@@ -1,0 +1,157 @@
+"""What each column is for: the id, the tags, the truth, a feature or nothing."""
+
+import re
+from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from tagsift._errors import InputError
+from tagsift.data.options import ReadOptions
+from tagsift.data.tables import names
+from tagsift.data.tables.finding_tags import find_tags, find_truth
+from tagsift.data.tables.table import Column, Table, as_text, is_list, is_text, quoted, sample
+
+
+@dataclass
+class Roles:
+    tags: list[str] = field(default_factory=list)
+    truth: list[str] = field(default_factory=list)
+    id: str | None = None
+    text: list[str] = field(default_factory=list)
+    features: list[str] = field(default_factory=list)
+    # Columns that are not used, with the reason.
+    left_out: dict[str, str] = field(default_factory=dict)
+
+
+def find_roles(table: Table, options: ReadOptions, trained: list[str] | None = None) -> Roles:
+    """Obey the options and work out the rest. `trained` are a model's feature columns."""
+    named = {
+        flag: _resolve(table, getattr(options, flag), flag)
+        for flag in ("tags", "truth", "text", "ignore")
+    }
+    named["id"] = _resolve(table, (options.id,) if options.id else (), "id")[:1]
+    _check_apart(named, table)
+    taken = {title for titles in named.values() for title in titles} | set(trained or ())
+    roles = Roles(named["tags"], named["truth"], next(iter(named["id"]), None), named["text"])
+    free = [title for title in table.columns if title not in taken]
+
+    def take(titles: list[str], reason: str | None = None) -> list[str]:
+        chosen = set(titles)
+        roles.left_out |= {title: reason for title in free if reason and title in chosen}
+        free[:] = [title for title in free if title not in chosen]
+        return titles
+
+    take(table.bookkeeping, "bookkeeping")
+    named_ids = take([title for title in free if _is_named_id(title, table.columns[title])])
+    if not roles.truth and not table.voters:
+        roles.truth = take(find_truth(table, free, roles.tags))
+    if not roles.tags:
+        roles.tags = take(find_tags(table, free, options))
+    if not roles.truth and roles.tags and roles.tags[0] in table.answers:
+        roles.truth = take([table.answers[roles.tags[0]]])
+    take([*table.voters, *table.answers.values()], "another question")
+    take([title for title in free if _names_tags(title)], "other tags")
+
+    # A file's only other column is a feature, whatever it looks like.
+    unnamed = [title for title in free if _looks_like_id(title, table, is_alone=not named_ids)]
+    ids = named_ids + (take(unnamed) if len(unnamed) < len(free) or roles.text or trained else [])
+    roles.id = roles.id or _choose_id(ids, table)
+    roles.left_out |= {title: "an id" for title in ids if title != roles.id}
+    used = {*free, *roles.text}
+    roles.features = [title for title in table.columns if title in used]
+    return roles
+
+
+def _resolve(table: Table, given: tuple[str, ...], flag: str) -> list[str]:
+    """The columns meant by names in any case, by lists such as ``a,b``, or by ``tag_*``."""
+
+    def matching(name: str) -> list[str]:
+        if name in table.columns:
+            return [name]
+        found = [title for title in table.columns if names.same(title) == names.same(name)]
+        if len(found) > 1:
+            raise InputError(f"{table.name}: --{flag} {name} may be {quoted(found)}. Spell it so.")
+        if not found and "*" in name:
+            pattern = name.strip().casefold().replace("[", "[[]")
+            found = [title for title in table.columns if fnmatchcase(title.casefold(), pattern)]
+        if not found and "," in name:
+            found = [title for part in name.split(",") if part for title in matching(part)]
+        if not found and name.isdecimal() and f"column {name}" in table.columns:
+            found = [f"column {name}"]
+        if not found:
+            raise InputError(
+                f"{table.name} has no column {name!r} (--{flag}). "
+                f"Its columns are {quoted(table.columns, 20)}."
+            )
+        return found
+
+    return list(dict.fromkeys(title for name in given for title in matching(name)))
+
+
+def _check_apart(named: dict[str, list[str]], table: Table) -> None:
+    flags: dict[str, str] = {}
+    for flag, titles in named.items():
+        for title in titles:
+            if flags.setdefault(title, flag) != flag and {flag, flags[title]} != {"id", "ignore"}:
+                raise InputError(
+                    f"{table.name}: both --{flags[title]} and --{flag} name the column {title!r}. "
+                    "Give it to one of them."
+                )
+
+
+def _names_tags(title: str) -> bool:
+    """A second column of tags would give the answer away. A "price tag" would not."""
+    is_tags = re.fullmatch(r"(?:data_)?(?:tag|label)|\w*(?:tag|label)s", names.plain(title))
+    return names.says(names.TRUTH, title) or bool(is_tags and names.says(names.TAGS, title))
+
+
+def _is_named_id(title: str, column: Column) -> bool:
+    if is_list(column):
+        return False
+    if title == "#" or names.plain(title) in ("id", "uuid", "guid", "uid"):
+        return True
+    # A repeating customer_id is a category.
+    is_named = any(names.says(kind, title) for kind in (names.ID, names.MAYBE_ID))
+    if not (is_named or names.says(names.UNNAMED, title)) or names.says(names.TAGS, title):
+        return False
+    cells = sample(column).to_pylist()
+    is_measure = any(re.fullmatch(r"-?\d+[.,]\d*[1-9]\d*", cell) for cell in cells[:50])
+    is_prose = any(cell.count(" ") > 1 for cell in cells[:50])
+    return len(set(cells)) > max(len(cells) / 2, min(2, len(column) - 1)) and not (
+        is_measure or is_prose
+    )
+
+
+def _looks_like_id(title: str, table: Table, is_alone: bool) -> bool:
+    """Codes that never repeat, or a first column that counts the rows."""
+    column = table.columns[title]
+    if len(column) < 5 or names.says(names.TEXT, title):
+        return False
+    if not (is_text(column) or pa.types.is_integer(column.type)):
+        return False
+    cells = as_text(column[:200]).to_pylist()
+    if all(re.fullmatch(r"[0-9]{1,18}", cell) for cell in cells):
+        is_first = title == next(iter(table.columns))
+        return is_alone and is_first and bool(np.all(np.diff(np.array(cells, dtype=int)) == 1))
+    if not all(re.fullmatch(r"[!-~]{1,100}", cell) and "," not in cell for cell in cells):
+        return False
+    if any(re.fullmatch(r"[-+$\d.:/eETZ%]*\d[-+\d.:/eETZ%]*|\d+-\w{3}-\d+", c) for c in cells[:5]):
+        return all(len(cell) == len(cells[0]) >= 16 and cell.isalnum() for cell in cells)
+    are_codes = len(set(map(len, cells))) == 1 or all(re.search(r"\d", cell) for cell in cells)
+    return are_codes and len(pc.unique(column)) >= 0.99 * len(column)
+
+
+def _choose_id(titles: list[str], table: Table) -> str | None:
+    def rank(title: str) -> tuple[bool, ...]:
+        repeats = len(pc.unique(table.columns[title])) < len(table)
+        is_unnamed = names.says(names.UNNAMED, title)
+        return names.plain(title) != "id", repeats, is_unnamed, not names.says(names.ID, title)
+
+    best = min(titles, key=rank, default=None)
+    # pandas' index counts from 0, which beside row numbers from 1 would only mislead.
+    if best and names.says(names.UNNAMED, best):
+        return None if all(map(str.isdecimal, sample(table.columns[best]).to_pylist())) else best
+    return best

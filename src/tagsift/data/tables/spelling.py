@@ -1,0 +1,270 @@
+"""A list of tags in one cell, as a person, a database or a ``repr`` spells it."""
+
+import json
+import re
+import unicodedata
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
+from functools import cache, lru_cache
+from itertools import combinations
+from typing import NamedTuple
+
+# In order of precedence. A "#" that starts or ends a word belongs to it: "#news", "C#".
+_SEPARATORS = {
+    "\n": r"[\r\n]",
+    "\t": r"\t",
+    ";": "[;\uff1b]",
+    "|": r"\|",
+    ",": "[,\uff0c\u3001]",
+    "#": r"(?<=[^\s,;|])#(?=[^\s,;|#])|(?<=\s)#(?=\s)",
+}
+# These are more often inside a tag, so they separate only where the pieces clearly recombine.
+_WEAK_SEPARATORS = {"/": "/", "+": r"(?<=\s)\+(?=\s)|(?<=\w)\+(?=\w)", " ": " "}
+_ANGLES = "><"
+
+_BRACKETS = [
+    re.compile(pattern, re.DOTALL)
+    for pattern in (
+        r"(?:ARRAY)?\[(.*)\]",
+        r'\{\s*"choices"\s*:\s*\[(.*)\]\s*\}',
+        r"\{(.*)\}",
+        r"(?:np\.)?array\(\[(.*)\](?:,\s*dtype=[^()\]]{1,30})?\)",
+        r"(?:frozenset|set)\([{\[](.*)[}\]]\)",
+        r"(?:frozenset\(|set\(|character\(0)()\)",
+        r"c?\((.*)\)",
+    )
+]
+_DOUBLE = r'"(?:[^"\\]|\\.|"")*+"'
+_SINGLE = r"'(?:[^'\\]|\\.|'')*+'"
+_QUOTED_ITEM = rf"(?:np\.str_\(|[ub])?(?P<quoted>{_DOUBLE}|{_SINGLE})(?:\)(?=\s*(?:,|\Z)))?"
+_NUMBER_ITEM = r"np\.\w+\((?P<number>[-\d.]+)\)"
+_ALL_SINGLE_QUOTED = re.compile(rf"{_SINGLE}(?:\s*,\s*{_SINGLE})*+")
+_BROKEN_LIST = re.compile(r"""[\[{]\s*(?:["']|\[\s*["'\d]|\{\s*["'])""")
+_ESCAPE = re.compile(r"\\(x[0-9a-fA-F]{2}|u[0-9a-fA-F]{4}|U000[0-9a-fA-F]{5}|.)", re.DOTALL)
+_SAMPLE = 1000
+
+
+class MalformedListError(ValueError):
+    """A cell starts as a list of quoted tags, and is none."""
+
+
+class Item(NamedTuple):
+    tag: str
+    start: int
+    end: int
+
+
+@lru_cache(maxsize=2**16)
+def tag_key(tag: str) -> str:
+    """What two spellings of one tag have in common: all but case, spacing and Unicode form."""
+    return " ".join(unicodedata.normalize("NFKC", tag).casefold().split())
+
+
+@dataclass(frozen=True)
+class Spelling:
+    """How the lists of one column are written.
+
+    >>> Spelling.infer(["Food, drink; Sport", "Sport"]).tags("Food, drink; Sport")
+    ['Food, drink', 'Sport']
+    """
+
+    separators: tuple[str, ...] = ()
+    # Most cells are in brackets, so "[a]" is a list of one tag and not a tag in brackets.
+    bracketed: bool = False
+
+    @classmethod
+    def infer(cls, cells: Collection[str], known: Collection[str] = ()) -> "Spelling":
+        """The reading of these distinct cells that needs the fewest tags besides the `known`."""
+        cells = sorted({cell.strip() for cell in cells} - {""})
+        bare = [cell for cell in cells if _bracketed_items(cell) is None]
+        bracketed = len(bare) < len(cells) / 2 or not bare
+        if bare and any(_ANGLES in cell for cell in bare) and all(map(_is_angled, bare)):
+            return cls((_ANGLES,), bracketed)
+        holding = {name: list(filter(_finder(name), bare)) for name in _SEPARATORS}
+        present = [name for name, found in holding.items() if found]
+        trial = {cell for group in (bare, *holding.values()) for cell in _spread(group)}
+        known = set(map(tag_key, known))
+
+        def vocabulary(separators: tuple[str, ...]) -> set[str]:
+            return {tag_key(item.tag) for cell in trial for item in _items(cell, separators)}
+
+        whole = vocabulary(())
+        if known and whole <= known:
+            return cls((), bracketed)
+        if not present:
+            weak = (name for name in _WEAK_SEPARATORS if _recombine(name, whole, known))
+            return cls(tuple(weak)[:1], bracketed)
+        readings = [
+            chosen for size in range(len(present)) for chosen in combinations(present, size + 1)
+        ]
+        best = min(readings, key=lambda separators: len(vocabulary(separators) | known))
+        # "red, large; blue, small": what is in every tag of a list is a part of the tags.
+        if len(best) == 2 and all(map(_finder(best[1]), vocabulary(best[:1]))):
+            best = best[:1]
+        return cls(best, bracketed)
+
+    def items(self, cell: str) -> list[Item]:
+        listed = _bracketed_items(cell)
+        if listed is None and _BROKEN_LIST.match(cell.lstrip()):
+            raise MalformedListError
+        if listed is not None and (self.bracketed or not _is_one_bare_word(cell, listed)):
+            return listed
+        return _items(cell, self.separators)
+
+    def tags(self, cell: str) -> list[str]:
+        return [item.tag for item in self.items(cell)]
+
+    def edit(self, cell: str, dropped: Collection[str], added: list[str], model: str) -> str:
+        """`cell` with other tags. `model` shows the style where `cell` has too few to show it."""
+        items = self.items(cell)
+        kept = [cell[item.start : item.end] for item in items if item.tag not in dropped]
+        if not (kept or added):
+            return _emptied(cell, items)
+        shown = self.items(model)
+        frame, inside = (cell, items) if items else (model, shown)
+        if not inside:
+            return as_json(added)
+        opening, closing = frame[: inside[0].start], frame[inside[-1].end :]
+        if len(inside) < 2 and len(shown) > 1 and model[: shown[0].start] == opening:
+            frame, inside = model, shown
+        gap = frame[inside[0].end : inside[1].start] if inside[1:] else self._usual_gap(opening)
+        first = frame[inside[0].start : inside[0].end]
+        spelt = kept + [_spell_like(first, tag) for tag in added]
+        if opening.strip() == "(":
+            closing = ",)" if len(spelt) == 1 and first[0] == "'" else ")"
+        return opening + gap.join(spelt) + closing
+
+    def _usual_gap(self, opening: str) -> str:
+        in_brackets = opening.strip() and opening.strip()[-1] in "[{("
+        return ", " if in_brackets or not self.separators else self.separators[0]
+
+
+def as_json(tags: list[str]) -> str:
+    """The one spelling that is read alike whatever else the column holds."""
+    return json.dumps(tags, ensure_ascii=False)
+
+
+def _spread(cells: list[str]) -> list[str]:
+    return cells[:: len(cells) // _SAMPLE + 1]
+
+
+@cache
+def _finder(separator: str) -> Callable[[str], re.Match[str] | None]:
+    return re.compile((_SEPARATORS | _WEAK_SEPARATORS)[separator]).search
+
+
+def _recombine(separator: str, cells: set[str], known: set[str]) -> bool:
+    """Whether cells such as "haze primary" and "haze road" are lists of words, and not phrases."""
+    pieces = {item.tag for cell in cells for item in _items(cell, (separator,))}
+    if separator == " " and pieces != cells and all(piece[0] == "#" for piece in pieces):
+        return True
+    if known:
+        return len(pieces - known) < len(cells - known)
+    stand_alone = len(pieces & cells) > len(pieces) / 2
+    return len(pieces) < len(cells) * (1 if stand_alone else 0.6)
+
+
+def _is_angled(cell: str) -> bool:
+    return re.fullmatch(r"(?:<[^<>]+>)++", cell) is not None
+
+
+@cache
+def _item_pattern(separators: tuple[str, ...]) -> re.Pattern[str]:
+    if separators == (_ANGLES,):
+        return re.compile(r"(?<=<)[^<>]+(?=>)|(?P<quoted>(?!))")
+    stop = "|".join((_SEPARATORS | _WEAK_SEPARATORS)[name] for name in separators) or "(?!)"
+    # A separator inside quotes, or inside brackets as in "Food (hot, cold)", is part of the tag.
+    quoted = rf'(?P<quoted>"(?:[^"]|"")++")(?=[ ]*+(?:{stop}|\Z)|{stop})'
+    return re.compile(rf"{quoted}|(?=\S)(?:(?<=[\w ])\(\w[^()]*+\)|(?!{stop}).)++", re.DOTALL)
+
+
+def _items(cell: str, separators: tuple[str, ...]) -> list[Item]:
+    """The tags of a cell that is not in brackets."""
+    if separators == (_ANGLES,) and not _is_angled(cell.strip()):
+        separators = ()
+    items = []
+    for match in _item_pattern(separators).finditer(cell):
+        written = match[0].rstrip()
+        tag = written[1:-1].replace('""', '"').strip() if match["quoted"] else written
+        if tag:
+            items.append(Item(tag, match.start(), match.start() + len(written)))
+    return items
+
+
+def _bracketed_items(cell: str) -> list[Item] | None:
+    """The tags of a cell that is one list in brackets or all in quotes; otherwise None."""
+    text = cell.strip()
+    if not text or text[-1] not in "]})'":
+        return None
+    start, end = len(cell) - len(cell.lstrip()), len(cell.rstrip())
+    if _ALL_SINGLE_QUOTED.fullmatch(text):
+        return _listed(cell, start, end, "]")
+    for pattern in _BRACKETS:
+        if match := pattern.fullmatch(cell, start, end):
+            return _listed(cell, *match.span(1), closing=cell[match.end(1)])
+    return None
+
+
+@cache
+def _listed_item_pattern(closing: str, spaced_numbers: bool) -> re.Pattern[str]:
+    separators = {"]": ",;"}.get(closing, ",") + (r"\s" if spaced_numbers else "")
+    brackets = "()" if closing == ")" else ""
+    bare = rf"""(?!['"])(?P<bare>[^{separators}{brackets}\[\]{{}}"]++)(?=[{separators}]|\Z)"""
+    return re.compile(
+        rf"[{separators}\s]*+(?P<item>{_QUOTED_ITEM}|{_NUMBER_ITEM}|{bare}|\Z)", re.DOTALL
+    )
+
+
+def _listed(cell: str, start: int, end: int, closing: str) -> list[Item] | None:
+    spaced_numbers = closing == "]" and re.fullmatch(r"[-\d.\s]*", cell[start:end]) is not None
+    pattern = _listed_item_pattern(closing, spaced_numbers)
+    matches = []
+    while (match := pattern.match(cell, start, end)) and match["item"]:
+        matches.append(match)
+        start = match.end()
+    if match is None:
+        return None
+    is_code = len(matches) == 1 or any(match["quoted"] for match in matches)
+    items = []
+    for match in matches:
+        written = match["item"].rstrip()
+        tag = _unquoted(match["quoted"]).strip() if match["quoted"] else match["number"] or written
+        is_null = is_code and closing == "]" and written in ("null", "None", "nan", "NaN")
+        if tag and not is_null:
+            items.append(Item(tag, match.start("item"), match.start("item") + len(written)))
+    return items
+
+
+def _is_one_bare_word(cell: str, items: list[Item]) -> bool:
+    return len(items) == 1 and cell.strip()[1:-1].strip() == items[0].tag
+
+
+def _unquoted(quoted: str) -> str:
+    def character(match: re.Match[str]) -> str:
+        code = match[1]
+        controls = {"n": "\n", "t": "\t", "r": "\r", "b": "\b", "f": "\f"}
+        return chr(int(code[1:], 16)) if code[1:] else controls.get(code, code)
+
+    body = quoted[1:-1]
+    if "\\" not in body:
+        return body.replace(quoted[0] * 2, quoted[0])
+    # JSON spells an emoji as two halves, which UTF-16 joins.
+    text = _ESCAPE.sub(character, body)
+    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+
+
+def _spell_like(written: str, tag: str) -> str:
+    if written.endswith(("'", "')")) and written.index("'") < len(written) - 2:
+        return repr(tag)
+    if written[0] == '"' or re.search(r'[,;|"{}\[\]]', tag):
+        return json.dumps(tag, ensure_ascii=False)
+    return tag
+
+
+def _emptied(cell: str, items: list[Item]) -> str:
+    opening = cell[: items[0].start].strip() if items else ""
+    if not (opening and opening[-1] in "[{("):
+        return ""
+    if opening == "{" and cell[items[0].start] == "'":
+        return "set()"
+    return opening + cell[items[-1].end :].strip().lstrip(", \n")
