@@ -16,19 +16,20 @@ _OF_SETS = {
 }
 _UNCONFIRMED = "Its formulas could not be confirmed against its authors' paper or code."
 
+INCOMPARABLE_METHODS = {"particle-map"}
 OF_METHODS = {
     "particle-vls": "PARTICLE's released code makes each row its own neighbour, so that "
     "propagation does nothing. tagsift follows the paper; alpha=0 is nearer to that code.",
-    "particle-map": "Not comparable: the released code counts its likelihoods on the test rows, "
-    "with their true labels. tagsift counts them on the training rows.",
+    "particle-map": "Its published figures are not comparable: the released code counts its "
+    "likelihoods on the test rows, with their true labels. tagsift counts them on the training rows.",
     "mili": "The paper does not say how its information terms are estimated, and no code was "
     "found, so those choices are tagsift's.",
     "pml-lc": _UNCONFIRMED,
     "pml-fp": _UNCONFIRMED,
     "fpml": _UNCONFIRMED,
     "pml-lrs": "Its objective is known second-hand, and its defaults are unconfirmed.",
-    "drama": "Written from a third party's port.",
-    "muser": "Written from public code of unstated authorship.",
+    "drama": "Its details are known only from a third party's port.",
+    "muser": "Its details are known only from public code of unstated authorship.",
 }
 
 

@@ -26,6 +26,7 @@ from tagsift.experiments.tables import (
 
 # The measures that get plots, a Friedman test and a place in the summary.
 _MAIN = ["average_precision", *list(METRICS)[:-1], "verdict_f1", "confidence_auc"]
+_SWEPT = ["average_precision", "verdict_f1"]
 
 
 class Comparison:
@@ -165,7 +166,7 @@ class Comparison:
                 plot_critical_difference(stem, title, labels, test)
             if panels := self._against_noise(measure):
                 plot_lines(folder / f"noise_{measure}", panels, "Candidates a row", title)
-            for name in parameters:
+            for name in parameters if measure in _SWEPT else []:
                 if panels := self._against_parameter(measure, name):
                     plot_lines(folder / f"sweep_{name}_{measure}", panels, name, title)
 

@@ -92,4 +92,6 @@ def _figure(stem: Path, size: tuple[float, float]) -> Iterator[Any]:
         yield figure
         stem.parent.mkdir(exist_ok=True)
         figure.savefig(f"{stem}.png", dpi=130)
+        # The layout is settled, and working it out is most of the cost.
+        figure.set_layout_engine(None)
         figure.savefig(f"{stem}.pdf", metadata={"CreationDate": None})

@@ -1,5 +1,6 @@
 """The papers' protocol: false tags up to a count a row, and seeded folds."""
 
+import warnings
 from dataclasses import replace
 from numbers import Integral
 
@@ -7,7 +8,7 @@ import numpy as np
 from sklearn.model_selection import KFold
 
 from tagsift._arrays import Array
-from tagsift._errors import InputError
+from tagsift._errors import InputError, TagsiftWarning
 from tagsift.data.dataset import Dataset
 from tagsift.data.noise import add_false_tags
 
@@ -34,6 +35,9 @@ def with_false_tags(data: Dataset, per_row: int, seed: int | None) -> Dataset:
     """`data` with `per_row` candidates a row, built on its truth or, lacking one, on its tags."""
     truth = data.candidates if data.truth is None else data.truth
     candidates = add_false_tags(truth, per_row, random_state=seed)
+    if data.truth is not None and data.candidates.sum() > data.truth.sum():
+        message = "The data's own false tags are set aside: random ones are added to its truth."
+        warnings.warn(message, TagsiftWarning, stacklevel=3)
     # The added tags have no votes, which would give them away.
     return replace(data, candidates=candidates, truth=truth, votes=None, voters=None)
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from tagsift.experiments import outputs
 from tagsift.experiments.cells import Cell, Results
-from tagsift.experiments.comparability import OF_METHODS, why_not_comparable
+from tagsift.experiments.comparability import INCOMPARABLE_METHODS, OF_METHODS, why_not_comparable
 from tagsift.experiments.measures import MEASURES, METRICS, Estimate
 from tagsift.experiments.plots import plot_lines
 from tagsift.experiments.protocol import tags_per_row
@@ -73,7 +73,7 @@ class ReproductionReport:
                     measure: self.paper.figures[measure, row, method]._asdict()
                     for measure in self.paper.tables
                 }
-                extra = {"published": published, "not_comparable": self.objections.get(row)}
+                extra = {"published": published, "not_comparable": self._why_not(row, method)}
                 cells[Cell(problem, contender)] |= extra
         return {"cells": list(cells.values()), "missing": self.plan.missing}
 
@@ -94,9 +94,10 @@ class ReproductionReport:
 
     def _full_table(self, measure: str) -> Table:
         methods = list(self.plan.contenders)
-        note = "Mean ± standard deviation over five folds."
+        note = "Mean ± standard deviation over five folds. The best of each line is in bold."
         if self.objections:
             note += f" {_MARK} Not comparable. {' '.join(self._objection_lines())}"
+        note += "".join(f" {m}: {OF_METHODS[m]}" for m in methods if m in INCOMPARABLE_METHODS)
         table = Table(self._title(measure), ["Data", "Candidates", "Source", *methods], note=note)
         for row in self.plan.problems:
             sources = {
@@ -185,7 +186,7 @@ class ReproductionReport:
         table = Table(
             f"Figure 2: measured average precision of {SWEPT_METHOD} by threshold",
             ["Data", "Candidates", *thresholds, f"Published at {PAPERS_THRESHOLD}"],
-            note="The paper's figure prints no numbers. The published value is from its Table 4.",
+            note="The published value is from the paper's Table 4. Its curves were not digitised.",
         )
         for row in self.plan.sweep:
             values = [*self._sweep_figures(row).values(), self._published_in_sweep(row)]
@@ -205,28 +206,37 @@ class ReproductionReport:
         return panels
 
     def _differences(self) -> Table:
-        measure = "average_precision"
         table = Table(
             "Where measured and published differ: average precision, measured minus published",
-            ["Method", "Rows", "Within deviations", "Mean gap", "Largest gap", "At"],
-            note="Over the comparable rows that finished. A row is within deviations if its gap "
-            "is at most the sum of the measured and the published standard deviation.",
+            ["Method", "Comparable", "Rows", "Within deviations", "Mean gap", "Largest gap", "At"],
+            note="Over the rows that finished. A row is within deviations if its gap is at most "
+            "the sum of the measured and the published standard deviation.",
         )
-        for method in self.plan.contenders:
-            gaps, within = {}, 0
-            for row, problem in self.plan.problems.items():
-                here, there = (
-                    self._measured(row, method, measure),
-                    self.paper.figures[measure, row, method],
-                )
-                if isinstance(here, Estimate) and row not in self.objections:
-                    gaps[problem.label] = here.mean - there.mean
-                    within += abs(here.mean - there.mean) <= here.std + there.std
-            if gaps:
-                at = max(gaps, key=lambda label: abs(gaps[label]))
-                figures = Figure(fmean(gaps.values())), Figure(gaps[at])
-                table.rows.append([method, str(len(gaps)), str(within), *figures, at])
+        for comparable in (True, False):
+            for method in self.plan.contenders:
+                rows = [
+                    r for r in self.plan.problems if comparable != bool(self._why_not(r, method))
+                ]
+                if gaps := self._gaps(rows, method, "average_precision"):
+                    table.rows.append([method, "yes" if comparable else "no", *gaps])
         return table
+
+    def _gaps(self, rows: list[Row], method: str, measure: str) -> list[Entry]:
+        gaps, within = {}, 0
+        for row in rows:
+            here = self._measured(row, method, measure)
+            there = self.paper.figures[measure, row, method]
+            if isinstance(here, Estimate):
+                gaps[self.plan.problems[row].label] = here.mean - there.mean
+                within += abs(here.mean - there.mean) <= here.std + there.std
+        if not gaps:
+            return []
+        at = max(gaps, key=lambda label: abs(gaps[label]))
+        return [str(len(gaps)), str(within), Figure(fmean(gaps.values())), Figure(gaps[at]), at]
+
+    def _why_not(self, row: Row, method: str) -> str | None:
+        of_method = OF_METHODS[method] if method in INCOMPARABLE_METHODS else None
+        return self.objections.get(row, of_method)
 
     def _objection_lines(self) -> list[str]:
         return _grouped({row.data: objection for row, objection in self.objections.items()})

@@ -32,19 +32,19 @@ def score_fold(
 
     clock, cpu_clock = time.perf_counter(), time.process_time()
     model = fit_dataset(clone(estimator), shown, verified)
-    scores, predicted = _label_scores(model, testing.X), model.predict(testing.X)
+    scores, predicted = label_scores(model, testing.X), model.predict(testing.X)
     times = {"seconds": time.perf_counter() - clock, "cpu_seconds": time.process_time() - cpu_clock}
 
     target = testing.candidates if testing.truth is None else testing.truth
     return {
         "hamming_loss": metrics.hamming_loss(target, predicted),
         **{metric.__name__: metric(target, scores) for metric in _RANKING},
-        **_cleaning(_final_step(model), training, verified),
+        **_cleaning(final_step(model), training, verified),
         **times,
     }
 
 
-def _label_scores(model: Any, X: Matrix) -> Array:
+def label_scores(model: Any, X: Matrix) -> Array:
     """Scores of shape (n_rows, n_labels), from the best method that `model` has for them."""
     if hasattr(model, "decision_function"):
         return model.decision_function(X)
@@ -58,9 +58,10 @@ def _label_scores(model: Any, X: Matrix) -> Array:
     return np.column_stack([chance @ (np.asarray(seen) == 1) for chance, seen in labels])
 
 
-def _final_step(model: Any) -> Any:
+def final_step(model: Any) -> Any:
+    """The estimator that judged the candidates, inside any pipeline or parameter search."""
     model = getattr(model, "best_estimator_", model)
-    return _final_step(model[-1]) if isinstance(model, Pipeline) else model
+    return final_step(model[-1]) if isinstance(model, Pipeline) else model
 
 
 def _cleaning(model: Any, training: Dataset, verified: Matrix | None) -> dict[str, float]:

@@ -46,11 +46,14 @@ def serve() -> None:
 
 def _answers(cell: "Cell", code: "CodeReader") -> Iterator[tuple[str, Any]]:
     from tagsift.experiments.scoring import score_fold
+    from tagsift.experiments.warm_up import warm_up
 
     problem = cell.problem
     try:
         estimator = cell.contender.build(problem.seed)
-        yield "code", code.identify(cell, estimator)
+        identity = code.identify(cell, estimator)
+        warm_up(cell)
+        yield "code", identity
         for number in range(problem.n_folds):
             with warnings.catch_warnings(record=True) as caught:
                 scores = score_fold(estimator, problem.data, problem.fold == number)

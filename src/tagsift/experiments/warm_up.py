@@ -1,0 +1,27 @@
+"""Loading and compiling a method's code must not count against whichever cell comes first."""
+
+import warnings
+from contextlib import suppress
+from functools import cache
+
+import numpy as np
+from scipy import sparse
+
+from tagsift.experiments.cells import Cell, Contender
+from tagsift.methods.registry import METHODS
+
+
+def warm_up(cell: Cell) -> None:
+    """Fit the cell's method on a toy problem, once a process. A user's own is left alone."""
+    if cell.contender.method in METHODS:
+        _fit_toy(cell.contender.method, sparse.issparse(cell.problem.data.X))
+
+
+@cache
+def _fit_toy(method: str, is_sparse: bool) -> None:
+    values = np.random.default_rng(0).random((40, 40))
+    values *= values > (0.95 if is_sparse else 0)
+    X, tags = sparse.csr_array(values) if is_sparse else values, np.tile(np.tri(4, 3), (10, 1))
+    # What goes wrong here says nothing of the user's data, and the real fit will report its own.
+    with suppress(Exception), warnings.catch_warnings(action="ignore"):
+        Contender(method).build(seed=0).fit(X, tags).predict(X)
