@@ -1,0 +1,6 @@
+"""Verdicts on a data set's tags, the cleaned copy, and the report to review them in."""
+
+from tagsift.auditing.result import Audit
+from tagsift.auditing.running import audit
+
+__all__ = ["Audit", "audit"]

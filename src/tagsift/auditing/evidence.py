@@ -1,0 +1,106 @@
+"""What a person needs to see of a row: its text or values, and the rows most like it."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+from sklearn.preprocessing import normalize
+
+from tagsift._arrays import Array, Matrix, dense
+from tagsift._progress import track
+from tagsift.data.dataset import Dataset
+from tagsift.solvers.scaling import fit_scaling
+
+_SIMILAR_ROWS = 3
+_MOST_FIELDS = 12
+_FEATURES_SHOWN = 5
+_FIELD_LENGTH = 80
+# The search costs the rows asked about times the feature values searched, so these are capped.
+_DENSE_VALUES, _SPARSE_VALUES = 15_000_000, 3_000_000
+_CHUNK_CELLS = 4_000_000
+
+
+class Evidence:
+    """Describes rows of a data set, on demand."""
+
+    def __init__(self, data: Dataset) -> None:
+        self._X = sparse.csr_array(data.X) if sparse.issparse(data.X) else np.asarray(data.X)
+        self.searched = _rows_to_search(self._X)
+        # A featuriser has already weighted its columns.
+        kind: Any = "standard" if data.featuriser is None else "none"
+        self._scaling = fit_scaling(self._X[self.searched].astype(np.float32), kind)
+        kinds = data.featuriser.kinds if data.featuriser else {}
+        columns = {} if data.records is None else data.records
+        self._texts = {name: columns[name].array for name in kinds if kinds[name] == "text"}
+        self._fields = {
+            name: columns[name].array for name in kinds if kinds[name] not in ("text", "embedding")
+        }
+
+    def texts(self, row: int, length: int) -> list[tuple[str, str]]:
+        """The row's text columns, cut to about `length` characters in all."""
+        filled = [(name, cells[row]) for name, cells in self._texts.items() if cells[row]]
+        shown = filled[:_MOST_FIELDS]
+        share = max(length // max(len(shown), 1), _FIELD_LENGTH)
+        return [(_cut(name, _FIELD_LENGTH), _cut(text, share)) for name, text in shown]
+
+    def fields(self, row: int) -> list[tuple[str, str]]:
+        """The row's other columns; without any, its most unusual features."""
+        if not (self._texts or self._fields):
+            return self._unusual_features(row)
+        values = ((name, _show(cells[row])) for name, cells in self._fields.items())
+        filled = [(_cut(name, _FIELD_LENGTH), value) for name, value in values if value]
+        if len(filled) > _MOST_FIELDS:
+            return [*filled[:_MOST_FIELDS], ("not shown", f"{len(filled) - _MOST_FIELDS} columns")]
+        return filled
+
+    def similar(self, rows: Array) -> dict[int, list[int]]:
+        """The nearest other rows to each of `rows`, by the angle between their features."""
+        pool = self._directions(self.searched).T
+        pool = sparse.csr_array(pool) if sparse.issparse(pool) else pool
+        step = max(_CHUNK_CELLS // len(self.searched), 1)
+        found: dict[int, list[int]] = {row: [] for row in rows.tolist()}
+        for start in track(range(0, len(rows), step), "Finding similar rows"):
+            chunk = rows[start : start + step]
+            likeness = dense(self._directions(chunk) @ pool)
+            likeness[chunk[:, None] == self.searched] = 0
+            for row, others in zip(chunk.tolist(), likeness, strict=True):
+                for _ in range(_SIMILAR_ROWS):
+                    if others[best := others.argmax()] > 0:
+                        found[row].append(int(self.searched[best]))
+                        others[best] = 0
+        return found
+
+    def _directions(self, rows: Array) -> Matrix:
+        return normalize(self._scaling(self._X[rows]).astype(np.float32))
+
+    def _unusual_features(self, row: int) -> list[tuple[str, str]]:
+        values = dense(self._X[row : row + 1]).ravel()
+        offset = 0 if self._scaling.offset is None else self._scaling.offset
+        size = np.abs((values - offset) * self._scaling.factor)
+        filled = np.flatnonzero(size)
+        largest = filled[np.argsort(-size[filled], kind="stable")[:_FEATURES_SHOWN]]
+        return [(f"feature {column + 1}", f"{values[column]:.4g}") for column in largest]
+
+
+def _rows_to_search(X: Matrix) -> Array:
+    n_rows = X.shape[0]
+    share = (_SPARSE_VALUES if sparse.issparse(X) else _DENSE_VALUES) / max(X.size, 1)
+    if share >= 1:
+        return np.arange(n_rows)
+    size = max(int(n_rows * share), 1)
+    return np.sort(np.random.default_rng(0).choice(n_rows, size, replace=False))
+
+
+def _show(value: Any) -> str:
+    if pd.isna(value):
+        return ""
+    if isinstance(value, float):
+        return f"{value:.10g}"
+    if isinstance(value, pd.Timestamp):
+        return str(value).removesuffix(" 00:00:00")
+    return _cut(str(value), _FIELD_LENGTH)
+
+
+def _cut(text: str, length: int) -> str:
+    return text if len(text) <= length else f"{text[:length].rstrip()}…"

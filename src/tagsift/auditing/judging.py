@@ -1,0 +1,123 @@
+"""Fit any estimator, and get a verdict on every candidate from it."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+from scipy.special import expit
+from sklearn.base import clone
+from sklearn.model_selection import KFold
+from sklearn.pipeline import Pipeline
+
+from tagsift._arrays import Array, Matrix, dense
+from tagsift._errors import InputError
+from tagsift._progress import track
+from tagsift.auditing.cells import Judgement, decide
+from tagsift.data.dataset import Dataset
+from tagsift.methods.base import Tagger
+from tagsift.methods.fitting import fit_dataset
+
+_FOLDS = 5
+# Fewer rows with a tag, or without it, are no yardstick for its scores.
+_FEWEST_ROWS = 10
+# The scores of rows with and without a tag must lie this many standard errors apart.
+_LEAST_SEPARATION = 3
+
+
+@dataclass(frozen=True)
+class Fit:
+    """A fitted estimator and its verdicts."""
+
+    model: Any
+    judgement: Judgement
+    # Only a method that estimates the noise has confidences that are probabilities.
+    noise_rate: Array | None = None
+    out_of_fold: bool = False
+
+
+def judge(estimator: Any, data: Dataset, verified: Matrix | None, seed: int | None) -> Fit:
+    """Fit a clone of `estimator`. Without confidences, its out-of-fold scores judge the tags."""
+    if not isinstance(estimator, Tagger):
+        # Few of scikit-learn's own classifiers take sparse labels.
+        data = replace(data, candidates=dense(data.candidates))
+        verified = None if verified is None else dense(verified)
+    model = fit_dataset(clone(estimator), data, verified)
+    results = model[-1] if isinstance(model, Pipeline) else getattr(model, "best_estimator_", model)
+    if not hasattr(results, "confidence_"):
+        return Fit(model, _judge_out_of_fold(estimator, data, verified, seed), out_of_fold=True)
+
+    credible = getattr(results, "credible_labels_", None)
+    if credible is None:
+        credible = results.confidence_ >= 0.5
+    suggestions = getattr(results, "suggestions_", None)
+    if suggestions is None:
+        standing, _ = _standing(_scores(model, data.X), dense(credible) > 0)
+        suggestions = _suggestions(standing)
+    judgement = decide(
+        data.candidates,
+        results.confidence_,
+        credible,
+        unsure=getattr(results, "unsure_", None),
+        suggestions=suggestions,
+        verified=verified,
+    )
+    return Fit(model, judgement, getattr(results, "noise_rate_", None))
+
+
+def _judge_out_of_fold(
+    estimator: Any, data: Dataset, verified: Matrix | None, seed: int | None
+) -> Judgement:
+    believed = dense(data.candidates if verified is None else data.candidates + verified) > 0
+    if len(believed) < 2 * _FOLDS:
+        raise InputError(
+            f"{type(estimator).__name__} gives no confidences, so it is judged on folds, which "
+            f"needs {2 * _FOLDS} rows; there are {len(believed)}. Use the default method."
+        )
+    scores = np.empty(believed.shape)
+    folds = KFold(_FOLDS, shuffle=True, random_state=seed).split(believed)
+    for train, test in track(folds, "Predicting each fold", _FOLDS):
+        model = clone(estimator).fit(data.X[train], believed[train].astype(int))
+        scores[test] = _scores(model, data.X[test])
+    standing, telling = _standing(scores, believed)
+    return decide(
+        data.candidates,
+        _squash(standing),
+        (standing >= 0.25) | ~telling,
+        unsure=(standing < 0.5) | ~telling,
+        suggestions=_suggestions(standing),
+        verified=verified,
+    )
+
+
+def _standing(scores: Array, has_tag: Array) -> tuple[Array, Array]:
+    """Rescale each tag's scores, so that rows without it average 0 and rows with it 1.
+
+    Also returns which tags' scores tell the two kinds of row apart. The others stand at 0.5.
+    """
+    n_with, n_without = np.maximum([has_tag.sum(axis=0), (~has_tag).sum(axis=0)], 1)
+    low = scores.sum(axis=0, where=~has_tag) / n_without
+    gap = scores.sum(axis=0, where=has_tag) / n_with - low
+    error = scores.std(axis=0) * np.sqrt(1 / n_with + 1 / n_without)
+    telling = (np.minimum(n_with, n_without) >= _FEWEST_ROWS) & (np.ptp(scores, axis=0) > 0)
+    telling &= gap > _LEAST_SEPARATION * error
+    return np.divide(scores - low, gap, out=np.full(scores.shape, 0.5), where=telling), telling
+
+
+def _squash(standing: Array) -> Array:
+    return expit(4 * (standing - 0.5))
+
+
+def _suggestions(standing: Array) -> Matrix:
+    """Cells that score above the typical row with the tag."""
+    return sparse.csr_array(_squash(standing) * (standing >= 1))
+
+
+def _scores(model: Any, X: Matrix) -> Array:
+    if hasattr(model, "decision_function"):
+        return dense(model.decision_function(X)).astype(float)
+    scores = model.predict_proba(X) if hasattr(model, "predict_proba") else model.predict(X)
+    if isinstance(scores, list):
+        pairs = zip(scores, model.classes_, strict=True)
+        return np.column_stack([chances @ (classes == 1) for chances, classes in pairs])
+    return dense(scores).astype(float)

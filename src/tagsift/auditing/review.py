@@ -1,0 +1,157 @@
+"""The data behind the page's review: which tags it offers, and their evidence."""
+
+import hashlib
+import json
+from typing import Any
+
+import numpy as np
+
+from tagsift._arrays import Array
+from tagsift.auditing.cells import KEEP, VERDICTS, Cells, Judgement, values_at
+from tagsift.auditing.evidence import Evidence
+from tagsift.auditing.queue import review_order
+from tagsift.auditing.verdict_files import FORMAT_NAME, FORMAT_VERSION
+from tagsift.data.dataset import Dataset
+
+_MOST_GIVEN, _MOST_MISSING, _MOST_CHECKED = 3000, 500, 500
+_ROW_BYTES, _EARLIER_BYTES = 5_000_000, 2_000_000
+_OWN_TEXT, _SIMILAR_TEXT = 1500, 240
+
+Json = dict[str, Any]
+
+
+def review_data(data: Dataset, judgement: Judgement) -> Json:
+    """What ``page/review.js`` reads. Its size is bounded, however large the data."""
+    offers = _offers(judgement)
+    evidence = Evidence(data)
+    similar = evidence.similar(np.unique([item["row"] for item in offers]).astype(int))
+    rows = _Rows(data, judgement, evidence)
+    items = []
+    for item in offers:
+        if rows.n_bytes > _ROW_BYTES:
+            break
+        rows.add(item["row"], similar[item["row"]])
+        items.append(item)
+    items.sort(key=lambda item: item.pop("place"))
+    _add_votes(items, data)
+    return {
+        "key": _fingerprint(data, judgement.given),
+        "format": f"{FORMAT_NAME}-{FORMAT_VERSION}",
+        "tags": data.label_names,
+        "items": items,
+        "rows": rows.described,
+        "earlier": _earlier_checks(data, judgement),
+        "searched": len(evidence.searched),
+    }
+
+
+def to_json(value: Any) -> str:
+    """JSON that cannot end the script element that holds it."""
+    return json.dumps(value, ensure_ascii=False, separators=(",", ":")).replace("<", "\\u003c")
+
+
+def _offers(judgement: Judgement) -> list[Json]:
+    """The cells to offer, in an order in which any first part has its share of each kind."""
+    given, missing = judgement.given, judgement.missing
+    open_given, open_missing = given[given.checked == 0], missing[missing.checked == 0]
+    queue = open_given[review_order(open_given.rows, open_given.tags, open_given.confidence)]
+    likely = open_missing[np.argsort(-open_missing.confidence, kind="stable")]
+    lists = [
+        (queue, _queue_and_suspects(queue), True),
+        (likely, np.arange(len(likely))[:_MOST_MISSING], False),
+        (given, np.flatnonzero(given.checked)[:_MOST_CHECKED], True),
+        (missing, np.flatnonzero(missing.checked)[:_MOST_CHECKED], False),
+    ]
+    offers = [
+        (rank / len(chosen), _item(cells, index, is_given) | {"place": (number, index)})
+        for number, (cells, chosen, is_given) in enumerate(lists)
+        for rank, index in enumerate(chosen.tolist())
+    ]
+    return [item for _, item in sorted(offers, key=lambda offer: offer[0])]
+
+
+def _queue_and_suspects(queue: Cells) -> Array:
+    """By turns the head of the queue, the most suspect, and the most suspect of each tag."""
+    by_tag = np.lexsort((queue.confidence, queue.tags))
+    suspects = np.argsort(queue.confidence, kind="stable")
+    turn = np.minimum(np.arange(len(queue)), np.argsort(suspects))
+    firsts = by_tag[np.unique(queue.tags[by_tag], return_index=True)[1]]
+    firsts = firsts[queue.verdict[firsts] != KEEP]
+    turn[firsts] = np.minimum(turn[firsts], np.argsort(np.argsort(queue.confidence[firsts])))
+    return np.argsort(turn, kind="stable")[:_MOST_GIVEN]
+
+
+def _item(cells: Cells, index: int, is_given: bool) -> Json:
+    return {
+        "row": int(cells.rows[index]),
+        "tag": int(cells.tags[index]),
+        "confidence": round(float(cells.confidence[index]), 4),
+        "verdict": VERDICTS[cells.verdict[index]],
+        "given": is_given,
+        "checked": bool(cells.checked[index]),
+    }
+
+
+class _Rows:
+    """Each row is described once: briefly as another's neighbour, in full as a subject."""
+
+    def __init__(self, data: Dataset, judgement: Judgement, evidence: Evidence) -> None:
+        self.described: dict[int, Json] = {}
+        self.n_bytes = 0
+        self._data, self._given, self._evidence = data, judgement.given, evidence
+        self._starts = np.searchsorted(self._given.rows, np.arange(judgement.shape[0] + 1))
+
+    def add(self, row: int, similar: list[int]) -> None:
+        if "similar" not in self.described.get(row, {}):
+            self._store(row, self._describe(row, _OWN_TEXT) | {"similar": similar})
+        for other in similar:
+            if other not in self.described:
+                self._store(other, self._describe(other, _SIMILAR_TEXT))
+
+    def _describe(self, row: int, length: int) -> Json:
+        cells = slice(self._starts[row], self._starts[row + 1])
+        tags, verdicts = self._given.tags[cells], self._given.verdict[cells]
+        return {
+            "number": int(self._data.row_numbers[row]),
+            "id": self._data.ids[row],
+            "texts": self._evidence.texts(row, length),
+            "fields": self._evidence.fields(row),
+            "tags": {name: tags[verdicts == code].tolist() for code, name in enumerate(VERDICTS)},
+        }
+
+    def _store(self, row: int, description: Json) -> None:
+        self.described[row] = description
+        self.n_bytes += _size(description)
+
+
+def _add_votes(items: list[Json], data: Dataset) -> None:
+    if data.votes is None:
+        return
+    rows, tags = (np.array([item[key] for item in items], int) for key in ("row", "tag"))
+    for item, votes in zip(items, values_at(data.votes, rows, tags), strict=True):
+        item["votes"] = int(votes)
+        item["voters"] = None if data.voters is None else int(data.voters[item["row"]])
+
+
+def _earlier_checks(data: Dataset, judgement: Judgement) -> list[list[Any]] | None:
+    """The page saves these again, so that its file holds every round. None if too many."""
+    checks = []
+    for cells, kind in [(judgement.given, "given"), (judgement.missing, "suggested")]:
+        done = cells[cells.checked != 0]
+        checks += [
+            [int(data.row_numbers[row]), data.ids[row], int(tag), VERDICTS[verdict], kind]
+            for row, tag, verdict in zip(done.rows, done.tags, done.verdict, strict=True)
+        ]
+    return checks if _size(checks) <= _EARLIER_BYTES else None
+
+
+def _fingerprint(data: Dataset, given: Cells) -> str:
+    """The same for every audit of the same rows and tags, so that progress carries over."""
+    digest = hashlib.sha256(json.dumps([data.ids, data.label_names]).encode())
+    for numbers in (data.row_numbers, given.rows, given.tags):
+        digest.update(np.asarray(numbers, "<i8").tobytes())
+    return digest.hexdigest()[:20]
+
+
+def _size(value: Any) -> int:
+    return len(to_json(value).encode("utf-8", "replace"))

@@ -1,0 +1,48 @@
+"""``tagsift audit``"""
+
+from tagsift.cli import _options as options
+from tagsift.cli._terminal import print_json
+from tagsift.methods.registry import DEFAULT_METHOD
+
+
+def audit(
+    file: options.DataFile,
+    out: options.OutFolder,
+    verified: options.Verified = None,
+    method: options.Method = DEFAULT_METHOD,
+    param: options.Params = None,
+    seed: options.Seed = 0,
+    jobs: options.Jobs = None,
+    json: options.Json = False,
+    tags: options.Tags = None,
+    truth: options.Truth = None,
+    id: options.Id = None,
+    text: options.Text = None,
+    ignore: options.Ignore = None,
+    labels: options.Labels = None,
+    encoder: options.Encoder = None,
+) -> None:
+    """Find the wrong tags, and write a cleaned copy and a report to review them in."""
+    from tagsift import auditing
+    from tagsift.auditing.outputs import check_folder
+
+    estimator = options.build_method(method, param, seed, jobs)
+    data = options.read_data(
+        file,
+        tags=tags,
+        truth=truth,
+        id=id,
+        text=text,
+        ignore=ignore,
+        labels=labels,
+        encoder=encoder,
+    )
+    check_folder(out, data.input_paths, verified or [])
+    result = auditing.audit(data, estimator, verified=verified, random_state=seed)
+    written = result.save(out)
+    if json:
+        print_json({**result.summary, "files": [str(path) for path in written]})
+    else:
+        print(result.summary)
+        print(f"\nWrote {', '.join(path.name for path in written)} in {out}.")
+        print(f"Open {out / 'report.html'} to check the verdicts.")
