@@ -24,4 +24,5 @@ def fit_dataset(model: Any, data: Dataset, verified: Matrix | None = None) -> An
     model.fit(data.X, candidates, **evidence)
     model.label_names_ = list(data.label_names)
     model.featuriser_ = data.featuriser
+    model.feature_layout_ = dict(data.feature_layout)
     return model

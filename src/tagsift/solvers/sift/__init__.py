@@ -1,0 +1,1 @@
+"""The parts of Sift. `training` puts them together."""

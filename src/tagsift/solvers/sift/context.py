@@ -1,0 +1,43 @@
+"""What a row's other tags say about a tag, beyond what its features say."""
+
+import numpy as np
+
+from tagsift._arrays import Array
+from tagsift.solvers.sift.folds import N_FOLDS
+
+_PENALTIES = (4.0, 16.0, 64.0)  # times the residuals' total variance
+
+
+def fit_context(residuals: Array, index: Array) -> Array:
+    """For each fold, weights (n_labels, n_labels) that predict a tag's residual from the others'.
+
+    The weights ignore how many tags a row has. Otherwise, where every row has the same number of
+    candidates, the others would give the tag away, true or not.
+    """
+    variance = residuals.var(axis=0, dtype=float) + 1e-9
+    parts = (residuals[index % N_FOLDS == fold] for fold in range(N_FOLDS))
+    grams = [(part.T @ part).astype(float) for part in parts]
+    total = sum(grams)
+
+    def weights(fold: int, penalty: float) -> Array:
+        return _regress_each_on_the_rest(total - grams[fold], penalty * variance.sum(), variance)
+
+    def held_out_error(penalty: float) -> float:
+        miss = np.eye(len(variance)) - weights(0, penalty)
+        return float(np.sum(miss * (grams[0] @ miss)))
+
+    penalty = min(_PENALTIES, key=held_out_error)
+    return np.stack([weights(fold, penalty).astype(np.float32) for fold in range(N_FOLDS)])
+
+
+def _regress_each_on_the_rest(gram: Array, penalty: float, blind_to: Array) -> Array:
+    """Column j is ridge of j on the rest, under ``blind_to @ column == 0``, from one inverse."""
+    if len(gram) < 3:
+        return np.zeros_like(gram)
+    inverse = np.linalg.inv(gram + penalty * np.eye(len(gram)))
+    scaled = inverse / np.diag(inverse)
+    free = np.eye(len(gram)) - scaled
+    # Column j is the inverse of the matrix without j, applied to `blind_to`.
+    pull = inverse @ blind_to
+    correction = pull[:, None] - scaled * pull
+    return free - correction * (blind_to @ free) / np.maximum(blind_to @ correction, 1e-300)

@@ -1,0 +1,113 @@
+"""Rows become points on a sphere, and points become Nystroem features of one kernel."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import linalg, sparse
+
+from tagsift._arrays import Array, Matrix, dense
+from tagsift._state import storable
+from tagsift.solvers.scaling import is_mostly_zero
+
+_MOST_SPARSE_COLUMNS = 50_000
+_LARGEST_COLUMN = 5.0  # times the typical column of sparse data
+_ROWS_A_CENTRE = 10
+_JITTER = 1e-3
+
+
+@storable("sift-sphere")
+@dataclass(frozen=True)
+class Sphere:
+    """Scales columns, then scales rows to unit length, which also tames outlying rows."""
+
+    columns: Array
+    offset: Array | None  # None for mostly-zero data, which stays sparse
+    factor: Array
+
+    def __call__(self, X: Matrix) -> Matrix:
+        if self.offset is None:
+            points = sparse.csr_array(X)[:, self.columns] @ sparse.diags_array(self.factor)
+        else:
+            # A constant coordinate keeps a row's distance from the mean readable in its direction.
+            points = np.full((X.shape[0], len(self.columns) + 1), np.sqrt(len(self.columns)) / 2)
+            points[:, :-1] = (dense(X)[:, self.columns] - self.offset) * self.factor
+        return _unit_rows(points).astype(np.float32)
+
+
+@storable("sift-kernel-map")
+@dataclass(frozen=True)
+class KernelMap:
+    """The kernel's value at each centre, less its mean over the training rows."""
+
+    centres: Matrix
+    spread: float  # half the mean squared distance between points
+    mean: Array
+
+    def __call__(self, points: Matrix) -> Array:
+        return _kernel(points, self.centres, self.spread) - self.mean
+
+    def whitening(self) -> Array:
+        """The matrix after which the features' inner products approximate the kernel."""
+        gram = _kernel(self.centres, self.centres, self.spread).astype(float)
+        root = linalg.cholesky(gram + _JITTER * np.eye(len(gram)), check_finite=False)
+        return linalg.lapack.dtrtri(root)[0].astype(np.float32)
+
+
+def fit_sphere(X: Matrix) -> Sphere:
+    """Standardise dense columns. Of sparse ones, only shrink those that would swamp the rest."""
+    if not is_mostly_zero(X):
+        X = np.ascontiguousarray(dense(X), dtype=float)
+        columns = np.flatnonzero(np.ptp(X, axis=0) > 0)
+        columns = columns if columns.size else np.arange(1)
+        deviation = X.std(axis=0)[columns]
+        return Sphere(columns, X.mean(axis=0)[columns], 1 / np.where(deviation > 0, deviation, 1))
+    cells = sparse.coo_array(X, dtype=float, copy=True)
+    cells.eliminate_zeros()
+    if not cells.nnz:
+        return Sphere(np.arange(1), None, np.ones(1))
+    uses = np.bincount(cells.col)
+    used = np.flatnonzero(uses)
+    columns = np.sort(used[np.argsort(-uses[used], kind="stable")[:_MOST_SPARSE_COLUMNS]])
+    size = np.sqrt(np.bincount(cells.col, cells.data**2)[columns] / uses[columns])
+    return Sphere(columns, None, np.minimum(1, _LARGEST_COLUMN * np.median(size) / size))
+
+
+def fit_kernel_map(points: Matrix, n_centres: int, rng: np.random.RandomState) -> KernelMap:
+    """Choose centres by one step of k-means, which is worth about twice as many random ones."""
+    points = points[rng.permutation(points.shape[0])[: _ROWS_A_CENTRE * n_centres]]
+    n_rows, centres = points.shape[0], points[:n_centres]
+    if n_rows > n_centres:
+        nearest = _similarity(points, centres).argmax(axis=1)
+        members = (np.ones(n_rows, np.float32), (nearest, np.arange(n_rows)))
+        centres = _unit_rows(sparse.csr_array(members)[np.unique(nearest)] @ points)
+    mean = points.mean(axis=0, dtype=float)
+    spread = max(1 - float(mean @ mean), 1e-3)
+    return KernelMap(
+        centres, spread, _kernel(points[: 2 * n_centres], centres, spread).mean(axis=0)
+    )
+
+
+def _kernel(points: Matrix, centres: Matrix, spread: float) -> Array:
+    """exp(-d) + exp(-4 d) / 2, for d the squared distance as a share of its mean."""
+    wide = _similarity(points, centres)
+    wide -= 1
+    wide /= spread
+    np.exp(wide, out=wide)
+    both = wide * wide
+    both *= both
+    both /= 2
+    both += wide
+    return both
+
+
+def _similarity(points: Matrix, centres: Matrix) -> Array:
+    # Centres are means of many rows, so a dense product beats a sparse one.
+    return points @ (centres.T.toarray(order="C") if sparse.issparse(centres) else centres.T)
+
+
+def _unit_rows(points: Matrix) -> Matrix:
+    length = np.sqrt((points * points).sum(axis=1))
+    length[length == 0] = 1
+    if sparse.issparse(points):
+        return sparse.csr_array(sparse.diags_array(1 / length) @ points)
+    return points / length[:, None]

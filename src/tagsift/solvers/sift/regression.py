@@ -1,0 +1,84 @@
+"""Out-of-sample scores for training rows, and a compact model for new ones."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from tagsift._arrays import Array, Matrix
+from tagsift._state import storable
+from tagsift.solvers.sift.kernel_map import KernelMap, Sphere
+from tagsift.solvers.sift.linear import Linear, fit_linear, fit_mix
+from tagsift.solvers.sift.link import Link
+from tagsift.solvers.sift.ridge import Ridge
+
+# Near a right angle the kernel grows at this share of the rate of a linear one.
+_KERNEL_SLOPE = 0.4
+
+
+@dataclass(frozen=True)
+class Seen:
+    """Training rows as the regression sees them."""
+
+    index: Array
+    points: Matrix | None  # None where the linear model is not needed
+    features: Array
+    leverage: Array
+
+
+@storable("sift-predictor")
+@dataclass(frozen=True)
+class Predictor:
+    """All that is needed to tag new rows."""
+
+    sphere: Sphere
+    kernel: KernelMap
+    weights: Array
+    intercept: Array
+    linear_columns: Array | None
+    linear_weights: Array | None
+    link: Link
+
+    def __call__(self, X: Matrix) -> Array:
+        """The log odds of each tag."""
+        points = self.sphere(X)
+        scores = self.kernel(points) @ self.weights + self.intercept
+        if self.linear_weights is not None:
+            scores += points[:, self.linear_columns] @ self.linear_weights
+        return self.link(scores)
+
+
+@dataclass(frozen=True)
+class Regression:
+    """Kernel ridge, mixed for wide data with a linear model."""
+
+    ridge: Ridge
+    linear: Linear | None
+    mix: Array
+
+    def left_out(self, rows: Seen, targets: Array) -> Array:
+        """Scores, as departures from the tags' means, that owe nothing to the rows' own targets."""
+        scores = self.ridge.left_out(rows.features, rows.leverage, targets)
+        if self.linear is None:
+            return scores
+        return self.mix[0] * scores + self.mix[1] * self.linear.left_out(rows.points, rows.index)
+
+    def predictor(self, sphere: Sphere, kernel: KernelMap, link: Link) -> Predictor:
+        weights = self.ridge.weights * self.mix[0]
+        intercept = -self.ridge.feature_mean @ weights
+        if self.linear is None:
+            return Predictor(sphere, kernel, weights, intercept, None, None, link)
+        intercept += self.mix[1] * self.linear.intercepts.mean(axis=0)
+        linear_weights = self.mix[1] * self.linear.weights.mean(axis=0)
+        return Predictor(
+            sphere, kernel, weights, intercept, self.linear.columns, linear_weights, link
+        )
+
+
+def fit_regression(ridge: Ridge, sample: Seen, targets: Array, n_jobs: int | None) -> Regression:
+    if sample.points is None:
+        return Regression(ridge, None, np.ones((1, 1), np.float32))
+    penalty = ridge.penalty / _KERNEL_SLOPE
+    linear = fit_linear(sample.points, targets, sample.index, penalty, n_jobs)
+    kernel_scores = ridge.left_out(sample.features, sample.leverage, targets)
+    linear_scores = linear.left_out(sample.points, sample.index)
+    return Regression(ridge, linear, fit_mix(kernel_scores, linear_scores, targets - ridge.mean))

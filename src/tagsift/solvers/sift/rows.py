@@ -1,0 +1,118 @@
+"""Training rows, seen a chunk at a time, so that one fit serves arrays and clusters."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, fields
+from typing import Any, Protocol
+
+import numpy as np
+from joblib import Parallel, delayed, effective_n_jobs
+from scipy import sparse
+from sklearn.utils import gen_batches
+from threadpoolctl import threadpool_limits
+
+from tagsift._arrays import Array, Matrix, dense
+from tagsift._progress import track
+
+_CELLS_A_CHUNK = 4_000_000
+_WIDEST_FEATURE_MAP = 1000
+
+
+@dataclass(frozen=True)
+class Chunk:
+    """Some rows, with all that is known of them. Each matrix is dense or CSR."""
+
+    index: Array  # each row's place among all the rows
+    X: Matrix
+    candidates: Matrix
+    verified: Matrix | None = None
+    votes: Matrix | None = None
+    voters: Array | None = None
+    mapped: Array | None = None  # the kernel features, where they are worth keeping
+
+    def __len__(self) -> int:
+        return len(self.index)
+
+    def __getitem__(self, rows: slice | Array) -> "Chunk":
+        return Chunk(*(None if part is None else part[rows] for part in self._parts()))
+
+    @property
+    def tags(self) -> Array:
+        """The candidates, as dense numbers."""
+        return dense(self.candidates).astype(np.float32)
+
+    @staticmethod
+    def join(chunks: Sequence["Chunk"]) -> "Chunk":
+        columns = zip(*(chunk._parts() for chunk in chunks), strict=True)
+        return Chunk(*(None if parts[0] is None else stack(parts) for parts in columns))
+
+    def _parts(self) -> list[Any]:
+        return [getattr(self, field.name) for field in fields(self)]
+
+
+# Gives something to add up over the chunks, and named matrices with one row for each row.
+Step = Callable[[Chunk], tuple[Any, dict[str, Matrix]]]
+
+
+class Rows(Protocol):
+    """All the training rows, wherever they are."""
+
+    @property
+    def shape(self) -> tuple[int, int, int]:
+        """The numbers of rows, features and tags."""
+
+    def gather(self, choose: Callable[[Chunk], Array]) -> Chunk:
+        """Bring here the rows that `choose` marks."""
+
+    def scan(self, step: Step, description: str) -> tuple[Any, dict[str, Matrix]]:
+        """Run `step` on every chunk. Add up its first results, and stack its second."""
+
+
+@dataclass(frozen=True)
+class RowsInMemory:
+    """Rows in this process. Chunks are shared among `n_jobs` threads."""
+
+    whole: Chunk
+    n_jobs: int | None = None
+
+    @property
+    def shape(self) -> tuple[int, int, int]:
+        return len(self.whole), self.whole.X.shape[1], self.whole.candidates.shape[1]
+
+    def gather(self, choose: Callable[[Chunk], Array]) -> Chunk:
+        chosen = choose(self.whole)
+        return self.whole if chosen.all() else self.whole[np.flatnonzero(chosen)]
+
+    def scan(self, step: Step, description: str) -> tuple[Any, dict[str, Matrix]]:
+        batches = row_batches(self.whole.X, self.shape[2])
+        results = in_threads(lambda rows: step(self.whole[rows]), batches, self.n_jobs)
+        total, parts = None, []
+        for summand, part in track(results, description, len(batches)):
+            total = summand if total is None else total + summand
+            parts.append(part)
+        return total, {name: stack([part.pop(name) for part in parts]) for name in list(parts[0])}
+
+
+def row_batches(X: Matrix, n_labels: int) -> list[slice]:
+    """Slices of rows whose working arrays stay small."""
+    width = max(_WIDEST_FEATURE_MAP, n_labels, 0 if sparse.issparse(X) else X.shape[1])
+    return list(gen_batches(X.shape[0], max(_CELLS_A_CHUNK // width, 1)))
+
+
+def in_threads(
+    work: Callable[[Any], Any], items: Sequence[Any], n_jobs: int | None
+) -> Iterator[Any]:
+    """Map `work` over `items` in order. Each thread gets one BLAS thread, not a pool of them."""
+    n_threads = min(effective_n_jobs(n_jobs), len(items))
+    if n_threads <= 1:
+        yield from map(work, items)
+        return
+    with threadpool_limits(1):
+        run = Parallel(n_threads, backend="threading", return_as="generator", batch_size=1)
+        yield from run(delayed(work)(item) for item in items)
+
+
+def stack(parts: Sequence[Matrix]) -> Matrix:
+    """Join arrays by rows; the result is CSR if any is sparse."""
+    if any(sparse.issparse(part) for part in parts):
+        return sparse.vstack([sparse.csr_array(part) for part in parts], format="csr")
+    return np.concatenate(parts)
