@@ -8,6 +8,7 @@ MAX_CELL_CHARACTERS = 10_000_000
 MAX_NESTING = 100
 MAX_TAGS = 100_000
 MAX_FEATURES = 2**24
+MAX_VARIABLES = 500_000
 MAX_UNPACKED_BYTES = 2 * 2**30
 # Past this size, an archive may also hold no more than so many times its own size.
 ALWAYS_UNPACKED_BYTES = 256 * 2**20
@@ -46,6 +47,15 @@ def check_feature_count(n_features: int, where: str) -> None:
         raise InputError(
             f"{where}: {n_features:,} features are over the limit of {MAX_FEATURES:,}. "
             "Number the features without gaps, or hash them into fewer."
+        )
+
+
+def check_variable_count(n_variables: int, where: str) -> None:
+    """Refuse a MATLAB file with too many variables, fields and items of cells."""
+    if n_variables > MAX_VARIABLES:
+        raise InputError(
+            f"{where}: its variables and their items are over the limit of {MAX_VARIABLES:,}. "
+            "Save only the features and the tags."
         )
 
 

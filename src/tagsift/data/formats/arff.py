@@ -24,7 +24,8 @@ from tagsift.data.formats.contents import (
     refuse_options,
     to_dataset,
 )
-from tagsift.data.formats.files import BenchmarkSource, InputFile, Lines, listed, shown
+from tagsift.data.formats.files import BenchmarkSource, InputFile, listed, shown
+from tagsift.data.formats.numbers import number_text
 from tagsift.data.options import ReadOptions
 
 if TYPE_CHECKING:
@@ -37,7 +38,7 @@ _KINDS: "dict[str, ColumnKind]" = {"nominal": "category", "string": "text", "dat
 def read_arff(file: InputFile, options: ReadOptions) -> Dataset:
     where = str(file)
     refuse_options(options, where, "an ARFF file", "truth")
-    text = Lines.decode(file.content)
+    text = file.lines()
     header = read_header(text.lines, where)
     attributes = header.attributes
     rows = read_rows(text.lines, header, where)
@@ -176,7 +177,7 @@ def _split_columns(
         features = [index for index in features if index != id_column]
         words = attributes[id_column].words
         ids = [
-            "" if np.isnan(value) else words[int(value)] if words else f"{value:.17g}"
+            "" if np.isnan(value) else words[int(value)] if words else number_text(value)
             for value in dense(cells[:, [id_column]]).ravel()
         ]
         notes.append(f"Id: {shown(attributes[id_column].name)}. Change with --id.")
@@ -228,7 +229,7 @@ class _Copy:
     numeric_absent: str
 
     def write(self, candidates: Matrix, kept: Matrix, folder: Path) -> list[Path]:
-        text, changes = Lines.decode(self.file.content), {}
+        text, changes = self.file.lines(), {}
         for row, (old, new) in changed_rows(candidates, kept).items():
             values = {
                 self.labels.columns[tag]: self._spelling(tag, tag in new) for tag in old ^ new

@@ -45,6 +45,8 @@ def find_labels(file: InputFile, header: Header, options: ReadOptions, binary: s
     meka = _MEKA_COUNT.search(header.relation)
     declared = Count(int(meka[2]), "last" if meka[1] else "first") if meka else None
     if (count := label_count(options)) is not None:
+        if declared is not None and count == (declared.size, None):
+            count = declared
         columns = counted_columns(count, len(names), binary.__contains__, str(file))
         return _named([names[column] for column in columns], names, "--labels", str(file))
 

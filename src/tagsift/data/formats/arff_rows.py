@@ -19,7 +19,7 @@ from tagsift.data.formats.files import shown
 from tagsift.data.formats.numbers import INDEX, NUMBER
 
 _PLAIN_SPARSE = re.compile(rf"\{{(?:{INDEX} {NUMBER}, ?)*{INDEX} {NUMBER}\}}")
-_ENTRY = re.compile(rf"\s*+({INDEX})\s++({QUOTED}|[^,{{}}%'\"][^,{{}}%]*)\s*+(?:,|(?=\}}))")
+_ENTRY = re.compile(rf"\s*+({INDEX})\s++({QUOTED}|[^,{{}}%'\"][^,{{}}%]*+)\s*+(?:,|(?=\}}))")
 _SPACED_VALUE = re.compile(rf"\s*+({QUOTED}|[^\s,{{}}%'\"]+)")
 _ENDING = re.compile(rf"[\s,]*+(\{{\s*{NUMBER}\s*\}}\s*+)?(?:%.*)?", re.DOTALL)
 

@@ -108,14 +108,15 @@ def _records_for(
     if names is None:
         _check_count(columns.values.shape[1], len(wanted), where)
         names = wanted
-    for name, index in zip(wanted, _positions(wanted, names, where, notes), strict=True):
+    positions = _positions(wanted, names, where, notes)
+    for name, index in zip(wanted, positions, strict=True):
         kind, trained_kind = columns.kinds.get(index, "number"), featuriser.kinds[name]
         if kind != trained_kind and {kind, trained_kind} != {"category", "text"}:
             raise InputError(
                 f"{where}: the feature {name!r} is a {kind} here, and was a {trained_kind} in "
                 "training. Declare it as the training file does."
             )
-    return _records(columns, names)[wanted]
+    return _records(columns, names).iloc[:, positions].set_axis(wanted, axis=1)
 
 
 def _spread_categories(columns: Columns) -> tuple[Matrix, list[str] | None]:
@@ -123,6 +124,7 @@ def _spread_categories(columns: Columns) -> tuple[Matrix, list[str] | None]:
     if not columns.kinds or columns.names is None:
         return columns.values, columns.names
     values = sparse.csc_array(columns.values)
+    limits.check_memory(36 * values.shape[0] * len(columns.words), "The categories")
     numbers = [index for index in range(values.shape[1]) if index not in columns.kinds]
     blocks, names = [values[:, numbers]], [columns.names[index] for index in numbers]
     for index, words in columns.words.items():
@@ -148,8 +150,7 @@ def _positions(wanted: list[str], names: list[str], where: str, notes: list[str]
     position = {name: index for index, name in enumerate(names)}
     if len(wanted) == len(names) and position.keys().isdisjoint(wanted):
         notes.append("No feature has a name that the model knows, so they are matched in order.")
-        position = {name: index for index, name in enumerate(wanted)}
-        names[:] = wanted
+        return list(range(len(names)))
     if missing := [name for name in wanted if name not in position]:
         raise InputError(
             f"{where} lacks features that the model was trained with: {listed(missing)}. "

@@ -44,7 +44,7 @@ def to_dataset(contents: Contents, source: BenchmarkSource, options: ReadOptions
         repeated = [name for name, count in Counter(names).items() if count > 1]
         raise InputError(f"{where}: two tags are named {listed(repeated)}. Rename one.")
     if truth is not None:
-        _warn_of_truth_outside(candidates, truth, where)
+        warn_of_truth_outside(candidates, truth, where)
     features = make_features(contents.columns, options, where, notes)
 
     if options.trained is not None:
@@ -110,7 +110,8 @@ def changed_rows(candidates: Matrix, kept: Matrix) -> dict[int, tuple[set[int], 
     return {row: (tags(old, row), tags(new, row)) for row in rows}
 
 
-def _warn_of_truth_outside(candidates: Matrix, truth: Matrix, where: str) -> None:
+def warn_of_truth_outside(candidates: Matrix, truth: Matrix, where: str) -> None:
+    """The methods assume that every true tag is a candidate."""
     rows = (sparse.csr_array(truth) > sparse.csr_array(candidates)).nonzero()[0]
     if len(rows):
         warnings.warn(

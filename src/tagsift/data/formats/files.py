@@ -9,10 +9,11 @@ from pathlib import Path, PurePath, PurePosixPath
 
 from tagsift._arrays import Matrix
 from tagsift._errors import InputError
-from tagsift.data import archives
+from tagsift.data import archives, limits
 from tagsift.data.dataset import Dataset
 
 _MOST_XML_BYTES = 2**24
+_BYTES_PER_LINE = 400  # What reading one costs, however short it is.
 _MARKS = {
     codecs.BOM_UTF8: "utf-8",
     codecs.BOM_UTF16_LE: "utf-16-le",
@@ -35,6 +36,11 @@ class InputFile:
         if not path.is_file():
             raise InputError(f"{path}: there is no such file. Check its name and folder.")
         return cls(path, archives.read_bytes(path))
+
+    def lines(self) -> "Lines":
+        n_lines = max(self.content.count(b"\n"), self.content.count(b"\r"))
+        limits.check_memory(_BYTES_PER_LINE * n_lines, str(self))
+        return Lines.decode(self.content)
 
     def __str__(self) -> str:
         return str(self.path) if self.member is None else f"{self.path} ({self.member})"

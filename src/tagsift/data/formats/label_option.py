@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tagsift._errors import InputError
-from tagsift.data.formats.files import InputFile, Lines
+from tagsift.data.formats.files import InputFile
 from tagsift.data.options import ReadOptions
 
 _COUNT = re.compile(r"(first:|last:|-|\+?)([0-9]{1,9})")
@@ -32,7 +32,7 @@ def label_file(options: ReadOptions) -> InputFile | None:
 
 def read_names(file: InputFile) -> list[str]:
     """The names in a file that has one on each line."""
-    return [name for line in Lines.decode(file.content).lines if (name := line.strip())]
+    return [name for line in file.lines().lines if (name := line.strip())]
 
 
 def counted_columns(

@@ -9,6 +9,7 @@ import math
 import struct
 import zlib
 from collections.abc import Iterator, Mapping
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -19,10 +20,10 @@ from tagsift.data import limits
 from tagsift.data.formats.stored import Stored, cell_of, checked_sparse, member_name, text_of
 
 _HEADER_BYTES = 128
-_INT32, _DOUBLE, _MATRIX, _COMPRESSED, _UTF8 = 5, 9, 14, 15, 16
+_UINT8, _INT32, _UINT32, _DOUBLE, _MATRIX, _COMPRESSED, _UTF8 = 2, 5, 6, 9, 14, 15, 16
 _TYPES = {1: "i1", 2: "u1", 3: "i2", 4: "u2", 5: "i4", 6: "u4", 7: "f4", 9: "f8", 12: "i8"}
 _TYPES |= {13: "u8", 16: "u1", 17: "u2", 18: "u4"}
-_CELL, _STRUCT, _CHAR, _SPARSE, _NUMERIC = 1, 2, 4, 5, range(6, 16)
+_CELL, _STRUCT, _CHAR, _SPARSE, _NUMERIC, _OBJECT = 1, 2, 4, 5, range(6, 16), 17
 _COMPLEX, _LOGICAL = 0x800, 0x200
 
 
@@ -37,6 +38,7 @@ class BinaryMat:
 
     def __init__(self, content: bytes, where: str) -> None:
         self._content, self._where = content, where
+        self._n_read = 0
         self._order = {b"IM": "<", b"MI": ">"}[content[126:_HEADER_BYTES]]
 
     def read(self) -> Stored:
@@ -82,7 +84,7 @@ class BinaryMat:
             if matrix.type != _MATRIX:
                 raise ValueError("an element is not a variable")
             parts = self._elements(matrix.data)
-            is_object = self._flags(next(parts)) & 0xFF == 17
+            is_object = self._flags(next(parts)) & 0xFF == _OBJECT
             name = next(parts) if is_object else [next(parts), next(parts)][1]
             yield element, bytes(name.data).decode("latin-1"), matrix
 
@@ -128,7 +130,9 @@ class BinaryMat:
 
     def _read(self, matrix: _Element, name: str, depth: int) -> Stored:
         limits.check_nesting(depth, self._where)
-        parts = list(self._elements(matrix.data))
+        parts = list(islice(self._elements(matrix.data), limits.MAX_VARIABLES + 1))
+        self._n_read += 1
+        limits.check_variable_count(max(self._n_read, len(parts)), self._where)
         if not parts:
             return {}
         flags = self._flags(parts[0])
@@ -176,11 +180,13 @@ class BinaryMat:
         elif sparse.issparse(changes[name]):
             values, flags = sparse.csc_array(changes[name]), self._flags(elements[0])
             values.sort_indices()
-            parts[0] = self._pack(6, struct.pack(self._order + "II", flags, max(values.nnz, 1)))
+            parts[0] = self._pack(
+                _UINT32, struct.pack(self._order + "II", flags, max(values.nnz, 1))
+            )
             parts[3:] = [
                 self._pack_numbers(_INT32, values.indices),
                 self._pack_numbers(_INT32, values.indptr),
-                self._pack_numbers(2 if flags & _LOGICAL else _DOUBLE, values.data),
+                self._pack_numbers(_UINT8 if flags & _LOGICAL else _DOUBLE, values.data),
             ]
         else:
             parts[3] = self._pack_numbers(elements[3].type, changes[name])

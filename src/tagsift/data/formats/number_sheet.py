@@ -31,7 +31,7 @@ class NumberSheet:
 
     @classmethod
     def open(cls, file: InputFile) -> "NumberSheet":
-        text = Lines.decode(file.content)
+        text = file.lines()
         lines = [
             number
             for number, line in enumerate(text.lines, 1)

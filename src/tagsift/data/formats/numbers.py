@@ -24,6 +24,11 @@ def plain_numbers(cells: list[str]) -> Array | None:
         return None
 
 
+def number_text(number: float) -> str:
+    """A number that serves as an id: 7, not 7.0."""
+    return str(int(number)) if float(number).is_integer() else str(number)
+
+
 def stack_pairs(rows: list[Array]) -> tuple[Array, Array, Array]:
     """CSR's data, indices and pointers, from rows in which an index and a value alternate."""
     flat = np.concatenate([np.empty(0), *rows])

@@ -14,7 +14,7 @@ from tagsift.data.dataset import Dataset
 from tagsift.data.formats import numbers
 from tagsift.data.formats.columns import Columns
 from tagsift.data.formats.contents import Contents, changed_rows, refuse_options, to_dataset
-from tagsift.data.formats.files import BenchmarkSource, InputFile, Lines, shown
+from tagsift.data.formats.files import BenchmarkSource, InputFile, shown
 from tagsift.data.formats.label_option import label_count, label_file, read_names
 from tagsift.data.formats.numbers import INDEX, NUMBER
 from tagsift.data.options import ReadOptions
@@ -24,7 +24,9 @@ _LABEL = rf"{INDEX}(?:\.0*)?(?![^\s,#])"
 _LABELS = re.compile(rf"[ \t]*+({_LABEL}(?:, ?{_LABEL})*,?)?")
 _PAIRS = rf"[ \t]*+(?:qid:[0-9]+)?((?:[ \t]*+{INDEX}:{NUMBER}(?![^\s#]))*)"
 _ROW = re.compile(_LABELS.pattern + _PAIRS + "(.*)", re.DOTALL)
-_LOOKS_LIKE_A_ROW = re.compile(rf"[-+0-9.,]*+(?:[ \t]*+\w+:{NUMBER}(?!\S))+\s*(#.*)?", re.DOTALL)
+_LOOKS_LIKE_A_ROW = re.compile(
+    rf"(?:[-+0-9.,]++\s++)*(?:\s*+(?:qid|{INDEX}):{NUMBER}(?![^\s#]))+\s*+(#.*)?"
+)
 
 
 def looks_like_svmlight(start: str) -> bool:
@@ -32,7 +34,7 @@ def looks_like_svmlight(start: str) -> bool:
     lines = [line for line in start.splitlines()[:50] if not line.startswith("#")]
     # The last line may be cut anywhere.
     lines[-1:] = [line.rpartition(" ")[0] or line for line in lines[-1:]]
-    with_words = [line for line in lines if line.strip("0123456789, \t")]
+    with_words = [line for line in lines if line.strip("0123456789,. \t")]
     return (
         2 * sum(bool(_LOOKS_LIKE_A_ROW.fullmatch(line)) for line in with_words)
         >= len(with_words)
@@ -43,7 +45,7 @@ def looks_like_svmlight(start: str) -> bool:
 def read_svmlight(file: InputFile, options: ReadOptions) -> Dataset:
     where, notes = str(file), list[str]()
     refuse_options(options, where, "an svmlight file", "tags", "truth", "id", "text", "ignore")
-    lines = Lines.decode(file.content).lines
+    lines = file.lines().lines
     row_lines, declared = _find_rows(lines, where)
     labels, pairs = [], []
     for number in track(row_lines, "Reading rows"):
@@ -70,9 +72,10 @@ def read_svmlight(file: InputFile, options: ReadOptions) -> Dataset:
     tags = numbers.to_csr(numbers.stack_pairs(labels), n_tags or limits.MAX_TAGS, row_lines, where)
     n_tags = n_tags or int(tags.indices.max(initial=-1)) + 1
     if options.trained is not None and not names:
-        # A label's number is its place among the model's tags, whatever they are named.
-        names = options.trained.label_names[:n_tags]
-        names += [f"label {number}" for number in range(len(names), n_tags)]
+        # A label's number is its place among the model's tags, unless they are numbers too.
+        known = options.trained.label_names
+        names = [] if all(map(str.isdecimal, known)) else known[:n_tags]
+        names += [str(number) for number in range(len(names), n_tags)]
     elif n_tags == 0:
         raise InputError(
             f"{where} has no labels. Train on a labelled file, and give this one to predict."
@@ -144,7 +147,7 @@ class _Copy:
     first_index: int
 
     def write(self, candidates: Matrix, kept: Matrix, folder: Path) -> list[Path]:
-        text, changes = Lines.decode(self.file.content), {}
+        text, changes = self.file.lines(), {}
         for row, (_, new) in changed_rows(candidates, kept).items():
             index = self.row_lines[row] - 1
             rest = _LABELS.sub("", text.lines[index], count=1)

@@ -16,11 +16,11 @@ _TAGS = r"(labels?|targets?|tags?|y|l)"
 # Matched in order against a name in lower case, without its punctuation and its part of a split.
 _ROLES = {
     "other": r".*(idx|index|indices|indexes|folds?|mask|splits?)",
+    "features": r"(noisy|clean)?(data|x|fea|feats?|features?|ft|inputs?|instances?|samples?|views?)"
+    r"(mat|matrix|all|[0-9]+)?",
     "candidates": rf".*(partial|candidate|nois[ey]).*|(p|cand){_TAGS}|{_TAGS}(p|cand)|pml{_TAGS}?",
     "truth": rf".*(truth|true|clean|real).*|(gt|gnd|gold){_TAGS}?|{_TAGS}(gt|gnd|gold)",
     "labels": rf"{_TAGS}(mat|matrix)?|(data|all){_TAGS}|class(es)?|outputs?",
-    "features": r"(data|x|fea|feats?|features?|ft|inputs?|instances?|samples?|views?)"
-    r"(mat|matrix|all|[0-9]+)?",
 }
 _PARTS = {
     "train": r"training|train|trn|tra|tr|app",
@@ -62,10 +62,15 @@ def find_parts(stored: Stored, options: ReadOptions, where: str, notes: list[str
             role = chosen[name]
         elif given.get(role) or (role == "labels" and options.truth and options.tags):
             role = "other"
-        elif role is None and min(values.shape) > 1:
-            role = "unknown"
+        elif min(values.shape) > 1:
+            role = role or "unknown"
+        elif values.shape == (1, 1) or (role != "features" and not _is_binary(values)):
+            # Such as noise_rates or classes: named like tags, but only a list of numbers.
+            role = "other"
         by_part[part][role or "other"].append(name)
 
+    if by_part["test"]["features"] and not by_part["train"]["features"]:
+        by_part["train"] = by_part.pop("", by_part["train"])
     whole = by_part[""]
     split = [part for part in _PARTS if by_part[part]["features"]]
     if split and (
@@ -127,7 +132,7 @@ def _assign(
             f"{where} has no matrix of features. It has {_inventory(matrices)}. "
             "Save the features as X and the tags as Y."
         )
-    if len({re.sub(r"(\{\d+\}|_?\d+)$", "", n) for n in features}) > 1:
+    if len({n.rstrip("_{0123456789}") for n in features}) > 1:
         raise _either(
             where, "the features", features, matrices, "Leave out the others with --ignore"
         )

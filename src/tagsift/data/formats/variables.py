@@ -23,6 +23,7 @@ from tagsift.data.formats.contents import (
 )
 from tagsift.data.formats.files import BenchmarkSource, InputFile
 from tagsift.data.formats.label_option import label_count, label_file, read_names
+from tagsift.data.formats.numbers import number_text
 from tagsift.data.formats.stored import Stored, naming_damage
 from tagsift.data.formats.variable_roles import Part, find_parts, leaf
 from tagsift.data.options import ReadOptions
@@ -223,7 +224,7 @@ def _tag_names(stored: Stored, file: InputFile | None, n_tags: int, where: str) 
 
 def _ids(stored: Stored, given: str | None, n_rows: int, where: str) -> list[str]:
     vectors = {
-        name: [f"{number:.17g}" for number in values.ravel()]
+        name: [number_text(number) for number in values.ravel()]
         for name, values in stored.items()
         if isinstance(values, np.ndarray) and sorted(values.shape) == [1, n_rows]
     }

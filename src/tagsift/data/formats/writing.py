@@ -41,16 +41,16 @@ def writer_for(path: Path) -> Callable[[Dataset], bytes]:
     return writers[suffix]
 
 
-def _row_names(data: Dataset, dtype: type) -> dict[str, Any]:
+def _row_names(data: Dataset) -> dict[str, Any]:
     """The ids, unless they only count the rows."""
     only_count = data.ids == [str(number) for number in range(1, len(data.ids) + 1)]
-    return {} if only_count else {"ids": np.array(data.ids, dtype)}
+    return {} if only_count else {"ids": np.array(data.ids)}
 
 
 def _npz(data: Dataset) -> bytes:
     arrays = {"X": data.X, "candidates": data.candidates, "truth": data.truth}
     arrays |= {"label_names": np.array(data.label_names), VERSION_NAME: VERSION}
-    archives.write_zip(content := io.BytesIO(), pack_arrays(arrays | _row_names(data, str)))
+    archives.write_zip(content := io.BytesIO(), pack_arrays(arrays | _row_names(data)))
     return content.getvalue()
 
 
@@ -66,9 +66,7 @@ def _mat(data: Dataset) -> bytes:
     variables |= {"label_names": np.array(data.label_names, object), VERSION_NAME: VERSION}
     content = io.BytesIO()
     compress = sum(sizes) < limits.ALWAYS_UNPACKED_BYTES // 2
-    savemat(
-        content, variables | _row_names(data, object), do_compression=compress, oned_as="column"
-    )
+    savemat(content, variables | _row_names(data), do_compression=compress, oned_as="column")
     # SciPy puts the time in the header, and the same seed should give the same file.
     return b"MATLAB 5.0 MAT-file, written by tagsift".ljust(116) + content.getvalue()[116:]
 
