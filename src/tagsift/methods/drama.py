@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 from sklearn.preprocessing import normalize
 from sklearn.utils import check_random_state
 
@@ -12,6 +13,7 @@ from tagsift.methods.iterative import IterativeDisambiguator
 from tagsift.solvers.boosting import boost, fit_boosting
 from tagsift.solvers.history import History
 from tagsift.solvers.label_sets import relative_to_best
+from tagsift.solvers.least_squares import squared_row_lengths
 from tagsift.solvers.neighbours import nearest_neighbours, reconstruction_weights
 from tagsift.solvers.signed_confidences import signed_confidences
 from tagsift.solvers.support_vectors import fit_support_vectors
@@ -76,8 +78,8 @@ class DRAMA(IterativeDisambiguator):
     Examples
     --------
     >>> from tagsift import DRAMA
-    >>> X = [[0.0], [0.1], [0.2], [0.3], [0.7], [0.8], [0.9], [1.0]]
-    >>> tags = [["low"], ["low", "high"], ["low"], ["low"]] + [["high"]] * 4
+    >>> X = [[row / 100] for row in range(100)]
+    >>> tags = [["low", "high"]] + [["low"]] * 49 + [["high"]] * 50
     >>> DRAMA(random_state=0).fit(X, tags).predict_tags([[0.0], [1.0]])
     [['low'], ['high']]
     """
@@ -131,8 +133,7 @@ class DRAMA(IterativeDisambiguator):
 
     def _disambiguate_and_learn(self, X: Matrix, candidates: Array) -> tuple[Array, Array]:
         X = normalize(X)
-        _, neighbours = nearest_neighbours(X, self.n_neighbors)
-        S = normalize(reconstruction_weights(X, neighbours), norm="l1")
+        S = _neighbour_weights(X, self.n_neighbors)
         F, history = signed_confidences(
             S, candidates, floor=_FLOOR, ceiling=_CEILING, max_iter=self.max_iter, tol=self.tol
         )
@@ -161,3 +162,15 @@ class DRAMA(IterativeDisambiguator):
     def _scores(self, X: Matrix) -> Array:
         X = normalize(X)
         return boost(self.trees_, X, self.support_vectors_(X))
+
+
+def _neighbour_weights(X: Matrix, k: int) -> Matrix:
+    """S, whose rows sum to 1. A row that no neighbour helps to rebuild stands for itself."""
+    everyone = sparse.eye_array(X.shape[0], format="csr")
+    # An all-zero row is nearer to a unit row than most others are, and rebuilds nothing.
+    filled = np.flatnonzero(squared_row_lengths(X))
+    if len(filled) < 2:
+        return everyone
+    weights = reconstruction_weights(X[filled], nearest_neighbours(X[filled], k)[1])
+    S = everyone[filled].T @ normalize(weights, norm="l1") @ everyone[filled]
+    return sparse.csr_array(S + sparse.diags_array(1.0 * (S.sum(axis=1) == 0)))

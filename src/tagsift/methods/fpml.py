@@ -8,7 +8,7 @@ from tagsift._arrays import Array, Matrix
 from tagsift.methods.checks import check_number
 from tagsift.methods.iterative import LinearDisambiguator, typical_length
 from tagsift.solvers.factorisation import factorise
-from tagsift.solvers.label_sets import credible_candidates
+from tagsift.solvers.label_sets import credible_candidates, fit_set_threshold
 
 
 class FPML(LinearDisambiguator):
@@ -62,8 +62,8 @@ class FPML(LinearDisambiguator):
     Examples
     --------
     >>> from tagsift import FPML
-    >>> X = [[0.0], [0.1], [0.2], [0.3], [0.7], [0.8], [0.9], [1.0]]
-    >>> tags = [["low"], ["low", "high"], ["low"], ["low"]] + [["high"]] * 4
+    >>> X = [[row / 100] for row in range(100)]
+    >>> tags = [["low", "high"]] + [["low"]] * 49 + [["high"]] * 50
     >>> FPML(random_state=0).fit(X, tags).predict_tags([[0.0], [1.0]])
     [['low'], ['high']]
     """
@@ -112,5 +112,5 @@ class FPML(LinearDisambiguator):
         self._record(history)
         labels, scores = G @ S, self._keep(W, unit, X)
         credible = credible_candidates(labels, scores, candidates)
-        self._learn_sets(scores, credible)
+        self.set_threshold_ = fit_set_threshold(scores, credible)
         return labels, credible

@@ -10,7 +10,7 @@ from tagsift._arrays import Array, Matrix
 from tagsift.methods.base import Disambiguator
 from tagsift.methods.checks import check_fits_machine, check_number
 from tagsift.solvers.history import History
-from tagsift.solvers.label_sets import fit_set_threshold
+from tagsift.solvers.label_sets import SetThreshold
 from tagsift.solvers.least_squares import squared_row_lengths
 
 # A solver's iterates, multipliers and temporaries, counted generously.
@@ -57,14 +57,12 @@ class IterativeDisambiguator(Disambiguator):
 class LinearDisambiguator(IterativeDisambiguator):
     """Scores are linear in the scaled features, and a learnt threshold turns them into sets."""
 
+    set_threshold_: SetThreshold
+
     def _keep(self, W: Array, unit: float, X: Matrix) -> Array:
         """Keep the weights found for ``[X / unit, 1]``. Return the training rows' scores."""
         self.coef_, self.intercept_ = W[:-1].T / unit, W[-1].copy()
         return self._scores(X)
-
-    def _learn_sets(self, scores: Array, credible: Array) -> None:
-        tagged = credible.any(axis=1) | ~credible.any()  # a row with no tag shows no cut
-        self.set_threshold_ = fit_set_threshold(scores[tagged], credible[tagged])
 
     def _scores(self, X: Matrix) -> Array:
         return X @ self.coef_.T + self.intercept_

@@ -3,7 +3,7 @@
 from tagsift._arrays import Array, Matrix
 from tagsift.methods.checks import check_number
 from tagsift.methods.iterative import LinearDisambiguator, typical_length
-from tagsift.solvers.label_sets import credible_candidates
+from tagsift.solvers.label_sets import credible_candidates, fit_set_threshold
 from tagsift.solvers.least_squares import with_ones
 from tagsift.solvers.neighbours import nearest_neighbours
 from tagsift.solvers.subspaces import fit_subspaces, heat_laplacian
@@ -66,8 +66,8 @@ class MUSER(LinearDisambiguator):
     Examples
     --------
     >>> from tagsift import MUSER
-    >>> X = [[0.0], [0.1], [0.2], [0.3], [0.7], [0.8], [0.9], [1.0]]
-    >>> tags = [["low"], ["low", "high"], ["low"], ["low"]] + [["high"]] * 4
+    >>> X = [[row / 100] for row in range(100)]
+    >>> tags = [["low", "high"]] + [["low"]] * 49 + [["high"]] * 50
     >>> MUSER().fit(X, tags).predict_tags([[0.0], [1.0]])
     [['low'], ['high']]
     """
@@ -128,5 +128,5 @@ class MUSER(LinearDisambiguator):
         self._record(history)
         scores = self._keep(P @ (W @ B), unit, X)
         credible = credible_candidates(scores, scores, candidates)
-        self._learn_sets(scores, credible)
+        self.set_threshold_ = fit_set_threshold(scores, credible)
         return scores, credible

@@ -26,6 +26,9 @@ class PMLFP(PairwiseRanker):
     the paper. Our choices: rows are brought to a typical length of 1 and given an intercept, and
     the default c1 is set for that scale (the paper has 1).
 
+    Omega charges for all confidence, so a row keeps few candidates, often one. That suits rows
+    with one or two true labels, and ranks poorly where they have many.
+
     Parameters
     ----------
     ranking_weight : float, default=30.0
@@ -61,8 +64,8 @@ class PMLFP(PairwiseRanker):
     Examples
     --------
     >>> from tagsift import PMLFP
-    >>> X = [[0.0], [0.1], [0.2], [0.3], [0.7], [0.8], [0.9], [1.0]]
-    >>> tags = [["low"], ["low", "high"], ["low"], ["low"]] + [["high"]] * 4
+    >>> X = [[row / 100] for row in range(100)]
+    >>> tags = [["low", "high"]] + [["low"]] * 49 + [["high"]] * 50
     >>> PMLFP(random_state=0).fit(X, tags).predict_tags([[0.0], [1.0]])
     [['low'], ['high']]
     """

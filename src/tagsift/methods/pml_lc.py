@@ -59,8 +59,8 @@ class PMLLC(PairwiseRanker):
     Examples
     --------
     >>> from tagsift import PMLLC
-    >>> X = [[0.0], [0.1], [0.2], [0.3], [0.7], [0.8], [0.9], [1.0]]
-    >>> tags = [["low"], ["low", "high"], ["low"], ["low"]] + [["high"]] * 4
+    >>> X = [[row / 100] for row in range(100)]
+    >>> tags = [["low", "high"]] + [["low"]] * 49 + [["high"]] * 50
     >>> PMLLC(random_state=0).fit(X, tags).predict_tags([[0.0], [1.0]])
     [['low'], ['high']]
     """

@@ -3,7 +3,7 @@
 from tagsift._arrays import Array, Matrix
 from tagsift.methods.checks import check_number
 from tagsift.methods.iterative import LinearDisambiguator, typical_length
-from tagsift.solvers.label_sets import credible_candidates
+from tagsift.solvers.label_sets import credible_candidates, fit_set_threshold
 from tagsift.solvers.least_squares import with_ones
 from tagsift.solvers.low_rank import split_labels
 
@@ -18,19 +18,19 @@ class PMLLRS(LinearDisambiguator):
     The objective is second-hand, the solver is derived from it, and the paper's defaults are
     unconfirmed: this is not known to reproduce the paper. Our choices: rows are brought to a
     typical length of 1 and given an intercept, and the default penalties are set for that scale
-    (those reported for the paper are beta = 0.1 and gamma = 0.01).
+    (those reported for the paper are eta = 1, beta = 0.1 and gamma = 0.01).
 
     Parameters
     ----------
-    fit_weight : float, default=1.0
+    fit_weight : float, default=3.0
         eta.
-    noise_penalty : float, default=0.25
-        beta.
-    rank_penalty : float, default=2.0
+    noise_penalty : float, default=1.0
+        beta. Below 1, the nuclear norm can erase a tag of fewer than ``1 / beta²`` rows.
+    rank_penalty : float, default=6.0
         gamma.
     max_iter : int, default=500
         The most rounds.
-    tol : float, default=1e-3
+    tol : float, default=3e-3
         Stop when the constraints' violation and a round's movement fall below this share.
     scale : bool, default=True
         Standardise the features, as fitted on the training rows.
@@ -55,8 +55,8 @@ class PMLLRS(LinearDisambiguator):
     Examples
     --------
     >>> from tagsift import PMLLRS
-    >>> X = [[0.0], [0.1], [0.2], [0.3], [0.7], [0.8], [0.9], [1.0]]
-    >>> tags = [["low"], ["low", "high"], ["low"], ["low"]] + [["high"]] * 4
+    >>> X = [[row / 100] for row in range(100)]
+    >>> tags = [["low", "high"]] + [["low"]] * 49 + [["high"]] * 50
     >>> PMLLRS().fit(X, tags).predict_tags([[0.0], [1.0]])
     [['low'], ['high']]
     """
@@ -64,11 +64,11 @@ class PMLLRS(LinearDisambiguator):
     def __init__(
         self,
         *,
-        fit_weight: float = 1.0,
-        noise_penalty: float = 0.25,
-        rank_penalty: float = 2.0,
+        fit_weight: float = 3.0,
+        noise_penalty: float = 1.0,
+        rank_penalty: float = 6.0,
         max_iter: int = 500,
-        tol: float = 1e-3,
+        tol: float = 3e-3,
         scale: bool = True,
     ) -> None:
         self.fit_weight = fit_weight
@@ -97,5 +97,5 @@ class PMLLRS(LinearDisambiguator):
         self._record(history)
         scores = self._keep(W, unit, X)
         credible = credible_candidates(T, scores, candidates)
-        self._learn_sets(scores, credible)
+        self.set_threshold_ = fit_set_threshold(scores, credible)
         return T, credible

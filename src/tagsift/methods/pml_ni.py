@@ -5,7 +5,7 @@ from typing import ClassVar
 from tagsift._arrays import Array, Matrix
 from tagsift.methods.checks import check_number
 from tagsift.methods.iterative import LinearDisambiguator
-from tagsift.solvers.label_sets import credible_candidates
+from tagsift.solvers.label_sets import credible_candidates, fit_set_threshold
 from tagsift.solvers.least_squares import with_ones
 from tagsift.solvers.low_rank import split_weights
 from tagsift.solvers.scaling import ScalingKind
@@ -60,8 +60,8 @@ class PMLNI(LinearDisambiguator):
     Examples
     --------
     >>> from tagsift import PMLNI
-    >>> X = [[0.0], [0.1], [0.2], [0.3], [0.7], [0.8], [0.9], [1.0]]
-    >>> tags = [["low"], ["low", "high"], ["low"], ["low"]] + [["high"]] * 4
+    >>> X = [[row / 100] for row in range(100)]
+    >>> tags = [["low", "high"]] + [["low"]] * 49 + [["high"]] * 50
     >>> PMLNI().fit(X, tags).predict_tags([[0.0], [1.0]])
     [['low'], ['high']]
     """
@@ -104,5 +104,5 @@ class PMLNI(LinearDisambiguator):
         self.noise_coef_ = V[:-1].T
         scores = self._keep(U, 1, X)
         credible = credible_candidates(scores, scores, candidates)
-        self._learn_sets(scores, credible)
+        self.set_threshold_ = fit_set_threshold(scores, credible)
         return scores, credible

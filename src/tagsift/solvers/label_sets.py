@@ -36,15 +36,16 @@ def credible_candidates(confidence: Array, scores: Array, candidates: Array) -> 
 class SetThreshold:
     """Predicts the labels that score above a linear function of the row's scores.
 
-    The best label is always predicted, as a row has at least one true label.
+    If every training row had a label, a new row gets at least its best one.
     """
 
     weights: Array
     intercept: float
+    never_empty: bool
 
     def __call__(self, scores: Array) -> Array:
         chosen = scores > (scores @ self.weights + self.intercept)[:, None]
-        chosen[np.arange(len(scores)), scores.argmax(axis=1)] = True
+        chosen[np.arange(len(scores)), scores.argmax(axis=1)] |= self.never_empty
         return chosen
 
 
@@ -57,17 +58,22 @@ def fit_set_threshold(scores: Array, labels: Array) -> SetThreshold:
     # Low-rank scores make the regression singular; a slight ridge keeps it steady.
     gram[np.diag_indices_from(gram)] += 1e-3 * gram.diagonal().mean() + 1e-12
     weights = np.linalg.solve(gram, centred.T @ (cuts - cuts.mean()))
-    return SetThreshold(weights, float(cuts.mean() - centre @ weights))
+    return SetThreshold(
+        weights, float(cuts.mean() - centre @ weights), bool(labels.any(axis=1).all())
+    )
 
 
 def best_cuts(scores: Array, labels: Array) -> Array:
-    """For each row, the score above which the labels differ least from `labels`."""
+    """For each row, the score above which the labels differ least from `labels`.
+
+    The set above the cut is empty only for a row that has no label.
+    """
     order = np.argsort(-scores, axis=1, kind="stable")
     ranked = np.take_along_axis(scores, order, axis=1)
     gains = np.where(np.take_along_axis(labels, order, axis=1), 1, -1).cumsum(axis=1)
-    last = gains.argmax(axis=1)
-    # To keep every label, cut one mean gap below the lowest score.
-    gap = np.ptp(ranked, axis=1) / max(scores.shape[1] - 1, 1)
-    ranked = np.column_stack([ranked, ranked[:, -1] - gap])
+    size = (gains.argmax(axis=1) + 1) * labels.any(axis=1)
+    # A cut that keeps every label, or none, lies a typical gap beyond the scores.
+    gap = max(np.ptp(scores) / scores.shape[1], 1e-3)
+    ranked = np.column_stack([ranked[:, 0] + gap, ranked, ranked[:, -1] - gap])
     rows = np.arange(len(scores))
-    return (ranked[rows, last] + ranked[rows, last + 1]) / 2
+    return (ranked[rows, size] + ranked[rows, size + 1]) / 2

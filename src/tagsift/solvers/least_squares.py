@@ -9,6 +9,8 @@ from tagsift._arrays import Array, Matrix, dense
 
 # Past this size one eigendecomposition costs more than all the iterative solves of a fit.
 _LARGEST_FACTORISED = 2000
+# The callers come back with a better start each round, so a solve need only cut the residual so.
+_REDUCTION = 0.3
 
 
 def squared_row_lengths(X: Matrix) -> Array:
@@ -38,12 +40,15 @@ class RidgeSystem:
         if self._factorised:
             values, self._vectors = np.linalg.eigh(dense(X @ X.T if self._wide else X.T @ X))
             self._values = np.maximum(values, 0)[:, None]
+        else:
+            self._values = squared_row_lengths(X.T)[:, None]  # the diagonal stands in for them
 
     def solve(self, B: Array, shift: float | Array, start: Array) -> Array:
         """`B` and `start` have shape (n_features, k); `shift` is one number, or one a column."""
         X = self._X
         if not self._factorised:
-            return conjugate_gradients(lambda W: X.T @ (X @ W) + shift * W, B, start)
+            diagonal = self._values + shift
+            return conjugate_gradients(lambda W: X.T @ (X @ W) + shift * W, B, start, diagonal)
         if self._wide:  # Woodbury's identity
             return (B - X.T @ self._divide(X @ B, shift)) / shift
         return self._divide(B, shift)
@@ -53,17 +58,17 @@ class RidgeSystem:
 
 
 def conjugate_gradients(
-    multiply: Callable[[Array], Array], B: Array, start: Array, reduction: float = 0.3
+    multiply: Callable[[Array], Array], B: Array, start: Array, diagonal: Array | float = 1.0
 ) -> Array:
     """Improve `start` as a solution of ``multiply(W) = B``, a positive definite system a column.
 
-    Stops when the residual has shrunk by `reduction`. No step raises the system's quadratic.
+    `diagonal` preconditions it. No step raises the system's quadratic.
     """
     W = start.copy()
     residual = B - multiply(W)
-    direction = residual.copy()
-    size = _column_products(residual, residual)
-    goal = max(reduction**2 * size.sum(), 1e-24 * _column_products(B, B).sum())
+    direction = residual / diagonal
+    size = _column_products(residual, direction)
+    goal = max(_REDUCTION**2 * size.sum(), 1e-24 * _column_products(B, B / diagonal).sum())
     for _ in range(len(B)):
         if size.sum() <= goal:
             break
@@ -71,8 +76,9 @@ def conjugate_gradients(
         step = _ratio(size, _column_products(direction, image))
         W += step * direction
         residual -= step * image
-        previous, size = size, _column_products(residual, residual)
-        direction = residual + _ratio(size, previous) * direction
+        scaled = residual / diagonal
+        previous, size = size, _column_products(residual, scaled)
+        direction = scaled + _ratio(size, previous) * direction
     return W
 
 

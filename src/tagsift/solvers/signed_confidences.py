@@ -19,7 +19,7 @@ def signed_confidences(
     """
     D = sparse.csr_array(sparse.eye_array(len(candidates)) - S)
     # A step for each row, from a diagonal bound on D'D: a hub must not slow all the others.
-    steps = 1 / (abs(D).T @ abs(D).sum(axis=1))
+    steps = 1 / np.maximum(abs(D).T @ abs(D).sum(axis=1), 1)
     descend = sparse.csr_array(sparse.diags_array(steps) @ D.T)
     counts = candidates.sum(axis=1)
     # Each row's candidates packed to the left, so that only those are sorted.
