@@ -1,5 +1,7 @@
 """Margins from classifiers that did not see the row, so that no tag vouches for itself."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from tagsift._arrays import Array, Matrix
@@ -7,13 +9,15 @@ from tagsift._progress import showing_progress
 from tagsift.methods.learners import Classifiers, Learner
 
 N_FOLDS = 3
+# The folds' margins differ from one another by far more than this.
+_TOLERANCE = 0.05
 
 
 class CrossFitter:
     """Fits on fixed random folds. Each fit starts from the last, as labels change but little."""
 
     def __init__(self, learner: Learner, X: Matrix, random: np.random.RandomState):
-        self._learner, self._X = learner, X
+        self._learner, self._X = replace(learner, tolerance=_TOLERANCE), X
         self._fold = random.permutation(X.shape[0]) % N_FOLDS
         self._fitted: dict[int, Classifiers] = {}
 

@@ -19,7 +19,6 @@ from tagsift._arrays import Array, Matrix, dense
 from tagsift._errors import InputError
 from tagsift._progress import track
 from tagsift._state import storable
-from tagsift.methods.checks import check_number
 from tagsift.solvers.svm import Rows, fit_svms
 
 # C times the features' total variance. Noisy tags call for much more shrinkage than C = 1 gives.
@@ -71,12 +70,9 @@ class Learner:
     estimator: Any = None
     n_jobs: int | None = None
     C: float | None = None
+    tolerance: float = 1e-3
 
     def __post_init__(self) -> None:
-        if self.n_jobs is not None:
-            check_number(self.n_jobs, "n_jobs", integer=True)
-        if self.n_jobs == 0:
-            raise InputError("n_jobs must be a number of workers, or -1 for all cores, not 0.")
         if self.estimator is not None and not _is_classifier(self.estimator):
             raise InputError(
                 "estimator must be a scikit-learn classifier, such as LogisticRegression(), "
@@ -109,7 +105,8 @@ class Learner:
         batches = list(gen_batches(n_problems, max(size, 1))) if n_problems else []
         if self.estimator is None:
             stretch = np.sqrt(self.C or _relative_c(X))
-            solve = partial(_fit_own, Rows.of(X if stretch == 1 else X * stretch), stretch)
+            stretched = Rows.of(X if stretch == 1 else X * stretch)
+            solve = partial(_fit_own, stretched, stretch, self.tolerance)
         else:
             solve = partial(_fit_clones, self.estimator, _suited(self.estimator, X))
         # A user's classifier gets processes: LIBLINEAR's threads would share a random generator.
@@ -154,13 +151,15 @@ def _constant_weights(signs: Array, n_features: int) -> tuple[Array, Array]:
     return weights, np.flatnonzero(positive & negative)
 
 
-def _fit_own(X: Rows, stretch: float, signs: Array, guess: Array | None) -> _Batch:
+def _fit_own(
+    X: Rows, stretch: float, tolerance: float, signs: Array, guess: Array | None
+) -> _Batch:
     """`X` comes multiplied by `stretch`, the root of C, which leaves the intercept's cost alone."""
     weights, mixed = _constant_weights(signs, X.n_features)
     accuracy = np.ones(len(signs))
     units = np.append(np.full(X.n_features, stretch), 1)
     start = None if guess is None else guess[mixed] / units
-    weights[mixed], accuracy[mixed], converged = fit_svms(X, signs[mixed], start)
+    weights[mixed], accuracy[mixed], converged = fit_svms(X, signs[mixed], start, tolerance)
     if not converged.all():
         warnings.warn(
             "A linear SVM did not converge. Features of very different sizes cause this: "

@@ -103,12 +103,11 @@ class MILI(Disambiguator):
             Q = self._probabilities(folds.margins(selected, known))
             P = (selected.sum() + 1) / (known.sum() + 2)
             surplus = np.log(Q / P) - self.epsilon  # Eq. 20, for each row and label
-            proposal = select(surplus, candidates)  # Eq. 19
-            objective = -surplus[proposal].sum() / len(surplus)  # Eq. 16
+            objective = -surplus[selected].sum() / len(surplus)  # Eq. 16
             fall = history[-1] - objective if history else np.inf
-            # Q is out of sample, so a round can do harm. Such a round is undone.
+            # Q is out of sample, so a round can do harm. Such a round changes nothing.
             if fall >= 0:
-                selected, accepted = proposal, surplus
+                selected, accepted = select(surplus, candidates), surplus  # Eq. 19
             history.append(objective if fall >= 0 else history[-1])
             if fall <= self.tol * abs(history[-1]):
                 break

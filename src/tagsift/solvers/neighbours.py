@@ -13,7 +13,7 @@ from tagsift._errors import import_extra
 from tagsift._progress import track
 
 _CHUNK_ROWS = 2048
-_CHUNK_MEGABYTES = 32
+_CHUNK_MEGABYTES = 16
 _CELLS_SEARCHED = 32
 # Relative to the neighbours' squared length. It makes the weights unique where neighbours are
 # duplicates or outnumber the features.

@@ -17,15 +17,13 @@ from scipy import sparse
 
 from tagsift._arrays import Array, Matrix
 
-# The objective is 1-strongly convex, so |gradient| <= tolerance |w| bounds w's relative error.
-_TOLERANCE = 1e-3
 _MAX_NEWTON_STEPS = 100
 _MAX_CONJUGATE_STEPS = 250
 _MAX_DUAL_PASSES = 100
 _FORCING = 0.1
+_CACHED_ROWS = 64
 
 _compiled = njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
-_inlined = njit(inline="always")
 
 
 class Rows(NamedTuple):
@@ -52,31 +50,41 @@ class Rows(NamedTuple):
         )
 
 
-@_inlined
-def _margin(X: Rows, row: int, w: Array) -> float:
-    """w . [x, 1]"""
-    start, stop = X.starts[row], X.starts[row + 1]
-    total = w[X.n_features]
-    if X.columns.size:
-        for cell in range(start, stop):
-            total += X.values[cell] * w[X.columns[cell]]
-    else:
-        for column in range(stop - start):
-            total += X.values[start + column] * w[column]
-    return total
+# The two products take many rows a call, as Numba's reference counting outweighs one short row.
+@_compiled
+def _margins(X: Rows, rows: Array, w: Array) -> Array:
+    """[X[rows], 1] @ w"""
+    values, columns, starts, n_features = X
+    margins = np.empty(rows.size)
+    for i in range(rows.size):
+        start, stop = starts[rows[i]], starts[rows[i] + 1]
+        total = w[n_features]
+        if columns.size:
+            for cell in range(start, stop):
+                total += values[cell] * w[columns[cell]]
+        else:
+            for column in range(stop - start):
+                total += values[start + column] * w[column]
+        margins[i] = total
+    return margins
 
 
-@_inlined
-def _add_row(X: Rows, row: int, amount: float, w: Array) -> None:
-    """w += amount [x, 1]"""
-    start, stop = X.starts[row], X.starts[row + 1]
-    w[X.n_features] += amount
-    if X.columns.size:
-        for cell in range(start, stop):
-            w[X.columns[cell]] += amount * X.values[cell]
-    else:
-        for column in range(stop - start):
-            w[column] += amount * X.values[start + column]
+@_compiled
+def _add_rows(X: Rows, rows: Array, amounts: Array, factor: float, w: Array) -> None:
+    """w += factor * amounts @ [X[rows], 1]"""
+    values, columns, starts, n_features = X
+    total = 0.0
+    for i in range(rows.size):
+        start, stop = starts[rows[i]], starts[rows[i] + 1]
+        amount = factor * amounts[i]
+        total += amount
+        if columns.size:
+            for cell in range(start, stop):
+                w[columns[cell]] += amount * values[cell]
+        else:
+            for column in range(stop - start):
+                w[column] += amount * values[start + column]
+    w[n_features] += total
 
 
 @_compiled
@@ -97,8 +105,9 @@ def _newton_direction(X: Rows, active: Array, gradient: Array) -> Array:
     for _ in range(_MAX_CONJUGATE_STEPS):
         for j in range(step.size):
             image[j] = search[j]
-        for row in active:
-            _add_row(X, row, 2 * _margin(X, row, search), image)
+        for first in range(0, active.size, _CACHED_ROWS):
+            rows = active[first : first + _CACHED_ROWS]
+            _add_rows(X, rows, _margins(X, rows, search), 2.0, image)
         length = error / _dot(search, image)
         for j in range(step.size):
             step[j] += length * search[j]
@@ -132,12 +141,13 @@ def _step_length(w: Array, step: Array, slack: Array, change: Array) -> float:
 
 
 @_compiled
-def _descend_dual(X: Rows, signs: Array, rows: Array, w: Array) -> None:
-    """Bring w from zero to near its optimum by dual coordinate descent."""
+def _descend_dual(X: Rows, rows: Array, signs: Array, tolerance: float, w: Array) -> None:
+    """Bring w from zero to near its optimum by dual coordinate descent. `X` must be sparse."""
+    values, columns, starts, n_features = X
     duals, curvature = np.zeros(rows.size), np.empty(rows.size)
-    for i, row in enumerate(rows):
-        cells = X.values[X.starts[row] : X.starts[row + 1]]
-        curvature[i] = _dot(cells, cells) + 1.5
+    for i in range(rows.size):
+        cells = values[starts[rows[i]] : starts[rows[i] + 1]]
+        curvature[i] = _dot(cells, cells) + 1.5  # 1 for the intercept, 1/2 for the squared loss.
     order, state = np.arange(rows.size), 1
     for _ in range(_MAX_DUAL_PASSES):
         # A fixed order converges far more slowly. A private generator keeps threads repeatable.
@@ -147,51 +157,62 @@ def _descend_dual(X: Rows, signs: Array, rows: Array, w: Array) -> None:
             order[i], order[j] = order[j], order[i]
         moved = 0.0  # About a quarter of the squared gradient.
         for i in order:
-            slope = signs[rows[i]] * _margin(X, rows[i], w) - 1 + duals[i] / 2
-            change = max(-slope / curvature[i], -duals[i])
+            start, stop = starts[rows[i]], starts[rows[i] + 1]
+            margin = w[n_features]
+            for cell in range(start, stop):
+                margin += values[cell] * w[columns[cell]]
+            change = max((1 - signs[i] * margin - duals[i] / 2) / curvature[i], -duals[i])
             if change != 0:
                 duals[i] += change
-                _add_row(X, rows[i], change * signs[rows[i]], w)
+                w[n_features] += change * signs[i]
+                for cell in range(start, stop):
+                    w[columns[cell]] += change * signs[i] * values[cell]
                 moved += change**2 * curvature[i] ** 3
-        if 4 * moved <= _TOLERANCE**2 * _dot(w, w):
+        if 4 * moved <= tolerance**2 * _dot(w, w):
             break
 
 
 @_compiled
-def _fit_one(X: Rows, signs: Array, w: Array) -> tuple[float, bool]:
-    rows = np.nonzero(signs)[0]
+def _fit_one(X: Rows, rows: Array, signs: Array, tolerance: float, w: Array) -> tuple[Array, bool]:
+    """Improve `w` in place. Return each row's slack, 1 - sign * margin, and whether w converged."""
     if X.columns.size and rows.size < X.n_features and _dot(w, w) == 0:
-        _descend_dual(X, signs, rows, w)
-    slack, change = np.empty(rows.size), np.empty(rows.size)
-    active = np.empty_like(rows)
-    for i, row in enumerate(rows):
-        slack[i] = 1 - signs[row] * _margin(X, row, w)
-    converged = False
+        _descend_dual(X, rows, signs, tolerance, w)
+    slack = 1 - signs * _margins(X, rows, w)
+    active, pull = np.empty_like(rows), np.empty(rows.size)
     for _ in range(_MAX_NEWTON_STEPS):
         gradient, n_active = w.copy(), 0
-        for i, row in enumerate(rows):
-            if slack[i] > 0:
-                _add_row(X, row, -2 * slack[i] * signs[row], gradient)
-                active[n_active] = row
-                n_active += 1
-        converged = _dot(gradient, gradient) <= _TOLERANCE**2 * max(_dot(w, w), 1e-12)
-        if converged:
-            break
+        for i in range(rows.size):
+            active[n_active], pull[n_active] = rows[i], signs[i] * slack[i]
+            n_active += slack[i] > 0
+        _add_rows(X, active[:n_active], pull, -2.0, gradient)
+        if _dot(gradient, gradient) <= tolerance**2 * max(_dot(w, w), 1e-12):
+            return slack, True
         step = _newton_direction(X, active[:n_active], gradient)
-        for i, row in enumerate(rows):
-            change[i] = signs[row] * _margin(X, row, step)
+        change = signs * _margins(X, rows, step)
         length = _step_length(w, step, slack, change)
         for j in range(w.size):
             w[j] += length * step[j]
         for i in range(rows.size):
             slack[i] -= length * change[i]
-    n_right = 0
-    for i, row in enumerate(rows):
-        n_right += slack[i] < 1 or (slack[i] == 1 and signs[row] < 0)
-    return n_right / max(rows.size, 1), converged
+    return slack, False
 
 
-def fit_svms(X: Rows, signs: Array, start: Array | None = None) -> tuple[Array, Array, Array]:
+@_compiled
+def _fit_all(X: Rows, signs: Array, tolerance: float, weights: Array) -> tuple[Array, Array]:
+    accuracy, converged = np.zeros(len(signs)), np.zeros(len(signs), dtype=np.bool_)
+    for problem in range(len(signs)):
+        rows = np.nonzero(signs[problem])[0]
+        own = signs[problem][rows]
+        slack, converged[problem] = _fit_one(X, rows, own, tolerance, weights[problem])
+        for i in range(rows.size):
+            accuracy[problem] += (own[i] * (1 - slack[i]) > 0) == (own[i] > 0)
+        accuracy[problem] /= max(rows.size, 1)
+    return accuracy, converged
+
+
+def fit_svms(
+    X: Rows, signs: Array, start: Array | None = None, tolerance: float = 1e-3
+) -> tuple[Array, Array, Array]:
     """Fit one SVM for each row of `signs`.
 
     Parameters
@@ -201,6 +222,9 @@ def fit_svms(X: Rows, signs: Array, start: Array | None = None) -> tuple[Array, 
         Each row's class in each problem, +1 or -1, or 0 where it takes no part.
     start : array of shape (n_problems, n_features + 1), optional
         Weights to start from.
+    tolerance : float, default=1e-3
+        Stop at ``|gradient| <= tolerance |w|``. The objective is 1-strongly convex, so this
+        bounds the relative error of w.
 
     Returns
     -------
@@ -213,7 +237,4 @@ def fit_svms(X: Rows, signs: Array, start: Array | None = None) -> tuple[Array, 
     weights = np.zeros((len(signs), X.n_features + 1))
     if start is not None:
         weights[:] = start
-    accuracy, converged = np.zeros(len(signs)), np.zeros(len(signs), dtype=bool)
-    for problem, w in enumerate(weights):
-        accuracy[problem], converged[problem] = _fit_one(X, signs[problem], w)
-    return weights, accuracy, converged
+    return weights, *_fit_all(X, signs, tolerance, weights)
