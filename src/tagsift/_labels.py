@@ -1,6 +1,6 @@
 """Labels in any accepted spelling become one boolean matrix."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -21,13 +21,17 @@ def read_labels(
     """
     if sparse.issparse(labels):
         return _from_sparse(labels, what), None
+    if isinstance(labels, Iterator):
+        labels = list(labels)
     if _holds_names(labels):
         return from_tag_lists(labels, names)
     if hasattr(labels, "columns"):
         columns = [str(column) for column in labels.columns]
         matrix = _from_dense(labels, what)
-        if names is None or not set(names) <= set(columns):
+        if names is None or set(names).isdisjoint(columns) or columns == list(names):
             return matrix, columns
+        if missing := sorted(set(names) - set(columns)):
+            raise InputError(f"{what} have no column for the tag {missing[0]!r}. Add one of zeros.")
         return matrix[:, [columns.index(name) for name in names]], list(names)
     return _from_dense(labels, what), None
 
@@ -69,9 +73,9 @@ def _from_dense(labels: Any, what: str) -> Array:
         if values.dtype.kind not in "biuf":
             values = values.astype(float)
     except (TypeError, ValueError) as error:
-        raise InputError(f"Unknown label type. {what} must be {_ACCEPTED}.") from error
+        raise InputError(f"Unknown label type: {what} must be {_ACCEPTED}.") from error
     if values.ndim != 2 or values.shape[1] == 0:
-        raise InputError(f"Unknown label type. {what} must be {_ACCEPTED}, not {values.shape}.")
+        raise InputError(f"Unknown label type: {what} must be {_ACCEPTED}, not {values.shape}.")
     wrong = _misfits(values)
     if wrong.any():
         row, column = np.argwhere(wrong)[0]
@@ -102,6 +106,6 @@ def _misfits(values: Array) -> Array:
 
 def _bad_value(what: str, value: float, row: int, column: int) -> InputError:
     return InputError(
-        f"Unknown label type. {what} hold {value:g} at row {row}, column {column} (from 0); "
+        f"Unknown label type: {what} hold {value:g} at row {row}, column {column} (from 0); "
         "they must be all 0/1, all booleans or all -1/+1."
     )

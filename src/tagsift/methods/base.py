@@ -12,6 +12,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from tagsift._arrays import Array, Matrix, dense
 from tagsift._errors import InputError
 from tagsift._labels import read_labels, to_tag_lists
+from tagsift.methods.checks import check_choice, check_fits_machine, check_jobs, check_seed
 from tagsift.metrics import average_precision
 from tagsift.solvers.scaling import ScalingKind, fit_scaling
 
@@ -42,6 +43,8 @@ class Tagger(ClassifierMixin, BaseEstimator, ABC):
             raise InputError(
                 f"{type(self).__name__} requires y to be passed, but the target y is None."
             )
+        check_jobs(getattr(self, "n_jobs", None))
+        check_seed(getattr(self, "random_state", None))
         X = self._check_features(X, reset=True)
         candidates, names = read_labels(y, "The candidates")
         if X.shape[0] != candidates.shape[0]:
@@ -61,7 +64,14 @@ class Tagger(ClassifierMixin, BaseEstimator, ABC):
             check_is_fitted(self)
         X = validate_data(self, X, reset=reset, accept_sparse="csr", ensure_all_finite=False)
         check_finite(X)
-        return sparse.csr_array(X) if sparse.issparse(X) else X
+        if not sparse.issparse(X):
+            return X
+        X = sparse.csr_array(X)
+        if not X.has_canonical_format:
+            # SciPy would otherwise sort the caller's arrays in place, and they may be read-only.
+            X = X.copy()
+            X.sum_duplicates()
+        return X
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -88,6 +98,7 @@ class ScaledTagger(Tagger):
         y : labels of shape (n_rows, n_labels)
             0/1, booleans or -1/+1, dense or sparse; a DataFrame; or lists of tag names.
         """
+        check_choice(self.scale, "scale", (True, False))
         X, candidates = self._check_training_data(X, y)
         X = X.astype(np.float64, copy=False)
         self.scaling_ = fit_scaling(X, self._scaling_kind if self.scale else "none")
@@ -122,6 +133,9 @@ class Disambiguator(ScaledTagger):
     """A method that also judges which candidates of the training rows are true."""
 
     def _learn(self, X: Matrix, candidates: Matrix) -> None:
+        n_rows, n_labels = candidates.shape
+        why = f"the confidences of {n_labels:,} tags on {n_rows:,} rows"
+        check_fits_machine(type(self).__name__, 40 * n_rows * n_labels, why)
         mask = dense(candidates)
         confidence, credible = self._disambiguate_and_learn(X, mask)
         container = sparse.csr_array if sparse.issparse(candidates) else np.asarray

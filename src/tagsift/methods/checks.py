@@ -7,6 +7,7 @@ from numbers import Integral, Real
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import psutil
 
 from tagsift._errors import InputError
@@ -37,7 +38,7 @@ def check_number(
     ):
         return
     limits = {"of at least": low, "above": above, "of at most": high}
-    bounds = " and".join(f" {word} {at:g}" for word, at in limits.items() if at is not None)
+    bounds = " and".join(f" {word} {at:.10g}" for word, at in limits.items() if at is not None)
     raise InputError(f"{name} must be a {'whole ' * integer}number{bounds}, not {value!r}.")
 
 
@@ -45,6 +46,18 @@ def check_choice(value: Any, name: str, choices: Collection[Any]) -> None:
     """Require one of `choices`."""
     if value not in list(choices):
         raise InputError(f"{name} must be one of {', '.join(map(repr, choices))}, not {value!r}.")
+
+
+def check_seed(random_state: Any) -> None:
+    """Require what scikit-learn accepts as a `random_state`."""
+    if random_state is not None and not isinstance(random_state, np.random.RandomState):
+        check_number(random_state, "random_state", low=0, high=2**32 - 1, integer=True)
+
+
+def check_jobs(n_jobs: Any) -> None:
+    """Require what joblib accepts as `n_jobs`."""
+    if n_jobs is not None and not (isinstance(n_jobs, Integral) and n_jobs != 0):
+        raise InputError(f"n_jobs must be a number of workers, or -1 for all, not {n_jobs!r}.")
 
 
 def check_fits_machine(method: str, n_bytes: float, why: str) -> None:
