@@ -36,7 +36,7 @@ def new_features(table: Table, roles: Roles, encoder: str | None) -> Features:
     if not kinds:
         raise InputError(
             f"{table.name} has no column to learn from, besides the tags in {quoted(roles.tags)}. "
-            "Add the rows' text or measurements, or say which column is which with --tags and --text."
+            "Add the rows' text or measurements, or name the columns with --tags and --text."
         )
     for kind, heading in _HEADINGS.items():
         if titles := [title for title in kinds if kinds[title] == kind]:
@@ -54,28 +54,35 @@ def new_features(table: Table, roles: Roles, encoder: str | None) -> Features:
     return Features(X, records, featuriser)
 
 
-def match_trained(table: Table, featuriser: Featuriser) -> dict[str, str]:
+def match_trained(table: Table, trained: Trained) -> dict[str, str]:
     """This table's column for each of a model's, whatever their order and case."""
-    alike = {names.same(title): title for title in table.columns}
+    wanted = trained.featuriser.kinds if trained.featuriser else trained.feature_layout.get("names")
+    # Tasks that are yet to be imported into Label Studio have their columns under "data".
+    alike = {names.same(title.removeprefix("data.")): title for title in table.columns}
+    alike |= {names.same(title): title for title in table.columns}
     matched = {
         name: name if name in table.columns else alike.get(names.same(name), "")
-        for name in featuriser.kinds
+        for name in wanted or ()
     }
+    if not (trained.featuriser or any(matched.values())):
+        return {}
     if missing := [name for name, title in matched.items() if not title]:
         raise InputError(
             f"{table.name} lacks the column {quoted(missing)}, which the model was trained with. "
-            f"Add it, even if its cells are empty. The columns here are {quoted(table.columns, 20)}."
+            f"Add it, even if its cells are empty. This one has {quoted(table.columns, 20)}."
         )
     return matched
 
 
 def trained_features(
-    table: Table, roles: Roles, trained: Trained, matched: dict[str, str] | None
+    table: Table, roles: Roles, trained: Trained, matched: dict[str, str]
 ) -> Features:
     featuriser = trained.featuriser
-    if featuriser is None or matched is None:
-        return _plain_numbers(table, roles, trained.n_features)
     renamed = replace(table, columns={name: table.columns[at] for name, at in matched.items()})
+    if featuriser is None and matched:
+        return _plain_numbers(renamed, dict.fromkeys(matched, "number"), trained.n_features)
+    if featuriser is None:
+        return _plain_numbers(table, _kinds(table, roles), trained.n_features)
     records = read_records(renamed, featuriser.kinds, dict(featuriser.conventions))
     try:
         return Features(featuriser.transform(records), records, featuriser)
@@ -93,9 +100,8 @@ def _kinds(table: Table, roles: Roles) -> dict[str, ColumnKind]:
     return kinds
 
 
-def _plain_numbers(table: Table, roles: Roles, n_features: int) -> Features:
-    """A model that was fitted on a matrix knows no names, so it takes the numbers in order."""
-    kinds = _kinds(table, roles)
+def _plain_numbers(table: Table, kinds: dict[str, ColumnKind], n_features: int) -> Features:
+    """A model that was fitted on a matrix takes the numbers as they are."""
     remedy = "Leave out the others with --ignore, or train on a table like this one."
     if others := [title for title, kind in kinds.items() if kind not in ("number", "embedding")]:
         raise InputError(
@@ -116,6 +122,7 @@ def _plain_numbers(table: Table, roles: Roles, n_features: int) -> Features:
     X = np.column_stack([np.empty((len(table), 0)), *parts])
     if X.shape[1] != n_features:
         raise InputError(
-            f"{table.name} has {X.shape[1]:,} features, and the model takes {n_features:,}. {remedy}"
+            f"{table.name} has {X.shape[1]:,} features, and the model takes {n_features:,}. "
+            + remedy
         )
     return Features(X, records, None)

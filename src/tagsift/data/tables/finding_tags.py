@@ -2,12 +2,13 @@
 
 import re
 from collections import Counter
-from itertools import groupby
+from itertools import groupby, pairwise
 from typing import NoReturn
 
 from tagsift._errors import InputError
 from tagsift.data.options import ReadOptions
 from tagsift.data.tables import names
+from tagsift.data.tables.numbers import MISSING
 from tagsift.data.tables.spelling import MalformedListError, Spelling, tag_key
 from tagsift.data.tables.table import Column, Table, is_list, is_text, quoted, sample
 from tagsift.data.tables.tag_columns import NO, YES, answer_words
@@ -102,7 +103,15 @@ def _readings(table: Table, free: list[str]) -> list[list[str]]:
     plural = [title for title in maybe if names.plain(title).endswith("s")]
     if indicators:
         return indicators + worded + [[title] for title in plural]
-    return worded + [[title] for title in plural or maybe] or unnamed
+    return worded + [[title] for title in plural or maybe] or unnamed or _repeating(table, others)
+
+
+def _repeating(table: Table, titles: list[str]) -> list[list[str]]:
+    """With no header and no lists, any column of few values may hold one tag a row."""
+    if names.numbered(0) not in table.columns:
+        return []
+    samples = {title: sample(table.columns[title]).to_pylist() for title in titles}
+    return [[title] for title, cells in samples.items() if 1 < len(set(cells)) <= len(cells) / 2]
 
 
 def _indicator_readings(table: Table, words: dict[str, set[str] | None]) -> list[list[str]]:
@@ -115,7 +124,7 @@ def _indicator_readings(table: Table, words: dict[str, set[str] | None]) -> list
     marks_only = all(words[title] <= YES | {""} for title in binary)  # type: ignore[operator]
     members = set(binary)
     for order in (titles, titles[::-1]):
-        for previous, title in zip(order, order[1:], strict=False):
+        for previous, title in pairwise(order):
             is_blank = words[title] == {""} and marks_only and not names.says(names.TEXT, title)
             if previous in members and (is_blank or _is_nearly_binary(table.columns[title])):
                 members.add(title)
@@ -135,13 +144,11 @@ def _indicator_readings(table: Table, words: dict[str, set[str] | None]) -> list
 
 
 def _is_nearly_binary(column: Column) -> bool:
-    if is_list(column) or not {cell.casefold() for cell in sample(column[:20]).to_pylist()} & (
-        YES | NO
-    ):
+    if is_list(column) or not any(answer_words(column[at : at + 3]) for at in (0, 3, 6)):
         return False
     counts = Counter(cell.casefold() for cell in sample(column).to_pylist())
-    strays = sum(count for word, count in counts.items() if word not in YES | NO)
-    return 0 < strays <= max(1, counts.total() // 100) and counts.total() >= 10
+    strays = sum(count for word, count in counts.items() if word not in YES | NO | MISSING)
+    return strays <= max(counts.total() >= 10, counts.total() // 100) and bool(YES & {*counts})
 
 
 def _holds_lists(column: Column) -> bool:
@@ -168,8 +175,10 @@ def _holds_lists(column: Column) -> bool:
     ):
         return False
     are_short = sum(len(tag.split()) for tag in vocabulary) <= 3 * len(vocabulary)
-    # In "Paris, France" and "3,75" the parts recur too, but every cell has as many of them.
-    return are_short and len(vocabulary) <= 0.7 * len(tags) and len(set(map(len, lists))) > 1
+    # In "Paris, France" the parts recur too, but every cell has two, and each keeps its place.
+    places = {place for row in lists for place in enumerate(row)}
+    vary = len(set(map(len, lists))) > 1 or len(places) > 1.2 * len(vocabulary)
+    return are_short and len(vocabulary) <= 0.7 * len(tags) and vary
 
 
 def _are_decimals(column: Column) -> bool:

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from tagsift._arrays import Array
 from tagsift._errors import InputError
 from tagsift.data.tables.table import Column, Table, as_text, distinct, is_text, quoted, sample
-from tagsift.data.tables.tag_columns import NO, YES
+from tagsift.data.tables.tag_columns import YES, answer_words
 
 MISSING = {
     *["", "na", "n/a", "n.a.", "nan", "nat", "null", "none", "nil", "<na>", "\\n", "missing"],
@@ -66,7 +66,7 @@ class NumberReader:
         if values is not None:
             return values
         words, codes = distinct(cells)
-        if {word.casefold() for word in words} <= YES | NO:
+        if answer_words(cells) is not None:
             return np.array([w.casefold() in YES if w else np.nan for w in words], float)[codes]
         numbers = [word for word in words if word.casefold() not in MISSING]
         mark = self._choose_mark(title, numbers)
@@ -83,7 +83,7 @@ class NumberReader:
             cells, self.mark = pc.replace_substring(cells, ",", "."), ","
         elif marks == {"."}:
             self.mark = self.mark or "."
-        elif has_points and (self._table.separator == ";" or self._trained_mark == ","):
+        elif has_points and self._table.separator == ";":
             return None  # 1.234 may be over a thousand.
         try:
             return _floats(pc.if_else(pc.equal(cells, ""), None, cells))
@@ -96,8 +96,8 @@ class NumberReader:
             marks = _marks(word)
             if not marks:
                 raise InputError(
-                    f"{self._table.place_of(word, title)}: {quoted([word])} is not a number, as the "
-                    "rest of the column is. Mend or empty it, or use --text or --ignore."
+                    f"{self._table.place_of(word, title)}: {quoted([word])} is not a number "
+                    "like the rest. Mend or empty it, or use --text or --ignore."
                 )
             if not marks & possible:
                 raise InputError(
@@ -120,7 +120,7 @@ class NumberReader:
             self._shown = {min(marks) for marks in map(_marks, cells) if len(marks) == 1}
         if len(self._shown) == 1:
             return min(self._shown)
-        if self._trained_mark:
+        if self._trained_mark and ("," in word or self._table.separator == ";"):
             return self._trained_mark
         if "." in word or self._table.separator == ",":
             return "."

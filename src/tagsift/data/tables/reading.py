@@ -14,6 +14,7 @@ from tagsift._errors import InputError
 from tagsift._spreadsheets import unguard
 from tagsift.data import archives, limits
 from tagsift.data.dataset import Dataset
+from tagsift.data.formats.contents import warn_of_truth_outside
 from tagsift.data.options import ReadOptions
 from tagsift.data.tables.cleaned import TableSource
 from tagsift.data.tables.containers import open_table
@@ -36,8 +37,8 @@ def read_table(source: Path | pd.DataFrame, options: ReadOptions) -> Dataset:
     if not len(table):
         raise InputError(f"{table.name} has no rows of data. Check that it was saved whole.")
     trained = options.trained
-    matched = match_trained(table, trained.featuriser) if trained and trained.featuriser else None
-    roles = find_roles(table, options, None if matched is None else list(matched.values()))
+    matched = match_trained(table, trained) if trained else {}
+    roles = find_roles(table, options, list(matched.values()))
     notes = table.notes
 
     known = trained.label_names if trained else []
@@ -76,10 +77,13 @@ def read_table(source: Path | pd.DataFrame, options: ReadOptions) -> Dataset:
     empty = pa.array([[]] * len(table), TEXT_LISTS) if tags is None else None
     votes = vocabulary.counts(empty if tags is None else tags.lists)[rows]
     paths = [path for path in (source, names_file) if isinstance(path, Path)]
-    data = Dataset(
+    true_votes = truth and vocabulary.counts(truth.lists)[rows]
+    if truth and tags:
+        warn_of_truth_outside(votes.sign(), true_votes.sign(), table.name)
+    return Dataset(
         X,
         compact(votes.sign().astype(np.int8)),
-        truth and compact(vocabulary.counts(truth.lists)[rows].sign().astype(np.int8)),
+        truth and compact(true_votes.sign().astype(np.int8)),
         vocabulary.names,
         [ids[row] for row in rows] if ids else [],
         votes=None if voters is None else compact(votes),
@@ -92,7 +96,6 @@ def read_table(source: Path | pd.DataFrame, options: ReadOptions) -> Dataset:
             paths, table.description, table.suffix, table.render, tags, vocabulary, names_file
         ),
     )
-    return data
 
 
 def read_cells(path: Path) -> pd.DataFrame:

@@ -40,9 +40,8 @@ def kind_of(column: Column, title: str) -> ColumnKind | None:
         return "number"
     if _are_vectors(cells):
         return "embedding"
-    if not names.says(names.TEXT, title) or number_share(column) == 1:
-        if measure := _measure_kind(column, cells):
-            return measure
+    if measure := _measure_kind(column, cells):
+        return measure
     return "text" if _is_prose(column, cells, title) else "category"
 
 

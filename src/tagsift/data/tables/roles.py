@@ -26,7 +26,7 @@ class Roles:
     left_out: dict[str, str] = field(default_factory=dict)
 
 
-def find_roles(table: Table, options: ReadOptions, trained: list[str] | None = None) -> Roles:
+def find_roles(table: Table, options: ReadOptions, trained: list[str]) -> Roles:
     """Obey the options and work out the rest. `trained` are a model's feature columns."""
     named = {
         flag: _resolve(table, getattr(options, flag), flag)
@@ -34,7 +34,7 @@ def find_roles(table: Table, options: ReadOptions, trained: list[str] | None = N
     }
     named["id"] = _resolve(table, (options.id,) if options.id else (), "id")[:1]
     _check_apart(named, table)
-    taken = {title for titles in named.values() for title in titles} | set(trained or ())
+    taken = {title for titles in named.values() for title in titles} | set(trained)
     roles = Roles(named["tags"], named["truth"], next(iter(named["id"]), None), named["text"])
     free = [title for title in table.columns if title not in taken]
 

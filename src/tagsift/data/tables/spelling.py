@@ -94,8 +94,14 @@ class Spelling:
         if not present:
             weak = (name for name in _WEAK_SEPARATORS if _recombine(name, whole, known))
             return cls(tuple(weak)[:1], bracketed)
+        # The main separator leaves the least text to account for. Others may join it, as when
+        # several people typed the column, if that leaves fewer tags.
+        main = min(present, key=lambda name: _letters(vocabulary((name,)) | known))
         readings = [
-            chosen for size in range(len(present)) for chosen in combinations(present, size + 1)
+            chosen
+            for size in range(len(present))
+            for chosen in combinations(present, size + 1)
+            if main in chosen
         ]
         best = min(readings, key=lambda separators: len(vocabulary(separators) | known))
         # "red, large; blue, small": what is in every tag of a list is a part of the tags.
@@ -142,6 +148,10 @@ class Spelling:
 def as_json(tags: list[str]) -> str:
     """The one spelling that is read alike whatever else the column holds."""
     return json.dumps(tags, ensure_ascii=False)
+
+
+def _letters(tags: set[str]) -> int:
+    return len(tags) + sum(map(str.isalnum, "".join(tags)))
 
 
 def _spread(cells: list[str]) -> list[str]:
@@ -209,7 +219,7 @@ def _bracketed_items(cell: str) -> list[Item] | None:
 def _listed_item_pattern(closing: str, spaced_numbers: bool) -> re.Pattern[str]:
     separators = {"]": ",;"}.get(closing, ",") + (r"\s" if spaced_numbers else "")
     brackets = "()" if closing == ")" else ""
-    bare = rf"""(?!['"])(?P<bare>[^{separators}{brackets}\[\]{{}}"]++)(?=[{separators}]|\Z)"""
+    bare = rf"""(?<!['"])(?!['"]|: )(?P<bare>[^{separators}{brackets}\[\]{{}}"]++)(?=[{separators}]|\Z)"""
     return re.compile(
         rf"[{separators}\s]*+(?P<item>{_QUOTED_ITEM}|{_NUMBER_ITEM}|{bare}|\Z)", re.DOTALL
     )

@@ -53,7 +53,9 @@ def answer_words(column: Column) -> set[str] | None:
         words = {word.casefold() for word in as_text(pc.unique(part)).to_pylist()}
         if not words <= YES | NO:
             return None
-    return None if {"-1", "0"} <= words else words
+    # "x" and "y" each mean yes beside a no, and -1, 0 and 1 are three answers.
+    is_one_sided = len(words - {""}) > 1 and not (words & YES and words & NO - {""})
+    return None if is_one_sided or {"-1", "0"} <= words else words
 
 
 @dataclass
@@ -232,8 +234,8 @@ def _is_yes(table: Table, title: str) -> Array:
     for word in words:
         if word.casefold() not in YES | NO:
             raise InputError(
-                f"{table.place_of(word, title)}: {quoted([word])} is neither yes nor no. Write 1 or "
-                "0 there. If this column is not a tag, name those that are with --tags."
+                f"{table.place_of(word, title)}: {quoted([word])} is neither yes nor no. Write "
+                "1 or 0 there. If this column is not a tag, name those that are with --tags."
             )
     return np.array([word.casefold() in YES for word in words], dtype=bool)[codes]
 

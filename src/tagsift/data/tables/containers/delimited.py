@@ -135,7 +135,7 @@ def _sniff(lines: list[str], name: str, expected: Expected, declared: str | None
     separator = declared or max(["\t", ";", ",", "|"], key=lambda s: (*merit(s), s == "\t"))
     start = lines[:HEAD_ROWS]
     if not declared and not merit(separator)[1]:
-        separator = "\t" if name.lower().endswith((".tsv", ".tab", ".txt")) else ","
+        separator = "\t"  # One column, in whose cells a comma is just a comma.
     split = [line for line in start if separator in line]
     spaced = bool(split) and all(f"{separator} " in line for line in split)
     dialect = _Dialect(separator, spaced=spaced and separator != " ")

@@ -15,7 +15,7 @@ from tagsift.data.tables.tag_columns import Change, ListColumns
 _LABELS = ("label", "labels", "cats")
 # The columns by which a tool's flat export is known, and those that it adds to the user's own.
 _BOOKKEEPING = [
-    ({"id", "text", "label"}, {"Comments"}),
+    *[({"id", "text", label}, {"Comments"}) for label in _LABELS],
     ({"id", "text", "annotation_approver"}, {"annotation_approver", "user"}),
     (
         {"annotation_id", "annotator"},

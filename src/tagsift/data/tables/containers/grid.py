@@ -18,6 +18,7 @@ from tagsift.data.tables.names import Expected
 from tagsift.data.tables.table import TEXT, TEXT_LISTS, Column, unique_names
 
 HEAD_ROWS = 60
+_MANY_COLUMNS = 20
 _CHUNK_CELLS = 500_000
 _NUMBER = re.compile(r"[-+]?\d+(?:[.,]\d+)?(?:[eE][-+]?\d+)?")
 _TOTAL = re.compile(r"(?:grand )?(?:totals?|sum|summe|gesamt):?", re.IGNORECASE)
@@ -52,6 +53,8 @@ def read_grid(rows: Iterable[Row], name: str, unit: str, expected: Expected) -> 
     if start:
         grid.notes.append(f"Skipped the title above {unit} {head[start].position}.")
     header = head[start].cells
+    if len(header) < _MANY_COLUMNS:
+        head += islice(rows, 1000)  # The first row's tags may be rare ones.
     if has_header := _is_header(head[start:], expected):
         start += 1
     else:
@@ -108,11 +111,11 @@ def _is_header(rows: list[Row], expected: Expected) -> bool:
     alike = 0
     for offset, cell in enumerate(first):
         below = [row.cells[offset].strip() for row in rows[1:] if offset < len(row.cells)]
-        if _NUMBER.fullmatch(cell):
-            alike += not counting and any(map(_NUMBER.fullmatch, below))
+        if _NUMBER.fullmatch(cell) or re.fullmatch(r"\d+(, ?\d+)+", cell):
+            alike += not counting and any(text[:1].isdecimal() for text in below)
         elif cell and not expected.count([cell]):
             pieces = {piece for text in below for piece in _pieces(text)}
-            alike += bool(_pieces(cell)) and _pieces(cell) <= pieces
+            alike += len(_pieces(cell) & pieces) > len(_pieces(cell)) / 2
     return not alike or (known == 1 and len(numbers) == alike)
 
 

@@ -1,0 +1,238 @@
+"""The cleaned copy holds the kept tags, and is otherwise the user's own file."""
+
+import io
+import json
+import pickle
+import zipfile
+
+import openpyxl
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from tagsift.data import archives
+from tagsift.data.loading import load
+from tagsift.data.tables import read_cells
+from tests.data.tables.saving import (
+    clean,
+    csv_text,
+    jsonl,
+    save,
+    tag_sets,
+    task,
+    xlsx,
+    zipped,
+)
+
+PLAIN = ["a", "b c", "NA", "007", "C#", "música", "=1+1", "-x", "@y", "</script>", "it's", "[w]"]
+AWKWARD = [*PLAIN, "d, e", 'say "f"', "g;h", "i|j", "k\\l", "😀"]
+
+
+def grid(lists, spell):
+    return [["id", "tags", "size"], *[[n, spell(tags), n / 4] for n, tags in enumerate(lists)]]
+
+
+def objects(lists, spell=list):
+    header, *rows = grid(lists, spell)
+    return [dict(zip(header, row, strict=True)) for row in rows]
+
+
+def marks(lists, yes, no):
+    names = sorted({"p", "q"}.union(*lists))
+    rows = [[n / 4 + 2, *[yes if t in tags else no for t in names]] for n, tags in enumerate(lists)]
+    return [["size", *[f"tag_{name}" for name in names]], *rows]
+
+
+def frame(rows):
+    return pd.DataFrame(rows[1:], columns=rows[0])
+
+
+def postgres(tags):
+    return (
+        "{" + ",".join(t if t.isalpha() else json.dumps(t, ensure_ascii=False) for t in tags) + "}"
+    )
+
+
+def tasks(lists):
+    return [task(n, "some text", tags[:2], tags[1:]) for n, tags in enumerate(lists)]
+
+
+def labellers(lists):
+    def rows(part):
+        return ({"id": n, "text": "hi", "label": tags[part]} for n, tags in enumerate(lists))
+
+    return zipped({"one.jsonl": jsonl(rows(slice(2))), "two.jsonl": jsonl(rows(slice(1, None)))})
+
+
+# A file's name, the tags that its spelling can hold, and its content for some lists of tags.
+FORMATS = {
+    "commas": ("t.csv", PLAIN, lambda lists: csv_text(grid(lists, ", ".join))),
+    "hashes": ("t.csv", PLAIN, lambda lists: csv_text(grid(lists, "#".join))),
+    "semicolons": (
+        "t.csv",
+        [*PLAIN, "d, e"],
+        lambda lists: csv_text([["Title"], *grid(lists, ";".join)], delimiter=";").encode("cp1252"),
+    ),
+    "tsv": (
+        "t.tsv",
+        PLAIN,
+        lambda lists: csv_text(grid(lists, "|".join), dialect="excel-tab").encode("utf-16"),
+    ),
+    "repr": ("t.csv.gz", AWKWARD, lambda lists: csv_text(grid(lists, repr))),
+    "tuples": ("t.csv", AWKWARD, lambda lists: csv_text(grid(lists, lambda t: repr(tuple(t))))),
+    "postgres": ("t.csv", AWKWARD, lambda lists: csv_text(grid(lists, postgres))),
+    "yes and no": ("t.csv", PLAIN[:6], lambda lists: csv_text(marks(lists, "Yes", "No"))),
+    "excel": ("t.xlsx", PLAIN, lambda lists: xlsx(Sheet=grid(lists, ", ".join))),
+    "excel marks": ("t.xlsx", PLAIN[:6], lambda lists: xlsx(Sheet=marks(lists, "x", ""))),
+    "parquet": ("t.parquet", AWKWARD, lambda lists: frame(grid(lists, list)).to_parquet()),
+    "parquet text": ("t.parquet", PLAIN, lambda lists: frame(grid(lists, "|".join)).to_parquet()),
+    "parquet flags": (
+        "t.pq",
+        PLAIN[:6],
+        lambda lists: frame(marks(lists, True, False)).to_parquet(),
+    ),
+    "json": ("t.json", AWKWARD, lambda lists: json.dumps(objects(lists), indent=1)),
+    "json columns": ("t.json", AWKWARD, lambda lists: frame(grid(lists, list)).to_json()),
+    "jsonl": ("t.jsonl", AWKWARD, lambda lists: jsonl(objects(lists), ensure_ascii=False)),
+    "jsonl text": ("t.jsonl", PLAIN, lambda lists: jsonl(objects(lists, ", ".join))),
+    "zip": ("t.zip", AWKWARD, lambda lists: zipped({"all.jsonl": jsonl(objects(lists))})),
+    "label studio": ("t.json", AWKWARD, lambda lists: json.dumps(tasks(lists))),
+    "doccano": ("t.zip", AWKWARD, labellers),
+}
+
+
+def draw_lists(draw, tags, least=0):
+    row = st.lists(st.sampled_from(tags), min_size=least, max_size=4, unique=True)
+    return [tags[:2], *draw(st.lists(row, min_size=1, max_size=5))]
+
+
+@pytest.mark.parametrize("kind", FORMATS)
+@settings(max_examples=10)
+@given(st.data())
+def test_a_cleaned_copy_holds_exactly_the_kept_tags(tmp_path, kind, source):
+    name, tags, content = FORMATS[kind]
+    # In doccano's files for each labeller, a row with no tag is one that is not labelled.
+    least = int(kind == "doccano")
+    lists = draw_lists(source.draw, tags, least)
+    data = load(save(tmp_path, content(lists), name))
+    assert tag_sets(data) == list(map(set, lists))
+    some = st.sampled_from(data.label_names)
+    kept = [
+        set(row) - source.draw(st.sets(some))
+        | source.draw(st.sets(some, min_size=fewest, max_size=1))
+        for row, fewest in zip(lists, [1, *[least] * len(lists)], strict=False)
+    ]
+    cleaned = load(clean(data, kept, tmp_path))
+    assert (tag_sets(cleaned), cleaned.ids) == (kept, data.ids)
+    pd.testing.assert_frame_equal(cleaned.records, data.records)
+
+
+@pytest.mark.parametrize("kind", FORMATS)
+@settings(max_examples=4)
+@given(st.data())
+def test_with_nothing_dropped_it_is_the_same_file(tmp_path, kind, source):
+    name, tags, content = FORMATS[kind]
+    path = save(tmp_path, content(draw_lists(source.draw, tags)), name)
+    data = load(path)
+    copy = clean(data, tag_sets(data), tmp_path)
+    assert copy.name == "cleaned" + name.removeprefix("t")
+    if kind.startswith("parquet"):
+        assert pq.read_table(copy).equals(pq.read_table(path), check_metadata=True)
+    else:
+        read = archives.read_zip if name.endswith(".zip") else archives.read_bytes
+        assert read(copy) == read(path)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
+def test_only_the_changed_cells_change(tmp_path, encoding):
+    before = (
+        'sep=;\r\nCafé tickets\r\n\r\nid;text;tags;size\r\n"1";"two\nlines; ""quoted""";b,  a,  B;1,50\n'
+        ';;;\r\n2; spaced ;"a,b";2,0\r\n3;third;a , b;3\r\nTotal;;;6,5'
+    )
+    data = load(save(tmp_path, before.encode(encoding)))
+    after = before.replace("b,  a,  B", "a").replace('"a,b"', '"b"')
+    assert clean(data, [{"a"}, {"b"}, {"a", "b"}], tmp_path).read_bytes() == after.encode(encoding)
+
+
+@pytest.mark.parametrize(
+    ("cells", "kept", "expected"),
+    [
+        (["['a', 'b']", "[]"], ["b", "ab"], ["['b']", "['a', 'b']"]),
+        (["('a', 'b')", "('a',)", "('a',)"], ["b", "", "ab"], ["('b',)", "()", "('a', 'b')"]),
+        (["{'a', 'b'}", "{'a'}"], ["a", ""], ["{'a'}", "set()"]),
+        (["{a,b}", "{a}", "{b}"], ["b", "", "ab"], ["{b}", "{}", "{b,a}"]),
+        (["['a' 'b']", "['b']"], ["a", "ab"], ["['a']", "['b' 'a']"]),
+        (["a | b", "", "b"], ["", "ab", "ab"], ["", "a | b", "b | a"]),
+        (["a, =b", "a"], [["=b"], "a"], ["'=b", "a"]),
+        (["a; c, d", "c, d"], [["c, d"], ["c, d"]], ["c, d;", "c, d"]),
+    ],
+)
+def test_lists_keep_their_spelling(tmp_path, cells, kept, expected):
+    data = load(save(tmp_path, csv_text(grid(cells, str))))
+    path = clean(data, kept, tmp_path)
+    assert read_cells(path)["tags"].tolist() == expected
+    assert tag_sets(load(path)) == list(map(set, kept))
+
+
+def test_a_missing_last_field_or_key_can_gain_a_tag(tmp_path):
+    data = load(save(tmp_path, "id,text,tags\n1,hi,a\n2,bye\n"))
+    assert clean(data, ["a", "a"], tmp_path).read_bytes() == b"id,text,tags\n1,hi,a\n2,bye,a\n"
+    data = load(save(tmp_path, '{"n":1.50,"tags":[1,2]}\n{"n":2e0}\n', "t.jsonl"))
+    expected = b'{"n":1.50,"tags":[2]}\n{"n":2e0, "tags": [1]}\n'
+    assert clean(data, ["2", "1"], tmp_path).read_bytes() == expected
+
+
+def test_numbered_tags_stay_numbers_and_keep_their_names(tmp_path):
+    save(tmp_path, "joy\nfear\nawe\n", "labels.txt")
+    data = load(save(tmp_path, 'text\ttags\n"Oh" no\t0,2\nfine\t1\n', "t.tsv"))
+    path = clean(data, [{"awe"}, {"fear", "joy"}], tmp_path)
+    assert path.read_bytes() == b'text\ttags\n"Oh" no\t2\nfine\t1,0\n'
+    assert tag_sets(load(path)) == [{"awe"}, {"fear", "joy"}]
+
+
+def test_a_workbook_keeps_everything_else(tmp_path):
+    rows = [["text", "tags", "size"], ["one", "a, =b", 1.5], ["two", "a", 2]]
+    book = openpyxl.load_workbook(io.BytesIO(xlsx(Notes=[["Read me"]], Data=rows)))
+    book["Data"]["B2"].font = openpyxl.styles.Font(bold=True)
+    book["Notes"]["A2"] = "=SUM(Data!C2:C3)"
+    book.save(tmp_path / "t.xlsx")
+    path = clean(load(tmp_path / "t.xlsx"), [{"=b"}, {"a"}], tmp_path)
+    cell = openpyxl.load_workbook(path)["Data"]["B2"]
+    assert (cell.value, cell.data_type, cell.font.bold) == ("=b", "s", True)
+    with zipfile.ZipFile(tmp_path / "t.xlsx") as old, zipfile.ZipFile(path) as new:
+        changed = [part for part in old.namelist() if old.read(part) != new.read(part)]
+    assert changed == ["xl/worksheets/sheet2.xml"]
+
+
+@pytest.mark.parametrize(("yes", "no"), [(1, 0), (True, False), (1, -1), ("YES", "NO")])
+def test_yes_or_no_cells_keep_their_type(tmp_path, yes, no):
+    before, after = marks([["p"], ["p"]], yes, no), marks([["q"], ["p"]], yes, no)
+    path = clean(load(save(tmp_path, xlsx(S=before), "t.xlsx")), ["q", "p"], tmp_path)
+    assert repr(list(map(list, openpyxl.load_workbook(path).active.values))[2:]) == repr(after[2:])
+    assert repr(list(openpyxl.load_workbook(path).active.values)[1][1:]) == repr((no, yes))
+    path = clean(load(frame(before)), ["q", "p"], tmp_path)
+    pd.testing.assert_frame_equal(pd.read_parquet(path), frame(after))
+
+
+def test_parquet_keeps_its_schema_and_codec(tmp_path):
+    schema = pa.schema(
+        [("size", pa.float32()), ("meta", pa.struct([("tags", pa.list_(pa.int16()))]))],
+        {"by": "us"},
+    )
+    table = pa.table([[0.5, 1.5], [{"tags": [1, 2]}, None]], schema=schema)
+    pq.write_table(table, tmp_path / "t.parquet", compression="zstd")
+    copy = pq.ParquetFile(clean(load(tmp_path / "t.parquet"), ["2", "1"], tmp_path))
+    assert copy.read()["meta"].to_pylist() == [{"tags": [2]}, {"tags": [1]}]
+    assert copy.schema_arrow.equals(schema)
+    assert copy.schema_arrow.metadata[b"by"] == b"us"
+    assert copy.metadata.row_group(0).column(0).compression == "ZSTD"
+
+
+def test_the_copy_is_of_the_file_as_it_was_read_even_after_pickling(tmp_path):
+    path = save(tmp_path, "text,tags\none,a;b\n")
+    data = pickle.loads(pickle.dumps(load(path)))
+    path.unlink()
+    assert clean(data, ["b"], tmp_path).read_bytes() == b"text,tags\none,b\n"
