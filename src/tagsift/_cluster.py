@@ -1,6 +1,7 @@
 """Reach a Dask cluster, or start one on this machine."""
 
 import logging
+import signal
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -32,11 +33,17 @@ def connect(scheduler: str, jobs: int | None = None) -> Iterator[Any]:
             dashboard_address=None,
             # Without a dashboard the scheduler still serves HTTP, by default to every network.
             scheduler_kwargs={"dashboard_address": f"{_LOOPBACK}:0"},
+            preload=[__name__],
             silence_logs=logging.ERROR,
         ) as cluster,
         distributed.Client(cluster) as client,
     ):
         yield client
+
+
+def dask_setup(worker: Any) -> None:
+    """Dask calls this in each local worker. Ctrl-C is the client's to handle."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
 
 
 def _client_of(distributed: Any, address: str) -> Any:

@@ -21,7 +21,7 @@ OF_METHODS = {
     "particle-vls": "PARTICLE's released code makes each row its own neighbour, so that "
     "propagation does nothing. tagsift follows the paper; alpha=0 is nearer to that code.",
     "particle-map": "Its published figures are not comparable: the released code counts its "
-    "likelihoods on the test rows, with their true labels. tagsift counts them on the training rows.",
+    "likelihoods on the test rows, with their true labels. tagsift uses the training rows.",
     "mili": "The paper does not say how its information terms are estimated, and no code was "
     "found, so those choices are tagsift's.",
     "pml-lc": _UNCONFIRMED,

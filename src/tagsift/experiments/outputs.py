@@ -100,7 +100,9 @@ def warnings_of_methods(results: Results) -> str:
 def describe_run(results: Results, time_limit: float | None) -> str:
     """The folds, the seed and the time limit, in a sentence or two."""
     problem = next(iter(results)).problem
-    text = f"Cross-validation over {problem.n_folds} folds, seed {problem.seed}, one core a cell."
+    total = problem.fold.max() + 1
+    folds = f"{total} folds" if problem.n_folds == total else f"{problem.n_folds} of {total} folds"
+    text = f"Cross-validation over {folds}, seed {problem.seed}, one core a cell."
     if time_limit is None:
         return text
     return (

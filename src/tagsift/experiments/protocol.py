@@ -7,7 +7,7 @@ from numbers import Integral
 import numpy as np
 from sklearn.model_selection import KFold
 
-from tagsift._arrays import Array
+from tagsift._arrays import Array, Matrix
 from tagsift._errors import InputError, TagsiftWarning
 from tagsift.data.dataset import Dataset
 from tagsift.data.noise import add_false_tags
@@ -42,5 +42,5 @@ def with_false_tags(data: Dataset, per_row: int, seed: int | None) -> Dataset:
     return replace(data, candidates=candidates, truth=truth, votes=None, voters=None)
 
 
-def tags_per_row(tags: Array) -> float:
+def tags_per_row(tags: Matrix) -> float:
     return float(tags.sum() / tags.shape[0])

@@ -100,7 +100,7 @@ class ReproductionReport:
         note += "".join(f" {m}: {OF_METHODS[m]}" for m in methods if m in INCOMPARABLE_METHODS)
         table = Table(self._title(measure), ["Data", "Candidates", "Source", *methods], note=note)
         for row in self.plan.problems:
-            sources = {
+            sources: dict[str, list[Estimate | str]] = {
                 "measured": [self._measured(row, method, measure) for method in methods],
                 "published": [self.paper.figures[measure, row, method] for method in methods],
             }
@@ -215,7 +215,9 @@ class ReproductionReport:
         for comparable in (True, False):
             for method in self.plan.contenders:
                 rows = [
-                    r for r in self.plan.problems if comparable != bool(self._why_not(r, method))
+                    row
+                    for row in self.plan.problems
+                    if comparable == (self._why_not(row, method) is None)
                 ]
                 if gaps := self._gaps(rows, method, "average_precision"):
                     table.rows.append([method, "yes" if comparable else "no", *gaps])

@@ -71,7 +71,7 @@ def _cleaning(model: Any, training: Dataset, verified: Matrix | None) -> dict[st
     if verified is not None:
         # A method gets no credit for the verdicts that it was given.
         judged = sparse.csr_array(judged != 0) > sparse.csr_array(verified != 0)
-    scores = {}
+    scores: dict[str, float] = {}
     if hasattr(model, "credible_labels_"):
         scores |= metrics.cleaning_scores(truth, judged, model.credible_labels_)
     if hasattr(model, "confidence_"):

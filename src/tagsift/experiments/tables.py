@@ -100,7 +100,7 @@ class Table:
             text = escape(str(entry))
             return bold.format(text) if isinstance(entry, Figure) and entry.best else text
 
-        return [[show(entry) for entry in row] for row in [self.header, *self.rows]]
+        return [list(map(escape, self.header)), *(list(map(show, row)) for row in self.rows)]
 
     def _columns_of_figures(self, *, with_std: bool = False) -> list[bool]:
         def counts(entry: Entry) -> bool:
