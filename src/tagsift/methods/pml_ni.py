@@ -18,15 +18,15 @@ class PMLNI(LinearDisambiguator):
 
         1/2 |Y - AW|² + lambda/2 |W|² + beta |U|_* + gamma |V|_1
 
-    The objective, the scaling and the default weights are confirmed against the authors' code.
+    The objective, the scaling, beta and gamma are confirmed against the authors' released code.
     That code runs 500 rounds of ADMM with an ever-growing penalty, and fits its set threshold on
     true labels. Here the penalty adapts, so that the minimum is reached, and the threshold is
     fitted on the credible labels.
 
     Parameters
     ----------
-    ridge_penalty : float, default=10.0
-        lambda.
+    ridge_penalty : float, default=100.0
+        lambda. The authors' code has 10, which overfits a few hundred features.
     rank_penalty : float, default=0.5
         beta.
     noise_penalty : float, default=0.5
@@ -71,7 +71,7 @@ class PMLNI(LinearDisambiguator):
     def __init__(
         self,
         *,
-        ridge_penalty: float = 10.0,
+        ridge_penalty: float = 100.0,
         rank_penalty: float = 0.5,
         noise_penalty: float = 0.5,
         max_iter: int = 500,

@@ -22,6 +22,17 @@ class Tree:
     threshold: Array
     value: Array
 
+    def __post_init__(self) -> None:
+        """A damaged model file could otherwise send a row round a cycle for ever."""
+        numbers = self.left, self.right, self.feature
+        shapes = {part.shape for part in (*numbers, self.threshold)} | {self.value.shape[:1]}
+        if len(shapes) > 1 or any(part.dtype.kind != "i" for part in numbers):
+            raise ValueError("A tree's arrays do not describe the same nodes.")
+        inner = np.flatnonzero(self.left >= 0)
+        children = np.stack([self.left[inner], self.right[inner]])
+        if ((children <= inner) | (children >= len(self.left))).any():
+            raise ValueError("A tree's nodes must come before their children.")
+
     def __call__(self, inputs: Matrix) -> Array:
         used, column = np.unique(np.maximum(self.feature, 0), return_inverse=True)
         values = dense(inputs[:, used])
@@ -52,8 +63,15 @@ def fit_boosting(
             max_depth=max_depth, max_features=max_features, random_state=rng
         )
         nodes = learner.fit(inputs, targets - scores).tree_
-        shape = nodes.children_left, nodes.children_right, nodes.feature, nodes.threshold
-        trees.append(Tree(*map(np.array, shape), value=learning_rate * nodes.value[:, :, 0]))
+        trees.append(
+            Tree(
+                left=nodes.children_left.copy(),
+                right=nodes.children_right.copy(),
+                feature=nodes.feature.copy(),
+                threshold=nodes.threshold.copy(),
+                value=learning_rate * nodes.value[:, :, 0],
+            )
+        )
         scores = scores + trees[-1](inputs)
     return trees
 

@@ -14,6 +14,9 @@ from tagsift.solvers.proximal import (
     squared_norm,
 )
 
+# A penalty that changes for ever can cycle. A fixed one cannot.
+_ADAPTIVE_ROUNDS = 50
+
 
 def split_weights(
     X: Matrix, Y: Array, *, lam: float, beta: float, gamma: float, max_iter: int, tol: float
@@ -37,9 +40,10 @@ def split_weights(
         objective.append(fit / 2 + beta * nuclear_norm + gamma * float(np.abs(V).sum()))
         violation = float(norm(both - W))
         movement = _distance((W, U, V), before)
-        if max(violation, movement) <= tol * max(norm(W), 1e-3):
+        if max(violation, movement) <= tol * max(float(norm(W)), 1e-3):
             return U, V, History(objective, converged=True)
-        mu = rebalance(mu, violation, movement)
+        if len(objective) <= _ADAPTIVE_ROUNDS:
+            mu = rebalance(mu, violation, movement)
     return U, V, History(objective, converged=False)
 
 
@@ -75,7 +79,8 @@ def split_labels(
         movement = _distance((J, E, Z), before)
         if max(violation, movement) <= tol * norm(Y):
             return Z, J, History(objective, converged=True)
-        mu = rebalance(mu, violation, movement)
+        if len(objective) <= _ADAPTIVE_ROUNDS:
+            mu = rebalance(mu, violation, movement)
     return Z, J, History(objective, converged=False)
 
 
