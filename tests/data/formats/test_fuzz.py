@@ -9,11 +9,21 @@ from tagsift import InputError
 from tagsift.data.formats import read_benchmark
 from tagsift.data.options import ReadOptions
 from tagsift.data.summary import summarise
-from tests.data.formats.samples import TAGS, WRITERS
+from tests.data.formats.samples import TAGS, WRITERS, write
 
 ROUNDS = int(os.environ.get("TAGSIFT_FUZZ_ROUNDS", "40"))
 PIECES = [b"?", b"'", b'"', b"{", b"}", b",", b":", b"%", b"\n", b" ", b"-", b"\0", b"\\", b"1e999"]
 PIECES += [b"2000000000", b"9" * 30, b"\xff\xff\xff\x7f", b"\xff" * 8, b" string ", b" date "]
+
+
+def arff_of_every_kind(folder, _):
+    kinds = ["{0,1}", "real", "real", "{a,'b c'}", "string", "date yyyy-MM-dd"]
+    header = "".join(f"@attribute a{number} {kind}\n" for number, kind in enumerate(kinds))
+    rows = "1,0,?,a,'some text',2020-01-31\n?,?,2,'b c',more,?\n{1 1,2 5,4 'it\\'s text'}\n"
+    return write(folder / "set.arff", f"@relation 'r: -C 2'\n{header}@data\n{rows}")
+
+
+SEEDS = WRITERS | {"arff of every kind": arff_of_every_kind}
 
 
 def damage(content, rng):
@@ -34,9 +44,9 @@ def damage(content, rng):
 
 
 @pytest.mark.filterwarnings("error", "ignore::tagsift.TagsiftWarning")
-@pytest.mark.parametrize("name", WRITERS)
+@pytest.mark.parametrize("name", SEEDS)
 def test_damage_is_read_or_refused(name, tmp_path, tmp_path_factory):
-    path, out = WRITERS[name](tmp_path, TAGS), tmp_path_factory.mktemp("out")
+    path, out = SEEDS[name](tmp_path, TAGS), tmp_path_factory.mktemp("out")
     files = {file: file.read_bytes() for file in sorted(tmp_path.iterdir())}
     rng, refusals = random.Random(name), []
     for _ in range(ROUNDS):

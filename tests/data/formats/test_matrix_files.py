@@ -75,7 +75,7 @@ def test_two_readings_are_named_and_an_option_chooses(tmp_path, variables, messa
 @pytest.mark.parametrize(
     ("variables", "message"),
     [
-        ({"X": X, "Y": TAGS[:4]}, "'X' is 5 x 3 and 'Y' is 4 x 2"),
+        ({"X": X, "Y": TAGS[:4]}, r"'X' \(5 x 3\), 'Y' \(4 x 2\), which cannot"),
         ({"X": X}, "no matrix of 0/1 tags"),
         ({"Y": TAGS}, "no matrix of features"),
         ({"X": np.where(X == 4, np.nan, X), "Y": TAGS}, "feature 2 of row 4 is nan"),

@@ -31,7 +31,7 @@ def test_features_and_tags_are_matched_by_name(tmp_path, model):
 
 
 def test_a_missing_feature_is_named(tmp_path, model):
-    with pytest.raises(InputError, match="lacks features .*: 'b'"):
+    with pytest.raises(InputError, match=r"lacks features .*: 'b'"):
         load(arff(tmp_path / "new.arff", "s {0,1};t {0,1};a real", "1,0,1"), model=model)
     with pytest.raises(InputError, match="has 3 features, and the model was trained with 2"):
         load(mat(tmp_path, {"X": X, "Y": TAGS}), model=model)

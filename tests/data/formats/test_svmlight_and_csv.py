@@ -72,13 +72,13 @@ def test_a_pair_as_pandas_writes_it(tmp_path, header, index):
         ("set_label.csv", lambda text: text[:-8], r"set_label\.csv, line 4: it ends after 4 rows"),
         ("set_label.csv", lambda text: text[:-5], r"set_label\.csv, line 5: 1 cells"),
         ("set_label.csv", lambda text: "2" + text[1:], r"set_label\.csv, line 1: tag 1 is 2"),
-        ("set_label.csv", lambda text: text[3:], r"set_label\.csv, line 1: tag 1 is nan"),
+        ("set_label.csv", lambda text: text[3:], r"set_label\.csv, line 1: tag 1 is missing"),
         (
             "set_data.csv",
             lambda text: text[:-3],
             r"set_data\.csv, line 5: .* is not a plain number",
         ),
-        ("set_data.csv", lambda text: "x" + text, r"set_data\.csv, line 5: it ends after 4 rows"),
+        ("set_data.csv", lambda text: "x" + text, r"set_data\.csv, line 1: 'x5.* is not a plain"),
     ],
 )
 def test_a_fault_in_a_pair_is_named_with_its_line(tmp_path, name, change, message):
@@ -86,6 +86,14 @@ def test_a_fault_in_a_pair_is_named_with_its_line(tmp_path, name, change, messag
     write(tmp_path / name, change((tmp_path / name).read_text(encoding="utf-8")))
     with pytest.raises(InputError, match=message):
         load(path)
+
+
+def test_titles_row_counts_and_separators_at_line_ends_are_not_data(tmp_path):
+    features = "".join(f"{row},{row / 2},7,\n" for row in range(25))
+    write(tmp_path / "set_labels.csv", "Exported today\n" + "1 0\n" * 25)
+    data = load(write(tmp_path / "set.csv", "My features,,,\n" + features))
+    assert (data.X.shape, data.X[3].tolist(), data.ids[3]) == ((25, 2), [1.5, 7], "3")
+    assert data.candidates.tolist() == [[1, 0]] * 25
 
 
 def test_two_label_files_are_both_named(tmp_path):

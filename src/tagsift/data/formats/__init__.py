@@ -30,7 +30,8 @@ def read_benchmark(path: Path, options: ReadOptions) -> Dataset | None:
     suffix = archives.format_suffix(path)
     if suffix == ".zip":
         return _read_zipped(path, options)
-    if suffix not in _READERS:
+    # A table's row that ends in a time of day can look like svmlight.
+    if suffix not in (*_READERS, ".csv", ".tsv"):
         suffix = _sniff(archives.read_bytes(path, _SNIFFED_BYTES)) or suffix
     if suffix in _READERS:
         return _READERS[suffix](InputFile.read(path), options)

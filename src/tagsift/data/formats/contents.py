@@ -81,9 +81,10 @@ def binary_tags(values: Matrix, where: str, lines: Sequence[int] | None = None) 
     wrong = (stored != 1) & (stored != (0 if has_zero else -1))
     if wrong.any():
         value, row, column = first_cell(values, wrong)
+        found = "missing" if np.isnan(value) else f"{value:g}"
         place = f"row {row + 1}" if lines is None else f"line {lines[row]}"
         raise InputError(
-            f"{where}, {place}: tag {column + 1} is {value:g}. "
+            f"{where}, {place}: tag {column + 1} is {found}. "
             "Make the tags all 0 and 1, or all -1 and +1, with one column for each tag."
         )
     return values > 0

@@ -41,11 +41,15 @@ def read_csv_pair(path: Path, options: ReadOptions) -> Dataset | None:
     if not (second or count or partners or for_model):
         return None
     sheets = [NumberSheet.open(f) for f in ([second] if second else map(InputFile.read, partners))]
-    label_sheets = [sheet for sheet in sheets if sheet.is_mostly(binary=True)]
+    label_sheets = [
+        sheet
+        for sheet in sheets
+        if sheet.holds_labels() or (second and sheet.width > 1 and sheet.holds_numbers())
+    ]
     if second and not label_sheets:
         return None
     features = NumberSheet.open(InputFile.read(path))
-    if not second and not features.is_mostly(binary=False):
+    if not second and not features.holds_numbers():
         return None
     if not (second or count) and any(map(_TAGS_NAME.fullmatch, features.header or [])):
         return None
@@ -88,6 +92,7 @@ def _read(features: NumberSheet, labels: NumberSheet | None, options: ReadOption
     if unknown := [name for name in options.ignore if name not in (features.header or [])]:
         raise InputError(f"{where} has no column {listed(unknown)}. Correct --ignore.")
     skipped = {i for i, name in enumerate(features.header or []) if name in options.ignore}
+    skipped |= features.empty_columns()
     ids = _ids(features, id_column)
     if id_column is not None:
         skipped.add(id_column)
@@ -101,11 +106,12 @@ def _read(features: NumberSheet, labels: NumberSheet | None, options: ReadOption
         if ids and label_ids is not None:
             _order_by_id(labels, _ids(labels, label_ids), ids, where)
         ids = ids or _ids(labels, label_ids)
-        copy = _Copy(features.file, labels, [c for c in range(labels.width) if c != label_ids])
-        tags = labels.read(set() if label_ids is None else {label_ids})[:, copy.columns]
+        others = labels.empty_columns() | (set() if label_ids is None else {label_ids})
+        copy = _Copy(features.file, labels, [c for c in range(labels.width) if c not in others])
+        tags = labels.read(others)[:, copy.columns]
         notes.append(f"Labels: {labels.file}. Change with --labels.")
     elif (count := label_count(options)) is not None:
-        is_binary = np.isin(values[:, columns], (-1, 0, 1)).all(axis=0)
+        is_binary = [set(values[:, column]) <= {-1, 0, 1} for column in columns]
         counted = counted_columns(count, len(columns), is_binary.__getitem__, where)
         copy = _Copy(None, features, [columns[index] for index in counted])
         tags, columns = values[:, copy.columns], sorted(set(columns) - set(copy.columns))
@@ -143,7 +149,7 @@ def _id_column(sheet: NumberSheet, given: str | None) -> int | None:
     if given is not None or not sheet.lines:
         return None
     named = [column for column, name in enumerate(header) if _ID_NAME.fullmatch(name)]
-    for column in named or ([0] if sheet.starts_with_words() else []):
+    for column in named or ([0] if sheet.starts_with_ids() else []):
         ids = _ids(sheet, column)
         if len(set(ids)) == len(ids):
             return column

@@ -35,7 +35,9 @@ class InputFile:
             return cls(path, archives.read_zip(path)[member], member)
         if not path.is_file():
             raise InputError(f"{path}: there is no such file. Check its name and folder.")
-        return cls(path, archives.read_bytes(path))
+        if not (content := archives.read_bytes(path)):
+            raise InputError(f"{path} is empty. Download or save it again.")
+        return cls(path, content)
 
     def lines(self) -> "Lines":
         n_lines = max(self.content.count(b"\n"), self.content.count(b"\r"))

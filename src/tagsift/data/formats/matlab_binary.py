@@ -50,7 +50,8 @@ class BinaryMat:
 
     def replace(self, changes: Mapping[str, Matrix]) -> bytes:
         """The file, with these variables holding other values of the same shape."""
-        header, parts = self._content[:_HEADER_BYTES], []
+        header = self._content[:_HEADER_BYTES]
+        parts: list[bytes | memoryview] = []
         # The header may hold the offset of a variable in which MATLAB keeps objects.
         (objects_at,), old_at = struct.unpack_from(self._order + "Q", header, 116), _HEADER_BYTES
         for element, name, matrix in self._variables():

@@ -28,7 +28,7 @@ def read_npz(file: InputFile, options: ReadOptions) -> Dataset:
 
 def pack_arrays(arrays: Mapping[str, Matrix]) -> dict[str, bytes]:
     """The members of an ``.npz`` that holds these dense or sparse arrays."""
-    members = {}
+    members: dict[str, bytes] = {}
     for name, values in arrays.items():
         if sparse.issparse(values):
             rows = sparse.csr_array(values)

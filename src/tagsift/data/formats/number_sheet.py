@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass
-from itertools import islice
+from itertools import takewhile, zip_longest
 
 import numpy as np
 
@@ -41,12 +41,24 @@ class NumberSheet:
         # Names may hold any of the separators, so look below them.
         sample = "".join(text.lines[n - 1].strip() for n in lines[1:_SAMPLED_ROWS] or lines)
         sheet.separator = next((mark for mark in "\t;|," if mark in sample), None)
+        sheet._skip_title()
         if len(lines) > 1:
             pairs = zip(sheet.cells(0), sheet.cells(1), strict=False)
-            is_named = any(_value(top) is None and _value(low) is not None for top, low in pairs)
+            above_numbers = [top for top, low in pairs if top and low and _value(low) is not None]
+            # A word among numbers is a slip in the first row, not a header.
+            is_named = 2 * sum(_value(top) is None for top in above_numbers) > len(above_numbers)
             if is_named or (sheet.starts_with_column_numbers() and sheet.width > 2):
                 sheet.take_header()
         return sheet
+
+    def _skip_title(self) -> None:
+        filled = [[cell for cell in cells if cell] for cells in self._sample()]
+        if max(map(len, filled), default=0) > 1:
+            titles = takewhile(lambda cells: len(cells) == 1 and _value(cells[0]) is None, filled)
+            del self.lines[: len(list(titles))]
+
+    def _sample(self) -> list[list[str]]:
+        return [self.cells(row) for row in range(min(len(self.lines), _SAMPLED_ROWS))]
 
     @property
     def width(self) -> int:
@@ -80,15 +92,31 @@ class NumberSheet:
             cell[1:-1].replace('""', '"') if re.fullmatch(_QUOTED, cell) else cell for cell in cells
         ]
 
-    def is_mostly(self, binary: bool) -> bool:
-        """Whether the first rows hold numbers, or 0 and 1, but for a column of ids and slips."""
-        rows = map(self.cells, range(len(self.lines)))
-        values = [_value(cell) for row in islice(rows, _SAMPLED_ROWS) for cell in row[1:] or row]
-        fitting = [v in (-1, 0, 1) if binary else v is not None for v in values]
-        return sum(fitting) > 0.8 * len(values)
+    def holds_numbers(self) -> bool:
+        """Whether the first rows do, but for a column of ids and a few slips."""
+        return _mostly([_value(c) is not None for row in self._sample() for c in row[1:] or row])
 
-    def starts_with_words(self) -> bool:
-        return all(_value(self.cells(row)[0]) is None for row in range(min(len(self.lines), 2)))
+    def holds_labels(self) -> bool:
+        """Whether two columns or more start with 0 and 1."""
+        columns = zip_longest(*self._sample(), fillvalue="")
+        return sum(_mostly([_value(c) in (-1, 0, 1) for c in column]) for column in columns) > 1
+
+    def starts_with_ids(self) -> bool:
+        """Whether the first column holds words, or counts the rows."""
+        cells = [row[0] for row in self._sample()]
+        if all(_value(cell) is None for cell in cells):
+            return True
+        counts = [list(map(str, range(first, first + _SAMPLED_ROWS))) for first in (0, 1)]
+        return cells in counts
+
+    def empty_columns(self) -> set[int]:
+        """Those with no name and no cell, as a separator at the end of each line makes."""
+        empty = {c for c in range(self.width) if not (self.header and self.header[c])}
+        for row in range(len(self.lines)):
+            empty -= {column for column, cell in enumerate(self.cells(row)) if cell}
+            if not empty:
+                break
+        return empty
 
     def read(self, skipped: set[int]) -> Array:
         """Every cell as a float, NaN if it is missing and 0 in a `skipped` column."""
@@ -111,6 +139,10 @@ class NumberSheet:
         table = np.array(rows).reshape(len(rows), width)
         numbers.refuse_infinity(table, self.lines, str(self.file))
         return table
+
+
+def _mostly(flags: list[bool]) -> bool:
+    return sum(flags) > 0.75 * len(flags)
 
 
 def _value(cell: str) -> float | None:

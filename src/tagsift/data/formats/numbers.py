@@ -42,7 +42,7 @@ def to_csr(
     """A CSR array from `stack_pairs`, whose indices count from `first`."""
     values, indices, pointers = parts
     if (beyond := indices - first >= width).any():
-        row = np.searchsorted(pointers, beyond.argmax(), side="right") - 1
+        row = int(np.searchsorted(pointers, beyond.argmax(), side="right")) - 1
         raise InputError(
             f"{where}, line {lines[row]}: index {indices[beyond][0]:,} is past the last that is "
             f"declared or allowed, {width - 1 + first:,}. Correct the row or the header."

@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from dataclasses import dataclass, field
+from functools import lru_cache
 
 import numpy as np
 from scipy import sparse
@@ -57,10 +58,10 @@ def find_parts(stored: Stored, options: ReadOptions, where: str, notes: list[str
     }
     by_part: dict[str, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
     for name, values in matrices.items():
-        part, role = _describe(name)
+        part, role = _describe(re.sub(r"\{\d+\}", "", name))
         if name in chosen:
             role = chosen[name]
-        elif given.get(role) or (role == "labels" and options.truth and options.tags):
+        elif given.get(role or "") or (role == "labels" and options.truth and options.tags):
             role = "other"
         elif min(values.shape) > 1:
             role = role or "unknown"
@@ -87,10 +88,11 @@ def _named(given: str, stored: Stored, where: str) -> list[str]:
     ]
     found = found or [name for name in stored if leaf(name) == given.lower()]
     if not found:
-        raise InputError(f"{where} has no variable {given!r}. It has {_inventory(stored)}.")
+        raise InputError(f"{where} has no variable {given!r}. It has {inventory(stored)}.")
     return found
 
 
+@lru_cache(maxsize=256)
 def _describe(name: str) -> tuple[str, str | None]:
     """The part of a split and the role that a name suggests."""
     own = re.sub(r"[^a-z0-9]", "", leaf(name))
@@ -122,14 +124,14 @@ def _assign(
     name: str, roles: dict[str, list[str]], matrices: Stored, options: ReadOptions, where: str
 ) -> Part:
     binary = [n for n in roles["unknown"] if _is_binary(matrices[n])]
+    graded = [n for n in roles["unknown"] if not _is_binary(matrices[n])]
     named_tags = roles["candidates"] + roles["labels"] + roles["truth"]
-    features = roles["features"] or [n for n in roles["unknown"] if n not in binary]
+    features = roles["features"] or graded
     if not features and (named_tags or options.trained):
-        features = binary
-    binary = [n for n in binary if n not in features]
+        features, binary = binary, []
     if not features and len(binary) < 2:
         raise InputError(
-            f"{where} has no matrix of features. It has {_inventory(matrices)}. "
+            f"{where} has no matrix of features. It has {inventory(matrices)}. "
             "Save the features as X and the tags as Y."
         )
     if len({n.rstrip("_{0123456789}") for n in features}) > 1:
@@ -178,11 +180,12 @@ def _is_binary(values: Matrix) -> bool:
 
 
 def _either(where: str, what: str, names: list[str], matrices: Stored, remedy: str) -> InputError:
-    options = _inventory({name: matrices[name] for name in names})
+    options = inventory({name: matrices[name] for name in names})
     return InputError(f"{where}: {what} could be any of {options}. {remedy}.")
 
 
-def _inventory(stored: Stored) -> str:
+def inventory(stored: Stored) -> str:
+    """The first few variables with their shapes, for a message."""
     entries = [
         repr(name)
         if isinstance(values, list)

@@ -25,7 +25,7 @@ from tagsift.data.formats.files import BenchmarkSource, InputFile
 from tagsift.data.formats.label_option import label_count, label_file, read_names
 from tagsift.data.formats.numbers import number_text
 from tagsift.data.formats.stored import Stored, naming_damage
-from tagsift.data.formats.variable_roles import Part, find_parts, leaf
+from tagsift.data.formats.variable_roles import Part, find_parts, inventory, leaf
 from tagsift.data.options import ReadOptions
 
 # Files that tagsift writes carry this variable, and their features have a row for each example.
@@ -74,7 +74,8 @@ def read_variables(
             f"{where} has features but no matrix of 0/1 tags. Name its variable with --tags."
         )
 
-    features, candidates, truth, placed = [], [], [], []
+    features, placed = [], []
+    candidates, truth = list[Matrix](), list[Matrix]()
     for part in parts:
         n_rows = _count_rows(part, stored, options, rows_first or version is not None, where)
         features.append(_features(part, stored, n_rows, where))
@@ -114,12 +115,10 @@ def _count_rows(
     names = [*part.features, *filter(None, [part.candidates, part.truth])]
     shapes = [stored[name].shape for name in names]
     lengths = set(shapes[0]).intersection(*shapes)
-    sizes = " and ".join(
-        f"{name!r} is {a} x {b}" for name, (a, b) in zip(names, shapes, strict=True)
-    )
+    sizes = "it has " + inventory({name: stored[name] for name in names})
     if not lengths:
         raise InputError(
-            f"{where}: {sizes}, so they cannot describe the same rows. Choose others with --tags."
+            f"{where}: {sizes}, which cannot describe the same rows. Choose others with --tags."
         )
     if part.candidates and (count := label_count(options)) is not None:
         lengths = {n for n in lengths if n * count.size == np.prod(stored[part.candidates].shape)}

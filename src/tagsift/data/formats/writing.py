@@ -48,7 +48,8 @@ def _row_names(data: Dataset) -> dict[str, Any]:
 
 
 def _npz(data: Dataset) -> bytes:
-    arrays = {"X": data.X, "candidates": data.candidates, "truth": data.truth}
+    arrays = {"X": data.X, "candidates": data.candidates}
+    arrays |= {} if data.truth is None else {"truth": data.truth}
     arrays |= {"label_names": np.array(data.label_names), VERSION_NAME: VERSION}
     archives.write_zip(content := io.BytesIO(), pack_arrays(arrays | _row_names(data)))
     return content.getvalue()
@@ -58,7 +59,8 @@ def _mat(data: Dataset) -> bytes:
     """The names and shapes that the published MATLAB code for these methods expects."""
     from scipy.io import savemat
 
-    matrices = {"data": data.X, "partial_labels": data.candidates.T, "target": data.truth.T}
+    matrices = {"data": data.X, "partial_labels": data.candidates.T}
+    matrices |= {} if data.truth is None else {"target": data.truth.T}
     sizes = [(12 if sparse.issparse(matrix) else 8) * matrix.size for matrix in matrices.values()]
     if max(sizes) >= _LARGEST_MAT_VARIABLE:
         raise InputError("The data is too large for a MATLAB file. End --out with .npz.")
@@ -81,13 +83,11 @@ def _table(data: Dataset) -> "pd.DataFrame":
     else:
         numbered = [f"x{number}" for number in range(1, data.X.shape[1] + 1)]
         table = pd.DataFrame(data.X, columns=data.feature_layout.get("names", numbered))
-    own = {
-        "id": data.ids,
-        "tags": to_tag_lists(data.candidates, data.label_names),
-        "truth": to_tag_lists(data.truth, data.label_names),
-    }
+    matrices = {"tags": data.candidates} | ({} if data.truth is None else {"truth": data.truth})
+    tags = {name: to_tag_lists(matrix, data.label_names) for name, matrix in matrices.items()}
+    own = {"id": data.ids, **tags}
     table = table.rename(columns=lambda name: f"{name}_feature" if name.lower() in own else name)
-    return pd.concat([pd.DataFrame(own), table], axis=1)[["id", *table.columns, "tags", "truth"]]
+    return pd.concat([pd.DataFrame(own), table], axis=1)[["id", *table.columns, *tags]]
 
 
 def _delimited(data: Dataset, separator: str) -> bytes:
