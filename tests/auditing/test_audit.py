@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 from scipy import sparse
 from sklearn.ensemble import RandomForestClassifier
+from sklearn.linear_model import LogisticRegression
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -40,6 +41,7 @@ def test_worked_example(container):
     assert dense(result.kept).tolist() == [[1, 0, 0], [0, 0, 0], [1, 0, 1], [0, 0, 0]]
     assert result.by_tag["tag"].tolist() == ["b", "a", "c"]
     assert result.summary["expected_precision"] == pytest.approx(0.8)
+    assert result.summary["expected_remaining"] == round(0.5 + 0.3 + 0.1)
     assert "3 of 6 tags look wrong" in repr(result)
     assert "Rows left with no tag: 1, besides 1 that had none" in repr(result)
 
@@ -108,15 +110,21 @@ def test_a_missing_tag_is_suggested_and_not_added():
     assert not result.kept[rows, 0].any()
 
 
-def test_changes_are_the_difference_between_two_audits():
-    data = example_data(spread=1.5)
-    first = tagsift.audit(data)
-    checked = first.tags.assign(checked=["keep"] * 15 + [""] * (len(first.tags) - 15))
-    second = tagsift.audit(data, verified=checked)
-    both = first.tags.merge(second.tags, on=["row", "tag"]).query("checked_y == ''")
-    freed = ((both["verdict_x"] == "drop") & (both["verdict_y"] != "drop")).sum()
-    assert second.summary["changes"]["newly_kept"] == freed
-    assert second.summary["changes"]["dropped_before"] == first.summary["drop"]
+def test_the_summary_says_what_the_checks_changed_elsewhere():
+    class Swayed(Dictated):
+        def fit(self, X, y, verified=None):
+            return super().fit(X if verified is None else 1 - X, y)
+
+    result = tagsift.audit(dictated_data(), Swayed(), verified=verdicts(("w", "b", "drop")))
+    assert result.summary["changes"] == {
+        "agreed": 1,
+        "overruled": 0,
+        "newly_dropped": 2,
+        "newly_kept": 2,
+        "newly_sure": 0,
+        "dropped_before": 3,
+    }
+    assert "2 newly dropped, 2 no longer dropped" in repr(result)
 
 
 def test_truth_scores_the_audit_and_does_not_change_it():
@@ -163,6 +171,7 @@ def test_the_notebook_summary_escapes_tags():
         ({"label_names": ["a"]}, "sift", "3 tags but 1 label_names"),
         ({}, Dictated, "give a name, or an estimator"),
         ({}, KNeighborsClassifier(1), "needs 10 rows"),
+        ({}, LogisticRegression(), "LogisticRegression failed on this data"),
     ],
 )
 def test_mistakes_are_named(changes, method, message):

@@ -97,14 +97,24 @@ def test_a_corrected_file_wins_over_the_browsers_memory(page, tmp_path):
     show(page, tmp_path)
     assert save(page, tmp_path / "second.csv") == {(*changed[:2], "drop"), unsent}
 
-    tagsift.audit(replace(dictated_data(), ids=list("pqrs")), Dictated()).save(tmp_path)
+    with pytest.warns(tagsift.TagsiftWarning, match="did not use 1 check"):
+        tagsift.audit(replace(dictated_data(), ids=list("pqrs")), Dictated()).save(tmp_path)
     show(page, tmp_path)
     expect(page.locator("#progress")).to_have_text("Nothing checked yet")
 
 
+def test_review_goes_on_when_the_browser_cannot_store(page, tmp_path):
+    tagsift.audit(dictated_data(), Dictated()).save(tmp_path)
+    page.add_init_script("Storage.prototype.setItem = () => { throw new Error('full'); }")
+    show(page, tmp_path)
+    press(page, "k", "d")
+    expect(page.locator("#no-storage")).to_be_visible()
+    assert len(save(page, tmp_path / "verdicts.csv")) == 2
+
+
 def test_markup_and_formulas_stay_text(page, tmp_path):
     hostile = "</script><img src=x><!--"
-    names = [hostile, "=1+1", '"é"', "{{x}}"]
+    names = [hostile, "=1+1", 'a "é" b', "{{x}}"]
     frame = example_table(names)
     frame["id"] = [f"={number}+{hostile}" for number in range(len(frame))]
     data = tagsift.load(frame.assign(text=f"{hostile} some words"), text="text")

@@ -59,7 +59,7 @@ def test_checking_tags_csv_in_place_round_after_round(run, table, tmp_path):
         typed.add(type_check(out / "tags.csv", 3, word))
         before = (out / "tags.csv").read_bytes()
         outcome = run("audit", table, "--out", out, "--verified", out / "tags.csv")
-        assert (outcome.status, "not used" in outcome.err) == (0, False)
+        assert (outcome.status, "did not use" in outcome.err) == (0, False)
         assert checks_in(out / "tags.csv") == typed
         assert (out / f"tags.earlier-{number}.csv").read_bytes() == before
     assert "What your checks changed" in (out / "report.html").read_text(encoding="utf-8")
@@ -68,10 +68,10 @@ def test_checking_tags_csv_in_place_round_after_round(run, table, tmp_path):
 @pytest.mark.parametrize(
     ("name", "text", "advice"),
     [
-        ("tags", "row,id,tag,confidence,verdict,checked\n1,r1,beta,0.1,drop,keep\n", "not used"),
+        ("tags", "row,id,tag,confidence,verdict,checked\n1,r1,beta,0.1,drop,keep\n", "did not use"),
         ("tags", "row,id,tag,confidence,verdict,checked\n1,r1,beta,0.1,drop,hmm\n", "not be read"),
         ("tags", "row,id,tag,confidence,verdict,checked,note\n1,r1,beta,0.1,drop,,ask\n", ""),
-        ("suggestions", "row,id,tag,confidence,checked\n1,r1,beta,0.9,yes\n", "not used"),
+        ("suggestions", "row,id,tag,confidence,checked\n1,r1,beta,0.9,yes\n", "did not use"),
     ],
 )
 def test_checks_that_were_not_passed_are_kept(run, table, tmp_path, name, text, advice):
@@ -110,3 +110,14 @@ def test_a_failure_while_writing_leaves_the_earlier_outputs(run, table, tmp_path
     monkeypatch.setattr("tagsift.auditing.result.save_model", fill_the_disk)
     assert run("audit", table, "--out", out, "--method", "br").status == 2
     assert contents(out) == before
+
+
+def test_the_outputs_may_go_beside_a_file_of_tag_names(run, tmp_path):
+    lines = [
+        f"some words on topic{row % 2} and item{row}\t{row % 2}\te{row}\n" for row in range(30)
+    ]
+    (tmp_path / "train.tsv").write_text("".join(lines), encoding="utf-8")
+    (tmp_path / "labels.txt").write_text("joy\nfear\n", encoding="utf-8")
+    names = ["--labels", tmp_path / "labels.txt"]
+    assert run("audit", tmp_path / "train.tsv", *names, "--out", tmp_path).status == 0
+    assert set(read_csv(tmp_path / "tags.csv")["tag"]) == {"joy", "fear"}

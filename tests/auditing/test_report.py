@@ -56,7 +56,7 @@ def test_a_planted_mix_up_stands_out_from_random_noise():
     data = example_data(n_rows=1000, noise=0.1)
     data.candidates[::2, 3] |= data.truth[::2, 1]
     pairs = confusions(count(decide(data.candidates, data.truth, data.truth)), limit=5)
-    assert pairs.query("clear")[["wrong", "right"]].to_numpy().tolist() == [[3, 1]]
+    assert pairs.query("significant")[["wrong", "right"]].to_numpy().tolist() == [[3, 1]]
     exposed = (data.truth[:, 1] == 1) & (data.truth[:, 3] == 0)
     assert pairs["rate"].iloc[0] == pytest.approx(data.candidates[exposed, 3].mean())
 

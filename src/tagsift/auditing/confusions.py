@@ -16,7 +16,7 @@ def confusions(counts: Counts, limit: int) -> pd.DataFrame:
 
     `rate` is how often such rows were wrongly given it, and `elsewhere` how often other rows
     were. Rows that rightly have it could not be, and count in neither. The strongest come first,
-    and are `clear` if chance would not give such a pair among all the pairs.
+    and are `significant` if chance would not give such a pair among all the pairs.
     """
     pairs = counts.dropped_beside.tocoo()
     often = pairs.data >= _FEWEST_ROWS
@@ -34,4 +34,4 @@ def confusions(counts: Counts, limit: int) -> pd.DataFrame:
     order = np.argsort((expected - rows) / np.sqrt(expected + 1), kind="stable")
     best = order[(rate > elsewhere)[order]][:limit]
     chance = hypergeom.sf(rows[best] - 1, exposed[best], dropped[best], with_right[best])
-    return table.iloc[best].assign(clear=chance < _SIGNIFICANCE / len(held) ** 2)
+    return table.iloc[best].assign(significant=chance < _SIGNIFICANCE / len(held) ** 2)

@@ -25,7 +25,7 @@ class Evidence:
     """Describes rows of a data set, on demand."""
 
     def __init__(self, data: Dataset) -> None:
-        self._X = sparse.csr_array(data.X) if sparse.issparse(data.X) else np.asarray(data.X)
+        self._X = data.X
         self.searched = _rows_to_search(self._X)
         # A featuriser has already weighted its columns.
         kind: Any = "standard" if data.featuriser is None else "none"

@@ -8,13 +8,13 @@ from scipy import sparse
 from scipy.special import expit
 from sklearn.base import clone
 from sklearn.model_selection import KFold
-from sklearn.pipeline import Pipeline
 
 from tagsift._arrays import Array, Matrix, dense
 from tagsift._errors import InputError
 from tagsift._progress import track
 from tagsift.auditing.cells import Judgement, decide
 from tagsift.data.dataset import Dataset
+from tagsift.experiments.scoring import final_step, label_scores
 from tagsift.methods.base import Tagger
 from tagsift.methods.fitting import fit_dataset
 
@@ -38,12 +38,24 @@ class Fit:
 
 def judge(estimator: Any, data: Dataset, verified: Matrix | None, seed: int | None) -> Fit:
     """Fit a clone of `estimator`. Without confidences, its out-of-fold scores judge the tags."""
-    if not isinstance(estimator, Tagger):
-        # Few of scikit-learn's own classifiers take sparse labels.
-        data = replace(data, candidates=dense(data.candidates))
-        verified = None if verified is None else dense(verified)
+    if isinstance(estimator, Tagger):
+        return _judge(estimator, data, verified, seed)
+    # Few of scikit-learn's own classifiers take sparse labels.
+    data = replace(data, candidates=dense(data.candidates))
+    try:
+        return _judge(estimator, data, None if verified is None else dense(verified), seed)
+    except InputError:
+        raise
+    except (ValueError, TypeError) as error:
+        raise InputError(
+            f"{type(estimator).__name__} failed on this data: {error}\nIt must take these features "
+            "and a 0/1 matrix of tags, as a classifier does inside OneVsRestClassifier."
+        ) from error
+
+
+def _judge(estimator: Any, data: Dataset, verified: Matrix | None, seed: int | None) -> Fit:
     model = fit_dataset(clone(estimator), data, verified)
-    results = model[-1] if isinstance(model, Pipeline) else getattr(model, "best_estimator_", model)
+    results = final_step(model)
     if not hasattr(results, "confidence_"):
         return Fit(model, _judge_out_of_fold(estimator, data, verified, seed), out_of_fold=True)
 
@@ -53,7 +65,7 @@ def judge(estimator: Any, data: Dataset, verified: Matrix | None, seed: int | No
     suggestions = getattr(results, "suggestions_", None)
     if suggestions is None:
         standing, _ = _standing(_scores(model, data.X), dense(credible) > 0)
-        suggestions = _suggestions(standing)
+        suggestions = _suggestions(standing, dense(model.predict(data.X)) > 0)
     judgement = decide(
         data.candidates,
         results.confidence_,
@@ -74,18 +86,19 @@ def _judge_out_of_fold(
             f"{type(estimator).__name__} gives no confidences, so it is judged on folds, which "
             f"needs {2 * _FOLDS} rows; there are {len(believed)}. Use the default method."
         )
-    scores = np.empty(believed.shape)
+    scores, predicted = np.empty(believed.shape), np.empty(believed.shape, bool)
     folds = KFold(_FOLDS, shuffle=True, random_state=seed).split(believed)
     for train, test in track(folds, "Predicting each fold", _FOLDS):
         model = clone(estimator).fit(data.X[train], believed[train].astype(int))
         scores[test] = _scores(model, data.X[test])
+        predicted[test] = dense(model.predict(data.X[test])) > 0
     standing, telling = _standing(scores, believed)
     return decide(
         data.candidates,
         _squash(standing),
         (standing >= 0.25) | ~telling,
         unsure=(standing < 0.5) | ~telling,
-        suggestions=_suggestions(standing),
+        suggestions=_suggestions(standing, predicted),
         verified=verified,
     )
 
@@ -108,16 +121,10 @@ def _squash(standing: Array) -> Array:
     return expit(4 * (standing - 0.5))
 
 
-def _suggestions(standing: Array) -> Matrix:
-    """Cells that score above the typical row with the tag."""
-    return sparse.csr_array(_squash(standing) * (standing >= 1))
+def _suggestions(standing: Array, predicted: Array) -> Matrix:
+    """Cells that are predicted, and score above the typical row with the tag."""
+    return sparse.csr_array(_squash(standing) * (predicted & (standing >= 1)))
 
 
 def _scores(model: Any, X: Matrix) -> Array:
-    if hasattr(model, "decision_function"):
-        return dense(model.decision_function(X)).astype(float)
-    scores = model.predict_proba(X) if hasattr(model, "predict_proba") else model.predict(X)
-    if isinstance(scores, list):
-        pairs = zip(scores, model.classes_, strict=True)
-        return np.column_stack([chances @ (classes == 1) for chances, classes in pairs])
-    return dense(scores).astype(float)
+    return dense(label_scores(model, X)).astype(float)

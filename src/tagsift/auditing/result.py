@@ -21,6 +21,7 @@ from tagsift.auditing.outputs import (
     SUGGESTIONS,
     TAGS,
     check_folder,
+    same_content,
     set_aside_checks,
 )
 from tagsift.auditing.report import render_report
@@ -95,7 +96,11 @@ class Audit:
         with staged_folder(folder, inputs) as stage:
             for name, table in tables.items():
                 write_table(table, stage / name)
-            cleaned = [path.name for path in self._write_cleaned(stage)]
+            cleaned, *companions = self._write_cleaned(stage)
+            for companion in companions:
+                # A list of tag names is copied under its own name, and may be the input itself.
+                if same_content(companion, folder / companion.name):
+                    companion.unlink()
             (stage / REPORT).write_text(page, encoding="utf-8", errors="replace", newline="\n")
             has_model = self._write_model(stage / MODEL)
             # Last of all, so that checks typed while the method ran are kept too.
@@ -105,7 +110,8 @@ class Audit:
         if not has_model:
             # An earlier run's model would pass for this one's.
             (folder / MODEL).unlink(missing_ok=True)
-        written = [TAGS, *cleaned, SUGGESTIONS, REPORT, *[MODEL] * has_model]
+        written = [TAGS, cleaned.name, *(path.name for path in companions), SUGGESTIONS, REPORT]
+        written += [MODEL] if has_model else []
         return [folder / name for name in written]
 
     def _write_cleaned(self, folder: Path) -> list[Path]:

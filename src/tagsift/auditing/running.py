@@ -112,9 +112,10 @@ def _estimator(method: Any, seed: int | None) -> Any:
 
 
 def _checked(data: Dataset) -> Dataset:
-    """A data set made by hand may spell its tags and names in any way."""
+    """A data set made by hand may hold its features, tags and names in any container."""
     data = replace(
         data,
+        X=sparse.csr_array(data.X) if sparse.issparse(data.X) else np.asarray(data.X),
         candidates=read_labels(data.candidates, "The candidates")[0].astype(np.int8),
         ids=list(map(str, data.ids)),
         label_names=list(map(str, data.label_names)),

@@ -78,9 +78,12 @@ def summarise(
     """`by_tag` is from `label_table`, `changes` from `count_changes`, `truth` from the metrics."""
     totals = counts.verdicts.sum(axis=0).tolist()
     unchecked_drops = totals[DROP] - counts.checked[DROP]
-    expected = None
-    if probabilities and unchecked_drops:
-        expected = float((counts.doubt[:, DROP].sum() - counts.checked[DROP]) / unchecked_drops)
+    precision = remaining = None
+    if probabilities:
+        doubt = counts.doubt.sum(axis=0)
+        remaining = round(doubt[UNSURE] + doubt[KEEP])
+        if unchecked_drops:
+            precision = float((doubt[DROP] - counts.checked[DROP]) / unchecked_drops)
     worst = by_tag[by_tag["drop"] > 0].head(_WORST_SHOWN)
     return Summary(
         method=method,
@@ -98,7 +101,8 @@ def summarise(
         worst_tags=worst[["tag", "given", "drop", "noise_rate"]].to_dict("records"),
         probabilities=probabilities,
         out_of_fold=out_of_fold,
-        expected_precision=expected,
+        expected_precision=precision,
+        expected_remaining=remaining,
         changes=changes,
         truth=truth,
         warnings=list(warnings),
@@ -124,11 +128,13 @@ def how_far_to_trust(summary: Summary) -> list[str]:
             f"Against the known truth, {percent(truth['dropped_precision'])} of the dropped tags "
             f"are wrong, and {percent(truth['dropped_recall'])} of the wrong tags are dropped."
         )
-    if summary["expected_precision"] is not None:
-        lines.append(
-            f"By the model's own estimate, {percent(summary['expected_precision'])} of the tags "
-            "that it drops are really wrong."
-        )
+    if summary["unsure"] > summary["candidates"] / 2:
+        lines.append("Most tags are unsure: there is too little evidence to say much.")
+    elif summary["probabilities"]:
+        precision = summary["expected_precision"]
+        drops = "" if precision is None else f"{percent(precision)} of its drops to be right, and "
+        remaining = plural(summary["expected_remaining"], "wrong tag")
+        lines.append(f"The model itself expects {drops}about {remaining} to remain.")
     if summary["out_of_fold"]:
         lines.append(
             f"{summary['method']} believes every tag, so each was judged by its out-of-fold score. "
@@ -136,8 +142,6 @@ def how_far_to_trust(summary: Summary) -> list[str]:
         )
     if not summary["probabilities"]:
         lines.append(f"The confidences of {summary['method']} are scores, not probabilities.")
-    if summary["unsure"] > summary["candidates"] / 2:
-        lines.append("Most tags are unsure: there is too little evidence to say much.")
     return lines
 
 
@@ -146,11 +150,16 @@ def what_checks_changed(summary: Summary) -> list[str]:
         return []
     on_suggestions = summary["checked"] - changes["agreed"] - changes["overruled"]
     besides = f", {on_suggestions:,} on missing tags" if on_suggestions else ""
+    effects = {
+        "newly dropped": changes["newly_dropped"],
+        "no longer dropped": changes["newly_kept"],
+        "no longer unsure": changes["newly_sure"],
+    }
+    others = ", ".join(f"{number:,} {effect}" for effect, number in effects.items() if number)
     return [
         f"{plural(summary['checked'], 'check')} obeyed: {changes['agreed']:,} as the model had "
         f"it, {changes['overruled']:,} against it{besides}.",
-        f"They changed other tags too: {changes['newly_dropped']:,} newly dropped, "
-        f"{changes['newly_kept']:,} no longer dropped, {changes['newly_sure']:,} no longer unsure.",
+        f"Other tags changed too: {others}." if others else "No other tag was dropped or restored.",
     ]
 
 

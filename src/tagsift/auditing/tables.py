@@ -1,8 +1,9 @@
 """``tags.csv`` and ``suggestions.csv``."""
 
 import csv
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -35,17 +36,23 @@ def write_table(table: pd.DataFrame, path: Path) -> None:
     guarded = {
         column: {text: guard(text) for text in table[column].unique()} for column in ("id", "tag")
     }
-    texts = "".join(text for spellings in guarded.values() for text in spellings)
+    options = csv_options(text for spellings in guarded.values() for text in spellings)
     table.assign(**{name: table[name].map(guarded[name]) for name in guarded}).to_csv(
-        path,
-        index=False,
-        float_format="%.4f",
-        lineterminator="\n",
-        # Without a byte-order mark, Excel reads UTF-8 as the local code page.
-        encoding="utf-8" if texts.isascii() else "utf-8-sig",
-        # The csv module does not quote a lone carriage return, which readers take as a line end.
-        quoting=csv.QUOTE_ALL if "\r" in texts else csv.QUOTE_MINIMAL,
+        path, float_format="%.4f", **options
     )
+
+
+def csv_options(texts: Iterable[str]) -> dict[str, Any]:
+    """The arguments of ``DataFrame.to_csv`` for a table that holds `texts`."""
+    characters = "".join(texts)
+    return {
+        "index": False,
+        "lineterminator": "\n",
+        # Without a byte-order mark, Excel reads UTF-8 as the local code page.
+        "encoding": "utf-8" if characters.isascii() else "utf-8-sig",
+        # The csv module does not quote a lone carriage return, which readers take as a line end.
+        "quoting": csv.QUOTE_ALL if "\r" in characters else csv.QUOTE_MINIMAL,
+    }
 
 
 def _table(

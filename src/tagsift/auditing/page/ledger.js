@@ -13,6 +13,8 @@ class Ledger {
         { row, id, tag, verdict, kind },
       ]),
     );
+    this.earlierCounts = { keep: 0, drop: 0 };
+    for (const { verdict } of this.earlier.values()) this.earlierCounts[verdict] += 1;
     this.made = {};
     this.history = [];
     this.stored = true;
@@ -34,6 +36,16 @@ class Ledger {
   all() {
     const keys = new Set([...this.earlier.keys(), ...Object.keys(this.made)]);
     return [...keys].map((key) => this.get(key)).sort((a, b) => a.row - b.row || a.tag - b.tag);
+  }
+
+  // Called at every key, so it does not walk the earlier verdicts, which may be very many.
+  counts() {
+    const counts = { ...this.earlierCounts };
+    for (const key of Object.keys(this.made)) {
+      if (this.earlier.has(key)) counts[this.earlier.get(key).verdict] -= 1;
+      counts[this.get(key).verdict] += 1;
+    }
+    return counts;
   }
 
   record(line) {

@@ -75,12 +75,12 @@ function draw() {
   const nothing = element("p", "empty", "No tag on this page matches these filters.");
   byId("queue").replaceChildren(...page.map((entry, index) => queueEntry(entry, first + index)));
   byId("evidence").replaceChildren(...(item ? drawEvidence(item, ledger) : [nothing]));
-  byId("position").textContent = item ? `${position + 1} of ${queue.length.toLocaleString("en")}` : "";
+  const length = queue.length.toLocaleString("en");
+  byId("position").textContent = item ? `${position + 1} of ${length}` : "";
 
-  const lines = ledger.all();
-  const dropped = lines.filter((line) => line.verdict === "drop").length;
-  byId("progress").textContent = lines.length
-    ? `${lines.length} checked: ${lines.length - dropped} keep, ${dropped} drop`
+  const { keep, drop } = ledger.counts();
+  byId("progress").textContent = keep + drop
+    ? `${keep + drop} checked: ${keep} keep, ${drop} drop`
     : "Nothing checked yet";
   const labels = order.value === "missing" ? ["Add", "Leave out"] : ["Keep", "Drop"];
   ["keep", "drop"].forEach((verdict, index) => {
@@ -89,7 +89,7 @@ function draw() {
     byId(verdict).setAttribute("aria-pressed", ledger.get(item?.key)?.verdict === verdict);
   });
   byId("undo").disabled = !ledger.canUndo();
-  byId("save").disabled = !lines.length;
+  byId("save").disabled = keep + drop === 0;
   byId("previous").disabled = position === 0;
   byId("next").disabled = position >= queue.length - 1;
   byId("no-storage").hidden = ledger.stored;
