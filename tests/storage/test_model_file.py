@@ -204,6 +204,7 @@ def test_sparse_indices_are_checked(path, part, values):
         ({"label_names_": ["one"]}, "tag names do not fit"),
         ({"n_features_in_": 5}, "featuriser does not fit"),
         ({"n_features_in_": 10**12}, "impossible size"),
+        ({"n_features_in_": True}, "impossible size"),
         ({"predict": 1}, "more than fitted attributes"),
         ({"twice_": {"array": "arrays/0.npy"}}, "is missing"),
     ],
@@ -212,6 +213,31 @@ def test_parts_that_do_not_fit_together(path, state, reason):
     edit(path, lambda document, _: document["state"].update(state))
     with pytest.raises(InputError, match=reason):
         load_model(path)
+
+
+@pytest.mark.parametrize("field", ["mean", "flagged", "factor"])
+def test_a_featurisers_step_is_checked(path, field):
+    def change(document, _):
+        numbers = document["state"]["featuriser_"]["record"][1]["blocks"][2]
+        numbers["record"][1][field] = {"dict": []}
+
+    edit(path, change)
+    with pytest.raises(InputError, match="damaged"):
+        load_model(path)
+
+
+def test_a_tree_with_a_cycle_is_refused(tmp_path):
+    def change(document, files):
+        name = document["state"]["trees_"][0]["record"][1]["left"]["array"]
+        left = np.load(io.BytesIO(files[name]))
+        # Away from the root, so that a missing check fails this test and does not hang it.
+        left[-1] = len(left) - 1
+        files[name] = npy(left)
+
+    save_model(tagsift.DRAMA(random_state=0).fit(X, CANDIDATES), tmp_path / "m")
+    edit(tmp_path / "m", change)
+    with pytest.raises(InputError, match="damaged"):
+        load_model(tmp_path / "m")
 
 
 def test_a_zip_bomb_is_refused_but_a_model_full_of_zeros_is_not(path, tmp_path):

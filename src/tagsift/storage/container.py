@@ -64,7 +64,7 @@ class Container:
 
     def check_lengths(self, *lengths: int) -> None:
         """An empty or sparse array could declare any shape, to be allocated when it is used."""
-        if not all(isinstance(n, int) and 0 <= n <= self._allowance for n in lengths):
+        if not all(type(n) is int and 0 <= n <= self._allowance for n in lengths):
             raise ValueError("it declares an impossible size")
 
     def _take(self, name: str) -> zipfile.ZipInfo:

@@ -45,8 +45,8 @@ def encode(value: Any, arrays: dict[str, Array]) -> Any:
             parts = [value.data, value.indices, value.indptr, *map(int, value.shape)]
             return {"csr": encode(parts, arrays)}
     for name, cls in STORABLE.items():
-        if type(value) is cls:
-            fields = {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
+        if type(value) is cls and dataclasses.is_dataclass(cls):
+            fields = {field.name: getattr(value, field.name) for field in dataclasses.fields(cls)}
             return {"record": [name, encode_each(fields, arrays)]}
     raise UnstorableError(type(value).__name__)
 

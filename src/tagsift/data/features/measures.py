@@ -29,6 +29,11 @@ class Measures:
     # None leaves the values as they are.
     factor: Array | None
 
+    def __post_init__(self) -> None:
+        factor = self.mean if self.factor is None else self.factor
+        if self.mean.ndim != 1 or self.flagged.ndim != 1 or factor.shape != self.mean.shape:
+            raise ValueError("each feature needs one mean and one factor")
+
     def transform(self, records: pd.DataFrame) -> Array:
         values = _read(records, self.columns, self.kind, len(self.mean))
         gaps = ~np.isfinite(values)

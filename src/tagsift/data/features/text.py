@@ -69,5 +69,5 @@ def _shortest_first(records: pd.DataFrame, columns: list[str]) -> list[str]:
 
 
 def _joined(records: pd.DataFrame, columns: list[str]) -> list[str]:
-    rows = zip(*(records[name].tolist() for name in columns), strict=True)
+    rows = records[columns].to_numpy(object).tolist()
     return ["\n".join(filter(None, cells)) for cells in rows]
