@@ -1,6 +1,5 @@
 """The table of predicted tags, and its file."""
 
-import csv
 import json
 import math
 import re
@@ -17,6 +16,7 @@ from tagsift._arrays import Array, Matrix, dense
 from tagsift._errors import InputError
 from tagsift._progress import track
 from tagsift._spreadsheets import guard
+from tagsift.auditing.tables import csv_options
 from tagsift.data.dataset import Dataset
 
 _FIXED_COLUMNS = ("row", "id", "tags")
@@ -122,17 +122,7 @@ def _write_csv(table: pd.DataFrame, path: Path, separator: str) -> None:
     table = table.assign(id=table["id"].map(guard))
     header = [guard(name) for name in table.columns]
     texts = "".join([*header, *table["id"], *table["tags"]])
-    table.to_csv(
-        path,
-        sep=separator,
-        header=header,
-        index=False,
-        lineterminator="\n",
-        float_format="%.6g",
-        # As in tags.csv: Excel needs the byte-order mark, and a carriage return needs quotes.
-        encoding="utf-8" if texts.isascii() else "utf-8-sig",
-        quoting=csv.QUOTE_ALL if "\r" in texts else csv.QUOTE_MINIMAL,
-    )
+    table.to_csv(path, sep=separator, header=header, float_format="%.6g", **csv_options(texts))
 
 
 def _write_excel(table: pd.DataFrame, path: Path) -> None:
