@@ -149,7 +149,8 @@ def test_with_nothing_dropped_it_is_the_same_file(tmp_path, kind, source):
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
 def test_only_the_changed_cells_change(tmp_path, encoding):
     before = (
-        'sep=;\r\nCafé tickets\r\n\r\nid;text;tags;size\r\n"1";"two\nlines; ""quoted""";b,  a,  B;1,50\n'
+        "sep=;\r\nCafé tickets\r\n\r\nid;text;tags;size\r\n"
+        '"1";"two\nlines; ""quoted""";b,  a,  B;1,50\n'
         ';;;\r\n2; spaced ;"a,b";2,0\r\n3;third;a , b;3\r\nTotal;;;6,5'
     )
     data = load(save(tmp_path, before.encode(encoding)))
@@ -178,11 +179,16 @@ def test_lists_keep_their_spelling(tmp_path, cells, kept, expected):
 
 
 def test_a_missing_last_field_or_key_can_gain_a_tag(tmp_path):
-    data = load(save(tmp_path, "id,text,tags\n1,hi,a\n2,bye\n"))
-    assert clean(data, ["a", "a"], tmp_path).read_bytes() == b"id,text,tags\n1,hi,a\n2,bye,a\n"
+    data = load(save(tmp_path, 'id,text,tags\n1,hi,a\n2,"bye" \n'))
+    assert clean(data, ["a", "a"], tmp_path).read_bytes() == b'id,text,tags\n1,hi,a\n2,"bye",a\n'
     data = load(save(tmp_path, '{"n":1.50,"tags":[1,2]}\n{"n":2e0}\n', "t.jsonl"))
     expected = b'{"n":1.50,"tags":[2]}\n{"n":2e0, "tags": [1]}\n'
     assert clean(data, ["2", "1"], tmp_path).read_bytes() == expected
+
+
+def test_json_that_mixes_lists_and_text_stays_json(tmp_path):
+    data = load(save(tmp_path, '{"n":0.5,"tags":[1,2]}\n{"n":2,"tags":"a"}\n', "t.jsonl"))
+    assert tag_sets(load(clean(data, ["1a", "2"], tmp_path))) == [{"1", "a"}, {"2"}]
 
 
 def test_numbered_tags_stay_numbers_and_keep_their_names(tmp_path):

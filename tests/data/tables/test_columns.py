@@ -50,6 +50,7 @@ def test_usual_names(tmp_path, header):
             {"vip": BITS, "text": TRUE[:1] * 6, "a": BITS, "b": BITS, "tags": None},
             "'b' or in .*'vip'",
         ),
+        ({"a": BITS, "b": BITS, "vip": ["yes", "no"] * 3, "tags": None}, "'b' or in .*'vip'"),
         ({"is_vip": BITS, "a": BITS, "b": BITS, "tags": None}, "'b' or in .*'is_vip'"),
     ],
 )
@@ -73,8 +74,8 @@ def test_options_settle_it(tmp_path):
 @pytest.mark.parametrize(
     "options", [{"tags": ["p1", "p2"]}, {"tags": "p1,p2"}, {"tags": "p*"}, {"labels": -2}]
 )
-def test_naming_one_column_a_tag(tmp_path, options):
-    data = load_columns(tmp_path, options, text=TRUE, vip=BITS, p1=BITS, p2=BITS, tags=None)
+def test_naming_one_column_a_tag(options):
+    data = load(pd.DataFrame({"text": TRUE, "vip": BITS, "p1": BITS, "p2": BITS}), **options)
     assert (data.label_names, list(data.records)) == (["p1", "p2"], ["text", "vip"])
 
 
@@ -89,7 +90,7 @@ def test_what_is_never_a_feature(tmp_path):
         tmp_path,
         **{"Unnamed: 0": range(6)},
         order_id=[31, 7, 90, 4, 55, 12],
-        id=[5, 3, 5, 1, 8, 9],
+        id=[5.0, 3, 5, 1, 8, 9],
         photo=[f"img_{n * 37}.png" for n in range(6)],
         a=BITS,
         b=BITS,

@@ -79,7 +79,7 @@ def test_case_spacing_and_accent_form_make_one_tag_with_a_note(tmp_path):
 @pytest.mark.parametrize("prefix", ["", "tag_"])
 @pytest.mark.parametrize(
     ("yes", "no"),
-    [(1, 0), (1.0, 0.0), (1, -1), ("Yes", "no"), ("TRUE", "FALSE"), ("t", "f"), ("x", "")],
+    [(1, 0), ("1.0e+00", 0.0), (1, -1), ("Yes", "no"), ("TRUE", "FALSE"), ("t", "f"), ("x", "")],
 )
 def test_one_column_a_tag(tmp_path, yes, no, prefix):
     columns = {prefix + tag: [yes if tag in tags else no for tags in LISTS] for tag in "cab"}
@@ -100,7 +100,7 @@ def test_a_slip_does_not_turn_a_tag_into_a_feature(tmp_path, slip):
         load_columns(tmp_path, a=[0, 1] * 6, b=[1, 0] * 6, c=[0, *[1] * 10, slip], tags=None)
 
 
-@pytest.mark.parametrize("cell", ["['a', 'b", '[[0, 4, "PER"]]', '[{"name": "a"}]', '{"a": 1}'])
+@pytest.mark.parametrize("cell", ["['a', 'b", '[[0, 4, "PER"]]', '[{"name": "a"}]', '{"a": 1}', "[{}]"])
 def test_what_is_not_a_flat_list_is_refused(tmp_path, cell):
     with pytest.raises(InputError, match=r"line 3, column 'tags'.*not a flat list"):
         load_columns(tmp_path, tags=["['a']", cell])

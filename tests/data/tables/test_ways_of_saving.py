@@ -137,7 +137,7 @@ def test_a_dataframe(reference, container):
         ("t.csv", 'id,text,tags\n1,"hi, you,a\n2,bye,b\n', "line 2: a double quote"),
         ("t.csv", "id,text,tags\n", "no rows of data"),
         ("t.csv", " \n\n", "is empty"),
-        ("t.csv", "text,tags\nпривет всем,тег\n".encode("cp1251"), "line 2: the encoding"),
+        ("t.csv", "text,tags\nлюди,дни\n".encode("cp1251"), "line 2: the encoding"),
         ("t.csv", "text,tags\ncafé,a\n".encode() + b"caf\xe9,b\n", "line 3: the encoding"),
         ("t.csv", "text,tags\nhello,\nbye,\n", "no tag in any row"),
         ("t.csv", "id,tags\n1,a\n2,b\n", "no column to learn from"),

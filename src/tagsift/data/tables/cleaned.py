@@ -10,8 +10,9 @@ from tagsift._arrays import Matrix
 from tagsift._errors import InputError
 from tagsift.data import archives
 from tagsift.data.dataset import Dataset
+from tagsift.data.tables.indicator_columns import IndicatorColumns
+from tagsift.data.tables.list_columns import Change, ListColumns
 from tagsift.data.tables.table import Edits
-from tagsift.data.tables.tag_columns import Change, IndicatorColumns, ListColumns
 from tagsift.data.tables.vocabulary import Vocabulary
 
 

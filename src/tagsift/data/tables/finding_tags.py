@@ -8,10 +8,10 @@ from typing import NoReturn
 from tagsift._errors import InputError
 from tagsift.data.options import ReadOptions
 from tagsift.data.tables import names
+from tagsift.data.tables.answers import NO, YES, answer_of, answer_words
 from tagsift.data.tables.numbers import MISSING
 from tagsift.data.tables.spelling import MalformedListError, Spelling, tag_key
 from tagsift.data.tables.table import Column, Table, is_list, is_text, quoted, sample
-from tagsift.data.tables.tag_columns import NO, YES, answer_words
 
 
 def find_truth(table: Table, free: list[str], tags: list[str]) -> list[str]:
@@ -134,9 +134,14 @@ def _indicator_readings(table: Table, words: dict[str, set[str] | None]) -> list
     prefixed = [title for title in binary if re.match(r"(?i)(tag|label|class|y)s?[\W_\d]", title)]
     if len(prefixed) > 1:
         return [prefixed]
-    flags = [title for title in binary if re.match(r"(is|has)_", names.plain(title))]
-    if 0 < len(flags) < len(binary) - 1:
-        return [[title for title in binary if title not in flags], binary]
+    # One that is named or filled in unlike the others may be a feature.
+    named_alike = [title for title in binary if not re.match("(is|has)_", names.plain(title))]
+    yeses = {title: frozenset(YES & (words[title] or set())) for title in binary}
+    usual = Counter(yeses.values()).most_common(1)[0][0]
+    filled_alike = [title for title in binary if yeses[title] <= usual]
+    for alike in (named_alike, filled_alike if usual else []):
+        if 1 < len(alike) < len(binary):
+            return [alike, binary]
     runs = [list(run) for inside, run in groupby(titles, members.__contains__) if inside]
     if len(runs) == 1 or titles == sorted(titles):
         return [binary]
@@ -146,7 +151,7 @@ def _indicator_readings(table: Table, words: dict[str, set[str] | None]) -> list
 def _is_nearly_binary(column: Column) -> bool:
     if is_list(column) or not any(answer_words(column[at : at + 3]) for at in (0, 3, 6)):
         return False
-    counts = Counter(cell.casefold() for cell in sample(column).to_pylist())
+    counts = Counter(map(answer_of, sample(column).to_pylist()))
     strays = sum(count for word, count in counts.items() if word not in YES | NO | MISSING)
     return strays <= max(counts.total() >= 10, counts.total() // 100) and bool(YES & {*counts})
 

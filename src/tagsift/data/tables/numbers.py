@@ -9,8 +9,8 @@ import pyarrow.compute as pc
 
 from tagsift._arrays import Array
 from tagsift._errors import InputError
+from tagsift.data.tables.answers import YES, answer_of, answer_words
 from tagsift.data.tables.table import Column, Table, as_text, distinct, is_text, quoted, sample
-from tagsift.data.tables.tag_columns import YES, answer_words
 
 MISSING = {
     *["", "na", "n/a", "n.a.", "nan", "nat", "null", "none", "nil", "<na>", "\\n", "missing"],
@@ -67,7 +67,7 @@ class NumberReader:
             return values
         words, codes = distinct(cells)
         if answer_words(cells) is not None:
-            return np.array([w.casefold() in YES if w else np.nan for w in words], float)[codes]
+            return np.array([answer_of(w) in YES if w else np.nan for w in words], float)[codes]
         numbers = [word for word in words if word.casefold() not in MISSING]
         mark = self._choose_mark(title, numbers)
         self._check_units(title, numbers)

@@ -1,5 +1,6 @@
 """From a table's cells to a data set."""
 
+import re
 from collections import Counter
 from collections.abc import Collection
 from dataclasses import replace
@@ -21,11 +22,12 @@ from tagsift.data.tables.containers import open_table
 from tagsift.data.tables.containers.columnar import read_frame
 from tagsift.data.tables.feature_columns import match_trained, new_features, trained_features
 from tagsift.data.tables.finding_tags import are_indicators, tag_names
+from tagsift.data.tables.indicator_columns import IndicatorColumns
+from tagsift.data.tables.list_columns import ListColumns
 from tagsift.data.tables.names import Expected
 from tagsift.data.tables.roles import Roles, find_roles
 from tagsift.data.tables.spelling import tag_key
-from tagsift.data.tables.table import TEXT_LISTS, Table, as_text, is_text, quoted
-from tagsift.data.tables.tag_columns import IndicatorColumns, ListColumns
+from tagsift.data.tables.table import TEXT, TEXT_LISTS, Table, as_text, quoted
 from tagsift.data.tables.vocabulary import Vocabulary, compact, count_spellings, names_file_beside
 
 _Tags = ListColumns | IndicatorColumns
@@ -122,8 +124,8 @@ def _open(source: Path | pd.DataFrame, options: ReadOptions) -> tuple[Table, Rea
 
 def _check_cells(table: Table) -> None:
     for title, column in table.columns.items():
-        if is_text(column) and column.nbytes > limits.MAX_CELL_CHARACTERS:
-            lengths = pc.utf8_length(column).fill_null(0).to_numpy()
+        if column.type in (TEXT, TEXT_LISTS) and column.nbytes > limits.MAX_CELL_CHARACTERS:
+            lengths = pc.utf8_length(as_text(column)).to_numpy()
             limits.check_cell(lengths.max(), table.place(lengths.argmax(), title))
 
 
@@ -194,6 +196,8 @@ def _read_ids(table: Table, title: str | None, notes: list[str]) -> list[str]:
     notes.append(f"Id: {title!r} (--id).")
     ids = as_text(table.columns[title]).to_pylist()
     ids = list(map(unguard, ids)) if table.separator else ids
+    if all(re.fullmatch(r"(\d+\.0)?", name) for name in ids):
+        ids = [name.removesuffix(".0") for name in ids]  # pandas' doing, beside a missing id.
     counts = Counter(ids)
     if n_blank := counts.pop("", 0):
         notes.append(f"The id is empty in {n_blank:,} of {len(ids):,} rows.")

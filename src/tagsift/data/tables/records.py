@@ -11,10 +11,10 @@ from tagsift._arrays import Array
 from tagsift._errors import InputError
 from tagsift.data.features import ColumnKind
 from tagsift.data.tables import names
+from tagsift.data.tables.answers import answer_words
 from tagsift.data.tables.dates import date_share, read_dates, shown_order
 from tagsift.data.tables.numbers import MISSING, NumberReader, number_share
 from tagsift.data.tables.table import TEXT, Column, Table, as_text, is_list, is_text, quoted, sample
-from tagsift.data.tables.tag_columns import answer_words
 
 _DECIMAL_MARK, _DATE_ORDER = "decimal mark", "date order"
 _VECTOR = re.compile(r"(?:array\()?[\[({](\s*+[-+.]*+\d[-+\d.eE,;\s]*+)[\])}](?:, dtype=\w+)?\)?")

@@ -34,6 +34,10 @@ def find_roles(table: Table, options: ReadOptions, trained: list[str]) -> Roles:
     }
     named["id"] = _resolve(table, (options.id,) if options.id else (), "id")[:1]
     _check_apart(named, table)
+    featuriser = options.trained.featuriser if options.trained else None
+    if featuriser and not options.id:
+        trained_id = names.same(featuriser.conventions.get("id", ""))
+        named["id"] = [title for title in table.columns if names.same(title) == trained_id][:1]
     taken = {title for titles in named.values() for title in titles} | set(trained)
     roles = Roles(named["tags"], named["truth"], next(iter(named["id"]), None), named["text"])
     free = [title for title in table.columns if title not in taken]

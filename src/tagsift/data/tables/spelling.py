@@ -39,7 +39,7 @@ _SINGLE = r"'(?:[^'\\]|\\.|'')*+'"
 _QUOTED_ITEM = rf"(?:np\.str_\(|[ub])?(?P<quoted>{_DOUBLE}|{_SINGLE})(?:\)(?=\s*(?:,|\Z)))?"
 _NUMBER_ITEM = r"np\.\w+\((?P<number>[-\d.]+)\)"
 _ALL_SINGLE_QUOTED = re.compile(rf"{_SINGLE}(?:\s*,\s*{_SINGLE})*+")
-_BROKEN_LIST = re.compile(r"""[\[{]\s*(?:["']|\[\s*["'\d]|\{\s*["'])""")
+_BROKEN_LIST = re.compile(r"""[\[{]\s*(?:["']|[\[{]\s*["'\d\[\]{}])""")
 _ESCAPE = re.compile(r"\\(x[0-9a-fA-F]{2}|u[0-9a-fA-F]{4}|U000[0-9a-fA-F]{5}|.)", re.DOTALL)
 _SAMPLE = 1000
 
@@ -96,7 +96,9 @@ class Spelling:
             return cls(tuple(weak)[:1], bracketed)
         # The main separator leaves the least text to account for. Others may join it, as when
         # several people typed the column, if that leaves fewer tags.
-        main = min(present, key=lambda name: _letters(vocabulary((name,)) | known))
+        main = min(
+            present, key=lambda name: (_letters(vocabulary((name,)) | known), -len(holding[name]))
+        )
         readings = [
             chosen
             for size in range(len(present))
@@ -151,7 +153,7 @@ def as_json(tags: list[str]) -> str:
 
 
 def _letters(tags: set[str]) -> int:
-    return len(tags) + sum(map(str.isalnum, "".join(tags)))
+    return sum(map(str.isalnum, "".join(tags)))
 
 
 def _spread(cells: list[str]) -> list[str]:
@@ -219,7 +221,8 @@ def _bracketed_items(cell: str) -> list[Item] | None:
 def _listed_item_pattern(closing: str, spaced_numbers: bool) -> re.Pattern[str]:
     separators = {"]": ",;"}.get(closing, ",") + (r"\s" if spaced_numbers else "")
     brackets = "()" if closing == ")" else ""
-    bare = rf"""(?<!['"])(?!['"]|: )(?P<bare>[^{separators}{brackets}\[\]{{}}"]++)(?=[{separators}]|\Z)"""
+    word = rf'[^{separators}{brackets}\[\]{{}}"]++'
+    bare = rf"""(?<!['"])(?!['"]|: )(?P<bare>{word})(?=[{separators}]|\Z)"""
     return re.compile(
         rf"[{separators}\s]*+(?P<item>{_QUOTED_ITEM}|{_NUMBER_ITEM}|{bare}|\Z)", re.DOTALL
     )

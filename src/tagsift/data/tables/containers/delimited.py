@@ -192,6 +192,7 @@ def _render(
             end = field.match(content, start).end()  # type: ignore[union-attr]
             if offset in values:
                 new = dialect.spell(values[offset], like=content[start:end])
-                pieces += [content[copied:start], dialect.separator * is_absent, new]
+                before = content[copied:start]
+                pieces += [before.rstrip(" ") + dialect.separator if is_absent else before, new]
                 copied = end
     return text.encode("".join([*pieces, content[copied:]]))

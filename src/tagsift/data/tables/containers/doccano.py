@@ -8,9 +8,9 @@ import pyarrow as pa
 
 from tagsift._errors import InputError
 from tagsift.data.tables.containers.zips import render_members
+from tagsift.data.tables.list_columns import Change, ListColumns
 from tagsift.data.tables.spelling import tag_key
 from tagsift.data.tables.table import TEXT_LISTS, Column, Edits, Table, as_text
-from tagsift.data.tables.tag_columns import Change, ListColumns
 
 _LABELS = ("label", "labels", "cats")
 # The columns by which a tool's flat export is known, and those that it adds to the user's own.

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
@@ -118,7 +119,9 @@ class _Writer:
         content = self.content
         if isinstance(value, str) and content[start] in "[{":
             # In a column that mixes lists and text, a list was read, and edited, as its JSON.
-            return value
+            with suppress(ValueError):
+                _DECODER.decode(value)
+                return value
         spans = [span[1:] for span in self.members(start)] if content[start] == "[" else []
         if not (isinstance(value, list) and value and spans):
             return self.dump(value)

@@ -1,6 +1,5 @@
-"""The two ways that a table holds tags: lists in a column, or one yes-or-no column a tag."""
+"""Tags held as lists in a column: read from its cells, and written back to them."""
 
-from collections import Counter
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -22,19 +21,8 @@ from tagsift.data.tables.table import (
     as_text,
     distinct,
     is_list,
-    is_number,
-    is_text,
     quoted,
 )
-
-_OPPOSITES = [
-    *[("1", "0"), ("1.0", "0.0"), ("1.00", "0.00"), ("1,0", "0,0"), ("1", "-1"), ("+1", "-1")],
-    *[("1.0", "-1.0"), ("yes", "no"), ("y", "n"), ("true", "false"), ("t", "f"), ("x", "")],
-    *[("wahr", "falsch"), ("vrai", "faux"), ("verdadero", "falso"), ("ja", "nein")],
-    *[("oui", "non"), ("sí", "no"), ("si", "no"), ("✓", ""), ("✔", ""), ("checked", "unchecked")],
-]
-YES = {yes for yes, _ in _OPPOSITES}
-NO = {no for _, no in _OPPOSITES}
 
 
 class Change(NamedTuple):
@@ -42,20 +30,6 @@ class Change(NamedTuple):
 
     dropped: Collection[str]
     added: list[str]
-
-
-def answer_words(column: Column) -> set[str] | None:
-    """The words of a column that holds nothing but yes, no and blanks; otherwise None."""
-    if is_list(column):
-        return None
-    # The first cells settle it for most columns.
-    for part in (column[:20], column):
-        words = {word.casefold() for word in as_text(pc.unique(part)).to_pylist()}
-        if not words <= YES | NO:
-            return None
-    # "x" and "y" each mean yes beside a no, and -1, 0 and 1 are three answers.
-    is_one_sided = len(words - {""}) > 1 and not (words & YES and words & NO - {""})
-    return None if is_one_sided or {"-1", "0"} <= words else words
 
 
 @dataclass
@@ -153,10 +127,10 @@ def _without_blanks(column: Column) -> Column:
     is_filled = pc.not_equal(tags, "").to_numpy(zero_copy_only=False)
     lengths = pc.list_value_length(column).fill_null(0).to_numpy()
     rows = np.repeat(np.arange(len(column)), lengths)
-    return _lists(rows[is_filled], tags.filter(is_filled), len(column))
+    return group_by_row(rows[is_filled], tags.filter(is_filled), len(column))
 
 
-def _lists(rows: Array, tags: Column, n_rows: int) -> Column:
+def group_by_row(rows: Array, tags: Column, n_rows: int) -> Column:
     """A list for each row, from tags in the order of their rows."""
     return pa.LargeListArray.from_arrays(np.searchsorted(rows, np.arange(n_rows + 1)), tags)
 
@@ -191,73 +165,3 @@ def _keep_reading(cells: list[str], wanted: list[list[str]], spelling: Spelling)
         for row in rows:
             cells[row] = as_json(wanted[row])
         rows = misread()
-
-
-@dataclass
-class IndicatorColumns:
-    """One column a tag, of 0 and 1, yes and no, true and false, or a mark and a blank."""
-
-    titles: dict[str, str]
-    cells: dict[str, Column]
-    lists: Column
-
-    @classmethod
-    def read(cls, table: Table, titles: dict[str, str]) -> "IndicatorColumns":
-        """`titles` gives each tag's column."""
-        cells = {title: table.columns[title] for title in titles.values()}
-        given = np.column_stack([_is_yes(table, title) for title in titles.values()])
-        rows, tags = np.nonzero(given)
-        return cls(titles, cells, _lists(rows, pa.array(titles, TEXT).take(tags), len(table)))
-
-    @property
-    def declared(self) -> list[str]:
-        """A tag that no row has is a tag all the same."""
-        return list(self.titles)
-
-    def edits(self, changes: Mapping[int, Change]) -> Edits:
-        counts = {title: _word_counts(column) for title, column in self.cells.items()}
-        everywhere = sum(counts.values(), Counter[str]())
-        answers = {
-            title: _answers(column, counts[title], everywhere)
-            for title, column in self.cells.items()
-        }
-        edits: Edits = {}
-        for row, (dropped, added) in changes.items():
-            for tags, answer in ((dropped, False), (added, True)):
-                for title in (self.titles[tag] for tag in tags if tag in self.titles):
-                    edits.setdefault(title, {})[row] = answers[title][answer]
-        return edits
-
-
-def _is_yes(table: Table, title: str) -> Array:
-    words, codes = distinct(table.columns[title])
-    for word in words:
-        if word.casefold() not in YES | NO:
-            raise InputError(
-                f"{table.place_of(word, title)}: {quoted([word])} is neither yes nor no. Write "
-                "1 or 0 there. If this column is not a tag, name those that are with --tags."
-            )
-    return np.array([word.casefold() in YES for word in words], dtype=bool)[codes]
-
-
-def _word_counts(column: Column) -> Counter[str]:
-    words, codes = distinct(column)
-    return Counter(dict(zip(words, np.bincount(codes).tolist(), strict=True)))
-
-
-def _answers(column: Column, own: Counter[str], everywhere: Counter[str]) -> dict[bool, Any]:
-    """The yes and the no of a column, or of its neighbours where it shows only one of them."""
-    words = [word for counts in (own, everywhere) for word, _ in counts.most_common()]
-    yes = next((word for word in words if word.casefold() in YES), "1")
-    opposite = next(no for word, no in _OPPOSITES if word == yes.casefold())
-    opposite = (
-        opposite.upper() if yes.isupper() else opposite.title() if yes.istitle() else opposite
-    )
-    nos = [word for word in words if word.casefold() in NO]
-    no = next(filter(None, nos), "") if nos else opposite
-    if is_text(column):
-        return {True: yes, False: no}
-    if not is_number(column):
-        return {True: True, False: False}
-    number = int if pa.types.is_integer(column.type) else float
-    return {True: number(1), False: number(-1 if no == "-1" else 0)}
