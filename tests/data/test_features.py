@@ -48,9 +48,9 @@ def test_a_gap_takes_the_training_mean_and_is_flagged():
 
 
 def test_an_unseen_category_sets_no_feature():
-    featuriser, X = fit_featuriser(pd.DataFrame({"c": ["b", "a", "a", "b"]}), {"c": "category"})
+    featuriser, X = fit_featuriser(pd.DataFrame({"c": ["b", "A", "a", "b"]}), {"c": "category"})
     assert X.tolist() == [[0, 1], [1, 0], [1, 0], [0, 1]]
-    assert featuriser.transform(pd.DataFrame({"c": ["z", "b "]})).tolist() == [[0, 0], [0, 1]]
+    assert featuriser.transform(pd.DataFrame({"c": ["z", "B "]})).tolist() == [[0, 0], [0, 1]]
 
 
 def test_many_categories_stay_sparse_and_bounded():

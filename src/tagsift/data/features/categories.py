@@ -1,5 +1,6 @@
 """One 0/1 feature for each common value of a category."""
 
+import unicodedata
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -39,7 +40,7 @@ def commonest(counts: Mapping[str, int], most: int) -> list[str]:
 
 
 def _values(column: pd.Series) -> list[str]:
-    return [cell.strip() for cell in column.tolist()]
+    return [unicodedata.normalize("NFKC", cell).casefold().strip() for cell in column.tolist()]
 
 
 def _one_hot(values: list[str], levels: list[str]) -> Matrix:
