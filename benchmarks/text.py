@@ -51,7 +51,7 @@ def measure(
     folder: Path, labels: Path, truth: np.ndarray, method: str, encoder: str | None
 ) -> list[str]:
     start = time.perf_counter()
-    train = tagsift.load(folder / "train.tsv", tags="column 2", labels=labels, encoder=encoder)
+    train = tagsift.load(folder / "train.tsv", labels=labels, encoder=encoder)
     # All that `load` needs of a model, so that both methods get the very same test features.
     reader = argparse.Namespace(
         n_features_in_=train.X.shape[1],
