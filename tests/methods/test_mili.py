@@ -102,6 +102,15 @@ def test_the_condition_holds_only_where_the_features_tell():
     pd.testing.assert_frame_equal(blind.terms, found.terms)
 
 
+def test_a_fixed_count_of_candidates_does_not_favour_the_false_tag():
+    """With it, a kept true tag makes any other tag look surprising, unless Y_v leaves both out."""
+    rng = np.random.default_rng(0)
+    truth = np.eye(4)[rng.integers(4, size=400)]
+    candidates = np.argsort(np.argsort(truth + rng.random(truth.shape))) >= 1
+    features = truth + rng.normal(0, 0.3, truth.shape)
+    assert identifiability(features, candidates, truth, random_state=0).holds > 0.85
+
+
 def test_truth_is_checked_against_the_candidates():
     with pytest.raises(InputError, match=r"shape \(299, 5\)"):
         identifiability(X, CANDIDATES, TRUTH[1:])

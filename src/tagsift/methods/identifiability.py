@@ -6,9 +6,12 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.random import RandomState
 from scipy import sparse
 from scipy.special import log_expit
+from scipy.stats import entropy
 from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils import check_array, check_random_state
 
@@ -22,6 +25,7 @@ from tagsift.methods.mili import MILI
 from tagsift.solvers.neighbours import nearest_neighbours, neighbour_graph
 
 _N_NEIGHBOURS = 20
+_TERMS = ["relevance", "redundancy", "conditional_redundancy", "divergence"]
 
 
 @dataclass(frozen=True)
@@ -85,29 +89,80 @@ def identifiability(
     if truth is not None:
         truth = _read_truth(truth, candidates, names)
     model = MILI(random_state=random_state).fit(X, candidates)
-    scaled = model.scaling_(check_array(X, accept_sparse="csr", dtype=np.float64))
-    alone, Q, given_x, given_v, given_both = _log_likelihoods(
-        scaled, candidates, model.credible_labels_, check_random_state(random_state)
-    )
-    relevance, redundancy = given_x - alone, given_v - alone
-    conditional_redundancy = given_both - given_x
-    # The divergence on Y_v is the same on both sides of Eq. 10, which leaves that on Y_k.
-    divergence = given_both - Q
-    score = relevance - redundancy + conditional_redundancy - divergence  # Eq. 10
-    terms = pd.DataFrame(
-        {
-            "relevance": relevance.mean(axis=0),
-            "redundancy": redundancy.mean(axis=0),
-            "conditional_redundancy": conditional_redundancy.mean(axis=0),
-            "divergence": divergence.mean(axis=0),
-            "score": score.mean(axis=0),
-        },
-        index=pd.Index(names or model.label_names_, name="tag"),
-    )
-    leads = np.empty(0) if truth is None else _leads(score, candidates, truth)
-    if not leads.size:
-        return Identifiability(terms, None, None)
-    return Identifiability(terms, float((np.sign(leads).mean() + 1) / 2), float(leads.mean()))
+    X = model.scaling_(check_array(X, accept_sparse="csr", dtype=np.float64))
+    kept = sparse.csr_array(model.credible_labels_, dtype=float)
+    random = check_random_state(random_state)
+
+    linear = CrossFitter(Learner(), X, random).margins(candidates)
+    _, neighbours = nearest_neighbours(X, _N_NEIGHBOURS)
+    nearby = neighbour_graph(neighbours, np.ones(neighbours.shape)) @ candidates
+    rows, *pair = _pairs(candidates, candidates if truth is None else truth)
+    terms, sides = np.zeros((candidates.shape[1], 4)), np.zeros((2, len(rows)))
+    # A tag that is on every row, or on none, carries no information.
+    for k in track(np.flatnonzero(np.ptp(candidates * 1, axis=0)), "Measuring tags"):
+        tag = _Tag(candidates[:, k], linear[:, k], nearby[:, k], _without(kept, k), random)
+        terms[k] = tag.terms()
+        for side, own, other in zip(sides, pair, pair[::-1], strict=True):
+            if len(pairs := np.flatnonzero(own == k)):
+                # The theorem compares two tags of which neither has been identified yet.
+                identified = _without(_without(kept[rows[pairs]], k), other[pairs])
+                side[pairs] = tag.scores(rows[pairs], identified)
+
+    table = pd.DataFrame(terms, pd.Index(names or model.label_names_, name="tag"), _TERMS)
+    table["score"] = terms @ [1, -1, 1, -1]  # Eq. 10
+    if not len(rows):
+        return Identifiability(table, None, None)
+    leads = sides[0] - sides[1]
+    return Identifiability(table, float((np.sign(leads).mean() + 1) / 2), float(leads.mean()))
+
+
+class _Tag:
+    """Logistic models of whether one tag is a candidate, on evidence that is out of sample."""
+
+    def __init__(
+        self, present: Array, linear: Array, nearby: Array, others: Matrix, random: RandomState
+    ):
+        self._present, self._folds = present, CrossFitter(Learner(), others, random)
+        company = self._folds.margins(present[:, None])
+        _, self._Q = self._fit(linear)
+        _, self._given_x = self._fit(linear, nearby)
+        self._model_v, self._given_v = self._fit(company)
+        _, self._given_both = self._fit(linear, nearby, company)
+
+    def terms(self) -> Array:
+        """The terms of Eq. 10, each as the gap between two mean log-likelihoods."""
+        alone = -entropy(np.bincount(self._present))
+        relevance, redundancy = self._given_x - alone, self._given_v - alone
+        conditional_redundancy = self._given_both - self._given_x
+        # The divergence on Y_v is the same on both sides of Eq. 10, which leaves that on Y_k.
+        divergence = self._given_both - self._Q
+        return np.mean([relevance, redundancy, conditional_redundancy, divergence], axis=1)
+
+    def scores(self, rows: Array, identified: Matrix) -> Array:
+        """A side of Eq. 10 on rows with the tag. It reduces to log Q(y_k | x) / P(y_k | y_v)."""
+        company = self._folds.margins_of(identified, rows)
+        return self._Q[rows] - log_expit(self._model_v.decision_function(company))
+
+    def _fit(self, *columns: Array) -> tuple[Pipeline, Array]:
+        """A model on these columns, and each row's log-likelihood under it."""
+        evidence = np.column_stack(columns)
+        model = make_pipeline(StandardScaler(), LogisticRegression()).fit(evidence, self._present)
+        return model, log_expit((2 * self._present - 1) * model.decision_function(evidence))
+
+
+def _pairs(candidates: Array, truth: Array) -> tuple[Array, Array, Array]:
+    """The row, the true label and the false label of every such pair of one row's candidates."""
+    rows, true = np.nonzero(candidates & truth)
+    places, false = sparse.csr_array(candidates & ~truth)[rows].nonzero()
+    return rows[places], true[places], false
+
+
+def _without(labels: Matrix, column: Array | int) -> Matrix:
+    """CSR `labels` with one column cleared, which may differ from row to row."""
+    cleared = labels.copy()
+    columns = np.broadcast_to(column, labels.shape[0])
+    cleared.data[cleared.indices == np.repeat(columns, np.diff(cleared.indptr))] = 0
+    return cleared
 
 
 def _read_truth(truth: Any, candidates: Array, names: list[str] | None) -> Array:
@@ -124,37 +179,3 @@ def _read_truth(truth: Any, candidates: Array, names: list[str] | None) -> Array
             stacklevel=3,
         )
     return truth
-
-
-def _log_likelihoods(
-    X: Matrix, candidates: Array, kept: Array, random: np.random.RandomState
-) -> Array:
-    """Each cell's log-likelihood under five models, shape (5, n_rows, n_labels).
-
-    They know nothing; the base learner's margin (Q); that and the neighbours' tags (X); the row's
-    other kept tags (Y_v); and all three. Each piece of evidence is out of sample.
-    """
-    linear = CrossFitter(Learner(), X, random).margins(candidates)
-    _, neighbours = nearest_neighbours(X, _N_NEIGHBOURS)
-    nearby = neighbour_graph(neighbours, np.ones(neighbours.shape)) @ candidates
-    kept = sparse.csr_array(kept, dtype=float)
-    likelihoods = np.zeros((5, *candidates.shape))
-    for k in track(np.flatnonzero(candidates.any(axis=0) & ~candidates.all(axis=0)), "Measuring"):
-        others = kept @ sparse.diags_array(1.0 * (np.arange(kept.shape[1]) != k))
-        company = CrossFitter(Learner(), others, random).margins(candidates[:, [k]])
-        evidence = np.column_stack([linear[:, k], nearby[:, k], company])
-        evidence, present = StandardScaler().fit_transform(evidence), candidates[:, k]
-        likelihoods[0, :, k] = np.log(np.where(present, present.mean(), 1 - present.mean()))
-        for model, columns in enumerate([[0], [0, 1], [2], [0, 1, 2]], start=1):
-            known = evidence[:, columns]
-            log_odds = LogisticRegression().fit(known, present).decision_function(known)
-            likelihoods[model, :, k] = log_expit(np.where(present, log_odds, -log_odds))
-    return likelihoods
-
-
-def _leads(score: Array, candidates: Array, truth: Array) -> Array:
-    """The left side of Eq. 10 less the right, for each true and false candidate of each row."""
-    rows = zip(score, candidates & truth, candidates & ~truth, strict=True)
-    return np.concatenate(
-        [np.subtract.outer(row[true], row[false]).ravel() for row, true, false in rows]
-    )
