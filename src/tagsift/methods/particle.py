@@ -29,7 +29,8 @@ class Particle(Disambiguator):
     Confidence spreads over a graph of neighbours, the most confident candidates are taken as
     true, and one classifier for each pair of tags learns from those.
 
-    This follows the paper, with the gaps filled from its authors' released code.
+    This follows the paper, not its authors' released code, where the two differ. A pair of tags
+    that all its training rows order alike always votes that way.
 
     Parameters
     ----------
@@ -170,20 +171,37 @@ def propagate(
     weights: Matrix, candidates: Array, alpha: float, max_iter: int, tol: float
 ) -> tuple[Array, int]:
     """Spread confidence over the graph whose row j rebuilds row j. Return F* and the rounds run."""
-    totals = weights.sum(axis=1)
-    H_transposed = sparse.diags_array(1 / np.where(totals > 0, totals, 1)) @ weights
-    F = start = candidates / np.maximum(candidates.sum(axis=1, keepdims=True), 1)  # Eq. 2
-    for n_iter in range(1, max_iter + 1):
-        spread = alpha * (H_transposed @ F) + (1 - alpha) * start  # Eq. 3
-        previous, F = F, _divide(spread * candidates, np.vecdot(spread, candidates), start)  # Eq. 4
-        if np.abs(F - previous).max() <= tol:
-            return F, n_iter
-    warnings.warn(
-        f"PARTICLE's propagation did not settle in {max_iter} rounds. Raise max_iter.",
-        ConvergenceWarning,
-        stacklevel=2,
-    )
-    return F, max_iter
+    degrees = weights.sum(axis=1)
+    H_transposed = sparse.diags_array(1 / np.where(degrees > 0, degrees, 1)) @ weights
+    # Eq. 4 leaves confidence on the candidates only, so F is held as one number for each of them.
+    rows, _ = candidates.nonzero()
+    passes = _between_candidates(H_transposed, candidates)
+    F = start = 1 / candidates.sum(axis=1)[rows]  # Eq. 2
+    n_iter, change = 0, np.inf
+    while n_iter < max_iter and change > tol:
+        spread = alpha * (passes @ F) + (1 - alpha) * start  # Eq. 3
+        totals = np.bincount(rows, spread)[rows]
+        previous, F = F, np.divide(spread, totals, out=start.copy(), where=totals > 0)  # Eq. 4
+        n_iter, change = n_iter + 1, np.abs(F - previous).max(initial=0)
+    if change > tol:
+        warnings.warn(
+            f"PARTICLE's propagation did not settle in {max_iter} rounds. Raise max_iter.",
+            ConvergenceWarning,
+            stacklevel=2,
+        )
+    final = np.zeros(candidates.shape)
+    final[candidates] = F
+    return final, n_iter
+
+
+def _between_candidates(graph: Matrix, candidates: Array) -> Matrix:
+    """The graph between rows, as one between their candidates that have the same label."""
+    rows, labels = candidates.nonzero()
+    number = np.cumsum(candidates).reshape(candidates.shape) - 1
+    edges = graph[rows].tocoo()
+    shared = candidates[edges.col, labels[edges.row]]
+    targets, sources = edges.row[shared], number[edges.col, labels[edges.row]][shared]
+    return sparse.csr_array((edges.data[shared], (targets, sources)), shape=(len(rows), len(rows)))
 
 
 def aggregate(F: Array, distances: Array, neighbours: Array) -> Array:
@@ -204,7 +222,7 @@ def elicit(confidence: Array, candidates: Array, threshold: float) -> Array:
     return candidates & (confidence >= np.minimum(threshold, best) - _ROUNDING)  # Eq. 7
 
 
-def _divide(rows: Array, totals: Array, otherwise: Array | float) -> Array:
+def _divide(rows: Array, totals: Array, otherwise: float) -> Array:
     """Divide each row by its total, or take `otherwise` where that is 0."""
-    quotient = rows / np.where(totals > 0, totals, 1)[:, None]
-    return quotient if totals.all() else np.where(totals[:, None] > 0, quotient, otherwise)
+    totals = totals[:, None]
+    return np.divide(rows, totals, out=np.full(rows.shape, otherwise, float), where=totals > 0)
