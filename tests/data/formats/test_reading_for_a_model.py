@@ -35,6 +35,8 @@ def test_a_missing_feature_is_named(tmp_path, model):
         load(arff(tmp_path / "new.arff", "s {0,1};t {0,1};a real", "1,0,1"), model=model)
     with pytest.raises(InputError, match="has 3 features, and the model was trained with 2"):
         load(mat(tmp_path, {"X": X, "Y": TAGS}), model=model)
+    with pytest.raises(InputError, match="has 9 features, and the model was trained with 2"):
+        load(write(tmp_path / "other.svm", "0 9:1"), model=model)
 
 
 def test_new_rows_need_no_tags(tmp_path, model):

@@ -61,7 +61,7 @@ class Hdf5Mat:
         is_group = isinstance(node, h5py.Group)
         if is_group and "MATLAB_sparse" in node.attrs:
             return {name: self._read_sparse(node)}
-        if is_group or h5py.check_ref_dtype(node.dtype) is h5py.Reference:
+        if is_group or _is_cell(node):
             members: Stored = {}
             for member, child in self._members(node, name):
                 members |= self._read(child, member, depth + 1)
@@ -84,7 +84,7 @@ class Hdf5Mat:
     def _values(self, dataset: Any) -> Array:
         if dataset.external or dataset.is_virtual:
             raise self._points_elsewhere(dataset.name)
-        if dataset.dtype.kind not in "biuf" and not h5py.check_ref_dtype(dataset.dtype):
+        if dataset.dtype.kind not in "biuf" and not _is_cell(dataset):
             raise ValueError("a matrix does not hold real numbers")
         n_cells = max(math.prod(dataset.shape), math.prod(dataset.chunks or ()))
         self._unpacked_bytes += n_cells * dataset.dtype.itemsize
@@ -117,5 +117,10 @@ class Hdf5Mat:
 
 
 def _attribute(node: Any, name: str) -> Any:
-    value = node.attrs.get(name)
-    return value.encode() if isinstance(value, str) else value
+    """MATLAB's own are of a fixed size. Others lie in a heap, which is best left unread."""
+    is_plain = name in node.attrs and node.attrs.get_id(name).dtype.kind in "Siu"
+    return node.attrs[name] if is_plain else None
+
+
+def _is_cell(dataset: Any) -> bool:
+    return h5py.check_ref_dtype(dataset.dtype) is h5py.Reference

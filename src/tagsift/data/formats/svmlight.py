@@ -58,8 +58,10 @@ def read_svmlight(file: InputFile, options: ReadOptions) -> Dataset:
     X = numbers.to_csr(parts, declared[0] or limits.MAX_FEATURES, row_lines, where, first)
     numbers.refuse_infinity(X, row_lines, where)
     width = declared[0] or int(X.indices.max(initial=-1)) + 1
-    if options.trained is not None:
-        width = options.trained.n_features
+    if (trained := options.trained) is not None:
+        # Only a model from another svmlight file can have missed features by chance.
+        is_exact = trained.feature_layout and "first_index" not in trained.feature_layout
+        width = max(width, trained.n_features) if is_exact else trained.n_features
         if unseen := np.count_nonzero(X.indices >= width):
             notes.append(f"{unseen:,} values of features that the model never saw are left out.")
     X.resize(len(row_lines), width)
