@@ -29,14 +29,19 @@ def page_of(result, folder):
     return page, json.loads(re.search(r'id="data">(.*?)</script>', page)[1])
 
 
-def test_the_queue_puts_doubt_first_and_moves_between_tags_and_rows():
-    rows, tags = np.divmod(np.arange(40), 4)
-    confidence = np.where(rows < 8, 0.5, 0.001)
-    order = review_order(rows, tags, confidence + 0.01 * np.random.default_rng(0).random(40))
-    assert sorted(order) == list(range(40))
-    assert set(rows[order[-8:]]) == {8, 9}
-    assert len(set(rows[order[:4]])) == 4
-    assert len(set(tags[order[:4]])) >= 3
+def test_the_queue_favours_doubt_and_moves_between_tags():
+    tags = np.arange(400) % 4
+    confidence = np.where(np.arange(400) < 200, 0.5, 0.001)
+    order = review_order(tags, confidence)
+    assert sorted(order) == list(range(400))
+    assert (confidence[order[:100]] == 0.5).mean() > 0.95
+    assert set(tags[order[:4]]) == {0, 1, 2, 3}
+
+
+def test_the_queue_soon_asks_about_a_common_tag_that_the_model_never_doubts():
+    tags = np.repeat([0, 1], 500)
+    order = review_order(tags, np.where(tags == 0, 0.5, 1.0))
+    assert 1 in tags[order[:5]]
 
 
 def test_counts_of_parts_add_up_to_the_whole():
@@ -79,7 +84,7 @@ def test_the_page_follows_the_queue_and_carries_the_votes(tmp_path):
     data = replace(data, votes=2 * data.candidates, voters=np.full(4, 3))
     _, payload = page_of(tagsift.audit(data, Dictated()), tmp_path)
     rows, tags = data.candidates.nonzero()
-    order = review_order(rows, tags, data.X[rows, tags])
+    order = review_order(tags, data.X[rows, tags])
     given = [item for item in payload["items"] if item["given"]]
     assert [[item["row"], item["tag"]] for item in given] == np.c_[rows, tags][order].tolist()
     assert {(item["votes"], item["voters"]) for item in given} == {(2, 3)}

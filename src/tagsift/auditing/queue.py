@@ -4,28 +4,24 @@ import numpy as np
 
 from tagsift._arrays import Array
 
+# A confident verdict may be wrong too, and only a check of one can show it.
+_DOUBT_OF_THE_MODEL = 0.04
 
-def review_order(rows: Array, tags: Array, confidence: Array) -> Array:
+
+def review_order(tags: Array, confidence: Array) -> Array:
     """Indices of candidate cells, those whose answer teaches most first.
 
-    An answer teaches most where the model is uncertain, and less with each earlier answer on the
-    same tag or the same row.
+    The tags take turns, those with more doubt in them more often. Within a tag the order is a
+    fixed random draw that strongly favours confidences near one half.
 
     Examples
     --------
-    >>> rows, tags = np.arange(4), np.array([0, 0, 0, 1])
-    >>> review_order(rows, tags, np.array([0.99, 0.5, 0.45, 0.3])).tolist()
-    [1, 3, 2, 0]
+    >>> review_order(np.array([0, 0, 0, 1]), np.array([0.99, 0.5, 0.01, 0.3])).tolist()[:2]
+    [1, 3]
     """
-    worth = confidence * (1 - confidence)
-    worth = worth / (1 + _rank_within(rows, worth))
-    worth = worth / np.sqrt(1 + _rank_within(tags, worth))
-    return np.lexsort((confidence, -worth))
-
-
-def _rank_within(groups: Array, worth: Array) -> Array:
-    """How many cells of the same group are worth more."""
-    order = np.lexsort((-worth, groups))
-    ranks = np.empty(len(order), int)
-    ranks[order] = np.arange(len(order)) - np.searchsorted(groups[order], groups[order])
-    return ranks
+    doubt = confidence * (1 - confidence) + _DOUBT_OF_THE_MODEL
+    wait = np.random.default_rng(0).exponential(size=len(tags)) / doubt**3
+    order = np.lexsort((wait, tags))
+    turn = np.empty(len(order))
+    turn[order] = np.arange(len(order)) - np.searchsorted(tags[order], tags[order]) + 0.5
+    return np.argsort(turn / np.sqrt(np.bincount(tags, doubt))[tags], kind="stable")

@@ -54,7 +54,7 @@ def _offers(judgement: Judgement) -> list[Json]:
     """The cells to offer, in an order in which any first part has its share of each kind."""
     given, missing = judgement.given, judgement.missing
     open_given, open_missing = given[given.checked == 0], missing[missing.checked == 0]
-    queue = open_given[review_order(open_given.rows, open_given.tags, open_given.confidence)]
+    queue = open_given[review_order(open_given.tags, open_given.confidence)]
     likely = open_missing[np.argsort(-open_missing.confidence, kind="stable")]
     lists = [
         (queue, _queue_and_suspects(queue), True),

@@ -174,7 +174,7 @@ class Sift(Tagger):
         if not fit.informed:
             message = (
                 "The features say too little about the tags to tell false ones from true ones, "
-                "so every unchecked tag is left as unsure. Add rows or features, or check some tags."
+                "so every unchecked tag is left as unsure. Add features, or check some tags."
             )
         elif rare.size:
             names = ", ".join(repr(self.label_names_[label]) for label in rare[:5])

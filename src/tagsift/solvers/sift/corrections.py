@@ -8,24 +8,16 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy import linalg, sparse
-from scipy.special import expit, log_expit
+from scipy.special import expit
 
 from tagsift._arrays import Array, Matrix
 
 _MOST_TERMS = 1500
-_PRIOR_SCALES = (0.15, 0.4, 1.0)
-D = dict(one=1.0, slope=0.3, rel=0.5, share=0.5, count=0.5, tag=1.5, tagslope=0.3, pair=0.7, clip=4)
+_SLIP = 0.02  # the chance that a check is itself wrong, so that one slip overturns nothing
 
-
-@dataclass(frozen=True)
-class Correction:
-    """Weights of the terms that the checked tags had."""
-
-    terms: Array
-    weights: Array
-
-    def __call__(self, cells: "Cells") -> Array:
-        return cells.design(self.terms) @ self.weights
+# From "the model is right" to "even its confident verdicts are wrong": a ceiling on the size of
+# the uncorrected log odds, the scale of the weights, and the evidence that this view must bring.
+_PRIORS = [(30, 0.15, 0), (30, 0.4, 1.5), (30, 1, 3.5), (4, 0.4, 4), (2, 0.6, 4), (2, 1, 4)]
 
 
 @dataclass(frozen=True)
@@ -37,75 +29,93 @@ class Cells:
     log_odds: Array  # of each of these candidates, before any check
     prior: Array  # (n_rows, n_labels): log odds from the features and the other tags
     tags: Array
-    mean: Array  # (n_labels,) how often each tag is a candidate
+    place: Array  # (n_rows, a few): the row's leading kernel components
+    typical_count: float  # of candidates in a row
 
-    @property
-    def tempered(self) -> Array:
-        """Log odds that a few checks can overturn, however sure the model was."""
-        return D["clip"] * np.tanh(self.log_odds / D["clip"])
-
-    def design(self, terms: Array | None = None) -> Matrix:
+    def design(self) -> Matrix:
         """One row a candidate. Each term is scaled by the prior deviation of its weight."""
         n_cells, n_labels = len(self.rows), self.tags.shape[1]
         true = expit(self.prior) * self.tags
-        strength = np.log(true[self.rows, self.labels] / true.sum(axis=1)[self.rows] + 1e-3)
-        score = self.prior[self.rows, self.labels].clip(-5, 5)
         count = self.tags.sum(axis=1)[self.rows]
+        share = true[self.rows, self.labels] / (true.sum(axis=1)[self.rows] + 1e-30)
+        score = self.prior[self.rows, self.labels].clip(-5, 5)
         common = np.column_stack(
             [
-                np.full(n_cells, D["one"]),
-                D["slope"] * self.tempered,
-                D["rel"] * score,
-                D["share"] * (strength + np.log(count)),
-                D["count"] * np.log(count / self.mean.sum()),
+                np.ones(n_cells),
+                0.3 * _tempered(self.log_odds, 4),
+                0.5 * score,
+                # The most suspect tags get a term of their own, or they would speak for all.
+                2.0 * np.clip(self.log_odds + 1, -3, 0),
+                0.5 * np.log((share + 1e-3) * count),
+                0.5 * np.log(count / self.typical_count),
             ]
         )
-        cell = np.arange(n_cells)
+        own = np.column_stack([np.full(n_cells, 1.5), 0.3 * score, 0.25 * self.place[self.rows]])
         beside = sparse.csr_array(self.tags)[self.rows].tocoo()
-        other = beside.col != self.labels[beside.row]
-        pair_cell, pair_tag = beside.row[other], beside.col[other]
-        first = common.shape[1]
-        own = first + self.labels.astype(np.int64) * (n_labels + 2)
-        parts = [
-            (cell.repeat(first), np.tile(np.arange(first), n_cells), common.ravel()),
-            (cell, own, np.full(n_cells, D["tag"])),
-            (cell, own + 1, D["tagslope"] * score),
-            (pair_cell, own[pair_cell] + 2 + pair_tag, D["pair"] * np.sqrt(2 / count[pair_cell])),
-        ]
-        row, column, value = map(np.concatenate, zip(*parts, strict=True))
-        shape = (n_cells, first + n_labels * (n_labels + 2))
-        design = sparse.csr_array((value, (row, column)), shape=shape)
-        return design if terms is None else design[:, terms]
+        beside.data *= 0.7 * np.sqrt(2 / count[beside.row])
+        beside.data[beside.col == self.labels[beside.row]] = 0
+
+        # Each tag has its own copy of the terms that are not common.
+        by_tag = sparse.hstack([sparse.coo_array(own), beside], format="coo")
+        columns = self.labels[by_tag.row].astype(np.int64) * by_tag.shape[1] + by_tag.col
+        shape = (n_cells, n_labels * by_tag.shape[1])
+        spread = sparse.csr_array((by_tag.data, (by_tag.row, columns)), shape=shape)
+        return sparse.hstack([sparse.csr_array(common), spread], format="csr")
+
+
+@dataclass(frozen=True)
+class Correction:
+    """Weights of the terms that the checked tags had."""
+
+    terms: Array
+    weights: Array
+    ceiling: float  # on the size of the uncorrected log odds
+
+    def __call__(self, cells: Cells) -> Array:
+        """The corrected log odds."""
+        change = cells.design()[:, self.terms] @ self.weights
+        return _tempered(cells.log_odds, self.ceiling) + change
 
 
 def fit_correction(cells: Cells, is_true: Array) -> Correction:
-    """Try priors from narrow to wide, so that checks which agree with the model change little."""
+    """Choose among priors by their evidence, so that the checks change no more than they must."""
     design = cells.design()
     seen, uses = np.unique(design.indices, return_counts=True)
     terms = np.sort(seen[np.argsort(-uses, kind="stable")[:_MOST_TERMS]])
     design = design[:, terms]
-    fits = [_logistic(design, cells.tempered, is_true, scale) for scale in _PRIOR_SCALES]
-    weights, _ = max(fits, key=lambda fit: fit[1])
-    return Correction(terms, weights)
+    options = []
+    for ceiling, scale, cost in _PRIORS:
+        weights, evidence = _logistic(design, _tempered(cells.log_odds, ceiling), is_true, scale)
+        options.append((evidence - cost, Correction(terms, weights, ceiling)))
+    return max(options, key=lambda option: option[0])[1]
+
+
+def _tempered(log_odds: Array, ceiling: float) -> Array:
+    return ceiling * np.tanh(log_odds / ceiling)
 
 
 def _logistic(design: Matrix, offset: Array, is_true: Array, scale: float) -> tuple[Array, float]:
     """The most probable weights by damped Newton steps, and Laplace's log evidence."""
     sign = np.where(is_true, 1, -1)
 
+    def agreement(weights: Array) -> Array:
+        return expit(sign * (offset + design @ weights))
+
     def log_posterior(weights: Array) -> float:
-        fit = log_expit(sign * (offset + design @ weights)).sum()
+        fit = np.log(_SLIP + (1 - 2 * _SLIP) * agreement(weights)).sum()
         return float(fit - weights @ weights / (2 * scale**2))
 
     weights = np.zeros(design.shape[1])
     for _ in range(30):
-        chance = expit(offset + design @ weights)
-        curvature = (design.T @ sparse.diags_array(chance * (1 - chance)) @ design).toarray()
-        root = linalg.cho_factor(curvature * scale**2 + np.eye(len(weights)))
-        step = linalg.cho_solve(root, scale**2 * (design.T @ (is_true - chance)) - weights)
+        agrees = agreement(weights)
+        meant = 1 - _SLIP / (_SLIP + (1 - 2 * _SLIP) * agrees)
+        curvature = design.T @ sparse.diags_array(meant * agrees * (1 - agrees)) @ design
+        root = linalg.cho_factor(curvature.toarray() * scale**2 + np.eye(len(weights)))
+        gradient = design.T @ (meant * sign * (1 - agrees))
+        step = linalg.cho_solve(root, scale**2 * gradient - weights)
         while log_posterior(weights + step) < log_posterior(weights):
             step /= 2
         weights = weights + step
-        if np.abs(step).max() < 1e-3:
+        if np.abs(step).max() < 1e-2:
             break
     return weights, log_posterior(weights) - float(np.log(np.diag(root[0])).sum())

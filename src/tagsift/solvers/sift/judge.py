@@ -12,6 +12,7 @@ from tagsift.solvers.sift.corrections import Cells, Correction, fit_correction
 from tagsift.solvers.sift.folds import out_of_fold
 from tagsift.solvers.sift.link import Link, fit_link, sigmoid
 from tagsift.solvers.sift.rows import Chunk
+from tagsift.solvers.sift.tag_rates import tag_rates
 from tagsift.solvers.sift.votes import Voting, fit_voting
 
 # False tags often come in groups that vouch for each other, so the context is not fully believed.
@@ -44,12 +45,12 @@ class Judge:
         plain = self.plain(scores)
         return plain + _TRUST_IN_CONTEXT * (self.with_context(scores, context) - plain)
 
-    def confidence(self, chunk: Chunk, prior: Array) -> Array:
+    def confidence(self, chunk: Chunk, prior: Array, place: Array) -> Array:
         """The probability that each candidate is true; exactly 1 or 0 where it was checked."""
-        cells = self._cells(chunk, prior, chunk.tags > 0)
+        cells = self._cells(chunk, prior, place, chunk.tags > 0)
         log_odds = cells.log_odds
         if self.correction is not None:
-            log_odds = cells.tempered + self.correction(cells)
+            log_odds = self.correction(cells)
         confidence = np.zeros_like(prior)
         confidence[cells.rows, cells.labels] = sigmoid(log_odds)
         if chunk.verified is None:
@@ -57,7 +58,7 @@ class Judge:
         verified = dense(chunk.verified)
         return np.where(verified == 0, confidence, (verified > 0) * chunk.tags)
 
-    def _cells(self, chunk: Chunk, prior: Array, wanted: Array) -> Cells:
+    def _cells(self, chunk: Chunk, prior: Array, place: Array, wanted: Array) -> Cells:
         tags = chunk.tags
         rate = noise.row_rates(sigmoid(prior), tags, self.rate, self.row_variance)
         # P(true | candidate) = p / (p + (1 - p) rate), so the odds are those of p over the rate.
@@ -68,11 +69,11 @@ class Judge:
         log_odds = log_odds[rows, labels]
         if self.voting is not None:
             log_odds = log_odds + self.voting.evidence(*_ballots(chunk, rows, labels))
-        return Cells(rows, labels, log_odds, prior, tags, self.mean)
+        return Cells(rows, labels, log_odds, prior, tags, place, float(self.mean.sum()))
 
 
 def fit_judge(
-    sample: Chunk, scores: Array, mean: Array, n_rows: int, drawn: Array | slice
+    sample: Chunk, scores: Array, place: Array, mean: Array, n_rows: int, drawn: Array | slice
 ) -> Judge:
     """Learn the noise from the `drawn` rows of the sample, and the checks from all of it.
 
@@ -86,13 +87,13 @@ def fit_judge(
         shift=_fit_shift(prior[drawn]) if tags[drawn].any(axis=1).mean() > 0.99 else None,
     )
     if sample.votes is not None:
-        cells = judge._cells(sample, prior, tags > 0)
+        cells = judge._cells(sample, prior, place, tags > 0)
         ballots = _ballots(sample, cells.rows, cells.labels)
         judge = replace(judge, voting=fit_voting(cells.log_odds, *ballots))
     if sample.verified is not None:
         answers = dense(sample.verified) * tags
         if answers.any():
-            cells = judge._cells(sample, prior, answers != 0)
+            cells = judge._cells(sample, prior, place, answers != 0)
             is_true = answers[cells.rows, cells.labels] > 0
             judge = replace(judge, correction=fit_correction(cells, is_true))
     return judge
@@ -106,14 +107,13 @@ def _fit_noise(sample: Chunk, scores: Array, mean: Array, n_rows: int) -> Judge:
     agreement = (scores * centred).sum(axis=1, dtype=float)
     signal = agreement.sum() / (np.linalg.norm(agreement) + 1e-12)
     informed = bool(signal > _LEAST_SIGNAL and separation > _LEAST_SEPARATION)
-    LOG.append((signal, separation))
+    weights = fit_context(centred - scores, sample.index)
+    context = out_of_fold(centred - scores, sample.index, weights)
     # Without information, any rate from nothing up to the floor is as likely as another.
-    rate = noise.tag_rates(scores, tags, pooled) if informed else np.minimum(pooled, mean) / 2
+    rate = tag_rates(scores + context, tags, pooled) if informed else np.minimum(pooled, mean) / 2
     rate = np.maximum(rate, _LEAST_RATE).astype(np.float32)
 
     share = noise.true_shares(mean, rate, n_rows)
-    weights = fit_context(centred - scores, sample.index)
-    context = out_of_fold(centred - scores, sample.index, weights)
     plain, with_context = (fit_link(scores, tags, share, rate, given) for given in (None, context))
     return Judge(mean, rate, informed, plain, weights, with_context)
 
@@ -141,6 +141,3 @@ def _given_a_true_tag(log_odds: Array, tags: Array) -> Array:
 def _ballots(chunk: Chunk, rows: Array, labels: Array) -> tuple[Array, Array]:
     votes = np.maximum(dense(chunk.votes)[rows, labels], 1)
     return votes, np.maximum(dense(chunk.voters)[rows], votes)
-
-
-LOG = []

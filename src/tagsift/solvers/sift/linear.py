@@ -53,9 +53,11 @@ def fit_mix(kernel: Array, linear: Array, centred_targets: Array) -> Array:
     cross = (scores @ centred_targets.T[:, :, None]).astype(float)
     noise = centred_targets.var(axis=0)[:, None, None] + 1e-9
     gram, cross = gram / noise, cross / noise
-    common = np.linalg.solve(gram.sum(axis=0) + np.eye(2), cross.sum(axis=0) + [[1], [0]]).clip(0)
+    kernel_alone = np.array([[1], [0]])
+    common = np.linalg.solve(gram.sum(axis=0) + np.eye(2), cross.sum(axis=0) + kernel_alone).clip(0)
     prior = _STACKING_PRIOR * np.eye(2)
-    return np.linalg.solve(gram + prior, cross + prior @ common)[:, :, 0].T.clip(0).astype("f4")
+    mix = np.linalg.solve(gram + prior, cross + prior @ common)[:, :, 0]
+    return mix.T.clip(0).astype(np.float32)
 
 
 def _ridge(points: Matrix, targets: Array, penalty: float) -> tuple[Array, Array]:

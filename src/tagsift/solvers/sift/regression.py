@@ -23,6 +23,7 @@ class Seen:
     points: Matrix | None  # None where the linear model is not needed
     features: Array
     leverage: Array
+    place: Array
 
 
 @storable("sift-predictor")

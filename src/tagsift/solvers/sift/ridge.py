@@ -15,6 +15,7 @@ from tagsift._arrays import Array
 
 _LOG_PENALTIES = np.arange(-5.0, 14.0)
 _PENALTIES = 2**_LOG_PENALTIES
+_LEADING = 20
 
 
 @dataclass(frozen=True)
@@ -57,6 +58,7 @@ class Spectrum:
     mean: Array
     basis: Array
     values: Array
+    n_rows: int
 
     @classmethod
     def of(cls, sums: Sums, whitening: Array) -> "Spectrum":
@@ -64,13 +66,16 @@ class Spectrum:
         white_mean = mean @ whitening
         gram = sums.feature_gram - sums.n_rows * np.outer(white_mean, white_mean)
         values, vectors = linalg.eigh(gram.astype(np.float32), driver="evd", check_finite=False)
-        return cls(mean.astype(np.float32), whitening @ vectors, values.clip(0).astype(float))
+        values = values.clip(0).astype(float)
+        return cls(mean.astype(np.float32), whitening @ vectors, values, sums.n_rows)
 
-    def leverage(self, features: Array) -> Array:
-        """How much each row weighs in its own fit, under each penalty: (n_rows, n_penalties)."""
+    def locate(self, features: Array) -> tuple[Array, Array]:
+        """Each row's weight in its own fit under each penalty, and its leading components."""
         rotated = (features - self.mean) @ self.basis
+        leading = slice(-_LEADING, None)
+        place = rotated[:, leading] * np.sqrt(self.n_rows / (self.values[leading].mean() + 1e-9))
         rotated *= rotated
-        return rotated @ (1 / (self.values[:, None] + _PENALTIES)).astype(np.float32)
+        return rotated @ (1 / (self.values[:, None] + _PENALTIES)).astype(np.float32), place
 
 
 @dataclass(frozen=True)

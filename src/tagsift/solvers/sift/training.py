@@ -60,14 +60,14 @@ def train(
     seen, tags = view(sample), sample.tags
     first = fit_regression(fit_ridge(sums, view.spectrum), seen, tags, n_jobs)
     scores = first.left_out(seen, tags)
-    judge = fit_judge(sample, scores, first.ridge.mean, n_rows, drawn)
+    judge = fit_judge(sample, scores, seen.place, first.ridge.mean, n_rows, drawn)
     n_checks = 0 if sample.verified is None else (sample.verified != 0).sum()
     informed = judge.informed or bool(n_checks >= _FEWEST_CHECKS)
     sound = informed & (sums.targets >= FEWEST_USES)
 
     # Second pass: judge every candidate, and regress again on what is now believed.
     totals, per_row = rows.scan(partial(_verdicts, view, first, judge, sound), "Judging the tags")
-    believed = _believed(sample, judge.confidence(sample, judge.prior(sample, scores)))
+    believed = _believed(sample, judge.confidence(sample, judge.prior(sample, scores), seen.place))
     second = fit_regression(fit_ridge(totals.believed, view.spectrum), seen, believed, n_jobs)
     share = second.ridge.mean.clip(0.5 / (n_rows + 1), 1 - 0.5 / (n_rows + 1))
     scores = second.left_out(seen, believed)
@@ -119,7 +119,7 @@ class _View:
     def __call__(self, chunk: Chunk) -> Seen:
         features = _mapped(self.sphere, self.kernel, chunk)
         points = self.sphere(chunk.X) if self.wide else None
-        return Seen(chunk.index, points, features, self.spectrum.leverage(features))
+        return Seen(chunk.index, points, features, *self.spectrum.locate(features))
 
 
 @dataclass(frozen=True)
@@ -136,7 +136,7 @@ def _verdicts(
 ) -> tuple[_Totals, dict[str, Matrix]]:
     seen, tags = view(chunk), chunk.tags
     prior = judge.prior(chunk, regression.left_out(seen, tags))
-    confidence = judge.confidence(chunk, prior)
+    confidence = judge.confidence(chunk, prior, seen.place)
 
     is_candidate = tags > 0
     unchecked = np.True_ if chunk.verified is None else dense(chunk.verified) == 0
