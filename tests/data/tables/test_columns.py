@@ -100,7 +100,7 @@ def test_what_is_never_a_feature(tmp_path):
         category=list("xyxyxy"),
         tags=LISTS,
     )
-    assert list(data.records) == ["vip", "shop_id", "category", "text"]
+    assert list(data.records) == ["vip", "category", "text"]
     assert data.featuriser.kinds["category"] == "category"
     assert data.ids == list("535189")
     assert any("Ids repeat ('5')" in note for note in data.notes)
@@ -124,8 +124,9 @@ def test_numbers(tmp_path, cells, values):
 def test_columns_share_a_decimal_mark(tmp_path):
     data = load(save(tmp_path, "n;m;k;tags\n1.234;1,234;0,5;a\n999;2;1;b\n"))
     assert data.records.to_numpy().tolist() == [[1234, 1.234, 0.5], [999, 2, 1]]
-    with pytest.raises(InputError, match=r"line 2, column 'm'.*decimals or thousands"):
-        load(save(tmp_path, "m;tags\n1,234;a\n999;b\n"))
+    for doubtful in ("1,234", "1.234"):
+        with pytest.raises(InputError, match=r"line 2, column 'm'.*decimals or thousands"):
+            load(save(tmp_path, f"m;tags\n{doubtful};a\n999;b\n"))
 
 
 @pytest.mark.parametrize(
@@ -173,6 +174,17 @@ def test_an_embedding_in_parquet_stays_float32(tmp_path):
 def test_doubtful_cells_are_named(tmp_path, cells, cause):
     with pytest.raises(InputError, match=cause):
         load_columns(tmp_path, value=cells)
+
+
+def test_a_row_for_each_tag_is_not_taken_for_rows_of_one_tag(tmp_path):
+    with pytest.raises(InputError, match="same 'post_id' are copies with one tag each"):
+        load_columns(tmp_path, post_id=[1, 1, 2, 2], text=list("ppqq"), tags=list("abac"))
+
+
+@pytest.mark.parametrize("above", ["", "Stand,Montag,\n"])
+def test_data_that_reads_like_a_header_is_data(tmp_path, above):
+    rows = "Fehler,Art,Labels\nSlow page,bug,a\nFix the title,question,b\nNo sound,bug,a;b\n"
+    assert tag_sets(load(save(tmp_path, above + rows))) == [{"a"}, {"b"}, {"a", "b"}]
 
 
 def model_of(data):

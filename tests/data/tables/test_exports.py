@@ -143,6 +143,11 @@ def test_doccano_with_a_file_for_each_labeller(tmp_path):
         assert archive.read("two.jsonl").decode() == second.replace('["b"]', '["b", "a"]')
 
 
+def test_doccano_with_one_labeller(tmp_path):
+    data = load(save(tmp_path, zipped({"admin.jsonl": documents([], ["a"])}), "export.zip"))
+    assert (data.ids, data.voters.tolist()) == (["8"], [1])
+
+
 def test_two_tables_that_merely_share_ids_are_not_joined(tmp_path):
     files = {"a.jsonl": documents(["a"]), "b.jsonl": documents(["b"]).replace("text 7", "other")}
     with pytest.raises(InputError, match="different text under this id"):

@@ -100,7 +100,9 @@ def test_a_slip_does_not_turn_a_tag_into_a_feature(tmp_path, slip):
         load_columns(tmp_path, a=[0, 1] * 6, b=[1, 0] * 6, c=[0, *[1] * 10, slip], tags=None)
 
 
-@pytest.mark.parametrize("cell", ["['a', 'b", '[[0, 4, "PER"]]', '[{"name": "a"}]', '{"a": 1}', "[{}]"])
+@pytest.mark.parametrize(
+    "cell", ["['a', 'b", '[[0, 4, "PER"]]', '[{"name": "a"}]', '{"a": 1}', "[{}]"]
+)
 def test_what_is_not_a_flat_list_is_refused(tmp_path, cell):
     with pytest.raises(InputError, match=r"line 3, column 'tags'.*not a flat list"):
         load_columns(tmp_path, tags=["['a']", cell])

@@ -7,9 +7,22 @@ import pyarrow.compute as pc
 from tagsift.data.tables.table import Column, as_text, is_list
 
 _OPPOSITES = {
-    "1": "0", "yes": "no", "y": "n", "true": "false", "t": "f", "checked": "unchecked",
-    "wahr": "falsch", "vrai": "faux", "verdadero": "falso", "ja": "nein", "oui": "non",
-    "sí": "no", "si": "no", "x": "", "✓": "", "✔": "",
+    "1": "0",
+    "yes": "no",
+    "y": "n",
+    "true": "false",
+    "t": "f",
+    "checked": "unchecked",
+    "wahr": "falsch",
+    "vrai": "faux",
+    "verdadero": "falso",
+    "ja": "nein",
+    "oui": "non",
+    "sí": "no",
+    "si": "no",
+    "x": "",
+    "✓": "",
+    "✔": "",
 }
 YES = set(_OPPOSITES)
 NO = {"-1", *_OPPOSITES.values()}

@@ -17,6 +17,8 @@ from tagsift.data.tables.table import Column, Table, is_list, is_text, quoted, s
 def find_truth(table: Table, free: list[str], tags: list[str]) -> list[str]:
     """A column named as the truth, or yes-or-no columns named like ``true_sport``."""
     named = [title for title in free if names.says(names.TRUTH, title)]
+    # A yes-or-no column called "gold" is a tag or a feature.
+    named = [title for title in named if not {"1", "yes", "true"} & _answers(table, title)]
     # Data sets for partial labels keep the truth in `target` or `labels`, beside the candidates.
     if not named and any(names.says(names.CANDIDATES, title) for title in tags or free):
         named = [title for title in free if names.plain(title) in ("target", "labels")]
@@ -74,9 +76,13 @@ def tag_names(titles: list[str]) -> dict[str, str]:
 
 def are_indicators(table: Table, titles: list[str]) -> bool:
     """Whether these are a column a tag. One alone, of 0 and 1, is a column of the tags 0 and 1."""
-    answers = sum(bool((answer_words(table.columns[title]) or set()) - {""}) for title in titles)
+    answers = sum(bool(_answers(table, title)) for title in titles)
     empty = sum(not len(sample(table.columns[title][:1000])) for title in titles)
     return len(titles) > 1 and answers > 0 and answers >= (len(titles) - empty) / 2
+
+
+def _answers(table: Table, title: str) -> set[str]:
+    return (answer_words(table.columns[title]) or set()) - {""}
 
 
 def _readings(table: Table, free: list[str]) -> list[list[str]]:
@@ -87,7 +93,7 @@ def _readings(table: Table, free: list[str]) -> list[list[str]]:
     named = [title for title in others if names.says(names.TAGS, re.sub(r" \(\d+\)$", "", title))]
     maybe = [title for title in others if names.says(names.MAYBE_TAGS, title)]
     numbered = [title for title in others if names.says(names.NUMBERED_TAG, title)]
-    lists = [title for title in named + maybe if _holds_lists(table.columns[title])]
+    lists = [title for title in named + maybe if holds_lists(table.columns[title])]
     # "shipping_label" is no rival to "tags", unless it holds lists.
     if simple := [t for t in named if re.fullmatch(r"(tag|label)s?(_\d+)?", names.plain(t))]:
         named = [title for title in named if title in simple or title in lists]
@@ -97,7 +103,7 @@ def _readings(table: Table, free: list[str]) -> list[list[str]]:
     if readings:
         is_sure = lists or any(names.plain(title).endswith("s") for title in named)
         return readings if is_sure else readings + indicators
-    unnamed = [[title] for title in others if _holds_lists(table.columns[title])]
+    unnamed = [[title] for title in others if holds_lists(table.columns[title])]
     # Numbers such as 2,3 are lists only if nothing else is.
     worded = [[title] for [title] in unnamed if not _are_decimals(table.columns[title])]
     plural = [title for title in maybe if names.plain(title).endswith("s")]
@@ -156,7 +162,7 @@ def _is_nearly_binary(column: Column) -> bool:
     return strays <= max(counts.total() >= 10, counts.total() // 100) and bool(YES & {*counts})
 
 
-def _holds_lists(column: Column) -> bool:
+def holds_lists(column: Column) -> bool:
     """Whether some cells list several short names, which other cells use too."""
     if is_list(column):
         lists = [list(map(str, tags or [])) for tags in column[:500].to_pylist()]

@@ -76,17 +76,18 @@ class NumberReader:
 
     def _read_plainly(self, cells: Column) -> Array | None:
         """The quick way, for a column that holds only digits and its decimal mark."""
-        start = set(cells[:100].to_pylist())
+        start = set(cells[:20].to_pylist())
         marks = {".", ","}.intersection(*filter(None, map(_marks, start)))
-        has_points = pc.any(pc.match_substring(cells, ".")).as_py()
-        if marks == {","} and not has_points:
-            cells, self.mark = pc.replace_substring(cells, ",", "."), ","
-        elif marks == {"."}:
+        if marks == {"."}:
             self.mark = self.mark or "."
-        elif has_points and self._table.separator == ";":
-            return None  # 1.234 may be over a thousand.
+        elif pc.any(pc.match_substring(cells, ".")).as_py():
+            if self._table.separator == ";":
+                return None  # 1.234 may be over a thousand.
+        elif marks == {","}:
+            cells, self.mark = pc.replace_substring(cells, ",", "."), ","
+        is_empty = pc.equal(cells, "")
         try:
-            return _floats(pc.if_else(pc.equal(cells, ""), None, cells))
+            return _floats(pc.if_else(is_empty, None, cells) if is_empty.true_count else cells)
         except pa.ArrowException:
             return None
 
@@ -110,9 +111,9 @@ class NumberReader:
             self.mark = possible.pop()
             return self.mark
         doubtful = next((word for word in words if "," in word or "." in word), None)
-        return "." if doubtful is None else self._settle(title, doubtful)
+        return "." if doubtful is None else self._settle(title, doubtful, words)
 
-    def _settle(self, title: str, word: str) -> str:
+    def _settle(self, title: str, word: str, words: list[str]) -> str:
         """The decimal mark of a column whose cells are all like 1,234."""
         if self._shown is None:
             columns = (self._table.columns[title] for title in self._titles)
@@ -122,12 +123,14 @@ class NumberReader:
             return min(self._shown)
         if self._trained_mark and ("," in word or self._table.separator == ";"):
             return self._trained_mark
-        if "." in word or self._table.separator == ",":
+        # Where semicolons separate, 999 beside 1.234 suggests a point between thousands.
+        may_group = self._table.separator == ";" and any("." not in other for other in words)
+        if self._table.separator == "," or ("." in word and not may_group):
             return "."
         raise InputError(
-            f"{self._table.place_of(word, title)}: the comma in {quoted([word])} may mark decimals "
-            "or thousands. Save the numbers without separators of thousands and with a decimal "
-            "point, or use --ignore."
+            f"{self._table.place_of(word, title)}: the mark in {quoted([word])} may be for "
+            "decimals or thousands. Save the numbers without marks for thousands, or as an Excel "
+            "workbook; or use --ignore."
         )
 
     def _check_units(self, title: str, words: list[str]) -> None:

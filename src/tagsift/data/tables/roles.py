@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from tagsift._errors import InputError
 from tagsift.data.options import ReadOptions
 from tagsift.data.tables import names
-from tagsift.data.tables.finding_tags import find_tags, find_truth
+from tagsift.data.tables.finding_tags import find_tags, find_truth, holds_lists
 from tagsift.data.tables.table import Column, Table, as_text, is_list, is_text, quoted, sample
 
 
@@ -62,6 +62,8 @@ def find_roles(table: Table, options: ReadOptions, trained: list[str]) -> Roles:
     # A file's only other column is a feature, whatever it looks like.
     unnamed = [title for title in free if _looks_like_id(title, table, is_alone=not named_ids)]
     ids = named_ids + (take(unnamed) if len(unnamed) < len(free) or roles.text or trained else [])
+    if not (options.trained or table.voters):
+        _check_one_row_an_item(table, [roles.id] if roles.id else named_ids, roles.tags, free)
     roles.id = roles.id or _choose_id(ids, table)
     roles.left_out |= {title: "an id" for title in ids if title != roles.id}
     used = {*free, *roles.text}
@@ -115,11 +117,13 @@ def _names_tags(title: str) -> bool:
 def _is_named_id(title: str, column: Column) -> bool:
     if is_list(column):
         return False
-    if title == "#" or names.plain(title) in ("id", "uuid", "guid", "uid"):
+    if names.says(names.TAGS, title) or names.says(names.MAYBE_TAGS, title):
+        return False
+    if title == "#" or re.fullmatch(r"(\w+_)?(uu|gu|u)?id", names.plain(title)):
         return True
-    # A repeating customer_id is a category.
+    # Other names, such as "key" and "number", need cells that bear them out.
     is_named = any(names.says(kind, title) for kind in (names.ID, names.MAYBE_ID))
-    if not (is_named or names.says(names.UNNAMED, title)) or names.says(names.TAGS, title):
+    if not (is_named or names.says(names.UNNAMED, title)):
         return False
     cells = sample(column).to_pylist()
     is_measure = any(re.fullmatch(r"-?\d+[.,]\d*[1-9]\d*", cell) for cell in cells[:50])
@@ -148,13 +152,34 @@ def _looks_like_id(title: str, table: Table, is_alone: bool) -> bool:
     return are_codes and len(pc.unique(column)) >= 0.99 * len(column)
 
 
+def _check_one_row_an_item(
+    table: Table, ids: list[str], tags: list[str], features: list[str]
+) -> None:
+    """A database join gives a row for each tag of an item, which would pass for rows of one tag."""
+    if len(tags) > 1 or not features:
+        return
+    for title in ids:
+        n_items = len(pc.unique(table.columns[title]))
+        if not 1 < n_items < 0.8 * len(table) or holds_lists(table.columns[tags[0]]):
+            continue
+        cells = (as_text(table.columns[name]).to_pylist() for name in [title, *features[:5]])
+        if len(set(zip(*cells, strict=True))) == n_items:
+            raise InputError(
+                f"{table.name}: rows with the same {title!r} are copies with one tag each. Give "
+                f"each item one row that lists its tags, or use --ignore {title!r}."
+            )
+
+
 def _choose_id(titles: list[str], table: Table) -> str | None:
     def rank(title: str) -> tuple[bool, ...]:
         repeats = len(pc.unique(table.columns[title])) < len(table)
         is_unnamed = names.says(names.UNNAMED, title)
         return names.plain(title) != "id", repeats, is_unnamed, not names.says(names.ID, title)
 
-    best = min(titles, key=rank, default=None)
+    def names_rows(title: str) -> bool:
+        return names.plain(title) == "id" or len(pc.unique(table.columns[title])) > len(table) / 2
+
+    best = min(filter(names_rows, titles), key=rank, default=None)
     # pandas' index counts from 0, which beside row numbers from 1 would only mislead.
     if best and names.says(names.UNNAMED, best):
         return None if all(map(str.isdecimal, sample(table.columns[best]).to_pylist())) else best

@@ -82,7 +82,7 @@ class Spelling:
             return cls((_ANGLES,), bracketed)
         holding = {name: list(filter(_finder(name), bare)) for name in _SEPARATORS}
         present = [name for name, found in holding.items() if found]
-        trial = {cell for group in (bare, *holding.values()) for cell in _spread(group)}
+        trial = {cell[:2000] for group in (bare, *holding.values()) for cell in _spread(group)}
         known = set(map(tag_key, known))
 
         def vocabulary(separators: tuple[str, ...]) -> set[str]:
@@ -187,7 +187,8 @@ def _item_pattern(separators: tuple[str, ...]) -> re.Pattern[str]:
     stop = "|".join((_SEPARATORS | _WEAK_SEPARATORS)[name] for name in separators) or "(?!)"
     # A separator inside quotes, or inside brackets as in "Food (hot, cold)", is part of the tag.
     quoted = rf'(?P<quoted>"(?:[^"]|"")++")(?=[ ]*+(?:{stop}|\Z)|{stop})'
-    return re.compile(rf"{quoted}|(?=\S)(?:(?<=[\w ])\(\w[^()]*+\)|(?!{stop}).)++", re.DOTALL)
+    bare = rf"(?=\S)(?:\w++|(?<=[\w ])\(\w[^()]*+\)|(?!{stop}).)++"
+    return re.compile(f"{quoted}|{bare}", re.DOTALL)
 
 
 def _items(cell: str, separators: tuple[str, ...]) -> list[Item]:

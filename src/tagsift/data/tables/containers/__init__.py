@@ -51,14 +51,18 @@ def _read(content: bytes, name: str, suffix: str, expected: Expected) -> Table:
     if suffix in _EXCEL or content.startswith(b"PK\x03\x04"):
         return read_workbook(content, name, expected)
     text = decode(content, name)
-    table = _read_json(text, name) if suffix in _JSON else read_delimited(text, name, expected)
+    table = (
+        _read_json(text, name, suffix) if suffix in _JSON else read_delimited(text, name, expected)
+    )
     table.notes[:0] = text.notes
     return mark_bookkeeping(table)
 
 
-def _read_json(text: Text, name: str) -> Table:
+def _read_json(text: Text, name: str, suffix: str) -> Table:
     document = Document.parse(text, name)
-    return read_label_studio(document) if is_label_studio(document) else read_records(document)
+    if is_label_studio(document):
+        return read_label_studio(document)
+    return read_records(document, by_line=suffix != ".json")
 
 
 def _read_zip(content: bytes, name: str, _suffix: str, expected: Expected) -> Table:
@@ -80,16 +84,16 @@ def _read_zip(content: bytes, name: str, _suffix: str, expected: Expected) -> Ta
         member: _read(files[member], f"{name}: {member}", suffixes[member], expected)
         for member in members
     }
-    if len(tables) == 1:
-        table = tables[members[0]]
-        return replace(
-            table,
-            description=f"{table.description}, zipped",
-            render=partial(_render_zipped, content, members[0], table),
-        )
-    if not is_per_labeller(list(tables.values())):
+    if is_per_labeller(tables):
+        return join_labellers(tables, content, name)
+    if len(tables) > 1:
         raise InputError(several)
-    return join_labellers(tables, content, name)
+    table = tables[members[0]]
+    return replace(
+        table,
+        description=f"{table.description}, zipped",
+        render=partial(_render_zipped, content, members[0], table),
+    )
 
 
 def _render_zipped(content: bytes, member: str, table: Table, edits: Edits) -> bytes:

@@ -39,19 +39,19 @@ def read_parquet(content: bytes, name: str) -> Table:
         unpacked = sum(chunk.total_uncompressed_size + chunk.num_values for chunk in chunks)
         limits.check_unpacked(unpacked, len(content), name)
         limits.check_memory(8 * sum(chunk.num_values for chunk in chunks), name)
-        stored = file.read()
+        stored = file.read().combine_chunks()
         stored.validate(full=True)
         codec = chunks[0].compression if chunks else None
         return _table(stored, name, "Parquet", codec if codec in _CODECS else "NONE")
 
 
 def read_frame(frame: Any) -> Table:
-    """A DataFrame's index is a column too, unless it merely counts the rows."""
+    """A DataFrame's index is a column too, unless it is of numbers and has no name."""
     if not isinstance(frame, pd.DataFrame):
         frame = frame.to_pandas()
     index = frame.index
     series = {}
-    if any(index.names) or not index.equals(pd.RangeIndex(len(frame))):
+    if any(index.names) or not pd.api.types.is_integer_dtype(index):
         for level, title in enumerate(index.names):
             if title not in frame.columns or title is None:
                 series[str(title or f"__index_level_{level}__")] = index.get_level_values(level)
@@ -86,13 +86,17 @@ def _table(stored: Any, name: str, description: str, codec: str) -> Table:
     leaves = [
         leaf
         for at, title in enumerate(stored.column_names)
-        for leaf in _leaves(stored.column(at).combine_chunks(), title, (at,), name)
+        for leaf in _leaves(_whole(stored.column(at)), title, (at,), name)
     ]
     titles = unique_names(title.strip() or f"Unnamed: {path[0]}" for title, path, _ in leaves)
     paths = {title: leaf[1] for title, leaf in zip(titles, leaves, strict=True)}
     columns = {title: _usual(leaf[2]) for title, leaf in zip(titles, leaves, strict=True)}
     render = partial(_render, stored, paths, codec)
     return Table(name, description, columns, render, range(1, stored.num_rows + 1))
+
+
+def _whole(chunks: Any) -> Column:
+    return chunks.chunk(0) if chunks.num_chunks == 1 else chunks.combine_chunks()
 
 
 def _leaves(array: Any, title: str, path: _Path, name: str) -> Iterator[tuple[str, _Path, Column]]:
@@ -140,7 +144,7 @@ def _usual(array: Any) -> Column:
 def _render(stored: Any, paths: dict[str, _Path], codec: str, edits: Edits) -> bytes:
     for title, cells in edits.items():
         at, *inner = paths[title]
-        array = _edited(stored.column(at).combine_chunks(), inner, cells)
+        array = _edited(_whole(stored.column(at)), inner, cells)
         field = stored.field(at).with_type(array.type)
         stored = stored.set_column(
             at, field.with_nullable(field.nullable or array.null_count > 0), array

@@ -51,12 +51,14 @@ class _Dialect:
                 'its end. Close it, and write a quote inside a cell as two ("").'
             ) from None
 
-    @property
-    def field(self) -> re.Pattern[str]:
-        """Matches one field as it is written."""
-        bare = rf"[^{re.escape(self.separator)}\r\n]*"
-        quoted = f'{" *" if self.spaced else ""}"(?:[^"]++|"")*+"'
-        return re.compile(f"(?:{quoted})?{bare}" if self.quotes else bare)
+    def field_at(self, offset: int) -> re.Pattern[str]:
+        """Matches a row up to this field, which is the group. A short row may lack it."""
+        separator = re.escape(self.separator)
+        quoted = f'(?:{" *" if self.spaced else ""}"(?:[^"]++|"")*+")?+' if self.quotes else ""
+        field = rf"{quoted}[^{separator}\r\n]*+"
+        if not offset:
+            return re.compile(f"({field})")
+        return re.compile(f"{field}(?:{separator}{field}){{{offset - 1}}}(?:{separator}({field}))?")
 
     def spell(self, value: str, like: str) -> str:
         """A field for `value`, padded and quoted as `like` is."""
@@ -182,17 +184,16 @@ def _render(
     for column, cells in edits.items():
         for row, value in cells.items():
             by_line.setdefault(positions[row], {})[offsets[column]] = value
-    content, field = text.content, dialect.field
-    pieces, copied = [], 0
+    fields = {offsets[column]: dialect.field_at(offsets[column]) for column in edits}
+    content, pieces, copied = text.content, [], 0
     for position, line in enumerate(_LINE.finditer(content), start=1):
-        values, end = by_line.get(position, {}), line.start()
-        for offset in range(max(values, default=-1) + 1):
-            is_absent = offset > 0 and not content.startswith(dialect.separator, end)
-            start = end + (offset > 0 and not is_absent)
-            end = field.match(content, start).end()  # type: ignore[union-attr]
-            if offset in values:
-                new = dialect.spell(values[offset], like=content[start:end])
-                before = content[copied:start]
-                pieces += [before.rstrip(" ") + dialect.separator if is_absent else before, new]
-                copied = end
+        for offset, value in sorted(by_line.get(position, {}).items()):
+            match = fields[offset].match(content, line.start())
+            assert match is not None
+            if match[1] is None:
+                pieces += [content[copied : match.end()].rstrip(" "), dialect.separator]
+            else:
+                pieces.append(content[copied : match.start(1)])
+            pieces.append(dialect.spell(value, like=match[1] or ""))
+            copied = match.end()
     return text.encode("".join([*pieces, content[copied:]]))

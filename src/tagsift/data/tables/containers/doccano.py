@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import partial
+from pathlib import PurePath
 
 import numpy as np
 import pyarrow as pa
@@ -41,11 +42,16 @@ def mark_bookkeeping(table: Table) -> Table:
     return table
 
 
-def is_per_labeller(tables: list[Table]) -> bool:
+def is_per_labeller(files: dict[str, Table]) -> bool:
     """Whether the files are about the same rows, and not, say, a training and a test set."""
+    tables = list(files.values())
     label = _label_column(tables[0])
     if not all({"id", label} <= table.columns.keys() for table in tables):
         return False
+    if len(tables) == 1:
+        member = PurePath(*files)
+        is_like_doccano = label == "label" and "text" in tables[0].columns
+        return is_like_doccano and member.suffix == ".jsonl" and member.stem != "all"
     ids = [set(as_text(table.columns["id"]).to_pylist()) for table in tables]
     return len(set().union(*ids)) < sum(map(len, ids))
 
@@ -83,7 +89,7 @@ def join_labellers(tables: dict[str, Table], content: bytes, name: str) -> Table
     columns[label] = pa.array(votes, TEXT_LISTS)
     table = Table(
         name,
-        f"doccano export of {len(tables)} labellers",
+        "doccano export, one file a labeller",
         columns,
         partial(_render, content, name, labellers),
         range(1, len(joined) + 1),

@@ -1,7 +1,6 @@
 """The table in a grid of cells, under any title and without empty rows or a row of totals."""
 
 import re
-from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import chain, islice, pairwise
@@ -15,7 +14,7 @@ from tagsift._errors import InputError
 from tagsift.data import limits
 from tagsift.data.tables import names
 from tagsift.data.tables.names import Expected
-from tagsift.data.tables.table import TEXT, TEXT_LISTS, Column, unique_names
+from tagsift.data.tables.table import TEXT, TEXT_LISTS, Column, as_text, unique_names
 
 HEAD_ROWS = 60
 _MANY_COLUMNS = 20
@@ -55,7 +54,7 @@ def read_grid(rows: Iterable[Row], name: str, unit: str, expected: Expected) -> 
     header = head[start].cells
     if len(header) < _MANY_COLUMNS:
         head += islice(rows, 1000)  # The first row's tags may be rare ones.
-    if has_header := _is_header(head[start:], expected):
+    if _is_header(head[start:], expected):
         start += 1
     else:
         grid.notes.append("No header was found, so the columns are 'column 1', 'column 2', ...")
@@ -69,8 +68,7 @@ def read_grid(rows: Iterable[Row], name: str, unit: str, expected: Expected) -> 
     columns = _transpose(body, len(header), name)
     titles = [" ".join(title.split()) or f"Unnamed: {at}" for at, title in enumerate(header)]
     for offset, (title, column) in enumerate(zip(unique_names(titles), columns, strict=True)):
-        is_empty = not pc.max(pc.binary_length(pc.utf8_trim_whitespace(column))).as_py()
-        if not (is_empty and has_header and not header[offset].strip()):
+        if header[offset].strip() or pc.any(pc.not_equal(as_text(column), "")).as_py():
             grid.columns[title], grid.offsets[title] = column, offset
     return grid
 
@@ -78,22 +76,26 @@ def read_grid(rows: Iterable[Row], name: str, unit: str, expected: Expected) -> 
 def find_start(head: list[Row], expected: Expected) -> int:
     """Which of the first rows is the header, or else the first row of data."""
     counts = [sum(map(bool, map(str.strip, row.cells))) for row in head]
-    usual = Counter(counts[len(counts) // 2 :]).most_common(1)[0][0]
-    # A header may lack the name of an index column.
-    wide_enough = usual if usual < 3 else max(2, usual - 1 - usual // 4)
-    first_wide = next(at for at, count in enumerate(counts) if count >= wide_enough)
-    known = [expected.count(row.cells) for row in head[: first_wide + 10]]
-    best = known.index(max(known))
-    if known[best] >= 2:
+    # A header may lack the name of an index column, and a row may have a remark beside it.
+    most = max(counts)
+    wide = next(at for at, n in enumerate(counts) if n >= max(min(most, 2), most - 1 - most // 4))
+    known = [expected.count(row.cells) for row in head[: wide + 10]]
+    names_tags = [
+        count > 1 and found > 0 and any(names.says(names.TAGS, cell) for cell in row.cells)
+        for row, count, found in zip(head, counts, known, strict=False)
+    ]
+    best = max(range(len(known)), key=lambda at: (names_tags[at], known[at]))
+    signs = [known[best] > 1, names_tags[best]]
+    if best <= wide and any(signs):
+        return best
+    # Data may hold words such as "title" too, so a row below a wide one needs more to show.
+    if best > wide and not known[wide] and sum(signs) + (counts[best] > max(counts[:best])) > 1:
         return best
     if len(head[0].cells) == 1 and names.same(head[0].cells[0]) in expected.given:
         return 0
-    # Above the first wide row, a row as long as it is data whose last cells are empty.
-    is_title = [
-        count <= 1 or len(row.cells) < len(head[first_wide].cells) or count < usual / 2
-        for row, count in zip(head, counts, strict=True)
-    ]
-    return min(first_wide, is_title.index(False) if False in is_title else first_wide)
+    if not wide or _is_header(head[wide:], expected):
+        return wide
+    return next(at for at, count in enumerate(counts) if count > 1)
 
 
 def _is_header(rows: list[Row], expected: Expected) -> bool:

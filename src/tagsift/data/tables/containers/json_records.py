@@ -30,8 +30,9 @@ class _Layout:
         return (*self.root, *steps, *keys[1:])
 
 
-def read_records(document: Document) -> Table:
-    layout = _find_layout(document)
+def read_records(document: Document, by_line: bool) -> Table:
+    """With `by_line`, a file of one object is one row, whatever lists it holds."""
+    layout = _find_layout(document, by_line)
     by_line = not layout.root
     unit = "line" if by_line else "record"
     positions = document.lines if by_line else range(1, len(layout.records) + 1)
@@ -82,11 +83,11 @@ def _are_choices(cells: Iterable[Any]) -> bool:
     return all(cell is None or list(cell) == ["choices"] for cell in cells)
 
 
-def _find_layout(document: Document) -> _Layout:
+def _find_layout(document: Document, by_line: bool) -> _Layout:
     top = document.values[0]
     if len(document.values) == 1 and isinstance(top, list):
         return _Layout(top, (0,), range(len(top)))
-    if len(document.values) == 1 and isinstance(top, dict) and top:
+    if len(document.values) == 1 and isinstance(top, dict) and top and not by_line:
         layout = _layout_in_object(top, document.name)
         if layout is not None:
             return layout
