@@ -1,3 +1,4 @@
+import signal
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,6 +15,34 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 
+NO_SHARED_DATA = "needs the public data sets in ../shared/data"
+
+
+def pytest_addoption(parser):
+    parser.addoption(
+        "--strict-skips",
+        action="store_true",
+        help="Fail a test that skips, unless it lacks only the public data sets.",
+    )
+
+
+@pytest.hookimpl(wrapper=True, tryfirst=True)
+def pytest_runtest_makereport(item):
+    return fail_if_skipped((yield), item.config)
+
+
+@pytest.hookimpl(wrapper=True, tryfirst=True)
+def pytest_make_collect_report(collector):
+    return fail_if_skipped((yield), collector.config)
+
+
+def fail_if_skipped(report, config):
+    if config.getoption("--strict-skips") and report.skipped and not hasattr(report, "wasxfail"):
+        *_, reason = report.longrepr
+        if not reason.endswith(NO_SHARED_DATA):
+            report.outcome, report.longrepr = "failed", f"--strict-skips: {reason}"
+    return report
+
 
 class Outcome(NamedTuple):
     status: int
@@ -26,7 +55,7 @@ def shared_data():
     """The folder of public data sets, which a clone does not have."""
     folder = Path(__file__).resolve().parents[2] / "shared" / "data"
     if not folder.is_dir():
-        pytest.skip("needs the public data sets in ../shared/data")
+        pytest.skip(NO_SHARED_DATA)
     return folder
 
 
@@ -41,3 +70,11 @@ def run(capsys):
         return Outcome(stop.value.code or 0, *capsys.readouterr())
 
     return run
+
+
+@pytest.fixture
+def ctrl_c_works():
+    """A shell starts a job in the background with Ctrl-C ignored."""
+    previous = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, previous)

@@ -1,5 +1,6 @@
 """Results go to stdout; progress, notes, warnings and errors go to stderr."""
 
+import errno
 import json
 import math
 import os
@@ -7,12 +8,21 @@ import signal
 import sys
 import threading
 import warnings
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
+from pathlib import Path
 from typing import Any, NoReturn
 
 from tagsift._errors import InputError, MissingExtraError
 from tagsift._progress import showing_progress
+from tagsift._signals import handling_stops
+from tagsift.cli._bars import Bars
+
+_REMEDIES: dict[int | None, str] = {
+    errno.ENOSPC: "Free some space, or write elsewhere.",
+    errno.EROFS: "Choose another --out.",
+    errno.EACCES: "Check its permissions, and that no other program has it open.",
+}
 
 
 def tell(message: str) -> None:
@@ -28,44 +38,97 @@ def print_json(result: Any) -> None:
 @contextmanager
 def plain_failures() -> Iterator[None]:
     """Show progress and one-line warnings, and end any foreseen failure with one message."""
-    _prepare_process()
+    _prepare_streams()
     try:
-        with warnings.catch_warnings(), showing_progress(_Bars() if sys.stderr.isatty() else None):
+        with (
+            warnings.catch_warnings(),
+            _stops_as_interrupts(),
+            closing(Bars()) as bars,
+            showing_progress(bars if sys.stderr.isatty() else None),
+        ):
             warnings.showwarning = _WarningLines()
             try:
                 yield
             finally:
                 sys.stdout.flush()
-    except BrokenPipeError:
-        # Python flushes stdout again on exit, which would complain.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        raise SystemExit(1) from None
     except (InputError, MissingExtraError) as error:
-        _fail(str(error))
+        _end(2, f"Error: {error}")
     except OSError as error:
-        _fail(f"{error.filename}: {error.strerror}." if error.filename else str(error))
+        if _is_closed_pipe(error):
+            _end(1)
+        _end(2, f"Error: {_describe(error)}")
     except MemoryError:
-        _fail("Out of memory. Try the default method, or a folder of Parquet files with Dask.")
+        remedy = "Try the default method, or a folder of Parquet files with Dask."
+        _end(2, f"Error: Out of memory. {remedy}")
     except (KeyboardInterrupt, SystemExit) as stop:
         # Typer turns Ctrl-C into exit status 130.
         if isinstance(stop, SystemExit) and stop.code != 130:
-            raise
-        tell("Interrupted. Earlier outputs are unchanged.")
-        raise SystemExit(130) from None
+            _end(stop.code)
+        _end(130, "Interrupted. No output is left half-written.")
 
 
-def _prepare_process() -> None:
-    if threading.current_thread() is threading.main_thread():
-        # A polite kill unwinds like Ctrl-C, so that unfinished outputs are removed.
-        signal.signal(signal.SIGTERM, signal.default_int_handler)
-    for stream in (sys.stdout, sys.stderr):
-        if hasattr(stream, "reconfigure"):
+@contextmanager
+def _stops_as_interrupts() -> Iterator[None]:
+    """Any request to stop unwinds like Ctrl-C, so that unfinished outputs are removed."""
+    requested, report_ignored = threading.Event(), sys.unraisablehook
+
+    def interrupt(*_: Any) -> NoReturn:
+        requested.set()
+        raise KeyboardInterrupt
+
+    def repeat_if_lost(ignored: Any) -> None:
+        # Python drops an exception that is raised in a callback, as while Numba compiles.
+        if not isinstance(ignored.exc_value, KeyboardInterrupt):
+            return report_ignored(ignored)
+        again = threading.Timer(0.05, signal.raise_signal, [signal.SIGTERM])
+        again.daemon = True
+        return again.start()
+
+    sys.unraisablehook = repeat_if_lost
+    try:
+        with handling_stops(interrupt):
+            yield
+    except Exception:
+        # Compiled code passes an interrupt on as some other error.
+        if requested.is_set():
+            raise KeyboardInterrupt from None
+        raise
+    finally:
+        sys.unraisablehook = report_ignored
+
+
+def _prepare_streams() -> None:
+    for name in ("stdout", "stderr"):
+        stream = getattr(sys, name)
+        if stream is None:
+            setattr(sys, name, Path(os.devnull).open("w", encoding="utf-8"))  # noqa: SIM115
+        elif hasattr(stream, "reconfigure"):
             stream.reconfigure(errors="backslashreplace")
 
 
-def _fail(message: str) -> NoReturn:
-    tell(f"Error: {message}")
-    raise SystemExit(2)
+def _is_closed_pipe(error: OSError) -> bool:
+    on_windows = sys.platform == "win32" and error.errno == errno.EINVAL and not error.filename
+    return isinstance(error, BrokenPipeError) or on_windows
+
+
+def _describe(error: OSError) -> str:
+    if not error.strerror:
+        return str(error)
+    place = f"{error.filename}: " if error.filename else ""
+    return f"{place}{error.strerror}. {_REMEDIES.get(error.errno, '')}".rstrip()
+
+
+def _end(status: str | int | None, message: str | None = None) -> NoReturn:
+    with suppress(OSError):
+        if message:
+            tell(message)
+    for stream in filter(None, (sys.__stdout__, sys.__stderr__)):
+        try:
+            stream.flush()
+        except OSError:
+            # Python flushes again on exit, and would complain.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+    raise SystemExit(status) from None
 
 
 def _finite(value: Any) -> Any:
@@ -86,29 +149,3 @@ class _WarningLines:
         if str(message) not in self._shown:
             self._shown.add(str(message))
             tell(f"Warning: {message}")
-
-
-class _Bars:
-    """A bar for each loop under way. Bars vanish when their work is done."""
-
-    def __init__(self) -> None:
-        self._progress: Any = None
-
-    def __call__(self, steps: Iterable[Any], description: str, total: int | None) -> Iterator[Any]:
-        from rich.console import Console
-        from rich.markup import escape
-        from rich.progress import Progress
-
-        if self._progress is None:
-            console = Console(stderr=True)
-            self._progress = Progress(console=console, transient=True, redirect_stdout=False)
-        task = self._progress.add_task(escape(description), total=total)
-        self._progress.start()
-        try:
-            for step in steps:
-                yield step
-                self._progress.advance(task)
-        finally:
-            self._progress.remove_task(task)
-            if not self._progress.tasks:
-                self._progress.stop()

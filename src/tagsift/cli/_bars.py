@@ -1,0 +1,35 @@
+"""Progress bars on a terminal."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+
+class Bars:
+    """A bar for each loop under way. Bars vanish when their work is done."""
+
+    def __init__(self) -> None:
+        self._progress: Any = None
+
+    def __call__(self, steps: Iterable[Any], description: str, total: int | None) -> Iterator[Any]:
+        from rich.console import Console
+        from rich.markup import escape
+        from rich.progress import Progress
+
+        if self._progress is None:
+            console = Console(stderr=True)
+            self._progress = Progress(console=console, transient=True, redirect_stdout=False)
+        task = self._progress.add_task(escape(description), total=total)
+        self._progress.start()
+        try:
+            for step in steps:
+                yield step
+                self._progress.advance(task)
+        finally:
+            self._progress.remove_task(task)
+            if not self._progress.tasks:
+                self.close()
+
+    def close(self) -> None:
+        """Give the cursor back. A loop that an error cut short has not done so."""
+        if self._progress is not None and self._progress.live.is_started:
+            self._progress.stop()
