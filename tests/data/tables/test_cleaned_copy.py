@@ -3,6 +3,7 @@
 import io
 import json
 import pickle
+import re
 import zipfile
 
 import openpyxl
@@ -213,6 +214,20 @@ def test_a_workbook_keeps_everything_else(tmp_path):
     assert changed == ["xl/worksheets/sheet2.xml"]
 
 
+def test_a_filled_down_formula_gives_way_to_its_values(tmp_path):
+    rows = [["text", "tags"], ["one", "FIRST"], ["two", "SECOND"]]
+    with zipfile.ZipFile(io.BytesIO(xlsx(S=rows))) as book:
+        parts = {part: book.read(part).decode() for part in book.namelist()}
+    sheet = parts["xl/worksheets/sheet1.xml"]
+    for cell, formula in [("B2", ' ref="B2:B3">"a;b"</f>'), ("B3", "/>")]:
+        stored = f'<c r="{cell}" t="str"><f t="shared" si="0"{formula}<v>a;b</v></c>'
+        sheet = re.sub(f'<c r="{cell}".*?</c>', stored, sheet)
+    parts |= {"xl/worksheets/sheet1.xml": sheet, "xl/calcChain.xml": "<calcChain/>"}
+    path = clean(load(save(tmp_path, zipped(parts), "t.xlsx")), ["a", "ab"], tmp_path)
+    assert [cell.value for cell in openpyxl.load_workbook(path).active["B"]] == ["tags", "a", "a;b"]
+    assert "xl/calcChain.xml" not in archives.zip_names(path)
+
+
 @pytest.mark.parametrize(("yes", "no"), [(1, 0), (True, False), (1, -1), ("YES", "NO")])
 def test_yes_or_no_cells_keep_their_type(tmp_path, yes, no):
     before, after = marks([["p"], ["p"]], yes, no), marks([["q"], ["p"]], yes, no)
@@ -221,6 +236,12 @@ def test_yes_or_no_cells_keep_their_type(tmp_path, yes, no):
     assert repr(list(openpyxl.load_workbook(path).active.values)[1][1:]) == repr((no, yes))
     path = clean(load(frame(before)), ["q", "p"], tmp_path)
     pd.testing.assert_frame_equal(pd.read_parquet(path), frame(after))
+
+
+def test_a_dataframe_of_types_that_parquet_lacks(tmp_path):
+    odd = {"band": pd.cut([1, 9], 2), "mixed": [1, "x"], "extra": [{}, {}], "tags": [{"a"}, {"b"}]}
+    copy = pd.read_parquet(clean(load(pd.DataFrame(odd, index=[5, 2])), ["a", ""], tmp_path))
+    assert (list(copy), list(map(list, copy["tags"]))) == (list(odd), [["a"], []])
 
 
 def test_parquet_keeps_its_schema_and_codec(tmp_path):

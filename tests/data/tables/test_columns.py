@@ -65,6 +65,8 @@ def test_options_settle_it(tmp_path):
     data = load_columns(tmp_path, options, **columns)
     assert (data.ids, list(data.records), data.truth.sum()) == (list("uvwxyz"), ["text"], 7)
     assert "labels" not in load_columns(tmp_path, {"tags": "tags"}, **columns).records
+    data = load_columns(tmp_path, {"tags": "tags"}, tags=LISTS, label_names=LISTS)
+    assert list(data.records) == ["text"]
     with pytest.raises(InputError, match=r"no column 'tgas' \(--tags\). Its columns are 'tags'"):
         load_columns(tmp_path, {"tags": "tgas"}, **columns)
     with pytest.raises(InputError, match="both --tags and --text"):

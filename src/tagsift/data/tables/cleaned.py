@@ -26,17 +26,15 @@ class TableSource:
     render: Callable[[Edits], bytes]
     tags: ListColumns | IndicatorColumns | None
     vocabulary: Vocabulary
-    # The file that names numbered tags. The copy needs it too.
-    names_file: Path | None = None
 
     def write_cleaned(self, data: Dataset, kept: Matrix, folder: Path) -> list[Path]:
         if self.tags is None:
             raise InputError("These rows have no tags, so there is nothing to clean.")
         written = [folder / f"cleaned{self.suffix}"]
         archives.write_bytes(written[0], self.render(self.tags.edits(self._changes(data, kept))))
-        if self.names_file is not None:
+        if self.vocabulary.file is not None:
             written.append(folder / "labels.txt")
-            written[1].write_bytes("".join(f"{n}\n" for n in self.vocabulary.names).encode("utf-8"))
+            written[1].write_bytes(archives.read_bytes(self.vocabulary.file))
         return written
 
     def _changes(self, data: Dataset, kept: Matrix) -> dict[int, Change]:

@@ -5,6 +5,8 @@ from collections import Counter
 from itertools import groupby, pairwise
 from typing import NoReturn
 
+import pyarrow as pa
+
 from tagsift._errors import InputError
 from tagsift.data.options import ReadOptions
 from tagsift.data.tables import names
@@ -165,6 +167,8 @@ def _is_nearly_binary(column: Column) -> bool:
 def holds_lists(column: Column) -> bool:
     """Whether some cells list several short names, which other cells use too."""
     if is_list(column):
+        if pa.types.is_floating(column.type.value_type):
+            return False
         lists = [list(map(str, tags or [])) for tags in column[:500].to_pylist()]
     elif is_text(column):
         cells = [cell for cell in sample(column, 300).to_pylist() if len(cell) < 2000]

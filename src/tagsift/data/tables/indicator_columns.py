@@ -1,5 +1,6 @@
 """Tags held as one yes-or-no column each."""
 
+import warnings
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -9,9 +10,10 @@ import numpy as np
 import pyarrow as pa
 
 from tagsift._arrays import Array
-from tagsift._errors import InputError
+from tagsift._errors import InputError, TagsiftWarning
 from tagsift.data.tables.answers import NO, YES, answer_of, opposite_of
 from tagsift.data.tables.list_columns import Change, group_by_row
+from tagsift.data.tables.spelling import tag_key
 from tagsift.data.tables.table import (
     TEXT,
     Column,
@@ -52,11 +54,15 @@ class IndicatorColumns:
             title: _answers(column, counts[title], everywhere)
             for title, column in self.cells.items()
         }
+        titles = {tag_key(tag): title for tag, title in self.titles.items()}
         edits: Edits = {}
         for row, (dropped, added) in changes.items():
-            for tags, answer in ((dropped, False), (added, True)):
-                for title in (self.titles[tag] for tag in tags if tag in self.titles):
+            for tag, answer in (dict.fromkeys(dropped, False) | dict.fromkeys(added, True)).items():
+                if title := titles.get(tag_key(tag)):
                     edits.setdefault(title, {})[row] = answers[title][answer]
+                else:
+                    message = f"The cleaned copy lacks the tag {tag!r}, which has no column."
+                    warnings.warn(message, TagsiftWarning, stacklevel=2)
         return edits
 
 

@@ -8,9 +8,10 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 import pyarrow.compute as pc
+from scipy import sparse
 
+from tagsift._arrays import Array, Matrix
 from tagsift._errors import InputError
 from tagsift._spreadsheets import unguard
 from tagsift.data import archives, limits
@@ -36,67 +37,46 @@ _Tags = ListColumns | IndicatorColumns
 def read_table(source: Path | pd.DataFrame, options: ReadOptions) -> Dataset:
     """Read a table or an annotation export. The result's notes say what was chosen."""
     table, options = _open(source, options)
-    if not len(table):
-        raise InputError(f"{table.name} has no rows of data. Check that it was saved whole.")
     trained = options.trained
     matched = match_trained(table, trained) if trained else {}
     roles = find_roles(table, options, list(matched.values()))
-    notes = table.notes
-
-    known = trained.label_names if trained else []
-    tags = _read_tags(table, roles.tags, known) if roles.tags else None
-    spellings = _spellings(tags)
-    truth = _read_tags(table, roles.truth, spellings) if roles.truth else None
-    if not (spellings or trained):
-        raise InputError(
-            f"{table.name}: {quoted(roles.tags)} holds no tag in any row. Tag some rows, or name "
-            "another column with --tags."
-        )
-    # The truth may add tags, but has no say in how the others are spelt.
-    spellings.update(dict.fromkeys(_spellings(truth), 0))
-    names_file = _names_file(source, options, spellings)
-    where = f"{table.name}, column {quoted(roles.tags)}"
-    if names_file:
-        vocabulary = Vocabulary.from_file(names_file, spellings, where)
-    else:
-        vocabulary = Vocabulary.from_spellings(spellings, where)
-    if trained:
-        vocabulary = vocabulary.for_model(trained.label_names)
-    notes += _tag_notes(table, roles, tags) + vocabulary.notes
+    tags = _read_tags(table, roles.tags, trained.label_names if trained else [])
+    truth = _read_tags(table, roles.truth, _spellings(tags))
+    table.notes += _tag_notes(roles, tags)
+    vocabulary = _vocabulary(table, roles, tags, truth, source, options)
     _leave_out_copies(table, roles, vocabulary)
+    ids = _read_ids(table, roles.id)
 
-    voters = table.voters.get(roles.tags[0]) if len(roles.tags) == 1 else None
+    voters = table.voters.get(roles.tags[0]) if roles.tags else None
     rows = np.arange(len(table)) if voters is None or trained else np.flatnonzero(voters)
-    if n_unlabelled := len(table) - len(rows):
-        notes.append(f"Left out {n_unlabelled:,} of {len(table):,} rows, as not labelled yet.")
-    ids = _read_ids(table, roles.id, notes)
-    labelled = _take(table, rows, roles.features) if n_unlabelled else table
     if trained:
-        X, records, featuriser = trained_features(table, roles, trained, matched)
+        features = trained_features(table, roles, trained, matched)
     else:
-        X, records, featuriser = new_features(labelled, roles, options.encoder)
+        features = new_features(_labelled(table, rows, roles.features), roles, options.encoder)
 
-    empty = pa.array([[]] * len(table), TEXT_LISTS) if tags is None else None
-    votes = vocabulary.counts(empty if tags is None else tags.lists)[rows]
-    paths = [path for path in (source, names_file) if isinstance(path, Path)]
-    true_votes = truth and vocabulary.counts(truth.lists)[rows]
-    if truth and tags:
-        warn_of_truth_outside(votes.sign(), true_votes.sign(), table.name)
+    def counts(columns: _Tags | None) -> Matrix:
+        if columns is None:
+            return sparse.csr_array((len(rows), len(vocabulary.names)), dtype=np.int32)
+        return vocabulary.counts(columns.lists)[rows]
+
+    votes = counts(tags)
+    candidates, true = votes.sign().astype(np.int8), counts(truth).sign().astype(np.int8)
+    if tags:
+        warn_of_truth_outside(candidates, true, table.name)
+    paths = [path for path in (source, vocabulary.file) if isinstance(path, Path)]
     return Dataset(
-        X,
-        compact(votes.sign().astype(np.int8)),
-        truth and compact(true_votes.sign().astype(np.int8)),
+        features.X,
+        compact(candidates),
+        compact(true) if truth else None,
         vocabulary.names,
         [ids[row] for row in rows] if ids else [],
         votes=None if voters is None else compact(votes),
         voters=None if voters is None else voters[rows],
-        notes=notes,
+        notes=table.notes,
         row_numbers=rows + 1,
-        records=records,
-        featuriser=featuriser,
-        source=TableSource(
-            paths, table.description, table.suffix, table.render, tags, vocabulary, names_file
-        ),
+        records=features.records,
+        featuriser=features.featuriser,
+        source=TableSource(paths, table.description, table.suffix, table.render, tags, vocabulary),
     )
 
 
@@ -118,6 +98,8 @@ def _open(source: Path | pd.DataFrame, options: ReadOptions) -> tuple[Table, Rea
             sheet, _, first = options.tags[0].rpartition("!")
             options = replace(options, tags=tuple(filter(None, (first, *options.tags[1:]))))
         table = open_table(source, Expected.from_options(options, sheet))
+    if not len(table):
+        raise InputError(f"{table.name} has no rows of data. Check that it was saved whole.")
     _check_cells(table)
     return table, options
 
@@ -129,7 +111,9 @@ def _check_cells(table: Table) -> None:
             limits.check_cell(lengths.max(), table.place(lengths.argmax(), title))
 
 
-def _read_tags(table: Table, titles: list[str], known: Collection[str]) -> _Tags:
+def _read_tags(table: Table, titles: list[str], known: Collection[str]) -> _Tags | None:
+    if not titles:
+        return None
     if are_indicators(table, titles):
         return IndicatorColumns.read(table, tag_names(titles))
     tags = ListColumns.read(table, titles, known)
@@ -149,6 +133,31 @@ def _spellings(tags: _Tags | None) -> Counter[str]:
     return counts
 
 
+def _vocabulary(
+    table: Table,
+    roles: Roles,
+    tags: _Tags | None,
+    truth: _Tags | None,
+    source: Path | pd.DataFrame,
+    options: ReadOptions,
+) -> Vocabulary:
+    spellings, where = _spellings(tags), f"{table.name}, column {quoted(roles.tags)}"
+    if not (spellings or options.trained):
+        raise InputError(
+            f"{where} holds no tag in any row. Tag some rows, or name another column with --tags."
+        )
+    # The truth may add tags, but has no say in how the others are spelt.
+    spellings.update(dict.fromkeys(_spellings(truth), 0))
+    if path := _names_file(source, options, spellings):
+        vocabulary = Vocabulary.from_file(path, spellings, where)
+    else:
+        vocabulary = Vocabulary.from_spellings(spellings, where)
+    if options.trained:
+        vocabulary = vocabulary.for_model(options.trained.label_names)
+    table.notes += vocabulary.notes
+    return vocabulary
+
+
 def _names_file(
     source: Path | pd.DataFrame, options: ReadOptions, spellings: Collection[str]
 ) -> Path | None:
@@ -166,7 +175,7 @@ def _is_index(tag: str) -> bool:
     return tag.isdecimal() and (tag == "0" or tag[0] != "0")
 
 
-def _tag_notes(table: Table, roles: Roles, tags: _Tags | None) -> list[str]:
+def _tag_notes(roles: Roles, tags: _Tags | None) -> list[str]:
     notes = []
     if isinstance(tags, IndicatorColumns):
         notes.append(f"Tags: one in each of the columns {quoted(roles.tags)} (--tags).")
@@ -189,7 +198,8 @@ def _leave_out_copies(table: Table, roles: Roles, vocabulary: Vocabulary) -> Non
         roles.features = [title for title in roles.features if title not in roles.left_out]
 
 
-def _read_ids(table: Table, title: str | None, notes: list[str]) -> list[str]:
+def _read_ids(table: Table, title: str | None) -> list[str]:
+    notes = table.notes
     if title is None:
         notes.append("Id: none, so rows go by their number (--id).")
         return []
@@ -206,6 +216,10 @@ def _read_ids(table: Table, title: str | None, notes: list[str]) -> list[str]:
     return ids
 
 
-def _take(table: Table, rows: np.ndarray, titles: list[str]) -> Table:
+def _labelled(table: Table, rows: Array, titles: list[str]) -> Table:
+    if len(rows) == len(table):
+        return table
+    n_others = len(table) - len(rows)
+    table.notes.append(f"Left out {n_others:,} of {len(table):,} rows, as not labelled yet.")
     columns = {title: table.columns[title].take(rows) for title in titles}
     return replace(table, columns=columns, positions=[table.positions[row] for row in rows])

@@ -69,7 +69,7 @@ def _is_prose(column: Column, cells: list[str], title: str) -> bool:
     if names.says(names.TEXT, title) or words >= 4:
         return True
     n_distinct, n_filled = len(pc.unique(column)), pc.sum(pc.not_equal(column, "")).as_py()
-    return n_distinct > n_filled / 2 and (words >= 2 or n_distinct > 20)
+    return bool(n_distinct > n_filled / 2 and (words >= 2 or n_distinct > 20))
 
 
 def read_records(

@@ -110,8 +110,8 @@ def _check_apart(named: dict[str, list[str]], table: Table) -> None:
 
 def _names_tags(title: str) -> bool:
     """A second column of tags would give the answer away. A "price tag" would not."""
-    is_tags = re.fullmatch(r"(?:data_)?(?:tag|label)|\w*(?:tag|label)s", names.plain(title))
-    return names.says(names.TRUTH, title) or bool(is_tags and names.says(names.TAGS, title))
+    pattern = r"(data_)?(tag|label)s?(_(names?|ids?|list|set|text))?|\w+_(tags|labels)"
+    return names.says(names.TRUTH, title) or bool(re.fullmatch(pattern, names.plain(title)))
 
 
 def _is_named_id(title: str, column: Column) -> bool:

@@ -85,8 +85,12 @@ def distinct(column: Column) -> tuple[list[str], Array]:
 
 def sample(column: Column, size: int = 1000) -> Column:
     """Filled cells from all along a column, as text."""
-    cells = as_text(column)
-    cells = cells.filter(pc.not_equal(cells, ""))
+    # Most columns are full, and need only a few of their cells converted.
+    for part in (column.take(np.arange(0, len(column), len(column) // size + 1)), column):
+        cells = as_text(part)
+        cells = cells.filter(pc.not_equal(cells, ""))
+        if len(cells) > len(part) / 2:
+            break
     return cells.take(np.arange(0, len(cells), len(cells) // size + 1))
 
 

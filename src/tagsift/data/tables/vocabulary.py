@@ -30,6 +30,8 @@ class Vocabulary:
     # How each tag is written when it is added to a row.
     written: list[str]
     notes: list[str] = field(default_factory=list)
+    # The file that names numbered tags, which a cleaned copy needs beside it too.
+    file: Path | None = None
 
     @classmethod
     def from_spellings(cls, counts: Counter[str], where: str) -> "Vocabulary":
@@ -71,7 +73,7 @@ class Vocabulary:
             )
         indices = {spelling: lookup[tag_key(spelling)] for spelling in spellings}
         notes = [f"Tag names: {path.name}{', from 0' if are_numbers else ''} (--labels)."]
-        return cls(names, indices, written, notes)
+        return cls(names, indices, written, notes, path)
 
     def for_model(self, wanted: list[str]) -> "Vocabulary":
         """The same tags in a model's order. One that it was not trained with has the index -1."""
@@ -85,6 +87,7 @@ class Vocabulary:
             {spelling: moved[at] for spelling, at in self.indices.items()},
             [written.get(at, name) for at, name in enumerate(wanted)],
             self.notes + [note] * bool(unseen),
+            self.file,
         )
 
     def counts(self, lists: Column) -> Matrix:

@@ -66,9 +66,12 @@ def read_frame(frame: Any) -> Table:
 def _from_pandas(values: Any) -> Column:
     try:
         if not any(isinstance(value, set | frozenset) for value in values[:100]):
-            return pa.array(values, from_pandas=True)
+            array = pa.array(values, from_pandas=True)
+            if not pa.types.is_primitive(array.type):
+                pq.write_table(pa.table({"trial": array[:1]}), pa.MockOutputStream())
+            return array
     except (OverflowError, TypeError, ValueError, pa.ArrowException):
-        pass  # Its cells are of several types.
+        pass  # Its cells are of several types, or of one that the cleaned copy could not hold.
     return column_of([_plain(value) for value in values])
 
 

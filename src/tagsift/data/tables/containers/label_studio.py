@@ -50,7 +50,8 @@ def is_label_studio(document: Document) -> bool:
 
 
 def read_label_studio(document: Document) -> Table:
-    tasks, controls = _tasks(document), {}
+    tasks = _tasks(document)
+    controls: dict[str, Any] = {}
     annotations = []
     for position, (path, task) in enumerate(tasks, start=1):
         try:
