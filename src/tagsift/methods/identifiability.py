@@ -99,7 +99,7 @@ def identifiability(
     rows, *pair = _pairs(candidates, candidates if truth is None else truth)
     terms, sides = np.zeros((candidates.shape[1], 4)), np.zeros((2, len(rows)))
     # A tag that is on every row, or on none, carries no information.
-    for k in track(np.flatnonzero(np.ptp(candidates * 1, axis=0)), "Measuring tags"):
+    for k in track(np.flatnonzero(np.ptp(candidates * 1, axis=0)).tolist(), "Measuring tags"):
         tag = _Tag(candidates[:, k], linear[:, k], nearby[:, k], _without(kept, k), random)
         terms[k] = tag.terms()
         for side, own, other in zip(sides, pair, pair[::-1], strict=True):

@@ -23,7 +23,9 @@ _MAX_DUAL_PASSES = 100
 _FORCING = 0.1
 _CACHED_ROWS = 64
 
-_compiled = njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+# All parts compile into one function. Compiled apart, they add up in one order when fresh and in
+# another when loaded from the cache, so that the first run would differ from later ones.
+_inlined = njit(inline="always")
 
 
 class Rows(NamedTuple):
@@ -51,7 +53,7 @@ class Rows(NamedTuple):
 
 
 # The two products take many rows a call, as Numba's reference counting outweighs one short row.
-@_compiled
+@_inlined
 def _margins(X: Rows, rows: Array, w: Array) -> Array:
     """[X[rows], 1] @ w"""
     values, columns, starts, n_features = X
@@ -69,7 +71,7 @@ def _margins(X: Rows, rows: Array, w: Array) -> Array:
     return margins
 
 
-@_compiled
+@_inlined
 def _add_rows(X: Rows, rows: Array, amounts: Array, factor: float, w: Array) -> None:
     """w += factor * amounts @ [X[rows], 1]"""
     values, columns, starts, n_features = X
@@ -87,7 +89,7 @@ def _add_rows(X: Rows, rows: Array, amounts: Array, factor: float, w: Array) -> 
     w[n_features] += total
 
 
-@_compiled
+@_inlined
 def _dot(a: Array, b: Array) -> float:
     total = 0.0
     for i in range(a.size):
@@ -95,7 +97,7 @@ def _dot(a: Array, b: Array) -> float:
     return total
 
 
-@_compiled
+@_inlined
 def _newton_direction(X: Rows, active: Array, gradient: Array) -> Array:
     """Solve (I + 2 A'A) step = -gradient roughly, where A holds the rows inside the margin."""
     step, residual, search = np.zeros_like(gradient), -gradient, -gradient
@@ -120,7 +122,7 @@ def _newton_direction(X: Rows, active: Array, gradient: Array) -> Array:
     return step
 
 
-@_compiled
+@_inlined
 def _step_length(w: Array, step: Array, slack: Array, change: Array) -> float:
     """Minimise the objective along `step`, where each row's slack falls at the rate `change`."""
     along, size = _dot(w, step), _dot(step, step)
@@ -140,7 +142,7 @@ def _step_length(w: Array, step: Array, slack: Array, change: Array) -> float:
     return length
 
 
-@_compiled
+@_inlined
 def _descend_dual(X: Rows, rows: Array, signs: Array, tolerance: float, w: Array) -> None:
     """Bring w from zero to near its optimum by dual coordinate descent. `X` must be sparse."""
     values, columns, starts, n_features = X
@@ -156,7 +158,8 @@ def _descend_dual(X: Rows, rows: Array, signs: Array, tolerance: float, w: Array
             j = state * (i + 1) >> 31
             order[i], order[j] = order[j], order[i]
         moved = 0.0  # About a quarter of the squared gradient.
-        for i in order:
+        for place in range(rows.size):
+            i = int(order[place])
             start, stop = starts[rows[i]], starts[rows[i] + 1]
             margin = w[n_features]
             for cell in range(start, stop):
@@ -172,7 +175,7 @@ def _descend_dual(X: Rows, rows: Array, signs: Array, tolerance: float, w: Array
             break
 
 
-@_compiled
+@_inlined
 def _fit_one(X: Rows, rows: Array, signs: Array, tolerance: float, w: Array) -> tuple[Array, bool]:
     """Improve `w` in place. Return each row's slack, 1 - sign * margin, and whether w converged."""
     if X.columns.size and rows.size < X.n_features and _dot(w, w) == 0:
@@ -197,7 +200,7 @@ def _fit_one(X: Rows, rows: Array, signs: Array, tolerance: float, w: Array) -> 
     return slack, False
 
 
-@_compiled
+@njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
 def _fit_all(X: Rows, signs: Array, tolerance: float, weights: Array) -> tuple[Array, Array]:
     accuracy, converged = np.zeros(len(signs)), np.zeros(len(signs), dtype=np.bool_)
     for problem in range(len(signs)):
