@@ -85,7 +85,7 @@ class _ListColumn:
             return cls(title, column, _without_blanks(column), None, guards)
         written, codes = distinct(column)
         cells = list(map(unguard, written)) if guards else written
-        spelling = Spelling.infer(cells, known)
+        spelling = table.spellings.get(title) or Spelling.infer(cells, known)
         lists = []
         for text, cell in zip(written, cells, strict=True):
             try:

@@ -31,10 +31,11 @@ from tagsift.data.tables.spelling import tag_key
 from tagsift.data.tables.table import TEXT, TEXT_LISTS, Table, as_text, quoted
 from tagsift.data.tables.vocabulary import Vocabulary, compact, count_spellings, names_file_beside
 
+_Source = Path | pd.DataFrame | Table
 _Tags = ListColumns | IndicatorColumns
 
 
-def read_table(source: Path | pd.DataFrame, options: ReadOptions) -> Dataset:
+def read_table(source: _Source, options: ReadOptions) -> Dataset:
     """Read a table or an annotation export. The result's notes say what was chosen."""
     table, options = _open(source, options)
     trained = options.trained
@@ -45,7 +46,7 @@ def read_table(source: Path | pd.DataFrame, options: ReadOptions) -> Dataset:
     table.notes += _tag_notes(roles, tags)
     vocabulary = _vocabulary(table, roles, tags, truth, source, options)
     _leave_out_copies(table, roles, vocabulary)
-    ids = _read_ids(table, roles.id)
+    ids = read_ids(table, roles.id)
 
     voters = table.voters.get(roles.tags[0]) if roles.tags else None
     rows = np.arange(len(table)) if voters is None or trained else np.flatnonzero(voters)
@@ -89,8 +90,10 @@ def read_cells(path: Path) -> pd.DataFrame:
     return pd.DataFrame(cells, index=list(table.positions), dtype=object)
 
 
-def _open(source: Path | pd.DataFrame, options: ReadOptions) -> tuple[Table, ReadOptions]:
-    if not isinstance(source, Path):
+def _open(source: _Source, options: ReadOptions) -> tuple[Table, ReadOptions]:
+    if isinstance(source, Table):
+        table = source
+    elif not isinstance(source, Path):
         table = read_frame(source)
     else:
         sheet = None
@@ -138,7 +141,7 @@ def _vocabulary(
     roles: Roles,
     tags: _Tags | None,
     truth: _Tags | None,
-    source: Path | pd.DataFrame,
+    source: _Source,
     options: ReadOptions,
 ) -> Vocabulary:
     spellings, where = _spellings(tags), f"{table.name}, column {quoted(roles.tags)}"
@@ -158,9 +161,7 @@ def _vocabulary(
     return vocabulary
 
 
-def _names_file(
-    source: Path | pd.DataFrame, options: ReadOptions, spellings: Collection[str]
-) -> Path | None:
+def _names_file(source: _Source, options: ReadOptions, spellings: Collection[str]) -> Path | None:
     if options.labels is None:
         are_numbers = spellings and all(_is_index(spelling) for spelling in spellings)
         return names_file_beside(source) if are_numbers and isinstance(source, Path) else None
@@ -198,7 +199,8 @@ def _leave_out_copies(table: Table, roles: Roles, vocabulary: Vocabulary) -> Non
         roles.features = [title for title in roles.features if title not in roles.left_out]
 
 
-def _read_ids(table: Table, title: str | None) -> list[str]:
+def read_ids(table: Table, title: str | None) -> list[str]:
+    """Each row's id, or none at all. What was found goes into the table's notes."""
     notes = table.notes
     if title is None:
         notes.append("Id: none, so rows go by their number (--id).")

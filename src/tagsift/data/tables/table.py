@@ -12,6 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from tagsift._arrays import Array
+from tagsift.data.tables.spelling import Spelling
 
 # An Arrow array of text, numbers, booleans, times, or lists of text or numbers.
 Column: TypeAlias = Any
@@ -45,6 +46,9 @@ class Table:
     voters: dict[str, Array] = field(default_factory=dict)
     # The column of accepted answers to a question, where the export has one.
     answers: dict[str, str] = field(default_factory=dict)
+
+    # How a column's lists are spelt, where that was settled on other rows of the same data.
+    spellings: dict[str, Spelling] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(self.positions)

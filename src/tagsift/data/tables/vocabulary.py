@@ -40,7 +40,7 @@ class Vocabulary:
         groups: dict[str, list[str]] = {}
         for spelling in sorted(counts, key=lambda spelling: (-counts[spelling], spelling)):
             groups.setdefault(tag_key(spelling), []).append(spelling)
-        keys = sorted(groups, key=_natural_order)
+        keys = sorted(groups, key=natural_order)
         indices = {spelling: at for at, key in enumerate(keys) for spelling in groups[key]}
         written = [groups[key][0] for key in keys]
         names = [unicodedata.normalize("NFC", tag) for tag in written]
@@ -118,6 +118,6 @@ def compact(matrix: Matrix) -> Matrix:
     return matrix if matrix.shape[0] * matrix.shape[1] > _MOST_DENSE_CELLS else matrix.toarray()
 
 
-def _natural_order(key: str) -> tuple[str, str]:
+def natural_order(key: str) -> tuple[str, str]:
     """Puts "tag 2" before "tag 10"."""
     return re.sub(r"\d+", lambda digits: digits[0].zfill(20), key), key

@@ -42,7 +42,7 @@ def read_parquet(content: bytes, name: str) -> Table:
         stored = file.read().combine_chunks()
         stored.validate(full=True)
         codec = chunks[0].compression if chunks else None
-        return _table(stored, name, "Parquet", codec if codec in _CODECS else "NONE")
+        return arrow_table(stored, name, "Parquet", codec if codec in _CODECS else "NONE")
 
 
 def read_frame(frame: Any) -> Table:
@@ -58,7 +58,7 @@ def read_frame(frame: Any) -> Table:
     titles = unique_names([*series, *map(str, frame.columns)])
     values = [*series.values(), *(frame.iloc[:, at] for at in range(frame.shape[1]))]
     stored = pa.table([_from_pandas(column) for column in values], names=titles)
-    table = _table(stored, "The DataFrame", "DataFrame", "SNAPPY")
+    table = arrow_table(stored, "The DataFrame", "DataFrame", "SNAPPY")
     table.suffix = ".parquet"
     return table
 
@@ -85,7 +85,8 @@ def _plain(value: Any) -> Any:
     return None if pd.isna(value) is True else value
 
 
-def _table(stored: Any, name: str, description: str, codec: str) -> Table:
+def arrow_table(stored: Any, name: str, description: str, codec: str) -> Table:
+    """The columns of an Arrow table, which is written back as Parquet with this codec."""
     leaves = [
         leaf
         for at, title in enumerate(stored.column_names)
