@@ -222,6 +222,8 @@ def _as_trained(
 
 def _stop(table: Table, flag: str, readings: list[list[str]]) -> NoReturn:
     def describe(titles: list[str]) -> str:
+        if set(titles) > set(readings[0]):
+            return f"those and {quoted(title for title in titles if title not in readings[0])}"
         return quoted(titles) if len(titles) == 1 else f"the columns {quoted(titles)}"
 
     first = ",".join(readings[0]) if len(readings[0]) <= 10 else "A,B,C"
