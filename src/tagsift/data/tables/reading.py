@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Collection
 from dataclasses import replace
 from pathlib import Path
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -31,7 +32,7 @@ from tagsift.data.tables.spelling import tag_key
 from tagsift.data.tables.table import TEXT, TEXT_LISTS, Table, as_text, quoted
 from tagsift.data.tables.vocabulary import Vocabulary, compact, count_spellings, names_file_beside
 
-_Source = Path | pd.DataFrame | Table
+_Source: TypeAlias = Path | pd.DataFrame | Table
 _Tags = ListColumns | IndicatorColumns
 
 
