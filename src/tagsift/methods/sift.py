@@ -13,9 +13,16 @@ from sklearn.utils.validation import check_is_fitted
 
 from tagsift._arrays import Array, Matrix
 from tagsift._errors import InputError, TagsiftWarning
-from tagsift._labels import read_labels
+from tagsift._labels import read_labels, to_tag_lists
 from tagsift.methods.base import Tagger, check_finite
-from tagsift.methods.checks import check_number, machine_memory
+from tagsift.methods.checks import check_jobs, check_number, check_seed, machine_memory
+from tagsift.methods.dask_input import (
+    aligned,
+    blockwise_precision,
+    brought_here,
+    is_dask,
+    map_rows,
+)
 from tagsift.methods.evidence import read_verified, read_votes
 from tagsift.solvers.sift.regression import Predictor
 from tagsift.solvers.sift.rows import Chunk, Rows, RowsInMemory, in_threads, row_batches
@@ -111,7 +118,7 @@ class Sift(Tagger):
         if self.n_centres is not None:
             check_number(self.n_centres, "n_centres", low=1, integer=True)
         check_number(self.sample_size, "sample_size", low=100, integer=True)
-        read = self._rows_on_dask if _is_dask(X) else self._rows_in_memory
+        read = self._rows_on_dask if is_dask(X) and y is not None else self._rows_in_memory
         rows = read(X, y, verified, votes, voters)
         _check_tags_fit(rows.shape[2])
         rng = check_random_state(self.random_state)
@@ -120,11 +127,12 @@ class Sift(Tagger):
         self.predictor_ = fit.predictor
         self.always_tagged_ = fit.always_tagged
         self.noise_rate_ = fit.noise_rate
-        keep_sparse = sparse.issparse(y._meta if _is_dask(y) else y)
-        self.confidence_ = _as_given(fit.per_row["confidence"], np.float32, keep_sparse)
-        self.credible_labels_ = _as_given(fit.per_row["credible"], np.int8, keep_sparse)
-        self.unsure_ = _as_given(fit.per_row["unsure"], np.int8, keep_sparse)
-        self.suggestions_ = fit.per_row["suggestions"]
+        keep_sparse = sparse.issparse(y._meta if is_dask(y) else y)
+        per_row = {name: rows.spread(matrix) for name, matrix in fit.per_row.items()}
+        self.confidence_ = _as_given(per_row["confidence"], np.float32, keep_sparse)
+        self.credible_labels_ = _as_given(per_row["credible"], np.int8, keep_sparse)
+        self.unsure_ = _as_given(per_row["unsure"], np.int8, keep_sparse)
+        self.suggestions_ = per_row["suggestions"]
         self._warn_of_thin_evidence(fit)
         return self
 
@@ -141,33 +149,39 @@ class Sift(Tagger):
         check_is_fitted(self)
         return self._apply(X, partial(_label_sets, self.always_tagged_), int)
 
+    def predict_tags(self, X: Any) -> list[list[str]]:
+        """Predict each row's labels as a list of names. The lists are in memory, whatever `X`."""
+        return to_tag_lists(brought_here(self.predict(X)), self.label_names_)
+
+    def score(self, X: Any, y: Any) -> float:
+        """The average precision of the ranked labels against `y`."""
+        if not is_dask(X):
+            return super().score(X, brought_here(y))
+        check_is_fitted(self)
+        return blockwise_precision(self.decision_function, X, y, self.label_names_)
+
     def _apply(self, X: Any, finish: Callable[[Array], Array], dtype: type) -> Array:
         check_is_fitted(self)
         work = partial(_predict_block, self.predictor_, finish, dtype)
-        if not _is_dask(X):
+        if not is_dask(X):
             return work(self._check_features(X), self.n_jobs)
-        if X.ndim != 2 or X.shape[1] != self.n_features_in_:
-            raise InputError(f"X has shape {X.shape}; Sift expects {self.n_features_in_} features.")
-        chunks = (X.chunks[0], (len(self.label_names_),))
-        return X.rechunk({1: -1}).map_blocks(work, chunks=chunks, meta=np.empty((0, 0), dtype))
+        return map_rows(work, X, self.n_features_in_, np.empty((0, len(self.label_names_)), dtype))
 
     def _rows_in_memory(self, X: Any, y: Any, *evidence: Any) -> Rows:
+        y, evidence = brought_here(y), tuple(map(brought_here, evidence))
         X, candidates = self._check_training_data(X, y)
         return RowsInMemory(_chunk(self.label_names_, 0, X, candidates, *evidence), self.n_jobs)
 
     def _rows_on_dask(self, X: Any, y: Any, *evidence: Any) -> Rows:
-        from tagsift.solvers.sift.dask_rows import row_lengths, rows_on_dask
+        from tagsift.solvers.sift.dask_rows import RowsOnDask
 
-        y, names = (y, None) if _is_dask(y) else read_labels(y, "The candidates")
-        if X.ndim != 2 or y.ndim != 2:
-            raise InputError(f"X and the candidates must be matrices, not {X.shape} and {y.shape}.")
-        given = [array for array in (X, y, *evidence) if array is not None]
-        lengths = [sum(row_lengths(a)) if _is_dask(a) else np.shape(a)[0] for a in given]
-        if len(set(lengths)) > 1 or not lengths[0]:
-            raise InputError(f"X and its labels must have the same rows, but have {lengths}.")
+        check_jobs(self.n_jobs)
+        check_seed(self.random_state)
+        names, X, y, *others = aligned(X, y, *evidence)
+        vars(self).pop("feature_names_in_", None)
         self.n_features_in_ = X.shape[1]
         self._name_labels(y.shape[1], names)
-        return rows_on_dask(partial(_checked_chunk, self.label_names_), X, y, *evidence)
+        return RowsOnDask.of(partial(_checked_chunk, self.label_names_), X, y, *others)
 
     def _warn_of_thin_evidence(self, fit: Fit) -> None:
         rare = np.flatnonzero((fit.uses > 0) & (fit.uses < FEWEST_USES))
@@ -185,10 +199,6 @@ class Sift(Tagger):
         else:
             return
         warnings.warn(message, TagsiftWarning, stacklevel=3)
-
-
-def _is_dask(array: Any) -> bool:
-    return hasattr(array, "__dask_graph__") and hasattr(array, "chunks")
 
 
 def _check_tags_fit(n_labels: int) -> None:
@@ -222,7 +232,10 @@ def _checked_chunk(names: list[str], start: int, X: Any, y: Any, *evidence: Any)
 
 
 def _checked(X: Any) -> Matrix:
-    X = check_array(X, accept_sparse="csr", ensure_all_finite=False, ensure_min_samples=0)
+    try:
+        X = check_array(X, accept_sparse="csr", ensure_all_finite=False, ensure_min_samples=0)
+    except ValueError as error:
+        raise InputError(f"X must hold numbers: {error}") from None
     check_finite(X)
     return sparse.csr_array(X) if sparse.issparse(X) else X
 
@@ -240,7 +253,8 @@ def _predict_block(
     def fill(rows: slice) -> None:
         result[rows] = finish(predictor(X[rows]).astype(float))
 
-    list(in_threads(fill, row_batches(X, result.shape[1]), n_jobs))
+    if len(result):
+        list(in_threads(fill, row_batches(X, result.shape[1]), n_jobs))
     return result
 
 
@@ -252,7 +266,7 @@ def _label_sets(always_tagged: bool, log_odds: Array) -> Array:
 
 
 def _as_given(matrix: Matrix, dtype: type, keep_sparse: bool) -> Matrix:
-    if _is_dask(matrix):
+    if is_dask(matrix):
         convert = partial(_as_given, dtype=dtype, keep_sparse=keep_sparse)
         return matrix.map_blocks(convert, meta=convert(matrix._meta))
     return matrix.astype(dtype) if keep_sparse else matrix.astype(dtype).toarray()

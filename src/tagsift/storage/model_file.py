@@ -32,6 +32,7 @@ def save_model(model: Any, path: str | os.PathLike[str]) -> None:
     ----------
     model : estimator
         One of tagsift's own, fitted. Its base learner, if it was given one, must be linear.
+        Results for the training rows that are Dask arrays, such as ``confidence_``, are left out.
     path : str or path
         Replaced only once the new file is whole.
 
@@ -54,6 +55,7 @@ def save_model(model: Any, path: str | os.PathLike[str]) -> None:
     if not hasattr(model, "label_names_"):
         raise InputError(f"This {type(model).__name__} is not fitted. Call fit before saving it.")
     state = {name: value for name, value in vars(model).items() if _is_fitted_name(model, name)}
+    state = {name: value for name, value in state.items() if not hasattr(value, "__dask_graph__")}
     try:
         document = {
             "format": FORMAT,

@@ -66,6 +66,9 @@ class Rows(Protocol):
     def scan(self, step: Step, description: str) -> tuple[Any, dict[str, Matrix]]:
         """Run `step` on every chunk. Add up its first results, and stack its second."""
 
+    def spread(self, matrix: Matrix) -> Matrix:
+        """Put a result for each row where the rows are."""
+
 
 @dataclass(frozen=True)
 class RowsInMemory:
@@ -90,6 +93,9 @@ class RowsInMemory:
             total = summand if total is None else total + summand
             parts.append(part)
         return total, {name: stack([part.pop(name) for part in parts]) for name in list(parts[0])}
+
+    def spread(self, matrix: Matrix) -> Matrix:
+        return matrix
 
 
 def row_batches(X: Matrix, n_labels: int) -> list[slice]:

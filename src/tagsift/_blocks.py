@@ -1,0 +1,145 @@
+"""Dask arrays as blocks of whole rows, dense or CSR, and tasks over such blocks."""
+
+import operator
+import warnings
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import CancelledError
+from contextlib import contextmanager
+from itertools import pairwise
+from typing import Any
+from uuid import uuid4
+
+import dask
+import dask.array as da
+import numpy as np
+from scipy import sparse
+
+from tagsift._arrays import Matrix
+from tagsift._errors import import_extra
+from tagsift._progress import track
+
+distributed = import_extra("distributed", "dask", "Working on Dask arrays")
+
+
+def tasks(work: Callable[..., Any], *arguments: Iterable[Any]) -> list[Any]:
+    """Like ``map``, but lazy. A worker gets `work` once, whatever a ``partial`` has put in it."""
+    # The scheduler holds tasks that read back until they are needed only if they share a name.
+    name = getattr(work, "func", work).__name__.strip("_")
+    call, once = dask.delayed(operator.call), shared(work)
+    rows = zip(*arguments, strict=True)
+    return [call(once, *row, dask_key_name=f"{name}-{uuid4().hex}") for row in rows]
+
+
+def shared(value: Any) -> Any:
+    """One key in the graph, so that a worker gets a large value once, not with every task."""
+    return dask.delayed(value, traverse=False)
+
+
+def results(pending: Sequence[Any], description: str) -> Iterator[Any]:
+    """Run all the tasks, on the cluster if there is one, and yield their results in order."""
+    try:
+        client = distributed.get_client()
+    except ValueError:
+        yield from dask.compute(*pending)
+        return
+    with _sending_models():
+        futures = client.compute(list(pending))[::-1]
+    try:
+        for _ in track(range(len(futures)), description):
+            yield futures.pop().result()
+    finally:
+        # After an error, the rest is of no use.
+        client.cancel(futures)
+
+
+def keep_on_workers(pending: Sequence[Any]) -> tuple[Any, ...]:
+    """Start the tasks. A result that is lost with its worker is computed again."""
+    with _sending_models():
+        return dask.persist(*pending)
+
+
+def with_known_shape(array: Any) -> Any:
+    """The same array. If its blocks are of unknown size, it takes a pass to count them."""
+    return array.copy().compute_chunk_sizes() if np.isnan(array.shape).any() else array
+
+
+def whole_rows(array: Any) -> Any:
+    """One block across the columns. Here and below, Dask's rechunk would fail on sparse blocks."""
+    if array.ndim != 2 or array.numblocks[1] == 1:
+        return array
+    axes = {"all": array.shape[1]}
+    return da.blockwise(
+        _side_by_side, ("row", "all"), array, ("row", "some"), new_axes=axes, meta=array._meta
+    )
+
+
+def row_blocks(array: Any, lengths: Sequence[int]) -> list[Any]:
+    """Tasks that give consecutive rows of an array, on Dask or here, in blocks of `lengths`."""
+    spans = list(pairwise(np.cumsum((0, *lengths)).tolist()))
+    if not isinstance(array, da.Array):
+        array = sparse.csr_array(array) if sparse.issparse(array) else array
+        return [shared(array[start:end]) for start, end in spans]
+    stored = whole_rows(array).to_delayed().ravel()
+    edges = np.cumsum((0, *array.chunks[0])).tolist()
+    blocks = []
+    for start, end in spans:
+        pieces = []
+        for at in range(np.searchsorted(edges, start, "right") - 1, np.searchsorted(edges, end)):
+            low, high = edges[at : at + 2]
+            if start <= low < high <= end:
+                pieces.append(stored[at])
+            elif low < high:
+                pieces.append(dask.delayed(_rows)(max(start - low, 0), end - low, stored[at]))
+        blocks.append(pieces[0] if len(pieces) == 1 else dask.delayed(_concatenate)(0, *pieces))
+    return blocks
+
+
+def from_row_blocks(blocks: Sequence[Any], lengths: Sequence[int], like: Matrix) -> Any:
+    """A Dask array of the tasks' results, which have the columns and the type of `like`."""
+    width, meta = like.shape[1], like[:0, :0]
+    pairs = zip(blocks, lengths, strict=True)
+    return da.concatenate([da.from_delayed(b, (length, width), meta=meta) for b, length in pairs])
+
+
+def in_memory(array: Any) -> Matrix:
+    """All of a Dask array, brought to this process."""
+    array = with_known_shape(array)
+    return row_blocks(array, array.shape[:1])[0].compute()
+
+
+@contextmanager
+def explaining_failures() -> Iterator[None]:
+    """Say in one message that the cluster itself has failed."""
+    try:
+        yield
+    except distributed.KilledWorker as error:
+        raise OSError(
+            "Dask's workers died again and again on the same rows, most likely for lack of "
+            "memory. Give each more, or write the Parquet files with smaller row groups."
+        ) from error
+    except CancelledError as error:
+        raise OSError("The Dask scheduler has gone. Start it, and run this again.") from error
+
+
+@contextmanager
+def _sending_models() -> Iterator[None]:
+    """Dask would rather have them scattered, but scattered data is lost with its worker."""
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Sending large graph")
+        yield
+
+
+def _rows(start: int, end: int, block: Matrix) -> Matrix:
+    return (sparse.csr_array(block) if sparse.issparse(block) else block)[start:end]
+
+
+def _side_by_side(blocks: list[Matrix]) -> Matrix:
+    return _concatenate(1, *blocks)
+
+
+def _concatenate(axis: int, *blocks: Matrix) -> Matrix:
+    if any(map(sparse.issparse, blocks)):
+        return (sparse.hstack if axis else sparse.vstack)(
+            list(map(sparse.csr_array, blocks)), "csr"
+        )
+    return np.concatenate(blocks, axis)
