@@ -2,23 +2,28 @@
 
 import logging
 import signal
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from importlib.metadata import version
 from typing import Any
 
 from joblib import cpu_count
 
-from tagsift._errors import InputError, import_extra
+from tagsift._errors import InputError, TagsiftWarning, import_extra
 
 _LOOPBACK = "127.0.0.1"
 
 
 @contextmanager
-def connect(scheduler: str, jobs: int | None = None) -> Iterator[Any]:
+def connect(
+    scheduler: str, jobs: int | None = None, memory_limit: int | str = "auto"
+) -> Iterator[Any]:
     """Yield a ``distributed.Client`` of the scheduler at an address.
 
     ``"local"`` starts `jobs` worker processes of one thread each (None or -1: one a core). They
-    listen on loopback only, and end with the context.
+    listen on loopback only, and end with the context. By default they share the
+    machine's memory equally.
     """
     distributed = import_extra("distributed", "dask", "--scheduler")
     if scheduler != "local":
@@ -29,16 +34,29 @@ def connect(scheduler: str, jobs: int | None = None) -> Iterator[Any]:
         distributed.LocalCluster(
             n_workers=cpu_count() if jobs in (None, -1) else jobs,
             threads_per_worker=1,
+            memory_limit=memory_limit,
             host=_LOOPBACK,
             dashboard_address=None,
             # Without a dashboard the scheduler still serves HTTP, by default to every network.
             scheduler_kwargs={"dashboard_address": f"{_LOOPBACK}:0"},
             preload=[__name__],
-            silence_logs=logging.ERROR,
+            # A task's error reaches the client, which reports it in one line.
+            silence_logs=logging.CRITICAL,
         ) as cluster,
         distributed.Client(cluster) as client,
     ):
         yield client
+
+
+def check_ready(client: Any) -> None:
+    """Tasks travel as the names of this package's functions, so the workers need this release."""
+    if not client.nthreads():
+        warnings.warn("The cluster has no workers yet. Waiting for one.", TagsiftWarning, 2)
+        client.wait_for_workers(1)
+    wanted = version("tagsift")
+    for worker, found in client.run(version, "tagsift", on_error="return").items():
+        if found != wanted:
+            raise InputError(f"The Dask worker at {worker} needs tagsift {wanted}. Install it.")
 
 
 def dask_setup(worker: Any) -> None:

@@ -19,6 +19,8 @@ from tagsift._spreadsheets import guard
 from tagsift.auditing.tables import csv_options
 from tagsift.data.dataset import Dataset
 
+SUFFIXES = (".csv", ".tsv", ".xlsx", ".parquet", ".json", ".jsonl", ".ndjson")
+
 _FIXED_COLUMNS = ("row", "id", "tags")
 _CHUNK_CELLS = 5_000_000
 _EXCEL_ROWS, _EXCEL_COLUMNS = 1_048_575, 16_384
@@ -56,6 +58,12 @@ def prediction_table(
     if not scores:
         return table
     return table.join(pd.DataFrame(all_scores, columns=_score_columns(model.label_names_)))
+
+
+def count_tags(table: pd.DataFrame) -> dict[str, int]:
+    """Counts that add up over the parts of a table."""
+    lengths = table["tags"].map(len)
+    return {"rows": len(table), "tags": int(lengths.sum()), "untagged": int((lengths == 0).sum())}
 
 
 def check_threshold(model: Any, threshold: float | None) -> None:

@@ -23,6 +23,7 @@ from tagsift.auditing.outputs import (
     check_folder,
     same_content,
     set_aside_checks,
+    write_report,
 )
 from tagsift.auditing.report import render_report
 from tagsift.auditing.summary import Summary
@@ -101,7 +102,7 @@ class Audit:
                 # A list of tag names is copied under its own name, and may be the input itself.
                 if same_content(companion, folder / companion.name):
                     companion.unlink()
-            (stage / REPORT).write_text(page, encoding="utf-8", errors="replace", newline="\n")
+            write_report(page, stage)
             has_model = self._write_model(stage / MODEL)
             # Last of all, so that checks typed while the method ran are kept too.
             for name, table in tables.items():

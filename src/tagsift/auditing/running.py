@@ -1,8 +1,9 @@
 """The main job: fit, judge every tag, and sum up."""
 
 import warnings
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
+from functools import partial
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -12,19 +13,17 @@ import pandas as pd
 from scipy import sparse
 from sklearn.base import clone
 
-from tagsift._arrays import Matrix
 from tagsift._errors import InputError, TagsiftWarning
 from tagsift._labels import read_labels
-from tagsift.auditing.cells import Judgement
 from tagsift.auditing.counts import count, count_changes
-from tagsift.auditing.judging import Fit, judge
+from tagsift.auditing.judging import judge
 from tagsift.auditing.result import Audit
 from tagsift.auditing.summary import label_table, summarise
+from tagsift.auditing.truth import against_truth, beside_truth
 from tagsift.auditing.verdicts import VerdictSource, read_verified
 from tagsift.data.dataset import Dataset
 from tagsift.data.loading import load
 from tagsift.methods.registry import DEFAULT_METHOD, make_method
-from tagsift.metrics import cleaning_scores, confidence_auc
 
 
 def audit(
@@ -45,8 +44,8 @@ def audit(
         which is cloned. One with no ``confidence_`` is judged by its out-of-fold scores.
     verified : path, DataFrame or a list of these, optional
         A person's verdicts: a file saved from the report, or a table of an earlier audit with
-        keep or drop under ``checked``. They are obeyed exactly. The method is then also fitted
-        without them, to say what they changed.
+        keep or drop under ``checked``, or a folder of such tables. They are obeyed exactly. The
+        method is then also fitted without them, to say what they changed.
     random_state : int or None, default=0
         Seeds the folds, and the method unless it has a seed of its own.
 
@@ -73,7 +72,7 @@ def audit(
     if checks is not None and not abs(checks).sum():
         checks = None
 
-    fit, cautions = _judge_noting_warnings(estimator, dataset, checks, random_state)
+    fit, cautions = noting_warnings(partial(judge, estimator, dataset, checks, random_state))
     changes = None
     if checks is not None:
         with warnings.catch_warnings():
@@ -90,7 +89,7 @@ def audit(
         probabilities=fit.noise_rate is not None,
         out_of_fold=fit.out_of_fold,
         changes=changes,
-        truth=_against_truth(dataset, fit.judgement),
+        truth=against_truth(beside_truth(fit.judgement.given, dataset.truth)),
         warnings=cautions,
     )
     paths = [Path(source).absolute() for source in sources if not isinstance(source, pd.DataFrame)]
@@ -137,27 +136,12 @@ def _as_list(verified: Any) -> list[VerdictSource]:
     return [verified] if is_one else list(verified)
 
 
-def _judge_noting_warnings(
-    estimator: Any, data: Dataset, verified: Matrix | None, seed: int | None
-) -> tuple[Fit, list[str]]:
-    """The caller gets each warning once, and the report repeats those about the data."""
+def noting_warnings(fit: Callable[[], Any]) -> tuple[Any, list[str]]:
+    """The caller gets each warning of `fit` once, and the report repeats those about the data."""
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", TagsiftWarning)
-        fit = judge(estimator, data, verified, seed)
+        result = fit()
     distinct = {str(warning.message): warning.category for warning in caught}
     for message, category in distinct.items():
         warnings.warn(message, category, stacklevel=3)
-    return fit, [message for message, kind in distinct.items() if issubclass(kind, TagsiftWarning)]
-
-
-def _against_truth(data: Dataset, judgement: Judgement) -> dict[str, float] | None:
-    """Only the model's verdicts are scored: a checked tag would flatter it."""
-    unchecked = judgement.given[judgement.given.checked == 0]
-    if data.truth is None or not len(unchecked):
-        return None
-    cells = unchecked.matrix(judgement.shape)
-    confidence = sparse.csr_array(
-        (unchecked.confidence, (unchecked.rows, unchecked.tags)), judgement.shape
-    )
-    scores = cleaning_scores(data.truth, cells, judgement.kept())
-    return scores | {"confidence_auc": confidence_auc(data.truth, cells, confidence)}
+    return result, [text for text, kind in distinct.items() if issubclass(kind, TagsiftWarning)]

@@ -1,11 +1,11 @@
 """A person's verdicts, matched to the rows and tags of a data set."""
 
 import warnings
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from difflib import get_close_matches
 from os import PathLike
 from pathlib import Path
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -19,6 +19,7 @@ from tagsift.data.dataset import Dataset
 from tagsift.data.tables import read_cells
 
 VerdictSource: TypeAlias = str | PathLike[str] | pd.DataFrame
+EachFile: TypeAlias = Callable[[Callable[[Path], Any], list[Path]], Iterable[Any]]
 
 _PROBLEMS_SHOWN = 5
 
@@ -28,16 +29,38 @@ def read_verified(sources: Iterable[VerdictSource], data: Dataset) -> Matrix:
 
     Raises `InputError` if a line names no row or tag of `data`, or two lines conflict.
     """
-    matcher = _Matcher(data)
+    return match_verdicts(read_verdicts(sources), data)
+
+
+def read_verdicts(sources: Iterable[VerdictSource], each: EachFile = map) -> list[VerdictFile]:
+    """The verdicts in each table. `each` maps a function over the tables of a folder."""
+    files = []
     for source in sources:
-        name, file = _open(source)
-        if not file.lines:
+        if isinstance(source, str | PathLike) and Path(source).is_dir():
+            tables = sorted(filter(is_document, Path(source).iterdir()))
+            found = list(each(_open, tables))
+        else:
+            found = [_open(source)]
+        if not any(file.lines for file in found):
             warnings.warn(
-                f"{name} holds no verdict. In a tags.csv or suggestions.csv, only keep or drop "
-                "under 'checked' counts.",
+                f"{_name(source)} holds no verdict. In a tags.csv or suggestions.csv, only keep "
+                "or drop under 'checked' counts.",
                 TagsiftWarning,
-                stacklevel=2,
+                stacklevel=3,
             )
+        files += found
+    return files
+
+
+def is_document(path: Path) -> bool:
+    """Whether a file of a folder is a person's, and not a spreadsheet's lock or the system's."""
+    return path.is_file() and not path.name.startswith((".", "~$"))
+
+
+def match_verdicts(files: Iterable[VerdictFile], data: Dataset) -> Matrix:
+    """As `read_verified`. `data` need hold only the rows that the verdicts may mean."""
+    matcher = _Matcher(data)
+    for file in files:
         matcher.add(file)
     matcher.report_problems()
     cells = np.array(list(matcher.lines), dtype=int).reshape(-1, 2)
@@ -46,15 +69,18 @@ def read_verified(sources: Iterable[VerdictSource], data: Dataset) -> Matrix:
     return verified if sparse.issparse(data.candidates) else verified.toarray()
 
 
-def _open(source: VerdictSource) -> tuple[str, VerdictFile]:
+def _open(source: VerdictSource) -> VerdictFile:
     if isinstance(source, pd.DataFrame):
-        name, unit = "The DataFrame of verdicts", "index"
-        cells = source.astype(object).where(source.notna(), "").map(str)
+        unit, cells = "index", source.astype(object).where(source.notna(), "").map(str)
     elif isinstance(source, str | PathLike):
-        name, unit, cells = str(source), "line", read_cells(Path(source))
+        unit, cells = "line", read_cells(Path(source))
     else:
         raise InputError(f"Verdicts come as a path or a DataFrame, not {type(source).__name__}.")
-    return name, parse_verdicts(cells, name, unit)
+    return parse_verdicts(cells, _name(source), unit)
+
+
+def _name(source: VerdictSource) -> str:
+    return "The DataFrame of verdicts" if isinstance(source, pd.DataFrame) else str(source)
 
 
 class _Matcher:
@@ -87,7 +113,7 @@ class _Matcher:
                 f"({len(self._already_gone):,} such in all). That is right for a cleaned copy; "
                 "otherwise the verdicts may be for other data.",
                 TagsiftWarning,
-                stacklevel=3,
+                stacklevel=4,
             )
 
     def _find_row(self, line: Line, rewritten: bool) -> int:

@@ -1,18 +1,23 @@
 """``tagsift predict``"""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
 from tagsift._errors import InputError
 from tagsift.cli import _options as options
+from tagsift.cli._folders import on_cluster
 from tagsift.cli._terminal import print_json
 
 ModelFile = Annotated[Path, Argument(metavar="MODEL", help="A model from train or audit.")]
 OutFile = Annotated[
     Path,
-    Option("--out", metavar="FILE", help="A .csv, .tsv, .xlsx, .parquet, .json or .jsonl file."),
+    Option(
+        "--out",
+        metavar="FILE",
+        help="A .csv, .tsv, .xlsx, .parquet, .json or .jsonl file. With --scheduler, a folder.",
+    ),
 ]
 TopK = Annotated[
     int | None, Option("--top-k", metavar="K", min=1, help="Give each row its K likeliest tags.")
@@ -35,6 +40,7 @@ def predict(
     threshold: Threshold = None,
     scores: Scores = False,
     jobs: options.Jobs = None,
+    scheduler: options.Scheduler = None,
     json: options.Json = False,
     tags: options.Tags = None,
     truth: options.Truth = None,
@@ -45,32 +51,43 @@ def predict(
 ) -> None:
     """Tag new rows with a saved model."""
     from tagsift._files import check_output_file, staged_file
-    from tagsift.auditing.predictions import check_threshold, prediction_table, write_predictions
+    from tagsift.auditing import predictions
+    from tagsift.data.folders.listing import refuse_writing_inside
     from tagsift.storage import load_model
 
     n_jobs = options.limit_cores(jobs)
-    check_output_file(out, [model_file, file])
+    refuse_writing_inside(out, file)
+    if scheduler is None:
+        check_output_file(out, [model_file, file])
     model = load_model(model_file)
-    check_threshold(model, threshold)
+    predictions.check_threshold(model, threshold)
     if "n_jobs" in model.get_params(deep=False):
-        model.set_params(n_jobs=n_jobs)
+        # On a cluster, the workers are the threads.
+        model.set_params(n_jobs=n_jobs if scheduler is None else None)
     if encoder:
         featuriser = getattr(model, "featuriser_", None)
         if featuriser is None or featuriser.encoder is None:
             raise InputError(f"{model_file} was trained without an encoder. Leave --encoder out.")
         model.featuriser_ = featuriser.with_encoder(encoder)
-    data = options.read_data(
-        file, tags=tags, truth=truth, id=id, ignore=ignore, labels=labels, model=model
-    )
-    with staged_file(out, data.input_paths) as staged:
-        table = prediction_table(model, data, top_k=top_k, threshold=threshold, scores=scores)
-        write_predictions(table, staged, model.label_names_)
+    reading: dict[str, Any] = {"tags": tags, "truth": truth, "id": id, "ignore": ignore}
+    reading |= {"labels": labels, "model": model}
+    choice: dict[str, Any] = {"top_k": top_k, "threshold": threshold, "scores": scores}
+    if scheduler is None:
+        data = options.read_data(file, **reading)
+        with staged_file(out, data.input_paths) as staged:
+            table = predictions.prediction_table(model, data, **choice)
+            predictions.write_predictions(table, staged, model.label_names_)
+        counts = predictions.count_tags(table)
+    else:
+        with on_cluster(file, out, scheduler, jobs, **reading) as source:
+            from tagsift.auditing.in_parts import predict_folder
 
-    counts = table["tags"].map(len)
-    per_row, untagged = float(counts.mean()), int((counts == 0).sum())
+            counts = predict_folder(source, model, out, [model_file], **choice)
+
+    n_rows, per_row, untagged = counts["rows"], counts["tags"] / counts["rows"], counts["untagged"]
     if json:
-        summary = {"rows": len(table), "tags_per_row": per_row, "rows_without_tags": untagged}
+        summary = {"rows": n_rows, "tags_per_row": per_row, "rows_without_tags": untagged}
         print_json({**summary, "files": [str(out)]})
     else:
-        print(f"Tagged {len(table):,} rows: {per_row:.2f} tags a row, {untagged:,} rows with none.")
+        print(f"Tagged {n_rows:,} rows: {per_row:.2f} tags a row, {untagged:,} rows with none.")
         print(f"Wrote {out}.")

@@ -37,6 +37,7 @@ def load(
     source : path or DataFrame
         CSV, TSV, Excel, Parquet, JSON, JSONL, a Label Studio or doccano export, ARFF, MATLAB,
         svmlight or ``.npz``. It may be compressed with gzip, bzip2, xz or zip.
+        A folder of Parquet files is read into memory as one table.
     tags : str or list of str, optional
         The column of tags, or one column a tag. In MATLAB and ``.npz`` files, a variable.
     truth : str or list of str, optional
@@ -75,19 +76,15 @@ def load(
     >>> data
     <Dataset: 2 rows, 3 features, 3 tags, without truth>
     """
-    options = ReadOptions(
-        tags=_names(tags),
-        truth=_names(truth),
-        id=id,
-        text=_names(text),
-        ignore=_names(ignore),
-        labels=Path(labels) if isinstance(labels, PathLike) else labels,
-        encoder=None if encoder is None else str(encoder),
-        trained=None if model is None else _expectations(model),
-    )
+    columns = {"tags": tags, "truth": truth, "text": text, "ignore": ignore}
+    options = read_options(id=id, labels=labels, encoder=encoder, model=model, **columns)
     if isinstance(source, str | PathLike):
         source = _existing(Path(source))
-        if source.is_file() and (data := read_benchmark(source, options)) is not None:
+        if source.is_dir():
+            from tagsift.data.folders.whole import read_folder
+
+            return read_folder(source, options)
+        if (data := read_benchmark(source, options)) is not None:
             return data
     elif not hasattr(source, "columns"):
         raise InputError(
@@ -99,6 +96,25 @@ def load(
     from tagsift.data.tables import read_table
 
     return read_table(source, options)
+
+
+def read_options(
+    *,
+    id: str | None = None,
+    labels: str | int | PathLike[str] | None = None,
+    encoder: str | PathLike[str] | None = None,
+    model: Any = None,
+    **columns: Columns,
+) -> ReadOptions:
+    """The arguments of `load`, as the readers take them."""
+    named: dict[str, Any] = {option: _names(given) for option, given in columns.items()}
+    return ReadOptions(
+        id=id,
+        labels=Path(labels) if isinstance(labels, PathLike) else labels,
+        encoder=None if encoder is None else str(encoder),
+        trained=None if model is None else _expectations(model),
+        **named,
+    )
 
 
 def _names(columns: Columns) -> tuple[str, ...]:

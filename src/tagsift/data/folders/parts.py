@@ -1,0 +1,95 @@
+"""A run of rows in one Parquet file, which one process can read on its own."""
+
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from tagsift._errors import InputError
+from tagsift.data.tables.containers.damage import naming_damage
+
+_CODECS = {"SNAPPY", "GZIP", "BROTLI", "ZSTD", "LZ4"}
+
+
+@dataclass(frozen=True)
+class PartFile:
+    """One file of a folder, as it was when the folder was listed."""
+
+    path: Path
+    name: Path  # within the folder
+    n_bytes: int
+    schema: Any
+    codec: str
+    # The columns that its subfolders give, as in ``year=2024/``.
+    partitions: dict[str, str | None]
+
+    @contextmanager
+    def open(self) -> Iterator[Any]:
+        if not self.path.is_file() or self.path.stat().st_size != self.n_bytes:
+            raise InputError(
+                f"{self.path} has changed since the folder was listed, or a worker cannot see it. "
+                "Every worker needs the folder, unchanged, under the same path."
+            )
+        with naming_damage(str(self.path), "Parquet"), pq.ParquetFile(self.path) as file:
+            yield file
+
+    def write_like(self, tables: Iterable[Any], schemas: Iterable[Any], path: Path) -> None:
+        """Write `tables`, whose `schemas` are known ahead, with this file's own columns."""
+        fields = {}
+        for schema in schemas:
+            for own in self.schema:
+                field = schema.field(own.name)
+                # An edit may have widened a column in some of the tables only.
+                if own.name not in fields or field.type != own.type:
+                    fields[own.name] = field
+        schema = pa.schema(fields.values(), self.schema.metadata)
+        with pq.ParquetWriter(path, schema, compression=self.codec) as writer:
+            for table in tables:
+                writer.write_table(table.select(schema.names).cast(schema))
+
+
+@dataclass(frozen=True)
+class Part:
+    """Whole row groups of a file. `schema` has the columns and types of the whole folder."""
+
+    file: PartFile
+    schema: Any
+    groups: range
+    n_rows: int
+    n_bytes: int  # about what it takes in memory
+    start: int  # the rows before it in the folder
+    start_in_file: int
+
+    def read(self, columns: Collection[str] | None = None) -> Any:
+        """An Arrow table of `columns`, or of all."""
+        fields = [field for field in self.schema if columns is None or field.name in columns]
+        own = [field.name for field in fields if field.name in self.file.schema.names]
+        with self.file.open() as file:
+            stored = file.read_row_groups(self.groups, own, use_threads=False)
+            stored.validate(full=True)
+        schema = pa.schema(fields, self.file.schema.metadata)
+        return pa.table([self._column(stored, field) for field in fields], schema=schema)
+
+    def _column(self, stored: Any, field: Any) -> Any:
+        if field.name not in stored.column_names:
+            return pa.repeat(
+                pa.scalar(self.file.partitions.get(field.name), field.type), self.n_rows
+            )
+        try:
+            return stored[field.name].cast(field.type)
+        except pa.ArrowException as error:
+            raise InputError(
+                f"{self.file.path}, column {field.name!r}: it does not fit the type {field.type} "
+                f"that other files give it ({error}). Write them all with one schema."
+            ) from None
+
+
+def codec_of(metadata: Any) -> str:
+    """The compression of a file, as pyarrow's writer names it."""
+    has_values = metadata.num_row_groups and metadata.num_columns
+    codec = metadata.row_group(0).column(0).compression if has_values else None
+    return codec if codec in _CODECS else "NONE"

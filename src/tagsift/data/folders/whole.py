@@ -1,0 +1,107 @@
+"""A folder that fits in memory, read as the one table that its files make."""
+
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from tagsift._arrays import Matrix
+from tagsift._errors import InputError
+from tagsift._progress import track
+from tagsift.data import limits
+from tagsift.data.dataset import Dataset
+from tagsift.data.folders.listing import Folder, list_folder
+from tagsift.data.folders.parts import Part
+from tagsift.data.options import ReadOptions
+from tagsift.data.tables import read_table
+from tagsift.data.tables.cleaned import TableSource
+from tagsift.data.tables.containers.columnar import arrow_table
+from tagsift.data.tables.indicator_columns import IndicatorColumns
+from tagsift.data.tables.list_columns import ListColumns
+from tagsift.data.tables.table import Table
+
+CLEANED = "cleaned"
+DESCRIPTION = "folder of Parquet files"
+# The stored columns and the features. The other half of the memory is the method's.
+_COPIES = 2
+
+
+@dataclass(frozen=True)
+class FolderSource:
+    """`joined` is the source of all the rows as one table."""
+
+    folder: Folder
+    joined: TableSource
+    description: str = DESCRIPTION
+
+    @property
+    def paths(self) -> list[Path]:
+        return [*self.folder.paths, *self.joined.paths]
+
+    def write_cleaned(self, data: Dataset, kept: Matrix, folder: Path) -> list[Path]:
+        check_cleanable(self.folder, tag_titles(self.joined.tags))
+        joined, *companions = self.joined.write_cleaned(data, kept, folder)
+        with pq.ParquetFile(joined) as file:
+            rows = file.read()
+        joined.unlink()
+        for parts in start_cleaned(self.folder, folder / CLEANED):
+            tables = (rows.slice(part.start, part.n_rows) for part in parts)
+            parts[0].file.write_like(tables, [rows.schema], folder / CLEANED / parts[0].file.name)
+        return [folder / CLEANED, *companions]
+
+
+def read_folder(path: Path, options: ReadOptions) -> Dataset:
+    """Read every part, with the same result as from one file of the same rows."""
+    folder = list_folder(path, options.ignore)
+    try:
+        limits.check_memory(_COPIES * sum(part.n_bytes for part in folder.parts), str(path))
+    except InputError:
+        raise InputError(
+            f"{path} is too large for this machine's memory. Give audit, train or predict "
+            "--scheduler local, to work on it a part at a time."
+        ) from None
+    table = joined_table(folder, [part.read() for part in track(folder.parts, "Reading the files")])
+    data = read_table(table, options)
+    assert isinstance(data.source, TableSource)
+    data.source = FolderSource(folder, data.source)
+    return data
+
+
+def joined_table(folder: Folder, stored: list[Any]) -> Table:
+    """One table of Arrow tables from the folder's parts."""
+    table = arrow_table(pa.concat_tables(stored), str(folder.path), DESCRIPTION, "NONE")
+    table.suffix = ".parquet"
+    table.notes[:0] = folder.notes
+    return table
+
+
+def tag_titles(tags: ListColumns | IndicatorColumns | None) -> list[str]:
+    """The columns that `tags` were read from."""
+    if isinstance(tags, ListColumns):
+        return [part.title for part in tags.parts]
+    return list(tags.titles.values()) if tags else []
+
+
+def check_cleanable(folder: Folder, titles: list[str]) -> None:
+    """A row whose tags name its subfolder would have to move."""
+    for title in titles:
+        if any(title in file.partitions for file in folder.files):
+            raise InputError(
+                f"{folder.path} is partitioned by {title!r}, which holds the tags, so no cleaned "
+                "copy can have the same files. Write it again without that partition."
+            )
+
+
+def start_cleaned(folder: Folder, cleaned: Path) -> list[list[Part]]:
+    """Make the subfolders, and copy the files with no rows. Return the parts of each other file."""
+    by_file: dict[Path, list[Part]] = {}
+    for part in folder.parts:
+        by_file.setdefault(part.file.name, []).append(part)
+    for file in folder.files:
+        (cleaned / file.name).parent.mkdir(parents=True, exist_ok=True)
+        if file.name not in by_file:
+            shutil.copyfile(file.path, cleaned / file.name)
+    return list(by_file.values())
