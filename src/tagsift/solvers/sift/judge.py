@@ -20,7 +20,6 @@ _TRUST_IN_CONTEXT = 0.6
 # Where nearly every row has a candidate, a row with no true tag is this much less likely.
 _EMPTY_ROW_ODDS = 0.02
 _LEAST_SIGNAL = 3.0  # in standard errors
-_LEAST_SEPARATION = 0.75
 _LEAST_RATE = 1e-5
 
 
@@ -103,14 +102,20 @@ def _fit_noise(sample: Chunk, scores: Array, mean: Array, n_rows: int) -> Judge:
     tags = sample.tags
     centred = tags - mean
     # A tag's mean must leave the row out too, or tags that are rare by luck would set the floor.
-    pooled, separation = noise.pooled_rate(mean + scores - centred / max(n_rows - 1, 1), tags)
+    pooled, trust = noise.pooled_rate(mean + scores - centred / max(n_rows - 1, 1), tags)
     agreement = (scores * centred).sum(axis=1, dtype=float)
     signal = agreement.sum() / (np.linalg.norm(agreement) + 1e-12)
-    informed = bool(signal > _LEAST_SIGNAL and separation > _LEAST_SEPARATION)
+    informed = bool(signal > _LEAST_SIGNAL and trust > 0)
     weights = fit_context(centred - scores, sample.index)
     context = out_of_fold(centred - scores, sample.index, weights)
-    # Without information, any rate from nothing up to the floor is as likely as another.
-    rate = tag_rates(scores + context, tags, pooled) if informed else np.minimum(pooled, mean) / 2
+    if informed:
+        # Weak features leave true tags in the floor too, so its odds are discounted.
+        floor = tag_rates(scores + context, tags, pooled)
+        discounted = floor * (0.3 + 0.7 * trust)
+        rate = discounted / (discounted + 1 - floor)
+    else:
+        # Any rate from nothing up to the floor is as likely as another.
+        rate = np.minimum(pooled, mean) / 2
     rate = np.maximum(rate, _LEAST_RATE).astype(np.float32)
 
     share = noise.true_shares(mean, rate, n_rows)

@@ -14,6 +14,8 @@ from tagsift.solvers.sift.folds import N_FOLDS, out_of_fold
 from tagsift.solvers.sift.rows import in_threads
 
 _MOST_WEIGHTS = 10_000_000
+# Stopping early does most of the shrinking, and the mix with the kernel sets the scale.
+_PENALTY = 0.3
 _STEPS = 6
 _STACKING_PRIOR = 100.0  # in rows: how much a tag leans on the mix that suits all tags
 
@@ -30,9 +32,7 @@ class Linear:
         return out_of_fold(points[:, self.columns], index, self.weights, self.intercepts)
 
 
-def fit_linear(
-    points: Matrix, targets: Array, index: Array, penalty: float, n_jobs: int | None
-) -> Linear:
+def fit_linear(points: Matrix, targets: Array, index: Array, n_jobs: int | None) -> Linear:
     """Regress each fold's centred `targets` on `points`, by conjugate gradients."""
     uses = (points != 0).sum(axis=0)
     columns = np.sort(np.argsort(-uses, kind="stable")[: _MOST_WEIGHTS // targets.shape[1]])
@@ -40,7 +40,7 @@ def fit_linear(
 
     def fit(fold: int) -> tuple[Array, Array]:
         rows = np.flatnonzero(index % N_FOLDS != fold)
-        return _ridge(points[rows], targets[rows], penalty)
+        return _ridge(points[rows], targets[rows])
 
     weights, intercepts = zip(*in_threads(fit, range(N_FOLDS), n_jobs), strict=True)
     return Linear(columns, np.stack(weights), np.stack(intercepts))
@@ -60,8 +60,8 @@ def fit_mix(kernel: Array, linear: Array, centred_targets: Array) -> Array:
     return mix.T.clip(0).astype(np.float32)
 
 
-def _ridge(points: Matrix, targets: Array, penalty: float) -> tuple[Array, Array]:
-    """A few steps suffice: the first ones find the strong directions, and the rest is shrunk."""
+def _ridge(points: Matrix, targets: Array) -> tuple[Array, Array]:
+    """Weights and intercepts, for all tags at once."""
     mean = np.asarray(points.mean(axis=0), dtype=np.float32)
     transposed = sparse.csr_array(points.T) if sparse.issparse(points) else points.T
     residual = transposed @ (targets - targets.mean(axis=0))
@@ -69,7 +69,7 @@ def _ridge(points: Matrix, targets: Array, penalty: float) -> tuple[Array, Array
     size = np.einsum("ij,ij->j", residual, residual)
     for _ in range(_STEPS):
         image = transposed @ (points @ direction - mean @ direction)
-        image += penalty * direction
+        image += _PENALTY * direction
         step = size / (np.einsum("ij,ij->j", direction, image) + 1e-30)
         weights += step * direction
         residual -= step * image

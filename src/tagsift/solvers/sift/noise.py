@@ -8,26 +8,32 @@ import numpy as np
 
 from tagsift._arrays import Array
 
-_LOWEST_SHARE = 0.2
+_LOWEST_SHARES = (0.2, 0.3)
 HIGHEST_RATE = 0.97
+_FEWEST_TOP_CELLS = 100
+# From no trust in the floor to full trust.
+_TRUE_AT_THE_TOP = (0.5, 0.8)
+_TIMES_THE_FLOOR = (5, 10)
 
 
 def pooled_rate(expected: Array, tags: Array) -> tuple[float, float]:
-    """The candidates' rate in the lowest-scored cells, and how well scores then find true tags.
+    """The candidates' rate in the lowest-scored cells, and how far, 0 to 1, it is sure to be noise.
 
-    The second is the AUC for the true tags that this rate implies. Where it is low, the floor
-    may as well be true tags that the features cannot see.
+    With weak features the floor may as well be true tags that they cannot see. It is believed
+    where the highest-scored cells are nearly all true, or tower over it.
     """
     ranked = tags.ravel()[np.argsort(expected, axis=None)]
-    lowest = ranked[: int(_LOWEST_SHARE * ranked.size) + 1]
-    rate = min(float(lowest.sum(dtype=float)) / len(lowest), HIGHEST_RATE)
+    first, second = (int(share * ranked.size) + 1 for share in _LOWEST_SHARES)
+    lowest, wider = (float(ranked[:end].mean(dtype=float)) for end in (first, second))
+    # More cells give a steadier floor, unless the rate has plainly begun to climb in them.
+    error = np.sqrt(wider * (1 - wider) * (1 / first - 1 / second))
+    rate = min(wider if wider - lowest < 2 * error else lowest, HIGHEST_RATE)
 
-    mean = float(ranked.mean(dtype=float))
-    if not rate < mean < 1:
-        return rate, 0.5
-    mean_rank = (np.flatnonzero(ranked).mean() + 0.5) / ranked.size
-    true_share_of_candidates = (mean - rate) / (1 - rate) / mean
-    return rate, 0.5 + (mean_rank - 0.5) / (1 - mean) / true_share_of_candidates
+    n_true = ranked.size * (float(ranked.mean(dtype=float)) - rate) / (1 - rate)
+    top = float(ranked[-max(int(n_true / 10), _FEWEST_TOP_CELLS) :].mean(dtype=float))
+    nearly_all_true = np.interp((top - rate) / (1 - rate), _TRUE_AT_THE_TOP, [0, 1])
+    towers = np.interp(top / (rate + 1e-9), _TIMES_THE_FLOOR, [0, 1])
+    return rate, float(max(nearly_all_true, towers))
 
 
 def true_shares(mean: Array, rate: Array, n_rows: int) -> Array:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy import sparse
 
 from tagsift._arrays import Array, Matrix
 from tagsift._state import storable
@@ -10,9 +11,6 @@ from tagsift.solvers.sift.kernel_map import KernelMap, Sphere
 from tagsift.solvers.sift.linear import Linear, fit_linear, fit_mix
 from tagsift.solvers.sift.link import Link
 from tagsift.solvers.sift.ridge import Ridge
-
-# Near a right angle the kernel grows at this share of the rate of a linear one.
-_KERNEL_SLOPE = 0.4
 
 
 @dataclass(frozen=True)
@@ -42,7 +40,9 @@ class Predictor:
     def __call__(self, X: Matrix) -> Array:
         """The log odds of each tag."""
         points = self.sphere(X)
-        scores = self.kernel(points) @ self.weights + self.intercept
+        # BLAS rounds float32 by the size of the batch, and a row's scores must not depend on that.
+        points = points if sparse.issparse(points) else points.astype(float)
+        scores = self.kernel(points) @ self.weights.astype(float) + self.intercept
         if self.linear_weights is not None:
             scores += points[:, self.linear_columns] @ self.linear_weights
         return self.link(scores)
@@ -78,8 +78,7 @@ class Regression:
 def fit_regression(ridge: Ridge, sample: Seen, targets: Array, n_jobs: int | None) -> Regression:
     if sample.points is None:
         return Regression(ridge, None, np.ones((1, 1), np.float32))
-    penalty = ridge.penalty / _KERNEL_SLOPE
-    linear = fit_linear(sample.points, targets, sample.index, penalty, n_jobs)
+    linear = fit_linear(sample.points, targets, sample.index, n_jobs)
     kernel_scores = ridge.left_out(sample.features, sample.leverage, targets)
     linear_scores = linear.left_out(sample.points, sample.index)
     return Regression(ridge, linear, fit_mix(kernel_scores, linear_scores, targets - ridge.mean))

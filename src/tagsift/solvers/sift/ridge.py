@@ -82,21 +82,22 @@ class Spectrum:
 class Ridge:
     """A fitted regression. Its scores are departures from each target's mean."""
 
+    n_rows: int
     feature_mean: Array
     mean: Array  # (n_labels,)
     weights: Array  # (n_features, n_labels)
     directions: Array  # (n_labels, n_labels)
     belief: Array  # (n_penalties, n_labels): how likely each penalty is, for each direction
-    penalty: float  # that of the leading direction
 
     def scores(self, features: Array) -> Array:
         return features @ self.weights - self.feature_mean @ self.weights
 
     def left_out(self, features: Array, leverage: Array, targets: Array) -> Array:
-        """The scores that training rows would get from a fit without them."""
-        own_share = np.minimum(leverage @ self.belief, 0.99)
-        residual = (targets - self.mean - self.scores(features)) @ self.directions
-        return targets - self.mean - (residual / (1 - own_share)) @ self.directions.T
+        """The scores that training rows would get from a fit without them, its mean included."""
+        own_share = np.minimum(leverage @ self.belief + 1 / self.n_rows, 0.999)
+        centred = targets - self.mean
+        residual = (centred - self.scores(features)) @ self.directions / (1 - own_share)
+        return centred * (self.n_rows / max(self.n_rows - 1, 1)) - residual @ self.directions.T
 
 
 def fit_ridge(sums: Sums, spectrum: Spectrum) -> Ridge:
@@ -107,12 +108,12 @@ def fit_ridge(sums: Sums, spectrum: Spectrum) -> Ridge:
 
     unexplained = np.maximum(scatter - shrunk.T @ cross**2, 1e-6)
     complexity = np.log1p(spectrum.values[:, None] / _PENALTIES).sum(axis=0)
-    log_evidence = -(sums.n_rows * np.log(unexplained) + complexity[:, None]) / 2
+    log_evidence = -((sums.n_rows - 1) * np.log(unexplained) + complexity[:, None]) / 2
     belief = _pool_penalties(log_evidence, scatter)
 
     weights = spectrum.basis @ (shrunk @ belief * cross) @ directions.T
     arrays = (array.astype(np.float32) for array in (mean, weights, directions, belief))
-    return Ridge(spectrum.mean, *arrays, float(2 ** (_LOG_PENALTIES @ belief[:, -1])))
+    return Ridge(sums.n_rows, spectrum.mean, *arrays)
 
 
 def _pool_penalties(log_evidence: Array, scatter: Array) -> Array:

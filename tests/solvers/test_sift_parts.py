@@ -1,0 +1,136 @@
+"""Each part of Sift against something independent."""
+
+import numpy as np
+import pytest
+from scipy import sparse, stats
+from scipy.spatial.distance import cdist
+from scipy.special import expit, logit
+from sklearn.linear_model import Ridge
+
+from tagsift.solvers.sift import context, judge, linear, noise, ridge
+from tagsift.solvers.sift.kernel_map import fit_kernel_map, fit_sphere
+from tagsift.solvers.sift.link import Link, fit_link
+from tagsift.solvers.sift.tag_rates import tag_rates
+from tagsift.solvers.sift.votes import Voting, fit_voting
+
+
+@pytest.fixture
+def rng():
+    return np.random.default_rng(0)
+
+
+def test_whitened_features_reproduce_the_kernel(rng):
+    X = rng.normal(size=(40, 5))
+    points = fit_sphere(X)(X)
+    kernel = fit_kernel_map(points, 40, np.random.RandomState(0))
+    features = (kernel(points) + kernel.mean) @ kernel.whitening()
+    distance = cdist(points, points, "sqeuclidean")
+    distance /= distance.mean()
+    expected = np.exp(-distance) + np.exp(-4 * distance) / 2
+    np.testing.assert_allclose(features @ features.T, expected, atol=3e-3)
+
+
+def test_one_large_column_does_not_swamp_sparse_rows(rng):
+    X = np.c_[rng.random((100, 50)) < 0.1, np.full(100, 1e6)]
+    assert fit_sphere(X)(X)[:, :50].max() > 0.1
+
+
+def test_ridge_and_its_left_out_scores_match_refits(rng, monkeypatch):
+    chosen = np.flatnonzero(ridge._PENALTIES == 4)[0]
+    belief = np.zeros((len(ridge._PENALTIES), 3))
+    belief[chosen] = 1
+    monkeypatch.setattr(ridge, "_pool_penalties", lambda *_: belief)
+    features, targets = rng.normal(size=(30, 6)), rng.random((30, 3))
+    halves = (ridge.Sums.of(features[at::2], targets[at::2], np.eye(6)) for at in (0, 1))
+    sums = next(halves) + next(halves)
+    spectrum = ridge.Spectrum.of(sums, np.eye(6))
+    fitted = ridge.fit_ridge(sums, spectrum)
+
+    expected = Ridge(alpha=4).fit(features, targets).predict(features)
+    np.testing.assert_allclose(fitted.scores(features) + fitted.mean, expected, atol=1e-5)
+    refits = []
+    for row in range(30):
+        x, y = np.delete(features, row, axis=0), np.delete(targets, row, axis=0)
+        refits.append(Ridge(alpha=4).fit(x, y).predict(features[[row]])[0] - y.mean(axis=0))
+    left_out = fitted.left_out(features, spectrum.locate(features)[0], targets)
+    np.testing.assert_allclose(left_out, refits, atol=1e-5)
+
+
+def test_a_direction_without_signal_is_shrunk_harder(rng):
+    features = rng.normal(size=(400, 30))
+    targets = np.c_[features[:, 0], np.zeros(400)] + rng.normal(size=(400, 2)) / 2
+    sums = ridge.Sums.of(features, targets, np.eye(30))
+    weights = ridge.fit_ridge(sums, ridge.Spectrum.of(sums, np.eye(30))).weights
+    assert weights[0, 0] == pytest.approx(1, abs=0.1)
+    assert np.abs(weights[1:, 1]).mean() < np.abs(weights[1:, 0]).mean() / 2
+
+
+def test_the_linear_model_scores_each_row_by_a_ridge_without_its_fold(rng, monkeypatch):
+    monkeypatch.setattr(linear, "_STEPS", 30)
+    X = (rng.random((60, 12)) < 0.3).astype(np.float32)
+    targets, index = rng.random((60, 2)).astype(np.float32), np.arange(60)
+    points = sparse.csr_array(X)
+    scores = linear.fit_linear(points, targets, index, None).left_out(points, index)
+    held = index % 5 == 3
+    expected = Ridge(alpha=linear._PENALTY).fit(X[~held], targets[~held]).predict(X[held])
+    np.testing.assert_allclose(scores[held] + targets[~held].mean(axis=0), expected, atol=1e-4)
+
+
+def test_context_weights_solve_the_constrained_regressions(rng):
+    residuals, blind_to = rng.normal(size=(50, 5)), rng.random(5) + 0.5
+    gram = residuals.T @ residuals
+    weights = context._regress_each_on_the_rest(gram, 3.0, blind_to)
+    for tag in range(5):
+        rest = np.delete(np.arange(5), tag)
+        constraint = blind_to[rest, None]
+        system = np.block(
+            [[gram[np.ix_(rest, rest)] + 3 * np.eye(4), constraint], [constraint.T, 0]]
+        )
+        expected = np.linalg.solve(system, np.r_[gram[rest, tag], 0])[:4]
+        np.testing.assert_allclose(weights[:, tag], np.insert(expected, tag, 0), atol=1e-10)
+
+
+def test_the_link_is_recovered_through_the_noise(rng):
+    share, rate = np.array([0.3, 0.1, 0.2]), np.array([0.2, 0.1, 0.3])
+    scores = rng.normal(size=(20_000, 3)) * 0.15
+    true = expit(Link(share, rate, np.tile([-0.5, 1.0, 0.6], (3, 1)))(scores))
+    tags = (rng.random(true.shape) < true) | (rng.random(true.shape) < rate)
+    fitted = fit_link(scores, tags.astype(float), share, rate)
+    assert np.abs(expit(fitted(scores)) - true).mean() < 0.01
+
+
+def test_rates_are_read_from_the_floors(rng):
+    rates = np.array([0.1, 0.1, 0.1, 0.1, 0.4, 0.0])
+    scores = rng.normal(size=(4000, 6))
+    tags = (rng.random(scores.shape) < expit(3 * scores - 3)) | (rng.random(scores.shape) < rates)
+    assert noise.pooled_rate(scores[:, :4], tags[:, :4])[0] == pytest.approx(0.1, abs=0.015)
+    np.testing.assert_allclose(tag_rates(scores, tags.astype(float), 0.1), rates, atol=0.04)
+
+
+@pytest.mark.parametrize("variance", [0, 0.5])
+def test_the_spread_of_rows_rates_is_recovered(rng, variance):
+    factor = rng.gamma(1 / variance, variance, (5000, 1)) if variance else 1
+    true = np.full((5000, 20), 0.05)
+    tags = (rng.random(true.shape) < true) | (rng.random(true.shape) < 0.1 * factor)
+    assert noise.row_variance(true, tags, np.full(20, 0.1)) == pytest.approx(variance, abs=0.08)
+
+
+def test_conditioning_on_a_true_tag_matches_enumeration():
+    chance = np.array([0.2, 0.5, 0.1])
+    sets = np.array(list(np.ndindex(2, 2, 2)))
+    weight = np.where(sets, chance, 1 - chance).prod(axis=1)
+    weight[0] *= judge._EMPTY_ROW_ODDS
+    log_odds = judge._given_a_true_tag(logit([[*chance, 0.9]]), np.array([[1, 1, 1, 0]]))
+    np.testing.assert_allclose(expit(log_odds[0, :3]), weight @ sets / weight.sum())
+
+
+def test_votes_weigh_as_a_ratio_of_truncated_binomials(rng):
+    votes, voters = np.array([1, 1, 3]), np.array([1, 4, 4])
+    true, false = (stats.binom(voters, chance) for chance in (0.8, 0.1))
+    expected = np.log(true.pmf(votes) / true.sf(0) / (false.pmf(votes) / false.sf(0)))
+    np.testing.assert_allclose(Voting(0.8, 0.1).evidence(votes, voters), expected, atol=1e-12)
+
+    votes = rng.binomial(5, np.repeat([0.8, 0.1], 3000))
+    votes = votes[votes > 0]
+    fitted = fit_voting(np.zeros(len(votes)), votes, np.full(len(votes), 5))
+    assert (fitted.when_true, fitted.when_false) == pytest.approx((0.8, 0.1), abs=0.02)
