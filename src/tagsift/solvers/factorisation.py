@@ -3,11 +3,11 @@
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 from scipy import sparse
 
 from tagsift._arrays import Array, Matrix
 from tagsift._progress import track
+from tagsift.solvers.compiling import compiled
 from tagsift.solvers.history import History, has_settled
 from tagsift.solvers.least_squares import squared_row_lengths, with_ones
 from tagsift.solvers.proximal import squared_norm
@@ -88,7 +88,7 @@ def non_negative_sweeps(gram: Array, target: Array, start: Array) -> Array:
     return V
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def lasso_sweep(
     indptr: Array, rows: Array, values: Array, W: Array, residual: Array, penalty: float
 ) -> None:

@@ -9,11 +9,11 @@ With scores ``f = XW``, confidences P, and ``cost_i = c1 / g_i`` for a row with 
 from collections.abc import Callable
 
 import numpy as np
-from numba import njit
 from scipy import sparse
 
 from tagsift._arrays import Array, Matrix
 from tagsift._progress import track
+from tagsift.solvers.compiling import compiled
 from tagsift.solvers.history import History, has_settled
 from tagsift.solvers.proximal import squared_norm
 from tagsift.solvers.row_confidences import best_confidences
@@ -93,7 +93,7 @@ class RankingSVM:
         return primal, gap
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@compiled(fastmath=True)
 def _loss(scores: Array, P: Array, starts: Array, labels: Array, costs: Array) -> float:
     total = 0.0
     for row in range(len(P)):
@@ -106,7 +106,7 @@ def _loss(scores: Array, P: Array, starts: Array, labels: Array, costs: Array) -
     return total
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _ascend(
     X: tuple[Array, Array, Array],
     candidates: tuple[Array, Array],

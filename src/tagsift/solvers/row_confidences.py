@@ -11,10 +11,10 @@ same function plus ``|x|²/2``, which passing flow between pairs finds quickly.
 """
 
 import numpy as np
-from numba import njit
 from scipy import sparse
 
 from tagsift._arrays import Array
+from tagsift.solvers.compiling import compiled
 
 _MAX_SWEEPS = 500
 
@@ -26,7 +26,7 @@ def best_confidences(scores: Array, candidates: Array, costs: Array, slopes: Arr
     return P
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _solve_rows(
     scores: Array,
     candidates: Array,
@@ -52,7 +52,7 @@ def _solve_rows(
             P[row, label] = p[j]
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _smoothed_minimum(h: Array, a: Array) -> Array:
     """Coordinate ascent on the dual: each pair evens out as far as its cost lets flow pass."""
     x, flow = -a, np.zeros(h.shape)
@@ -71,7 +71,7 @@ def _smoothed_minimum(h: Array, a: Array) -> Array:
     return x
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _best_level_set(h: Array, a: Array, x: Array) -> Array:
     """Add the candidates in falling order of x, and keep the best set on the way."""
     entered = np.zeros(len(a))  # the size of the set when each one joined

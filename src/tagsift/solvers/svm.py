@@ -16,6 +16,7 @@ from numba import njit
 from scipy import sparse
 
 from tagsift._arrays import Array, Matrix
+from tagsift.solvers.compiling import compiled
 
 _MAX_NEWTON_STEPS = 100
 _MAX_CONJUGATE_STEPS = 250
@@ -200,7 +201,7 @@ def _fit_one(X: Rows, rows: Array, signs: Array, tolerance: float, w: Array) -> 
     return slack, False
 
 
-@njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+@compiled(fastmath=True, error_model="numpy")
 def _fit_all(X: Rows, signs: Array, tolerance: float, weights: Array) -> tuple[Array, Array]:
     accuracy, converged = np.zeros(len(signs)), np.zeros(len(signs), dtype=np.bool_)
     for problem in range(len(signs)):
