@@ -1,4 +1,5 @@
 import signal
+import sys
 from pathlib import Path
 from typing import NamedTuple
 
@@ -60,9 +61,12 @@ def shared_data():
 
 
 @pytest.fixture
-def run(capsys):
+def run(capsys, monkeypatch):
     """Run the command line in this process."""
     from tagsift.cli import main
+
+    # A command that fails replaces this hook for what is left of its process.
+    monkeypatch.setattr(sys, "unraisablehook", sys.unraisablehook)
 
     def run(*arguments):
         with pytest.raises(SystemExit) as stop:

@@ -136,3 +136,16 @@ print("a result")
     with (tmp_path / "result.txt").open("wb") as result:
         done = as_a_command(body, stdout=result)
     assert (done.returncode, done.stderr) == (2, "Error: File too large.\n")
+
+
+@posix_only
+def test_a_workbook_that_cannot_be_written_is_one_line(tmp_path):
+    body = """
+import openpyxl, resource
+book = openpyxl.Workbook(write_only=True)
+book.create_sheet().append(["a cell"] * 100)
+resource.setrlimit(resource.RLIMIT_FSIZE, (600, 600))
+book.save("tags.xlsx")
+"""
+    done = as_a_command(body, cwd=tmp_path)
+    assert (done.returncode, done.stderr) == (2, "Error: File too large.\n")

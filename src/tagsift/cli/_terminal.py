@@ -119,6 +119,9 @@ def _describe(error: OSError) -> str:
 
 
 def _end(status: str | int | None, message: str | None = None) -> NoReturn:
+    if status:
+        # Writers that were cut short, such as openpyxl's, fail again as they are collected.
+        sys.unraisablehook = lambda _: None
     with suppress(OSError):
         if message:
             tell(message)
