@@ -1,6 +1,7 @@
 """The kind of each feature column, and its cells in the type that the featuriser takes."""
 
 import re
+from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
@@ -91,8 +92,9 @@ def read_records(
         elif kind == "embedding":
             columns[title] = pd.Series(_read_vectors(table, title), dtype=object)
         else:
-            cells = pc.utf8_normalize(as_text(table.columns[title]), "NFC")
-            columns[title] = pd.Series(cells.to_numpy(zero_copy_only=False), dtype=object)
+            # Not utf8_normalize: asked for NFC, older versions of Arrow give NFD.
+            cells = as_text(table.columns[title]).to_numpy(zero_copy_only=False)
+            columns[title] = pd.Series([normalize("NFC", cell) for cell in cells], dtype=object)
     if numbers.mark:
         conventions[_DECIMAL_MARK] = numbers.mark
     return pd.DataFrame(columns, index=pd.RangeIndex(len(table)))

@@ -78,6 +78,9 @@ def as_text(column: Column) -> Column:
     """The cells as trimmed text, empty where they are missing."""
     if is_list(column):
         column = pc.binary_join(column.cast(TEXT_LISTS), pa.scalar(", ", TEXT))
+    elif pa.types.is_timestamp(column.type):
+        # In UTC. Any other zone needs a database that Arrow lacks on Windows.
+        column = column.cast(pa.timestamp(column.type.unit))
     return pc.utf8_trim_whitespace(column.cast(TEXT).fill_null(""))
 
 
