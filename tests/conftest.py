@@ -17,13 +17,15 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 NO_SHARED_DATA = "needs the public data sets in ../shared/data"
+# scikit-learn skips its check of predict_proba for an estimator that has none.
+ALLOWED_SKIPS = (NO_SHARED_DATA, "does not have a predict_proba method.")
 
 
 def pytest_addoption(parser):
     parser.addoption(
         "--strict-skips",
         action="store_true",
-        help="Fail a test that skips, unless it lacks only the public data sets.",
+        help="Fail a test that skips for want of a browser, a model or a library.",
     )
 
 
@@ -40,7 +42,7 @@ def pytest_make_collect_report(collector):
 def fail_if_skipped(report, config):
     if config.getoption("--strict-skips") and report.skipped and not hasattr(report, "wasxfail"):
         *_, reason = report.longrepr
-        if not reason.endswith(NO_SHARED_DATA):
+        if not reason.endswith(ALLOWED_SKIPS):
             report.outcome, report.longrepr = "failed", f"--strict-skips: {reason}"
     return report
 
