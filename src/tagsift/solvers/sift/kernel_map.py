@@ -15,7 +15,7 @@ _ROWS_A_CENTRE = 10
 _JITTER = 1e-3
 
 
-@storable("sift-sphere")
+@storable("sift_sphere")
 @dataclass(frozen=True)
 class Sphere:
     """Scales columns, then scales rows to unit length, which also tames outlying rows."""
@@ -34,7 +34,7 @@ class Sphere:
         return _unit_rows(points).astype(np.float32)
 
 
-@storable("sift-kernel-map")
+@storable("sift_kernel_map")
 @dataclass(frozen=True)
 class KernelMap:
     """The kernel's value at each centre, less its mean over the training rows."""

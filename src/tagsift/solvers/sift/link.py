@@ -21,7 +21,7 @@ _MOST_STEPS = 8
 _CELLS_AT_ONCE = 100_000
 
 
-@storable("sift-link")
+@storable("sift_link")
 @dataclass(frozen=True)
 class Link:
     """Per tag: the share of rows where it is true, its noise rate, and its coefficients."""
@@ -64,12 +64,17 @@ def sigmoid(log_odds: Array) -> Array:
     return 1 / (1 + np.exp(-log_odds.clip(-30, 30)))
 
 
+def _arcsinh(values: Array) -> Array:
+    """NumPy's own is not vectorised on most processors, and would take a tenth of a fit."""
+    return np.copysign(np.log(np.abs(values) + np.sqrt(values * values + 1)), values)
+
+
 def _terms(scores: Array, context: Array | None, share: Array, rate: Array) -> list[Array]:
     # For a rare tag, log odds grow as the log of the score; for a common one, as the score.
     unit = (1 - rate) * share * (1 - share)
-    relative = np.arcsinh(scores / unit)
+    relative = _arcsinh(scores / unit)
     terms = [relative, scores * (4 / (1 - rate))]
-    return terms if context is None else [*terms, np.arcsinh((scores + context) / unit) - relative]
+    return terms if context is None else [*terms, _arcsinh((scores + context) / unit) - relative]
 
 
 def _derivatives(

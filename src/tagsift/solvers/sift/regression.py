@@ -24,7 +24,7 @@ class Seen:
     place: Array
 
 
-@storable("sift-predictor")
+@storable("sift_predictor")
 @dataclass(frozen=True)
 class Predictor:
     """All that is needed to tag new rows."""
