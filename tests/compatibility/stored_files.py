@@ -1,0 +1,204 @@
+"""A small file of each stored format, with what it reads as. Run this module to add new ones.
+
+Each case is a folder ``stored/<version of tagsift>/<kind>-<name>`` with an ``expected.json``.
+"""
+
+import json
+import shutil
+import warnings
+from contextlib import chdir
+from dataclasses import asdict
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+from sklearn.linear_model import LogisticRegression
+
+import tagsift
+from tagsift.auditing.verdict_files import FORMAT_NAME, FORMAT_VERSION
+from tagsift.auditing.verdicts import read_verified
+from tagsift.experiments.store import CellStore
+from tagsift.methods.registry import METHODS
+from tests.compatibility import samples
+from tests.tiny_encoder import write_encoder
+
+STORED = Path(__file__).with_name("stored")
+MODEL, EXPECTED = "model.tagsift", "expected.json"
+
+
+def read_model(folder):
+    model = tagsift.load_model(folder / MODEL)
+    return _describe_model(model, np.loadtxt(folder / "rows.txt"))
+
+
+def read_table_model(folder):
+    model = tagsift.load_model(folder / MODEL)
+    with TemporaryDirectory() as temporary:
+        if model.featuriser_.encoder:
+            encoder = write_encoder(Path(temporary))
+            model.featuriser_ = model.featuriser_.with_encoder(str(encoder))
+        return _describe_model(model, tagsift.load(folder / "rows.csv", model=model).X)
+
+
+def read_checks(folder):
+    files = sorted(set(folder.glob("*.csv")) - {folder / "table.csv"})
+    return {"verified": read_verified(files, tagsift.load(folder / "table.csv"))}
+
+
+def read_cells(folder):
+    records = [json.loads(path.read_bytes()) for path in sorted(folder.glob("cells/*.json"))]
+    store = CellStore(folder / "cells")
+    return {"outcomes": [asdict(store.get(record["inputs"])) for record in records]}
+
+
+def read_data(folder):
+    [path] = folder.glob("noisy.*")
+    data = tagsift.load(path)
+    return {
+        name: getattr(data, name) for name in ("X", "candidates", "truth", "label_names", "ids")
+    }
+
+
+READERS = {
+    "model": read_model,
+    "table": read_table_model,
+    "checks": read_checks,
+    "cells": read_cells,
+    "data": read_data,
+}
+
+
+def read(folder):
+    """What this version makes of a case, in JSON's types."""
+    return plain(READERS[folder.name.partition("-")[0]](folder))
+
+
+def plain(value):
+    if sparse.issparse(value):
+        value = value.toarray()
+    if isinstance(value, np.ndarray | np.generic):
+        value = value.tolist()
+    if isinstance(value, dict):
+        return {key: plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [plain(item) for item in value]
+    if isinstance(value, float):
+        return float(f"{value:.6g}")
+    return value if isinstance(value, str | int | None) else type(value).__name__
+
+
+def _describe_model(model, X):
+    methods = ["decision_function", "predict", "predict_proba", "predict_tags"]
+    return {
+        "class": type(model).__name__,
+        "parameters": model.get_params(deep=False),
+        **{name: getattr(model, name) for name in samples.public_attributes(model)},
+        **{name: getattr(model, name)(X) for name in methods if hasattr(model, name)},
+    }
+
+
+# Each writer works in an empty folder, and returns what the reader must find there.
+
+
+def write_model(method, X=None, **parameters):
+    X = samples.arrays()[0] if X is None else X
+    model = samples.fitted(method, X, **parameters)
+    tagsift.save_model(model, MODEL)
+    np.savetxt("rows.txt", X[:5], fmt="%g")
+    return _describe_model(model, X[:5])
+
+
+def write_wide_sift():
+    X = samples.arrays()[0]
+    wide = (X @ np.random.default_rng(0).normal(size=(X.shape[1], 40))).clip(0).round(1)
+    expected = write_model("sift", wide, n_centres=10)
+    assert tagsift.load_model(MODEL).predictor_.linear_weights is not None
+    return expected
+
+
+def write_table_model(encoded):
+    table = samples.table()
+    table[:5].drop(columns=["tags", "truth"]).to_csv("rows.csv", index=False)
+    with TemporaryDirectory() as temporary:
+        table.to_csv(Path(temporary, "table.csv"), index=False)
+        encoder = str(write_encoder(Path(temporary, "encoder"))) if encoded else None
+        data = tagsift.load(Path(temporary, "table.csv"), encoder=encoder)
+        assert len(set(data.featuriser.kinds.values())) == 5
+        model = tagsift.audit(data, "br").model
+    if encoded:
+        model.featuriser_ = model.featuriser_.with_encoder("moved/encoder")
+    tagsift.save_model(model, MODEL)
+    return _describe_model(model, data.X[:5])
+
+
+def write_checks(in_page):
+    """Answer the four most suspect tags, in the page's file or in ``tags.csv``."""
+    samples.table()[["id", "text", "tags"]].to_csv("table.csv", index=False)
+    samples.command("audit table.csv --out out")
+    tags, answers = pd.read_csv("out/tags.csv", dtype=str)[:6], ["drop", "keep", "drop", "keep"]
+    shutil.rmtree("out")
+    if in_page:
+        stamp = f"{FORMAT_NAME}-{FORMAT_VERSION}"
+        verdicts = tags[["row", "id", "tag"]][:4].assign(
+            verdict=answers, kind="given", format=stamp
+        )
+        verdicts.to_csv("verdicts.csv", index=False)
+    else:
+        tags.assign(checked=[*answers, "", ""]).to_csv("tags.csv", index=False)
+    data = tagsift.load("table.csv")
+    verified = np.zeros(data.candidates.shape, int)
+    for row, tag, answer in zip(tags["row"], tags["tag"], answers, strict=False):
+        verified[int(row) - 1, data.label_names.index(tag)] = 1 if answer == "keep" else -1
+    return {"verified": verified}
+
+
+def write_cells():
+    X, candidates, truth = samples.arrays()
+    np.savez("data.npz", X=X, candidates=candidates, truth=truth)
+    samples.command("compare data.npz --methods pml-ni,ml-knn --folds 2 --jobs 1 --out out")
+    shutil.copytree("out/cells", "cells", ignore=shutil.ignore_patterns(".*"))
+    shutil.rmtree("out")
+    records = [json.loads(path.read_bytes()) for path in sorted(Path("cells").iterdir())]
+    return {"outcomes": [record["outcome"] for record in records]}
+
+
+def write_data(suffix):
+    X, _, truth = (array[:12] for array in samples.arrays())
+    np.savez("clean.npz", X=X, candidates=truth, label_names=samples.TAGS)
+    samples.command(f"corrupt clean.npz --candidates 2 --seed 0 --out noisy.{suffix}")
+    Path("clean.npz").unlink()
+    noisy = tagsift.add_false_tags(truth, 2, random_state=0)
+    return {"X": X, "candidates": noisy, "truth": truth, "label_names": samples.TAGS}
+
+
+WRITERS = {
+    **{f"model-{method}": partial(write_model, method) for method in METHODS},
+    "model-sift-wide": write_wide_sift,
+    "model-own-learner": partial(write_model, "br", estimator=LogisticRegression(C=3)),
+    "table-ngrams": partial(write_table_model, encoded=False),
+    "table-encoder": partial(write_table_model, encoded=True),
+    "checks-verdicts": partial(write_checks, in_page=True),
+    "checks-tags": partial(write_checks, in_page=False),
+    "cells-compare": write_cells,
+    "data-npz": partial(write_data, "npz"),
+    "data-mat": partial(write_data, "mat"),
+}
+
+
+def add_missing_cases():
+    """A case that exists is never written again."""
+    for name, write in WRITERS.items():
+        case = STORED / tagsift.__version__ / name
+        if not case.exists():
+            with TemporaryDirectory() as folder, chdir(folder):
+                Path(EXPECTED).write_text(json.dumps(plain(write())) + "\n", encoding="utf-8")
+                shutil.copytree(folder, case)
+            print(f"Added {case.relative_to(STORED.parent)}.")
+
+
+if __name__ == "__main__":
+    with warnings.catch_warnings(action="ignore"):
+        add_missing_cases()

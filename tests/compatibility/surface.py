@@ -1,0 +1,175 @@
+"""The public surface as lines of text, one promise a line. Run this module to record new ones."""
+
+import inspect
+import json
+from contextlib import chdir
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+import pandas as pd
+from typer.main import get_command
+
+import tagsift
+from tagsift.cli import app
+from tagsift.cli.reproduce import PaperName
+from tagsift.methods.registry import METHODS
+from tests.compatibility import samples
+
+RECORD = Path(__file__).with_name("surface.txt")
+REQUIRES = " requires:"
+ESTIMATOR_METHODS = [
+    "fit",
+    "decision_function",
+    "predict",
+    "predict_proba",
+    "predict_tags",
+    "score",
+]
+
+COMMANDS = {
+    "demo": "--out demo",
+    "inspect": "table.csv",
+    "audit": "table.csv --verified verdicts.csv --out audit",
+    "train": "table.csv --out train/model.tagsift",
+    "predict": "train/model.tagsift table.csv --scores --out predict/tags.csv",
+    "evaluate": "table.csv --folds 2",
+    "corrupt": "table.csv --candidates 2 --out corrupt/noisy.npz",
+    "compare": "data/scene.npz --methods pml-ni,ml-knn --folds 2 --jobs 1 --out compare",
+    "reproduce": "particle --data data --methods ml-knn --jobs 1 --out reproduce",
+}
+
+
+def recorded():
+    return set(RECORD.read_text(encoding="utf-8").splitlines()) if RECORD.exists() else set()
+
+
+def broken(promises, current):
+    """The promises that the `current` ones do not keep. Requiring less keeps one."""
+    needs = dict(line.split(REQUIRES) for line in current if REQUIRES in line)
+
+    def requires_less(promise):
+        name, is_requirement, needed = promise.partition(REQUIRES)
+        return is_requirement and name in needs and {*needs[name].split()} <= {*needed.split()}
+
+    return sorted(promise for promise in promises - current if not requires_less(promise))
+
+
+def current():
+    with TemporaryDirectory() as folder, chdir(folder):
+        return {*_names(), *_estimators(), *_results(), *_flags(), *_outputs()}
+
+
+def signature(name, function, only=None):
+    parameters = inspect.signature(function).parameters.values()
+    required = [each.name for each in parameters if each.default is each.empty]
+    yield " ".join([f"{name}{REQUIRES}", *required])
+    for place, each in enumerate(parameters):
+        if only is None or each.name in only:
+            yield f"{name} takes {each.name}"
+            if each.kind is each.POSITIONAL_OR_KEYWORD:
+                yield f"{name} takes {each.name} in place {place + 1}"
+            if each.default is not each.empty and repr(each.default) != "<factory>":
+                yield f"{name} takes {each.name}, by default {each.default!r}"
+
+
+def _names():
+    for module in (tagsift, tagsift.metrics):
+        for short in module.__all__:
+            name, value = f"{module.__name__}.{short}", getattr(module, short)
+            yield f"{name} exists"
+            if inspect.isfunction(value):
+                yield from signature(name, value)
+            elif inspect.isclass(value) and issubclass(value, Exception):
+                yield from (f"{name} is a {base.__name__}" for base in value.__mro__[1:-3])
+
+
+def _estimators():
+    for method in METHODS:
+        model = samples.fitted(method)
+        name = f"tagsift.{type(model).__name__}"
+        yield f"--method {method} is {name}"
+        yield from signature(name, type(model))
+        yield from _attributes(name, model)
+        for member in ESTIMATOR_METHODS:
+            if hasattr(model, member):
+                yield from signature(f"{name}.{member}", getattr(model, member))
+
+
+def _results():
+    X, candidates, truth = samples.arrays()
+    data = tagsift.Dataset(X, candidates, truth)
+    audit = tagsift.audit(data)
+    scores = tagsift.metrics.cleaning_scores(truth=truth, candidates=candidates, kept=audit.kept)
+    yield from signature("tagsift.Dataset", tagsift.Dataset, only=samples.public_attributes(data))
+    yield from _attributes("tagsift.Dataset", data)
+    yield from _attributes("tagsift.Audit", audit)
+    yield from signature("tagsift.Audit.save", audit.save)
+    yield from _attributes("tagsift.evaluate()", tagsift.evaluate(data, "pml-ni", folds=2))
+    yield from _attributes("tagsift.identifiability()", tagsift.identifiability(X, candidates))
+    yield from _keys("tagsift.metrics.cleaning_scores()", scores)
+
+
+def _attributes(name, instance):
+    for attribute in samples.public_attributes(instance):
+        yield f"{name} has {attribute}"
+        if isinstance(value := getattr(instance, attribute), pd.DataFrame):
+            yield from _columns(f"{name}.{attribute}", value)
+
+
+def _flags():
+    yield from (f"tagsift reproduce takes the paper {paper}" for paper in PaperName)
+    root = get_command(app)
+    commands = {f"tagsift {name}": command for name, command in root.commands.items()}
+    for name, command in {"tagsift": root, **commands}.items():
+        arguments = [each for each in command.params if each.param_type_name == "argument"]
+        places = {each.name: f"argument-{place}" for place, each in enumerate(arguments, 1)}
+        required = [places.get(each.name, each.opts[0]) for each in command.params if each.required]
+        yield " ".join([f"{name}{REQUIRES}", *required])
+        for each in command.params:
+            for flag in [places[each.name]] if each in arguments else each.opts:
+                takes = f"{name} takes {flag}"
+                yield f"{takes} alone" if getattr(each, "is_flag", False) else takes
+                if each.multiple or each.nargs == -1:
+                    yield f"{takes} more than once"
+                if each.default and not each.required:
+                    yield f"{takes}, by default {each.default}"
+
+
+def _outputs():
+    X, _, truth = samples.arrays()
+    Path("data").mkdir()
+    np.savez("data/scene.npz", X=X, candidates=np.hstack([truth, truth]))
+    samples.table().to_csv("table.csv", index=False)
+    Path("verdicts.csv").write_text("row,tag,verdict\n1,red,keep\n", encoding="utf-8")
+    assert COMMANDS.keys() == get_command(app).commands.keys(), "Add the command to COMMANDS."
+    for name, arguments in COMMANDS.items():
+        printed = json.loads(samples.command(f"{name} {arguments} --json"))
+        yield from _keys(f"tagsift {name} --json prints ", printed)
+        for path in Path(name).glob("*"):
+            yield f"tagsift {name} writes {path.name}"
+            if path.suffix == ".csv":
+                yield from _columns(f"tagsift {name}'s {path.name}", pd.read_csv(path))
+            elif path.suffix == ".npz":
+                with np.load(path) as members:
+                    yield from (f"tagsift {name}'s {path.name} has {key}" for key in members)
+
+
+def _columns(name, table):
+    return (f"{name} has {column} as column {place}" for place, column in enumerate(table, 1))
+
+
+def _keys(path, value):
+    if isinstance(value, dict):
+        for key, item in value.items():
+            yield f"{path}.{key}"
+            yield from _keys(f"{path}.{key}", item)
+    elif isinstance(value, list):
+        for item in value:
+            yield from _keys(f"{path}[]", item)
+
+
+if __name__ == "__main__":
+    before, after = recorded(), recorded() | current()
+    RECORD.write_text("".join(f"{line}\n" for line in sorted(after)), "utf-8", newline="\n")
+    print(f"Added {len(after - before)} lines to {RECORD.name}.")
