@@ -116,6 +116,11 @@ def test_removed_tags_are_suggested():
     assert truth[suggested].mean() > 0.9
 
 
+def test_little_is_suggested_where_nothing_was_left_out():
+    X, candidates, _ = over_tagged(n_rows=600, spread=0.6)
+    assert fit(X, candidates).suggestions_.nnz <= 3
+
+
 def test_checks_are_obeyed_even_against_the_evidence(problem):
     X, candidates, truth = problem
     verified = np.zeros_like(truth)

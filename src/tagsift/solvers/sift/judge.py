@@ -21,6 +21,7 @@ _TRUST_IN_CONTEXT = 0.6
 _EMPTY_ROW_ODDS = 0.02
 _LEAST_SIGNAL = 3.0  # in standard errors
 _LEAST_RATE = 1e-5
+_SUGGEST_FROM = (0.7, 0.25)  # before and after allowing for how rare omissions are
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,7 @@ class Judge:
     context: Array
     with_context: Link
     row_variance: float = 0.0
+    omission_odds: float = 0.0
     shift: float | None = None  # of the log odds, where rows are taken to have a true tag
     voting: Voting | None = None
     correction: Correction | None = None
@@ -56,6 +58,15 @@ class Judge:
             return confidence
         verified = dense(chunk.verified)
         return np.where(verified == 0, confidence, (verified > 0) * chunk.tags)
+
+    def omitted(self, prior: Array) -> Array:
+        """The probability that a tag is true although it was not given, where it is worth a look.
+
+        Where tags are seldom left out, a high score without its tag is likelier a slip.
+        """
+        true = sigmoid(prior)
+        omitted = np.minimum(true, self.omission_odds * true / sigmoid(-prior))
+        return omitted * ((true >= _SUGGEST_FROM[0]) & (omitted >= _SUGGEST_FROM[1]))
 
     def _cells(self, chunk: Chunk, prior: Array, place: Array, wanted: Array) -> Cells:
         tags = chunk.tags
@@ -83,6 +94,7 @@ def fit_judge(
     judge = replace(
         judge,
         row_variance=noise.row_variance(sigmoid(prior[drawn]), tags[drawn], judge.rate),
+        omission_odds=noise.omission_odds(sigmoid(prior[drawn]), tags[drawn]),
         shift=_fit_shift(prior[drawn]) if tags[drawn].any(axis=1).mean() > 0.99 else None,
     )
     if sample.votes is not None:

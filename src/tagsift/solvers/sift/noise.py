@@ -44,6 +44,13 @@ def true_shares(mean: Array, rate: Array, n_rows: int) -> Array:
     return ((share + np.sqrt(share**2 + 4 * variance)) / 2).clip(edge, 1 - edge)
 
 
+def omission_odds(true: Array, tags: Array) -> float:
+    """The odds that a true tag was left out, from the cells that are most surely true."""
+    n_surest = int(true.sum() / 2) + 1
+    given = float(tags.ravel()[np.argpartition(-true, n_surest - 1, axis=None)[:n_surest]].sum())
+    return (n_surest - given + 1) / (given + 1)
+
+
 def row_variance(true: Array, tags: Array, rate: Array) -> float:
     """The variance of a factor by which some rows draw more false tags, less two errors."""
     gradient, information = _row_evidence(true, tags, rate)

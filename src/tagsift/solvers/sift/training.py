@@ -9,7 +9,7 @@ from scipy import sparse
 from tagsift._arrays import Array, Matrix, dense
 from tagsift.solvers.sift.judge import Judge, fit_judge
 from tagsift.solvers.sift.kernel_map import KernelMap, Sphere, fit_kernel_map, fit_sphere
-from tagsift.solvers.sift.link import fit_link, sigmoid
+from tagsift.solvers.sift.link import fit_link
 from tagsift.solvers.sift.regression import Predictor, Regression, Seen, fit_regression
 from tagsift.solvers.sift.ridge import Spectrum, Sums, fit_ridge
 from tagsift.solvers.sift.rows import Chunk, Rows, RowsInMemory
@@ -17,7 +17,6 @@ from tagsift.solvers.sift.rows import Chunk, Rows, RowsInMemory
 DROP_BELOW = 0.4
 KEEP_FROM = 0.6
 FEWEST_USES = 10
-_SUGGEST_FROM = 0.7
 _FEWEST_CHECKS = 30  # with these, verdicts are given even where the features say little
 _MOST_SAMPLE_CELLS = 8_000_000
 _FEWEST_SAMPLE_ROWS = 2000
@@ -142,12 +141,11 @@ def _verdicts(
     unchecked = np.True_ if chunk.verified is None else dense(chunk.verified) == 0
     dropped = (confidence < DROP_BELOW) & (sound | ~unchecked)
     kept = is_candidate & ~dropped
-    chance = sigmoid(prior)
     per_row = {
         "confidence": confidence,
         "credible": kept,
         "unsure": kept & unchecked & ((confidence < KEEP_FROM) | ~sound),
-        "suggestions": chance * (~is_candidate & unchecked & sound & (chance >= _SUGGEST_FROM)),
+        "suggestions": judge.omitted(prior) * (~is_candidate & unchecked & sound),
     }
     sums = Sums.of(seen.features, _believed(chunk, confidence))
     totals = _Totals(sums, confidence.sum(axis=0, dtype=float))
