@@ -12,6 +12,7 @@ from uuid import uuid4
 import dask
 import dask.array as da
 import numpy as np
+from dask.base import get_scheduler
 from scipy import sparse
 
 from tagsift._arrays import Matrix
@@ -37,9 +38,8 @@ def shared(value: Any) -> Any:
 
 def results(pending: Sequence[Any], description: str) -> Iterator[Any]:
     """Run all the tasks, on the cluster if there is one, and yield their results in order."""
-    try:
-        client = distributed.get_client()
-    except ValueError:
+    client: Any = getattr(get_scheduler(), "__self__", None)
+    if not isinstance(client, distributed.Client):
         yield from dask.compute(*pending)
         return
     with _sending_models():
@@ -49,7 +49,8 @@ def results(pending: Sequence[Any], description: str) -> Iterator[Any]:
             yield futures.pop().result()
     finally:
         # After an error, the rest is of no use.
-        client.cancel(futures)
+        if futures:
+            client.cancel(futures)
 
 
 def keep_on_workers(pending: Sequence[Any]) -> tuple[Any, ...]:

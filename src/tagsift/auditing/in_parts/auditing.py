@@ -20,14 +20,14 @@ from tagsift.auditing.counts import Counts
 from tagsift.auditing.in_parts import excerpts
 from tagsift.auditing.in_parts.fitting import OpenFolder, each_on_workers
 from tagsift.auditing.in_parts.writing import Assignment, assemble, part_names, write_part
-from tagsift.auditing.outputs import CLEANED, MODEL, REPORT, SUGGESTION_PARTS, TAG_PARTS
+from tagsift.auditing.outputs import MODEL, REPORT, SUGGESTION_PARTS, TAG_PARTS
 from tagsift.auditing.report import render_report
 from tagsift.auditing.running import noting_warnings
 from tagsift.auditing.summary import Summary, label_table, summarise
 from tagsift.auditing.tables import suggestions_table, tags_table
 from tagsift.auditing.truth import against_truth
 from tagsift.data.folders.layout import draw_rows
-from tagsift.data.folders.whole import check_cleanable, start_cleaned
+from tagsift.data.folders.whole import CLEANED, check_cleanable, start_cleaned
 from tagsift.storage import save_model
 
 _SCORED_ROWS = 300_000
@@ -101,9 +101,9 @@ def _write_parts(
     for made in (stage / TAG_PARTS, stage / SUGGESTION_PARTS, scratch):
         made.mkdir()
     by_file = start_cleaned(folder, stage / CLEANED)
-    wanted = excerpts.random_rows(folder), draw_rows(folder, _SCORED_ROWS)
+    wanted = excerpts.quotas(folder), draw_rows(folder, _SCORED_ROWS)
     jobs = map(Assignment, folder.parts, part_names(len(folder.parts)), *wanted)
-    write = partial(write_part, source.layout, folder.n_rows, stage, scratch)
+    write = partial(write_part, source.layout, stage, scratch)
     pending = tasks(write, jobs, _by_part(judged, source), _by_part(unaided, source))
 
     counts, changes, scored, shown, pieces = None, Counter[str](), [], [], []

@@ -29,22 +29,32 @@ class Excerpt:
     matrices: dict[str, Matrix]
 
 
-def random_rows(folder: Folder) -> list[Array]:
-    """For each part, the rows that are shown whatever their verdicts."""
-    return draw_rows(folder, _RANDOM_ROWS, _RANDOM_BYTES)
+@dataclass(frozen=True)
+class Quota:
+    """A part's share of the report: some random rows, and how many of each kind to add."""
+
+    drawn: Array
+    n_suspects: int
+    n_suggestions: int
+
+    def rows(self, judgement: Judgement) -> Array:
+        """Every checked row is shown too."""
+        given, missing = judgement.given, judgement.missing
+        chosen = [self.drawn]
+        for cells, sign, most in [(given, 1, self.n_suspects), (missing, -1, self.n_suggestions)]:
+            unchecked = cells[cells.checked == 0]
+            worst = np.argsort(sign * unchecked.confidence, kind="stable")[:most]
+            chosen += [unchecked.rows[worst], cells.rows[cells.checked != 0]]
+        # A part with nothing to show gives its first row, since features need one.
+        return np.unique(np.concatenate(chosen)) if any(map(len, chosen)) else np.zeros(1, int)
 
 
-def rows_to_show(judgement: Judgement, drawn: Array, share: float) -> Array:
-    """Those `drawn`, the checked ones, and this part's `share` of the most suspect."""
-    chosen = [drawn, np.zeros(1, int)]
-    for cells, sign, most in [
-        (judgement.given, 1, _SUSPECTS),
-        (judgement.missing, -1, _SUGGESTIONS),
-    ]:
-        unchecked = cells[cells.checked == 0]
-        worst = np.argsort(sign * unchecked.confidence, kind="stable")[: ceil(most * share)]
-        chosen += [unchecked.rows[worst], cells.rows[cells.checked != 0]]
-    return np.unique(np.concatenate(chosen))
+def quotas(folder: Folder) -> list[Quota]:
+    shares = [part.n_rows / folder.n_rows for part in folder.parts]
+    return [
+        Quota(drawn, ceil(_SUSPECTS * share), ceil(_SUGGESTIONS * share))
+        for drawn, share in zip(draw_rows(folder, _RANDOM_ROWS, _RANDOM_BYTES), shares, strict=True)
+    ]
 
 
 def join(excerpts: Sequence[Excerpt], heading: Dataset) -> tuple[Dataset, Judgement]:

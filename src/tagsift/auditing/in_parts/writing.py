@@ -15,12 +15,13 @@ from tagsift._arrays import Array, Matrix
 from tagsift._errors import InputError
 from tagsift.auditing.cells import decide
 from tagsift.auditing.counts import Counts, count, count_changes
-from tagsift.auditing.in_parts.excerpts import Excerpt, rows_to_show
-from tagsift.auditing.outputs import CLEANED, SUGGESTION_PARTS, TAG_PARTS
+from tagsift.auditing.in_parts.excerpts import Excerpt, Quota
+from tagsift.auditing.outputs import SUGGESTION_PARTS, TAG_PARTS
 from tagsift.auditing.tables import suggestions_table, tags_table, write_table
 from tagsift.auditing.truth import beside_truth
 from tagsift.data.folders.layout import Layout
 from tagsift.data.folders.parts import Part
+from tagsift.data.folders.whole import CLEANED
 
 
 @dataclass(frozen=True)
@@ -29,7 +30,7 @@ class Assignment:
 
     part: Part
     name: str
-    shown: Array
+    shown: Quota
     scored: Array
 
 
@@ -60,7 +61,6 @@ def own_folder(scratch: Path) -> Path:
 
 def write_part(
     layout: Layout,
-    n_rows: int,
     stage: Path,
     scratch: Path,
     job: Assignment,
@@ -88,7 +88,7 @@ def write_part(
     if unaided:
         changes.update(count_changes(decide(data.candidates, **unaided).given, judgement.given))
     scored = judgement.given[np.isin(judgement.given.rows, job.scored)]
-    rows = rows_to_show(judgement, job.shown, job.part.n_rows / n_rows)
+    rows = job.shown.rows(judgement)
     excerpt = Excerpt(
         layout.features(table, rows),
         [data.ids[row] for row in rows],
