@@ -6,7 +6,6 @@ import io
 import lzma
 import re
 import zipfile
-import zlib
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import partial
@@ -15,6 +14,7 @@ from typing import Any, NamedTuple
 
 from tagsift._errors import InputError
 from tagsift.data import limits
+from tagsift.data.messages import naming_damage
 
 _CHUNK_BYTES = 2**22
 
@@ -52,7 +52,7 @@ def read_bytes(path: Path, limit: int = -1) -> bytes:
         codec = next((codec for codec in _CODECS.values() if re.match(codec.magic, start)), None)
         if codec is None:
             return stream.read(limit)
-        with _naming_damage(str(path)), codec.open(stream) as unpacked:
+        with naming_damage(str(path), "a compressed file"), codec.open(stream) as unpacked:
             if limit >= 0:
                 return unpacked.read(limit)
             return _read_within_limit(unpacked, path.stat().st_size, str(path))
@@ -73,7 +73,7 @@ def open_zip(source: Path | bytes, where: str | None = None) -> Iterator[zipfile
     where = where or str(source)
     packed_bytes = len(source) if isinstance(source, bytes) else source.stat().st_size
     with io.BytesIO(source) if isinstance(source, bytes) else source.open("rb") as stream:
-        with _naming_damage(where):
+        with naming_damage(where, "a zip"):
             archive = zipfile.ZipFile(stream)
         with archive:
             members = archive.infolist()
@@ -99,7 +99,7 @@ def read_zip(source: Path | bytes, where: str | None = None) -> dict[str, bytes]
     """The files in a zip by name, without the hidden ones. Nothing is put on disk."""
     where = where or str(source)
     files = {}
-    with open_zip(source, where) as archive, _naming_damage(where):
+    with open_zip(source, where) as archive, naming_damage(where, "a zip"):
         for member in _visible(archive):
             with archive.open(member) as stream:
                 files[member.filename] = b"".join(_chunks(stream))
@@ -140,25 +140,3 @@ def _read_within_limit(stream: Any, packed_bytes: int, where: str) -> bytes:
         limits.check_unpacked(content.tell() + len(chunk), packed_bytes, where)
         content.write(chunk)
     return content.getvalue()
-
-
-@contextmanager
-def _naming_damage(where: str) -> Iterator[None]:
-    try:
-        yield
-    except InputError:
-        raise
-    except (
-        EOFError,
-        OSError,
-        OverflowError,
-        RuntimeError,
-        ValueError,
-        lzma.LZMAError,
-        zipfile.BadZipFile,
-        zlib.error,
-    ) as error:
-        raise InputError(
-            f"{where} cannot be unpacked: it is cut short or damaged ({error}). "
-            "Download or save it again."
-        ) from error

@@ -13,17 +13,17 @@ from tagsift.data.options import ReadOptions, Trained
 if TYPE_CHECKING:
     import pandas as pd
 
-Columns = str | Iterable[str] | None
+ColumnNames = str | Iterable[str] | None
 
 
 def load(
     source: "str | PathLike[str] | pd.DataFrame",
     *,
-    tags: Columns = None,
-    truth: Columns = None,
+    tags: ColumnNames = None,
+    truth: ColumnNames = None,
     id: str | None = None,
-    text: Columns = None,
-    ignore: Columns = None,
+    text: ColumnNames = None,
+    ignore: ColumnNames = None,
     labels: str | int | PathLike[str] | None = None,
     encoder: str | PathLike[str] | None = None,
     model: Any = None,
@@ -104,7 +104,7 @@ def read_options(
     labels: str | int | PathLike[str] | None = None,
     encoder: str | PathLike[str] | None = None,
     model: Any = None,
-    **columns: Columns,
+    **columns: ColumnNames,
 ) -> ReadOptions:
     """The arguments of `load`, as the readers take them."""
     named: dict[str, Any] = {option: _names(given) for option, given in columns.items()}
@@ -117,7 +117,7 @@ def read_options(
     )
 
 
-def _names(columns: Columns) -> tuple[str, ...]:
+def _names(columns: ColumnNames) -> tuple[str, ...]:
     if columns is None:
         return ()
     return tuple(map(str, [columns] if isinstance(columns, str | int) else columns))

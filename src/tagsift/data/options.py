@@ -1,11 +1,21 @@
 """What a user may say about how to read a file."""
 
+import re
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 if TYPE_CHECKING:
     from tagsift.data.features import Featuriser
+
+_COUNT = re.compile(r"(first:|last:|-|\+?)([0-9]{1,9})")
+
+
+class Count(NamedTuple):
+    """How many columns at one end are the tags."""
+
+    size: int
+    end: str | None  # "first", "last", or None if it was not said
 
 
 @dataclass(frozen=True)
@@ -30,3 +40,16 @@ class ReadOptions:
     labels: str | int | Path | None = None
     encoder: str | None = None
     trained: Trained | None = None
+
+    @property
+    def label_count(self) -> Count | None:
+        """``--labels``, if it is a count of columns."""
+        match = _COUNT.fullmatch(str(self.labels).strip().lower())
+        if match is None or isinstance(self.labels, Path):
+            return None
+        return Count(int(match[2]), {"first:": "first", "last:": "last", "-": "last"}.get(match[1]))
+
+    @property
+    def label_path(self) -> Path | None:
+        """``--labels``, if it is a file."""
+        return None if self.labels is None or self.label_count else Path(str(self.labels))

@@ -6,12 +6,14 @@ from pathlib import Path, PurePosixPath
 from tagsift._errors import InputError
 from tagsift.data import archives
 from tagsift.data.dataset import Dataset
+from tagsift.data.decoding import decode_leniently
 from tagsift.data.formats import csv_pair
 from tagsift.data.formats.arff import read_arff
-from tagsift.data.formats.files import InputFile, Lines, listed
+from tagsift.data.formats.files import InputFile
 from tagsift.data.formats.matlab import read_matlab
 from tagsift.data.formats.npz import read_npz
 from tagsift.data.formats.svmlight import looks_like_svmlight, read_svmlight
+from tagsift.data.messages import quoted
 from tagsift.data.options import ReadOptions
 
 _READERS = {
@@ -41,7 +43,7 @@ def read_benchmark(path: Path, options: ReadOptions) -> Dataset | None:
 def _sniff(start: bytes) -> str | None:
     if start.startswith(b"MATLAB"):
         return ".mat" if start[126:128] in (b"IM", b"MI") else None
-    text = "".join(Lines.decode(start).lines)
+    text = decode_leniently(start).content
     if re.match(r"(\s*+%[^\r\n]*+)*\s*+@relation\s", text, re.IGNORECASE):
         return ".arff"
     return ".svm" if looks_like_svmlight(text) else None
@@ -55,5 +57,5 @@ def _read_zipped(path: Path, options: ReadOptions) -> Dataset | None:
         return _READERS[suffix](file, options) if suffix else None
     found = [name for name, suffix in suffixes.items() if suffix in _READERS]
     if len(found) > 1:
-        raise InputError(f"{path} holds {listed(found)}. Unpack it, and give one of them.")
+        raise InputError(f"{path} holds {quoted(found)}. Unpack it, and give one of them.")
     return _READERS[suffixes[found[0]]](InputFile.read(path, *found), options) if found else None

@@ -19,14 +19,15 @@ from tagsift.data.formats.columns import Columns
 from tagsift.data.formats.contents import (
     Contents,
     binary_tags,
-    changed_rows,
     first_cell,
     refuse_options,
     to_dataset,
 )
-from tagsift.data.formats.files import BenchmarkSource, InputFile, listed, shown
+from tagsift.data.formats.files import BenchmarkSource, InputFile
 from tagsift.data.formats.numbers import number_text
+from tagsift.data.messages import quoted, shown
 from tagsift.data.options import ReadOptions
+from tagsift.data.tags import changed_rows
 
 if TYPE_CHECKING:
     from tagsift.data.features import ColumnKind
@@ -38,7 +39,7 @@ _KINDS: "dict[str, ColumnKind]" = {"nominal": "category", "string": "text", "dat
 def read_arff(file: InputFile, options: ReadOptions) -> Dataset:
     where = str(file)
     refuse_options(options, where, "an ARFF file", "truth")
-    text = file.lines()
+    text = file.text()
     header = read_header(text.lines, where)
     attributes = header.attributes
     rows = read_rows(text.lines, header, where)
@@ -109,7 +110,7 @@ def _refuse_many_valued(labels: list[Attribute], where: str) -> None:
     for label in labels:
         if label.no_and_yes is None:
             found = (
-                f"the values {listed(label.words)}"
+                f"the values {quoted(label.words)}"
                 if label.kind == "nominal"
                 else label.kind + " values"
             )
@@ -165,7 +166,7 @@ def _split_columns(
     position = {attribute.name: index for index, attribute in enumerate(attributes)}
     for name in (*options.ignore, *options.text, *filter(None, [options.id])):
         if name not in position:
-            raise InputError(f"{where} has no attribute {name!r}. It has {listed(list(position))}.")
+            raise InputError(f"{where} has no attribute {name!r}. It has {quoted(list(position))}.")
     left_out = {*labels.columns, *(position[name] for name in options.ignore)}
     features = [index for index in range(len(attributes)) if index not in left_out]
 
@@ -229,7 +230,7 @@ class _Copy:
     numeric_absent: str
 
     def write(self, candidates: Matrix, kept: Matrix, folder: Path) -> list[Path]:
-        text, changes = self.file.lines(), {}
+        text, changes = self.file.text(), {}
         for row, (old, new) in changed_rows(candidates, kept).items():
             values = {
                 self.labels.columns[tag]: self._spelling(tag, tag in new) for tag in old ^ new
@@ -243,7 +244,7 @@ class _Copy:
                         text.lines[attribute.line - 1], attribute
                     )
         beside = {} if self.labels.xml is None else {"cleaned.xml": self.labels.xml}
-        return self.file.write_copy(folder, text.encode(changes), beside)
+        return self.file.write_copy(folder, text.with_lines(changes), beside)
 
     def _spelling(self, tag: int, present: bool) -> str:
         attribute = self.attributes[self.labels.columns[tag]]

@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Literal
 
 from tagsift._errors import InputError
-from tagsift.data.formats.files import shown
+from tagsift.data.messages import shown
 
 QUOTED = r"""'[^'\\]*(?:\\.[^'\\]*)*'|"[^"\\]*(?:\\.[^"\\]*)*\""""
 _VALUE = re.compile(rf"\s*+({QUOTED}|(?!['\"])[^,{{}}%]*)\s*+")

@@ -10,15 +10,10 @@ from defusedxml import ElementTree
 from tagsift._errors import InputError
 from tagsift.data import limits
 from tagsift.data.formats.arff_header import Header
-from tagsift.data.formats.files import InputFile, listed
-from tagsift.data.formats.label_option import (
-    Count,
-    counted_columns,
-    label_count,
-    label_file,
-    read_names,
-)
-from tagsift.data.options import ReadOptions
+from tagsift.data.formats.files import InputFile
+from tagsift.data.formats.label_option import counted_columns, label_file, read_names
+from tagsift.data.messages import quoted
+from tagsift.data.options import Count, ReadOptions
 
 _MEKA_COUNT = re.compile(r"(?<![^\s:'\"])-[Cc]\s+(-?)([0-9]{1,9})")
 
@@ -44,7 +39,7 @@ def find_labels(file: InputFile, header: Header, options: ReadOptions, binary: s
 
     meka = _MEKA_COUNT.search(header.relation)
     declared = Count(int(meka[2]), "last" if meka[1] else "first") if meka else None
-    if (count := label_count(options)) is not None:
+    if (count := options.label_count) is not None:
         if declared is not None and count == (declared.size, None):
             count = declared
         columns = counted_columns(count, len(names), binary.__contains__, str(file))
@@ -99,7 +94,7 @@ def _named(labels: list[str], names: list[str], origin: str, where: str) -> Labe
     labels = [name if name in position else name.replace("\\'", "'") for name in labels]
     if unknown := [name for name in labels if name not in position]:
         raise InputError(
-            f"{where} has no attribute {listed(unknown)}, which {origin} names as a label. "
+            f"{where} has no attribute {quoted(unknown)}, which {origin} names as a label. "
             "Give the right labels with --labels."
         )
     if not labels:

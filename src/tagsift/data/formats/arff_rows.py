@@ -15,8 +15,8 @@ from tagsift.data import limits
 from tagsift.data.formats import numbers
 from tagsift.data.formats.arff_header import QUOTED, Attribute, Header, split_values, unquote
 from tagsift.data.formats.contents import first_cell
-from tagsift.data.formats.files import shown
 from tagsift.data.formats.numbers import INDEX, NUMBER
+from tagsift.data.messages import shown
 
 _PLAIN_SPARSE = re.compile(rf"\{{(?:{INDEX} {NUMBER}, ?)*{INDEX} {NUMBER}\}}")
 _ENTRY = re.compile(rf"\s*+({INDEX})\s++({QUOTED}|[^,{{}}%'\"][^,{{}}%]*+)\s*+(?:,|(?=\}}))")

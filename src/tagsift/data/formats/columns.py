@@ -9,7 +9,7 @@ from scipy import sparse
 from tagsift._arrays import Array, Matrix, dense
 from tagsift._errors import InputError
 from tagsift.data import limits
-from tagsift.data.formats.files import listed
+from tagsift.data.messages import quoted
 from tagsift.data.options import ReadOptions, Trained
 
 if TYPE_CHECKING:
@@ -79,7 +79,7 @@ def _featurise(columns: Columns, encoder: str | None, notes: list[str]) -> Featu
     records = _records(columns, names)
     for kind in ("category", "text", "date"):
         if of_kind := [name for name in names if kinds[name] == kind]:
-            notes.append(f"Read as {kind}: {listed(of_kind)}.")
+            notes.append(f"Read as {kind}: {quoted(of_kind)}.")
     if n_missing := int(records.isna().to_numpy().sum()):
         notes.append(f"{n_missing:,} missing feature values are filled in from the training rows.")
     featuriser, X = fit_featuriser(records, kinds, encoder)
@@ -153,12 +153,12 @@ def _positions(wanted: list[str], names: list[str], where: str, notes: list[str]
         return list(range(len(names)))
     if missing := [name for name in wanted if name not in position]:
         raise InputError(
-            f"{where} lacks features that the model was trained with: {listed(missing)}. "
+            f"{where} lacks features that the model was trained with: {quoted(missing)}. "
             "Give it the features of the training file."
         )
     known = set(wanted)
     if extra := [name for name in names if name not in known]:
-        notes.append(f"Features that the model was not trained with are left out: {listed(extra)}.")
+        notes.append(f"Features that the model was not trained with are left out: {quoted(extra)}.")
     return [position[name] for name in wanted]
 
 

@@ -1,6 +1,5 @@
 """What any benchmark file holds, checked and turned into a `Dataset`."""
 
-import warnings
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -9,12 +8,14 @@ import numpy as np
 from scipy import sparse
 
 from tagsift._arrays import Array, Matrix
-from tagsift._errors import InputError, TagsiftWarning
+from tagsift._errors import InputError
 from tagsift.data import limits
 from tagsift.data.dataset import Dataset
 from tagsift.data.formats.columns import Columns, make_features
-from tagsift.data.formats.files import BenchmarkSource, listed
+from tagsift.data.formats.files import BenchmarkSource
+from tagsift.data.messages import quoted
 from tagsift.data.options import ReadOptions
+from tagsift.data.tags import places_in_model, warn_of_truth_outside
 
 
 @dataclass
@@ -42,7 +43,7 @@ def to_dataset(contents: Contents, source: BenchmarkSource, options: ReadOptions
     limits.check_tag_count(candidates.shape[1], where)
     if names is not None and len(set(names)) < len(names):
         repeated = [name for name, count in Counter(names).items() if count > 1]
-        raise InputError(f"{where}: two tags are named {listed(repeated)}. Rename one.")
+        raise InputError(f"{where}: two tags are named {quoted(repeated)}. Rename one.")
     if truth is not None:
         warn_of_truth_outside(candidates, truth, where)
     features = make_features(contents.columns, options, where, notes)
@@ -100,29 +101,6 @@ def first_cell(values: Matrix, chosen: Array) -> tuple[float, int, int]:
     return values[row, column], int(row), int(column)
 
 
-def changed_rows(candidates: Matrix, kept: Matrix) -> dict[int, tuple[set[int], set[int]]]:
-    """For each row whose tags change, the tags that it had and those that it keeps."""
-    old, new = sparse.csr_array(candidates != 0), sparse.csr_array(kept != 0)
-
-    def tags(matrix: Matrix, row: int) -> set[int]:
-        return set(matrix.indices[matrix.indptr[row] : matrix.indptr[row + 1]].tolist())
-
-    rows = np.flatnonzero(np.diff((old != new).indptr)).tolist()
-    return {row: (tags(old, row), tags(new, row)) for row in rows}
-
-
-def warn_of_truth_outside(candidates: Matrix, truth: Matrix, where: str) -> None:
-    """The methods assume that every true tag is a candidate."""
-    rows = (sparse.csr_array(truth) > sparse.csr_array(candidates)).nonzero()[0]
-    if len(rows):
-        warnings.warn(
-            f"{where}: {len(rows):,} true tags are not among the candidates, the first in row "
-            f"{rows.min() + 1}. Dropping tags cannot recover them.",
-            TagsiftWarning,
-            stacklevel=2,
-        )
-
-
 def _match_tags(
     names: list[str] | None, n_tags: int, wanted: list[str], notes: list[str]
 ) -> Matrix:
@@ -137,13 +115,11 @@ def _match_tags(
             f"The file's {n_tags:,} unnamed tags are left out: the model has {len(wanted):,}."
         )
         names = []
-    position = {name: index for index, name in enumerate(wanted)}
-    if unseen := [name for name in names if name not in position]:
-        notes.append(f"Tags that the model was not trained with are left out: {listed(unseen)}.")
-    rows = [index for index, name in enumerate(names) if name in position]
-    cells = np.ones(len(rows), np.int8), (rows, [position[names[row]] for row in rows])
+    places = np.array(places_in_model(names, wanted, notes), dtype=int)
+    rows = np.flatnonzero(places >= 0)
+    cells = np.ones(len(rows), np.int8), (rows, places[rows])
     return sparse.csr_array(cells, shape=(n_tags, len(wanted)))
 
 
 def _reorder(tags: Matrix | None, matching: Matrix) -> Matrix:
-    return None if tags is None else tags.astype(np.int8) @ matching
+    return None if tags is None else tags.astype(np.int8) @ matching != 0

@@ -12,17 +12,13 @@ from tagsift._errors import InputError
 from tagsift.data import archives
 from tagsift.data.dataset import Dataset
 from tagsift.data.formats.columns import Columns
-from tagsift.data.formats.contents import (
-    Contents,
-    binary_tags,
-    changed_rows,
-    refuse_options,
-    to_dataset,
-)
-from tagsift.data.formats.files import BenchmarkSource, InputFile, files_beside, listed, shown
-from tagsift.data.formats.label_option import counted_columns, label_count, label_file
+from tagsift.data.formats.contents import Contents, binary_tags, refuse_options, to_dataset
+from tagsift.data.formats.files import BenchmarkSource, InputFile, files_beside
+from tagsift.data.formats.label_option import counted_columns, label_file
 from tagsift.data.formats.number_sheet import NumberSheet
+from tagsift.data.messages import quoted, shown
 from tagsift.data.options import ReadOptions
+from tagsift.data.tags import changed_rows
 
 SUFFIXES = (".csv", ".tsv", ".txt", ".dat")
 _FEATURES_WORD = re.compile(r"(?<![a-z])(data|features?|feats?|inputs?|x)(?![a-z])")
@@ -35,7 +31,7 @@ def read_csv_pair(path: Path, options: ReadOptions) -> Dataset | None:
     """None if the file is a table like any other."""
     if options.tags or options.text:
         return None
-    second, count = label_file(options), label_count(options)
+    second, count = label_file(options), options.label_count
     partners = [] if second or count else _partners(path)
     for_model = options.trained is not None and options.trained.featuriser is None
     if not (second or count or partners or for_model):
@@ -90,7 +86,7 @@ def _read(features: NumberSheet, labels: NumberSheet | None, options: ReadOption
     if options.id and id_column is None:
         raise InputError(f"{where} has no column {options.id!r}. Correct --id.")
     if unknown := [name for name in options.ignore if name not in (features.header or [])]:
-        raise InputError(f"{where} has no column {listed(unknown)}. Correct --ignore.")
+        raise InputError(f"{where} has no column {quoted(unknown)}. Correct --ignore.")
     skipped = {i for i, name in enumerate(features.header or []) if name in options.ignore}
     skipped |= features.empty_columns()
     ids = _ids(features, id_column)
@@ -110,7 +106,7 @@ def _read(features: NumberSheet, labels: NumberSheet | None, options: ReadOption
         copy = _Copy(features.file, labels, [c for c in range(labels.width) if c not in others])
         tags = labels.read(others)[:, copy.columns]
         notes.append(f"Labels: {labels.file}. Change with --labels.")
-    elif (count := label_count(options)) is not None:
+    elif (count := options.label_count) is not None:
         is_binary = [set(values[:, column]) <= {-1, 0, 1} for column in columns]
         counted = counted_columns(count, len(columns), is_binary.__getitem__, where)
         copy = _Copy(None, features, [columns[index] for index in counted])
@@ -201,7 +197,7 @@ class _Copy:
                 start, end = spans[self.columns[tag]]
                 line = line[:start] + spelling[tag in new] + line[end:]
             changes[index] = line
-        content = self.sheet.text.encode(changes)
+        content = self.sheet.text.with_lines(changes)
         if self.features is None:
             return self.sheet.file.write_copy(folder, content)
         return [

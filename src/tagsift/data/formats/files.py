@@ -1,7 +1,5 @@
 """An input file without its packing, the files beside it, and a copy that is packed alike."""
 
-import codecs
-import io
 import os
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -11,14 +9,10 @@ from tagsift._arrays import Matrix
 from tagsift._errors import InputError
 from tagsift.data import archives, limits
 from tagsift.data.dataset import Dataset
+from tagsift.data.decoding import Text, decode_leniently
 
 _MOST_XML_BYTES = 2**24
 _BYTES_PER_LINE = 400  # What reading one costs, however short it is.
-_MARKS = {
-    codecs.BOM_UTF8: "utf-8",
-    codecs.BOM_UTF16_LE: "utf-16-le",
-    codecs.BOM_UTF16_BE: "utf-16-be",
-}
 
 
 @dataclass(frozen=True)
@@ -39,10 +33,10 @@ class InputFile:
             raise InputError(f"{path} is empty. Download or save it again.")
         return cls(path, content)
 
-    def lines(self) -> "Lines":
+    def text(self) -> Text:
         n_lines = max(self.content.count(b"\n"), self.content.count(b"\r"))
         limits.check_memory(_BYTES_PER_LINE * n_lines, str(self))
-        return Lines.decode(self.content)
+        return decode_leniently(self.content)
 
     def __str__(self) -> str:
         return str(self.path) if self.member is None else f"{self.path} ({self.member})"
@@ -81,33 +75,6 @@ class InputFile:
 
 
 @dataclass(frozen=True)
-class Lines:
-    """The lines of a text file with their endings, and how to encode them again."""
-
-    lines: list[str]
-    mark: bytes
-    encoding: str
-
-    @classmethod
-    def decode(cls, content: bytes) -> "Lines":
-        mark = next((mark for mark in _MARKS if content.startswith(mark)), b"")
-        for encoding in (_MARKS.get(mark, "utf-8"), "cp1252", "latin-1"):
-            try:
-                text = content[len(mark) :].decode(encoding)
-                break
-            except UnicodeDecodeError:
-                continue
-        # str.splitlines would also break at form feeds and other characters inside a value.
-        lines = io.StringIO(text, newline="").readlines()
-        return cls(lines, mark, encoding)
-
-    def encode(self, changes: Mapping[int, str]) -> bytes:
-        """The file, with the lines at these indices replaced."""
-        text = "".join(changes.get(index, line) for index, line in enumerate(self.lines))
-        return self.mark + text.encode(self.encoding)
-
-
-@dataclass(frozen=True)
 class BenchmarkSource:
     """The `Source` of every benchmark format. `rewrite` takes (candidates, kept, folder)."""
 
@@ -128,15 +95,3 @@ class BenchmarkSource:
 def files_beside(path: Path) -> list[Path]:
     """The files in the folder of `path`; none if it may not be listed."""
     return sorted(filter(Path.is_file, path.parent.glob("*")))
-
-
-def shown(text: str) -> str:
-    """A piece of a file, short enough for a message."""
-    text = text.strip()
-    return repr(text if len(text) <= 40 else text[:40] + "...")
-
-
-def listed(names: list[str]) -> str:
-    """The first few of `names`, for a message."""
-    more = f" and {len(names) - 6:,} more" if len(names) > 6 else ""
-    return ", ".join(map(shown, names[:6])) + more

@@ -1,38 +1,19 @@
 """What ``--labels`` says: a file, or how many columns at which end are labels."""
 
-import re
 from collections.abc import Callable
-from pathlib import Path
-from typing import NamedTuple
 
 from tagsift._errors import InputError
 from tagsift.data.formats.files import InputFile
-from tagsift.data.options import ReadOptions
-
-_COUNT = re.compile(r"(first:|last:|-|\+?)([0-9]{1,9})")
-
-
-class Count(NamedTuple):
-    size: int
-    end: str | None  # "first", "last", or None for whichever holds only 0 and 1
-
-
-def label_count(options: ReadOptions) -> Count | None:
-    match = _COUNT.fullmatch(str(options.labels).strip().lower())
-    if match is None or isinstance(options.labels, Path):
-        return None
-    return Count(int(match[2]), {"first:": "first", "last:": "last", "-": "last"}.get(match[1]))
+from tagsift.data.options import Count, ReadOptions
 
 
 def label_file(options: ReadOptions) -> InputFile | None:
-    if options.labels is None or label_count(options) is not None:
-        return None
-    return InputFile.read(Path(str(options.labels)))
+    return None if options.label_path is None else InputFile.read(options.label_path)
 
 
 def read_names(file: InputFile) -> list[str]:
     """The names in a file that has one on each line."""
-    return [name for line in file.lines().lines if (name := line.strip())]
+    return [name for line in file.text().lines if (name := line.strip())]
 
 
 def counted_columns(

@@ -12,8 +12,9 @@ from tagsift.data import limits
 from tagsift.data.dataset import Dataset
 from tagsift.data.formats.files import InputFile
 from tagsift.data.formats.matlab_binary import BinaryMat
-from tagsift.data.formats.stored import Stored, naming_damage
+from tagsift.data.formats.stored import Stored
 from tagsift.data.formats.variables import Container, read_variables
+from tagsift.data.messages import naming_damage
 from tagsift.data.options import ReadOptions
 
 _HDF5_SIGNATURE = b"\x89HDF\r\n\x1a\n"

@@ -17,7 +17,7 @@ from scipy import sparse
 
 from tagsift._arrays import Array, Matrix
 from tagsift.data import limits
-from tagsift.data.formats.stored import Stored, cell_of, checked_sparse, member_name, text_of
+from tagsift.data.formats.stored import Stored, cell_of, char_rows, checked_sparse, member_name
 
 _HEADER_BYTES = 128
 _UINT8, _INT32, _UINT32, _DOUBLE, _MATRIX, _COMPRESSED, _UTF8 = 2, 5, 6, 9, 14, 15, 16
@@ -159,7 +159,7 @@ class BinaryMat:
             # Writers disagree on how to count the letters outside ASCII.
             shape = (1, values.size)
         values = values.reshape(shape, order="F")
-        return {name: text_of(values) if kind == _CHAR else values}
+        return {name: char_rows(values) if kind == _CHAR else values}
 
     def _read_sparse(self, parts: list[_Element], shape: tuple[int, ...], flags: int) -> Matrix:
         rows, pointers = self._numbers(parts[0]), self._numbers(parts[1])

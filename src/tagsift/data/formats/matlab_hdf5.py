@@ -12,7 +12,7 @@ from scipy import sparse
 from tagsift._arrays import Array, Matrix
 from tagsift._errors import InputError
 from tagsift.data import limits
-from tagsift.data.formats.stored import Stored, cell_of, checked_sparse, member_name, text_of
+from tagsift.data.formats.stored import Stored, cell_of, char_rows, checked_sparse, member_name
 
 # The work is bounded even if references lead in circles or to the same object many times.
 _BYTES_PER_OBJECT = 8
@@ -72,7 +72,7 @@ class Hdf5Mat:
         if node.ndim != 2 or node.dtype.kind not in "biuf" or not node.size:
             return {}
         values = self._values(node).T
-        return {name: text_of(values) if is_text else values}
+        return {name: char_rows(values) if is_text else values}
 
     def _read_sparse(self, group: Any) -> Matrix:
         parts = {name: self._values(node).ravel() for name, node in self._children(group)}

@@ -12,8 +12,9 @@ from tagsift._errors import InputError
 from tagsift.data import archives
 from tagsift.data.dataset import Dataset
 from tagsift.data.formats.files import InputFile
-from tagsift.data.formats.stored import Stored, checked_sparse, naming_damage
+from tagsift.data.formats.stored import Stored, checked_sparse
 from tagsift.data.formats.variables import VERSION_NAME, read_variables
+from tagsift.data.messages import naming_damage
 from tagsift.data.options import ReadOptions
 
 _PARTS = ("data", "indices", "indptr", "shape")

@@ -9,8 +9,10 @@ import numpy as np
 from tagsift._arrays import Array
 from tagsift._errors import InputError
 from tagsift._progress import track
+from tagsift.data.decoding import Text
 from tagsift.data.formats import numbers
-from tagsift.data.formats.files import InputFile, Lines, shown
+from tagsift.data.formats.files import InputFile
+from tagsift.data.messages import shown
 
 _WORDS = {"true": 1.0, "yes": 1.0, "false": 0.0, "no": 0.0}
 _WORDS |= dict.fromkeys(["", "?", "na", "n/a", "#n/a", "nan", "null"], np.nan)
@@ -24,14 +26,14 @@ class NumberSheet:
     """`lines` holds the line number of each row. `header` covers every column, ids too."""
 
     file: InputFile
-    text: Lines
+    text: Text
     lines: list[int]
     separator: str | None = None  # None for runs of spaces
     header: list[str] | None = None
 
     @classmethod
     def open(cls, file: InputFile) -> "NumberSheet":
-        text = file.lines()
+        text = file.text()
         lines = [
             number
             for number, line in enumerate(text.lines, 1)

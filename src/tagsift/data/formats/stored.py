@@ -1,14 +1,11 @@
 """The variables of a MATLAB or NumPy file, under flat names such as ``set.views{2}``."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import TypeAlias
 
 import numpy as np
 from scipy import sparse
 
 from tagsift._arrays import Array, Matrix
-from tagsift._errors import InputError
 from tagsift.data import limits
 
 # Each value is a matrix, dense or sparse, or a list of texts.
@@ -19,7 +16,7 @@ def member_name(parent: str, key: str | int) -> str:
     return f"{parent}.{key}" if isinstance(key, str) else f"{parent}{{{key + 1}}}"
 
 
-def text_of(letters: Array) -> list[str]:
+def char_rows(letters: Array) -> list[str]:
     """The rows of a matrix of character codes, without the spaces that pad them."""
     is_utf16 = letters.dtype.itemsize <= 2
     kind, encoding = ("<u2", "utf-16-le") if is_utf16 else ("<u4", "utf-32-le")
@@ -55,17 +52,3 @@ def checked_sparse(
     matrix.sum_duplicates()
     matrix.eliminate_zeros()
     return matrix
-
-
-@contextmanager
-def naming_damage(where: str, kind: str) -> Iterator[None]:
-    """A binary file can be damaged in more ways than its libraries have errors for."""
-    try:
-        yield
-    except (InputError, MemoryError):
-        raise
-    except Exception as error:
-        detail = f" ({error})" if isinstance(error, ValueError | OSError) else ""
-        raise InputError(
-            f"{where} is cut short, damaged or not {kind}{detail}. Download or save it again."
-        ) from error

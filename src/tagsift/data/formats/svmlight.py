@@ -13,11 +13,13 @@ from tagsift.data import limits
 from tagsift.data.dataset import Dataset
 from tagsift.data.formats import numbers
 from tagsift.data.formats.columns import Columns
-from tagsift.data.formats.contents import Contents, changed_rows, refuse_options, to_dataset
-from tagsift.data.formats.files import BenchmarkSource, InputFile, shown
-from tagsift.data.formats.label_option import label_count, label_file, read_names
+from tagsift.data.formats.contents import Contents, refuse_options, to_dataset
+from tagsift.data.formats.files import BenchmarkSource, InputFile
+from tagsift.data.formats.label_option import label_file, read_names
 from tagsift.data.formats.numbers import INDEX, NUMBER
+from tagsift.data.messages import shown
 from tagsift.data.options import ReadOptions
+from tagsift.data.tags import changed_rows
 
 _SIZES = re.compile(rf"\s*({INDEX})\s+({INDEX})\s+({INDEX})\s*")
 _LABEL = rf"{INDEX}(?:\.0*)?(?![^\s,#])"
@@ -45,7 +47,7 @@ def looks_like_svmlight(start: str) -> bool:
 def read_svmlight(file: InputFile, options: ReadOptions) -> Dataset:
     where, notes = str(file), list[str]()
     refuse_options(options, where, "an svmlight file", "tags", "truth", "id", "text", "ignore")
-    lines = file.lines().lines
+    lines = file.text().lines
     row_lines, declared = _find_rows(lines, where)
     labels, pairs = [], []
     for number in track(row_lines, "Reading rows"):
@@ -67,7 +69,7 @@ def read_svmlight(file: InputFile, options: ReadOptions) -> Dataset:
     X.resize(len(row_lines), width)
     notes.append(f"Features are numbered from {first}, and labels from 0.")
 
-    names_file, count = label_file(options), label_count(options)
+    names_file, count = label_file(options), options.label_count
     names = read_names(names_file) if names_file else None
     n_tags = len(names) if names else count.size if count else declared[1]
     limits.check_tag_count(n_tags, where)
@@ -99,10 +101,8 @@ def _find_rows(lines: list[str], where: str) -> tuple[list[int], tuple[int, int]
     sizes = _SIZES.fullmatch(lines[filled[0] - 1]) if filled else None
     if sizes is None:
         # scikit-learn writes a lone space for a row with neither labels nor features.
-        return [n for n in numbered if lines[n - 1].strip("\r\n") == " " or lines[n - 1].strip()], (
-            0,
-            0,
-        )
+        rows = [n for n in numbered if lines[n - 1].strip("\r\n") == " " or lines[n - 1].strip()]
+        return rows, (0, 0)
     n_rows, n_features, n_labels = map(int, sizes.groups())
     limits.check_feature_count(n_features, f"{where}, line {filled[0]}")
     rows = filled[1:]
@@ -149,7 +149,7 @@ class _Copy:
     first_index: int
 
     def write(self, candidates: Matrix, kept: Matrix, folder: Path) -> list[Path]:
-        text, changes = self.file.lines(), {}
+        text, changes = self.file.text(), {}
         for row, (_, new) in changed_rows(candidates, kept).items():
             index = self.row_lines[row] - 1
             rest = _LABELS.sub("", text.lines[index], count=1)
@@ -159,4 +159,4 @@ class _Copy:
             elif not rest[:1].isspace() and rest:
                 rest = " " + rest
             changes[index] = ",".join(map(str, sorted(new))) + rest
-        return self.file.write_copy(folder, text.encode(changes))
+        return self.file.write_copy(folder, text.with_lines(changes))

@@ -22,10 +22,11 @@ from tagsift.data.formats.contents import (
     to_dataset,
 )
 from tagsift.data.formats.files import BenchmarkSource, InputFile
-from tagsift.data.formats.label_option import label_count, label_file, read_names
+from tagsift.data.formats.label_option import label_file, read_names
 from tagsift.data.formats.numbers import number_text
-from tagsift.data.formats.stored import Stored, naming_damage
+from tagsift.data.formats.stored import Stored
 from tagsift.data.formats.variable_roles import Part, find_parts, inventory, leaf
+from tagsift.data.messages import naming_damage
 from tagsift.data.options import ReadOptions
 
 # Files that tagsift writes carry this variable, and their features have a row for each example.
@@ -120,7 +121,7 @@ def _count_rows(
         raise InputError(
             f"{where}: {sizes}, which cannot describe the same rows. Choose others with --tags."
         )
-    if part.candidates and (count := label_count(options)) is not None:
+    if part.candidates and (count := options.label_count) is not None:
         lengths = {n for n in lengths if n * count.size == np.prod(stored[part.candidates].shape)}
         if not lengths:
             raise InputError(
@@ -274,6 +275,6 @@ class _Copy:
                 values = np.where(values.toarray(), 1, part.absent)
             values = (sparse.csr_array(values) if part.is_sparse else values).astype(part.dtype)
             changes[part.name] = values.T if part.is_transposed else values
-        with naming_damage(str(self.file), "a file that can be written again"):
+        with naming_damage(str(self.file), "a file of matrices"):
             content = self.container.replace(changes)
         return self.file.write_copy(folder, content)

@@ -4,7 +4,6 @@ Each format in `containers` becomes a `Table` of named columns that can be writt
 cells changed. The modules here then find what each column is for, and read it.
 """
 
-from tagsift.data.tables.containers import TABLE_SUFFIXES
 from tagsift.data.tables.reading import read_cells, read_table
 
-__all__ = ["TABLE_SUFFIXES", "read_cells", "read_table"]
+__all__ = ["read_cells", "read_table"]

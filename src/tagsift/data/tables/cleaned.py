@@ -4,8 +4,6 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from scipy import sparse
-
 from tagsift._arrays import Matrix
 from tagsift._errors import InputError
 from tagsift.data import archives
@@ -14,6 +12,7 @@ from tagsift.data.tables.indicator_columns import IndicatorColumns
 from tagsift.data.tables.list_columns import Change, ListColumns
 from tagsift.data.tables.table import Edits
 from tagsift.data.tables.vocabulary import Vocabulary
+from tagsift.data.tags import changed_rows
 
 
 @dataclass
@@ -42,14 +41,10 @@ class TableSource:
         for spelling, index in self.vocabulary.indices.items():
             if index >= 0:
                 spellings[index].append(spelling)
-        after, before = (sparse.csr_array(tags, dtype=int) for tags in (kept, data.candidates))
-        difference = (after - before).tocoo()
-        rows = (data.row_numbers[difference.row] - 1).tolist()
-        changes: dict[int, tuple[list[str], list[str]]] = {}
-        for row, label, sign in zip(rows, difference.col, difference.data, strict=True):
-            dropped, added = changes.setdefault(row, ([], []))
-            if sign < 0:
-                dropped += spellings[label]
-            else:
-                added.append(self.vocabulary.written[label])
-        return {row: Change(*change) for row, change in changes.items()}
+        return {
+            int(data.row_numbers[row]) - 1: Change(
+                [spelling for tag in sorted(old - new) for spelling in spellings[tag]],
+                [self.vocabulary.written[tag] for tag in sorted(new - old)],
+            )
+            for row, (old, new) in changed_rows(data.candidates, kept).items()
+        }

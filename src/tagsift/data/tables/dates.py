@@ -8,8 +8,9 @@ import pyarrow as pa
 
 from tagsift._arrays import Array
 from tagsift._errors import InputError
+from tagsift.data.messages import shown
 from tagsift.data.tables.numbers import MISSING
-from tagsift.data.tables.table import Column, Table, distinct, quoted, sample
+from tagsift.data.tables.table import Column, Table, distinct, sample
 
 DAY_FIRST, MONTH_FIRST = "day first", "month first"
 
@@ -62,7 +63,7 @@ def read_dates(table: Table, title: str, usual_order: str | None) -> Array:
         time = None if word.casefold() in MISSING else _parse(word, order or DAY_FIRST)
         if time is None and word.casefold() not in MISSING:
             raise InputError(
-                f"{table.place_of(word, title)}: {quoted([word])} is not a date like the rest of "
+                f"{table.place_of(word, title)}: {shown(word)} is not a date like the rest of "
                 "the column. Write it as 2024-12-31 or empty it, or use --text or --ignore."
             )
         if (
@@ -71,7 +72,7 @@ def read_dates(table: Table, title: str, usual_order: str | None) -> Array:
             and time != _parse(word, MONTH_FIRST)
         ):
             raise InputError(
-                f"{table.place_of(word, title)}: in {quoted([word])} the day may be first or the "
+                f"{table.place_of(word, title)}: in {shown(word)} the day may be first or the "
                 "month. Save the dates as 2024-12-31, or use --ignore."
             )
         times.append(time)

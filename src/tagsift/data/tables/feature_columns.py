@@ -9,11 +9,12 @@ import pandas as pd
 from tagsift._arrays import Matrix
 from tagsift._errors import InputError
 from tagsift.data.features import ColumnKind, Featuriser, fit_featuriser
+from tagsift.data.messages import quoted
 from tagsift.data.options import Trained
 from tagsift.data.tables import names
 from tagsift.data.tables.records import kind_of, read_records
 from tagsift.data.tables.roles import Roles
-from tagsift.data.tables.table import Table, quoted
+from tagsift.data.tables.table import Table
 
 _HEADINGS: dict[ColumnKind, str] = {
     "text": "Text: {} (--text).",

@@ -8,12 +8,14 @@ from typing import NoReturn
 import pyarrow as pa
 
 from tagsift._errors import InputError
+from tagsift.data.messages import quoted
 from tagsift.data.options import ReadOptions
 from tagsift.data.tables import names
 from tagsift.data.tables.answers import NO, YES, answer_of, answer_words
 from tagsift.data.tables.numbers import MISSING
-from tagsift.data.tables.spelling import MalformedListError, Spelling, tag_key
-from tagsift.data.tables.table import Column, Table, is_list, is_text, quoted, sample
+from tagsift.data.tables.spelling import MalformedListError, Spelling
+from tagsift.data.tables.table import Column, Table, is_list, is_text, sample
+from tagsift.data.tags import tag_key
 
 
 def find_truth(table: Table, free: list[str], tags: list[str]) -> list[str]:
@@ -40,13 +42,12 @@ def find_truth(table: Table, free: list[str], tags: list[str]) -> list[str]:
 
 def find_tags(table: Table, free: list[str], options: ReadOptions) -> list[str]:
     """The one reading of the table's tags. New rows for a model need none."""
-    count = str(options.labels)
-    if re.fullmatch(r"-?\d{1,9}", count):
-        if not 0 < abs(int(count)) < len(free):
+    if (count := options.label_count) is not None:
+        if not 0 < count.size < len(free):
             raise InputError(
-                f"--labels {count}: {table.name} has {len(free)} columns to choose from."
+                f"--labels {options.labels}: {table.name} has {len(free)} columns to choose from."
             )
-        return free[: int(count)] if int(count) > 0 else free[int(count) :]
+        return free[-count.size :] if count.end == "last" else free[: count.size]
     if table.voters:
         readings = [[title] for title in free if title in table.voters]
     else:

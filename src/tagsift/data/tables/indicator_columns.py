@@ -11,19 +11,11 @@ import pyarrow as pa
 
 from tagsift._arrays import Array
 from tagsift._errors import InputError, TagsiftWarning
+from tagsift.data.messages import shown
 from tagsift.data.tables.answers import NO, YES, answer_of, opposite_of
 from tagsift.data.tables.list_columns import Change, group_by_row
-from tagsift.data.tables.spelling import tag_key
-from tagsift.data.tables.table import (
-    TEXT,
-    Column,
-    Edits,
-    Table,
-    distinct,
-    is_number,
-    is_text,
-    quoted,
-)
+from tagsift.data.tables.table import TEXT, Column, Edits, Table, distinct, is_number, is_text
+from tagsift.data.tags import tag_key
 
 
 @dataclass
@@ -71,7 +63,7 @@ def _is_yes(table: Table, title: str) -> Array:
     for word in words:
         if answer_of(word) not in YES | NO:
             raise InputError(
-                f"{table.place_of(word, title)}: {quoted([word])} is neither yes nor no. Write "
+                f"{table.place_of(word, title)}: {shown(word)} is neither yes nor no. Write "
                 "1 or 0 there. If this column is not a tag, name those that are with --tags."
             )
     return np.array([answer_of(word) in YES for word in words], dtype=bool)[codes]

@@ -11,7 +11,8 @@ import pyarrow.compute as pc
 from tagsift._arrays import Array
 from tagsift._errors import InputError
 from tagsift._spreadsheets import guard, unguard
-from tagsift.data.tables.spelling import MalformedListError, Spelling, as_json, tag_key
+from tagsift.data.messages import shown
+from tagsift.data.tables.spelling import MalformedListError, Spelling, as_json
 from tagsift.data.tables.table import (
     TEXT,
     TEXT_LISTS,
@@ -21,8 +22,8 @@ from tagsift.data.tables.table import (
     as_text,
     distinct,
     is_list,
-    quoted,
 )
+from tagsift.data.tags import tag_key
 
 
 class Change(NamedTuple):
@@ -92,7 +93,7 @@ class _ListColumn:
                 lists.append(spelling.tags(cell))
             except MalformedListError:
                 raise InputError(
-                    f"{table.place_of(text, title)}: {quoted([cell])} is not a flat list of tags. "
+                    f"{table.place_of(text, title)}: {shown(cell)} is not a flat list of tags. "
                     'Write it as ["a", "b"] or as a, b; or name another column with --tags.'
                 ) from None
         return cls(title, column, pa.array(lists, TEXT_LISTS).take(codes), spelling, guards)

@@ -9,8 +9,9 @@ import pyarrow.compute as pc
 
 from tagsift._arrays import Array
 from tagsift._errors import InputError
+from tagsift.data.messages import quoted, shown
 from tagsift.data.tables.answers import YES, answer_of, answer_words
-from tagsift.data.tables.table import Column, Table, as_text, distinct, is_text, quoted, sample
+from tagsift.data.tables.table import Column, Table, as_text, distinct, is_text, sample
 
 MISSING = {
     *["", "na", "n/a", "n.a.", "nan", "nat", "null", "none", "nil", "<na>", "\\n", "missing"],
@@ -97,13 +98,13 @@ class NumberReader:
             marks = _marks(word)
             if not marks:
                 raise InputError(
-                    f"{self._table.place_of(word, title)}: {quoted([word])} is not a number "
+                    f"{self._table.place_of(word, title)}: {shown(word)} is not a number "
                     "like the rest. Mend or empty it, or use --text or --ignore."
                 )
             if not marks & possible:
                 raise InputError(
-                    f"{self._table.place_of(word, title)}: {quoted([word])} and "
-                    f"{quoted([witness])} differ in their decimal mark. Use one throughout."
+                    f"{self._table.place_of(word, title)}: {shown(word)} and "
+                    f"{shown(witness)} differ in their decimal mark. Use one throughout."
                 )
             if marks < possible:
                 possible, witness = marks, word
@@ -128,7 +129,7 @@ class NumberReader:
         if self._table.separator == "," or ("." in word and not may_group):
             return "."
         raise InputError(
-            f"{self._table.place_of(word, title)}: the mark in {quoted([word])} may be for "
+            f"{self._table.place_of(word, title)}: the mark in {shown(word)} may be for "
             "decimals or thousands. Save the numbers without marks for thousands, or as an Excel "
             "workbook; or use --ignore."
         )

@@ -1,6 +1,5 @@
 """From a table's cells to a data set."""
 
-import re
 from collections import Counter
 from collections.abc import Collection
 from dataclasses import replace
@@ -14,23 +13,23 @@ from scipy import sparse
 
 from tagsift._arrays import Array, Matrix
 from tagsift._errors import InputError
-from tagsift._spreadsheets import unguard
 from tagsift.data import archives, limits
 from tagsift.data.dataset import Dataset
-from tagsift.data.formats.contents import warn_of_truth_outside
+from tagsift.data.messages import quoted
 from tagsift.data.options import ReadOptions
 from tagsift.data.tables.cleaned import TableSource
 from tagsift.data.tables.containers import open_table
 from tagsift.data.tables.containers.columnar import read_frame
 from tagsift.data.tables.feature_columns import match_trained, new_features, trained_features
 from tagsift.data.tables.finding_tags import are_indicators, tag_names
+from tagsift.data.tables.ids import read_ids
 from tagsift.data.tables.indicator_columns import IndicatorColumns
 from tagsift.data.tables.list_columns import ListColumns
 from tagsift.data.tables.names import Expected
 from tagsift.data.tables.roles import Roles, find_roles
-from tagsift.data.tables.spelling import tag_key
-from tagsift.data.tables.table import TEXT, TEXT_LISTS, Table, as_text, quoted
+from tagsift.data.tables.table import TEXT, TEXT_LISTS, Table, as_text
 from tagsift.data.tables.vocabulary import Vocabulary, compact, count_spellings, names_file_beside
+from tagsift.data.tags import tag_key, warn_of_truth_outside
 
 _Source: TypeAlias = Path | pd.DataFrame | Table
 _Tags = ListColumns | IndicatorColumns
@@ -166,9 +165,7 @@ def _names_file(source: _Source, options: ReadOptions, spellings: Collection[str
     if options.labels is None:
         are_numbers = spellings and all(_is_index(spelling) for spelling in spellings)
         return names_file_beside(source) if are_numbers and isinstance(source, Path) else None
-    if str(options.labels).removeprefix("-").isdecimal():
-        return None
-    if not (path := Path(str(options.labels))).is_file():
+    if (path := options.label_path) is not None and not path.is_file():
         raise InputError(f"--labels {path}: there is no such file. Check its name and folder.")
     return path
 
@@ -198,25 +195,6 @@ def _leave_out_copies(table: Table, roles: Roles, vocabulary: Vocabulary) -> Non
     if are_indicators(table, copies):
         roles.left_out |= dict.fromkeys(copies, "copies of the tags")
         roles.features = [title for title in roles.features if title not in roles.left_out]
-
-
-def read_ids(table: Table, title: str | None) -> list[str]:
-    """Each row's id, or none at all. What was found goes into the table's notes."""
-    notes = table.notes
-    if title is None:
-        notes.append("Id: none, so rows go by their number (--id).")
-        return []
-    notes.append(f"Id: {title!r} (--id).")
-    ids = as_text(table.columns[title]).to_pylist()
-    ids = list(map(unguard, ids)) if table.separator else ids
-    if all(re.fullmatch(r"(\d+\.0)?", name) for name in ids):
-        ids = [name.removesuffix(".0") for name in ids]  # pandas' doing, beside a missing id.
-    counts = Counter(ids)
-    if n_blank := counts.pop("", 0):
-        notes.append(f"The id is empty in {n_blank:,} of {len(ids):,} rows.")
-    if repeated := [name for name, count in counts.items() if count > 1]:
-        notes.append(f"Ids repeat ({quoted(repeated, 3)}), so tell those rows apart by number.")
-    return ids
 
 
 def _labelled(table: Table, rows: Array, titles: list[str]) -> Table:

@@ -11,11 +11,12 @@ import pyarrow.compute as pc
 from tagsift._arrays import Array
 from tagsift._errors import InputError
 from tagsift.data.features import ColumnKind
+from tagsift.data.messages import shown
 from tagsift.data.tables import names
 from tagsift.data.tables.answers import answer_words
 from tagsift.data.tables.dates import date_share, read_dates, shown_order
 from tagsift.data.tables.numbers import MISSING, NumberReader, number_share
-from tagsift.data.tables.table import TEXT, Column, Table, as_text, is_list, is_text, quoted, sample
+from tagsift.data.tables.table import TEXT, Column, Table, as_text, is_list, is_text, sample
 
 _DECIMAL_MARK, _DATE_ORDER = "decimal mark", "date order"
 _VECTOR = re.compile(r"(?:array\()?[\[({](\s*+[-+.]*+\d[-+\d.eE,;\s]*+)[\])}](?:, dtype=\w+)?\)?")
@@ -135,7 +136,7 @@ def _parse_vectors(table: Table, title: str) -> Column:
                 "was cut short when it was printed" if "..." in cell else "is no list of numbers"
             )
             raise InputError(
-                f"{table.place(row, title)}: {quoted([cell])} {cause}. Save whole vectors, best "
+                f"{table.place(row, title)}: {shown(cell)} {cause}. Save whole vectors, best "
                 "as Parquet, or use --ignore."
             ) from None
     return pa.array(vectors, pa.large_list(pa.float64()))

@@ -4,15 +4,15 @@ import re
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 
-import numpy as np
-import pyarrow as pa
 import pyarrow.compute as pc
 
 from tagsift._errors import InputError
+from tagsift.data.messages import quoted
 from tagsift.data.options import ReadOptions
 from tagsift.data.tables import names
 from tagsift.data.tables.finding_tags import find_tags, find_truth, holds_lists
-from tagsift.data.tables.table import Column, Table, as_text, is_list, is_text, quoted, sample
+from tagsift.data.tables.ids import choose_id, is_named_id, looks_like_id
+from tagsift.data.tables.table import Table, as_text
 
 
 @dataclass
@@ -49,7 +49,7 @@ def find_roles(table: Table, options: ReadOptions, trained: list[str]) -> Roles:
         return titles
 
     take(table.bookkeeping, "bookkeeping")
-    named_ids = take([title for title in free if _is_named_id(title, table.columns[title])])
+    named_ids = take([title for title in free if is_named_id(title, table.columns[title])])
     if not roles.truth and not table.voters:
         roles.truth = take(find_truth(table, free, roles.tags))
     if not roles.tags:
@@ -60,11 +60,11 @@ def find_roles(table: Table, options: ReadOptions, trained: list[str]) -> Roles:
     take([title for title in free if _names_tags(title)], "other tags")
 
     # A file's only other column is a feature, whatever it looks like.
-    unnamed = [title for title in free if _looks_like_id(title, table, is_alone=not named_ids)]
+    unnamed = [title for title in free if looks_like_id(title, table, is_alone=not named_ids)]
     ids = named_ids + (take(unnamed) if len(unnamed) < len(free) or roles.text or trained else [])
     if not (options.trained or table.voters):
         _check_one_row_an_item(table, [roles.id] if roles.id else named_ids, roles.tags, free)
-    roles.id = roles.id or _choose_id(ids, table)
+    roles.id = roles.id or choose_id(ids, table)
     roles.left_out |= {title: "an id" for title in ids if title != roles.id}
     used = {*free, *roles.text}
     roles.features = [title for title in table.columns if title in used]
@@ -114,44 +114,6 @@ def _names_tags(title: str) -> bool:
     return names.says(names.TRUTH, title) or bool(re.fullmatch(pattern, names.plain(title)))
 
 
-def _is_named_id(title: str, column: Column) -> bool:
-    if is_list(column):
-        return False
-    if names.says(names.TAGS, title) or names.says(names.MAYBE_TAGS, title):
-        return False
-    if title == "#" or re.fullmatch(r"(\w+_)?(uu|gu|u)?id", names.plain(title)):
-        return True
-    # Other names, such as "key" and "number", need cells that bear them out.
-    is_named = any(names.says(kind, title) for kind in (names.ID, names.MAYBE_ID))
-    if not (is_named or names.says(names.UNNAMED, title)):
-        return False
-    cells = sample(column).to_pylist()
-    is_measure = any(re.fullmatch(r"-?\d+[.,]\d*[1-9]\d*", cell) for cell in cells[:50])
-    is_prose = any(cell.count(" ") > 1 for cell in cells[:50])
-    return len(set(cells)) > max(len(cells) / 2, min(2, len(column) - 1)) and not (
-        is_measure or is_prose
-    )
-
-
-def _looks_like_id(title: str, table: Table, is_alone: bool) -> bool:
-    """Codes that never repeat, or a first column that counts the rows."""
-    column = table.columns[title]
-    if len(column) < 5 or names.says(names.TEXT, title):
-        return False
-    if not (is_text(column) or pa.types.is_integer(column.type)):
-        return False
-    cells = as_text(column[:200]).to_pylist()
-    if all(re.fullmatch(r"[0-9]{1,18}", cell) for cell in cells):
-        is_first = title == next(iter(table.columns))
-        return is_alone and is_first and bool(np.all(np.diff(np.array(cells, dtype=int)) == 1))
-    if not all(re.fullmatch(r"[!-~]{1,100}", cell) and "," not in cell for cell in cells):
-        return False
-    if any(re.fullmatch(r"[-+$\d.:/eETZ%]*\d[-+\d.:/eETZ%]*|\d+-\w{3}-\d+", c) for c in cells[:5]):
-        return all(len(cell) == len(cells[0]) >= 16 and cell.isalnum() for cell in cells)
-    are_codes = len(set(map(len, cells))) == 1 or all(re.search(r"\d", cell) for cell in cells)
-    return are_codes and len(pc.unique(column)) >= 0.99 * len(column)
-
-
 def _check_one_row_an_item(
     table: Table, ids: list[str], tags: list[str], features: list[str]
 ) -> None:
@@ -168,19 +130,3 @@ def _check_one_row_an_item(
                 f"{table.name}: rows with the same {title!r} are copies with one tag each. Give "
                 f"each item one row that lists its tags, or use --ignore {title!r}."
             )
-
-
-def _choose_id(titles: list[str], table: Table) -> str | None:
-    def rank(title: str) -> tuple[bool, ...]:
-        repeats = len(pc.unique(table.columns[title])) < len(table)
-        is_unnamed = names.says(names.UNNAMED, title)
-        return names.plain(title) != "id", repeats, is_unnamed, not names.says(names.ID, title)
-
-    def names_rows(title: str) -> bool:
-        return names.plain(title) == "id" or len(pc.unique(table.columns[title])) > len(table) / 2
-
-    best = min(filter(names_rows, titles), key=rank, default=None)
-    # pandas' index counts from 0, which beside row numbers from 1 would only mislead.
-    if best and names.says(names.UNNAMED, best):
-        return None if all(map(str.isdecimal, sample(table.columns[best]).to_pylist())) else best
-    return best

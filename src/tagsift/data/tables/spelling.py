@@ -2,12 +2,13 @@
 
 import json
 import re
-import unicodedata
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
-from functools import cache, lru_cache
+from functools import cache
 from itertools import combinations
-from typing import NamedTuple
+
+from tagsift.data.tables.brackets import BROKEN_LIST, Item, bracketed_items
+from tagsift.data.tags import tag_key
 
 # In order of precedence. A "#" that starts or ends a word belongs to it: "#news", "C#".
 _SEPARATORS = {
@@ -22,42 +23,11 @@ _SEPARATORS = {
 _WEAK_SEPARATORS = {"/": "/", "+": r"(?<=\s)\+(?=\s)|(?<=\w)\+(?=\w)", " ": " "}
 _ANGLES = "><"
 
-_BRACKETS = [
-    re.compile(pattern, re.DOTALL)
-    for pattern in (
-        r"(?:ARRAY)?\[(.*)\]",
-        r'\{\s*"choices"\s*:\s*\[(.*)\]\s*\}',
-        r"\{(.*)\}",
-        r"(?:np\.)?array\(\[(.*)\](?:,\s*dtype=[^()\]]{1,30})?\)",
-        r"(?:frozenset|set)\([{\[](.*)[}\]]\)",
-        r"(?:frozenset\(|set\(|character\(0)()\)",
-        r"c?\((.*)\)",
-    )
-]
-_DOUBLE = r'"(?:[^"\\]|\\.|"")*+"'
-_SINGLE = r"'(?:[^'\\]|\\.|'')*+'"
-_QUOTED_ITEM = rf"(?:np\.str_\(|[ub])?(?P<quoted>{_DOUBLE}|{_SINGLE})(?:\)(?=\s*(?:,|\Z)))?"
-_NUMBER_ITEM = r"np\.\w+\((?P<number>[-\d.]+)\)"
-_ALL_SINGLE_QUOTED = re.compile(rf"{_SINGLE}(?:\s*,\s*{_SINGLE})*+")
-_BROKEN_LIST = re.compile(r"""[\[{]\s*(?:["']|[\[{]\s*["'\d\[\]{}])""")
-_ESCAPE = re.compile(r"\\(x[0-9a-fA-F]{2}|u[0-9a-fA-F]{4}|U000[0-9a-fA-F]{5}|.)", re.DOTALL)
 _SAMPLE = 1000
 
 
 class MalformedListError(ValueError):
     """A cell starts as a list of quoted tags, and is none."""
-
-
-class Item(NamedTuple):
-    tag: str
-    start: int
-    end: int
-
-
-@lru_cache(maxsize=2**16)
-def tag_key(tag: str) -> str:
-    """What two spellings of one tag have in common: all but case, spacing and Unicode form."""
-    return " ".join(unicodedata.normalize("NFKC", tag).casefold().split())
 
 
 @dataclass(frozen=True)
@@ -76,7 +46,7 @@ class Spelling:
     def infer(cls, cells: Collection[str], known: Collection[str] = ()) -> "Spelling":
         """The reading of these distinct cells that needs the fewest tags besides the `known`."""
         cells = sorted({cell.strip() for cell in cells} - {""})
-        bare = [cell for cell in cells if _bracketed_items(cell) is None]
+        bare = [cell for cell in cells if bracketed_items(cell) is None]
         bracketed = len(bare) < len(cells) / 2 or not bare
         if bare and any(_ANGLES in cell for cell in bare) and all(map(_is_angled, bare)):
             return cls((_ANGLES,), bracketed)
@@ -112,8 +82,8 @@ class Spelling:
         return cls(best, bracketed)
 
     def items(self, cell: str) -> list[Item]:
-        listed = _bracketed_items(cell)
-        if listed is None and _BROKEN_LIST.match(cell.lstrip()):
+        listed = bracketed_items(cell)
+        if listed is None and BROKEN_LIST.match(cell.lstrip()):
             raise MalformedListError
         if listed is not None and (self.bracketed or not _is_one_bare_word(cell, listed)):
             return listed
@@ -204,67 +174,8 @@ def _items(cell: str, separators: tuple[str, ...]) -> list[Item]:
     return items
 
 
-def _bracketed_items(cell: str) -> list[Item] | None:
-    """The tags of a cell that is one list in brackets or all in quotes; otherwise None."""
-    text = cell.strip()
-    if not text or text[-1] not in "]})'":
-        return None
-    start, end = len(cell) - len(cell.lstrip()), len(cell.rstrip())
-    if _ALL_SINGLE_QUOTED.fullmatch(text):
-        return _listed(cell, start, end, "]")
-    for pattern in _BRACKETS:
-        if match := pattern.fullmatch(cell, start, end):
-            return _listed(cell, *match.span(1), closing=cell[match.end(1)])
-    return None
-
-
-@cache
-def _listed_item_pattern(closing: str, spaced_numbers: bool) -> re.Pattern[str]:
-    separators = {"]": ",;"}.get(closing, ",") + (r"\s" if spaced_numbers else "")
-    brackets = "()" if closing == ")" else ""
-    word = rf'[^{separators}{brackets}\[\]{{}}"]++'
-    bare = rf"""(?<!['"])(?!['"]|: )(?P<bare>{word})(?=[{separators}]|\Z)"""
-    return re.compile(
-        rf"[{separators}\s]*+(?P<item>{_QUOTED_ITEM}|{_NUMBER_ITEM}|{bare}|\Z)", re.DOTALL
-    )
-
-
-def _listed(cell: str, start: int, end: int, closing: str) -> list[Item] | None:
-    spaced_numbers = closing == "]" and re.fullmatch(r"[-\d.\s]*", cell[start:end]) is not None
-    pattern = _listed_item_pattern(closing, spaced_numbers)
-    matches = []
-    while (match := pattern.match(cell, start, end)) and match["item"]:
-        matches.append(match)
-        start = match.end()
-    if match is None:
-        return None
-    is_code = len(matches) == 1 or any(match["quoted"] for match in matches)
-    items = []
-    for match in matches:
-        written = match["item"].rstrip()
-        tag = _unquoted(match["quoted"]).strip() if match["quoted"] else match["number"] or written
-        is_null = is_code and closing == "]" and written in ("null", "None", "nan", "NaN")
-        if tag and not is_null:
-            items.append(Item(tag, match.start("item"), match.start("item") + len(written)))
-    return items
-
-
 def _is_one_bare_word(cell: str, items: list[Item]) -> bool:
     return len(items) == 1 and cell.strip()[1:-1].strip() == items[0].tag
-
-
-def _unquoted(quoted: str) -> str:
-    def character(match: re.Match[str]) -> str:
-        code = match[1]
-        controls = {"n": "\n", "t": "\t", "r": "\r", "b": "\b", "f": "\f"}
-        return chr(int(code[1:], 16)) if code[1:] else controls.get(code, code)
-
-    body = quoted[1:-1]
-    if "\\" not in body:
-        return body.replace(quoted[0] * 2, quoted[0])
-    # JSON spells an emoji as two halves, which UTF-16 joins.
-    text = _ESCAPE.sub(character, body)
-    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
 
 
 def _spell_like(written: str, tag: str) -> str:

@@ -12,6 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from tagsift._arrays import Array
+from tagsift.data.messages import quoted as quoted
 from tagsift.data.tables.spelling import Spelling
 
 # An Arrow array of text, numbers, booleans, times, or lists of text or numbers.
@@ -145,10 +146,3 @@ def unique_names(names: Iterable[str]) -> list[str]:
         seen[numbered] += 1
         unique.append(numbered)
     return unique
-
-
-def quoted(names: Iterable[str], most: int = 6) -> str:
-    """A few names or cells for a message."""
-    names = list(names)
-    shown = [repr(name if len(name) <= 40 else f"{name[:37]}...") for name in names[:most]]
-    return ", ".join(shown) + (f" and {len(names) - most:,} more" if len(names) > most else "")

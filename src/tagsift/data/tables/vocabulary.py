@@ -14,9 +14,10 @@ from scipy import sparse
 from tagsift._arrays import Matrix
 from tagsift._errors import InputError
 from tagsift.data import archives, limits
-from tagsift.data.tables.containers.decoding import decode
-from tagsift.data.tables.spelling import tag_key
-from tagsift.data.tables.table import Column, quoted
+from tagsift.data.decoding import decode
+from tagsift.data.messages import quoted
+from tagsift.data.tables.table import Column
+from tagsift.data.tags import places_in_model, tag_key
 
 _MOST_DENSE_CELLS = 50_000_000
 _NAME_FILES = ("labels.txt", "tags.txt", "classes.txt", "emotions.txt")
@@ -77,16 +78,14 @@ class Vocabulary:
 
     def for_model(self, wanted: list[str]) -> "Vocabulary":
         """The same tags in a model's order. One that it was not trained with has the index -1."""
-        position = {tag_key(name): at for at, name in enumerate(wanted)}
-        moved = [position.get(tag_key(name), -1) for name in self.names]
+        notes = list(self.notes)
+        moved = places_in_model(self.names, wanted, notes)
         written = dict(zip(moved, self.written, strict=True))
-        unseen = [name for name, at in zip(self.names, moved, strict=True) if at < 0]
-        note = f"Tags that the model was not trained with are left out: {quoted(unseen, 20)}."
         return Vocabulary(
             wanted,
             {spelling: moved[at] for spelling, at in self.indices.items()},
             [written.get(at, name) for at, name in enumerate(wanted)],
-            self.notes + [note] * bool(unseen),
+            notes,
             self.file,
         )
 
@@ -101,12 +100,9 @@ class Vocabulary:
         return sparse.csr_array((np.ones(len(places[0]), dtype=np.int32), places), shape=shape)
 
 
-def count_spellings(*columns: Column) -> Counter[str]:
-    counts: Counter[str] = Counter()
-    for lists in columns:
-        found = pc.value_counts(pc.list_flatten(lists))
-        counts.update(dict(zip(*(part.to_pylist() for part in found.flatten()), strict=True)))
-    return counts
+def count_spellings(lists: Column) -> Counter[str]:
+    spellings, counts = pc.value_counts(pc.list_flatten(lists)).flatten()
+    return Counter(dict(zip(spellings.to_pylist(), counts.to_pylist(), strict=True)))
 
 
 def names_file_beside(path: Path) -> Path | None:

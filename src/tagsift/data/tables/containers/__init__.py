@@ -6,23 +6,25 @@ from pathlib import Path, PurePath
 
 from tagsift._errors import InputError
 from tagsift.data import archives
+from tagsift.data.decoding import Text, decode
+from tagsift.data.messages import quoted
+from tagsift.data.tables.containers.bookkeeping import mark_bookkeeping
 from tagsift.data.tables.containers.columnar import read_parquet
-from tagsift.data.tables.containers.decoding import Text, decode
 from tagsift.data.tables.containers.delimited import read_delimited
-from tagsift.data.tables.containers.doccano import is_per_labeller, join_labellers, mark_bookkeeping
-from tagsift.data.tables.containers.json_records import read_records
+from tagsift.data.tables.containers.doccano import is_per_labeller, join_labellers
+from tagsift.data.tables.containers.json_records import read_json_rows
 from tagsift.data.tables.containers.json_text import Document
 from tagsift.data.tables.containers.label_studio import is_label_studio, read_label_studio
 from tagsift.data.tables.containers.workbook import read_workbook
 from tagsift.data.tables.containers.zips import render_members
 from tagsift.data.tables.names import Expected
-from tagsift.data.tables.table import Edits, Table, quoted
+from tagsift.data.tables.table import Edits, Table
 
 _DELIMITED = (".csv", ".tsv", ".tab", ".txt")
 _JSON = (".json", ".jsonl", ".ndjson")
 _EXCEL = (".xlsx", ".xlsm")
 _PARQUET = (".parquet", ".pq")
-TABLE_SUFFIXES = (*_DELIMITED, *_JSON, *_EXCEL, *_PARQUET, ".zip")
+_SUFFIXES = (*_DELIMITED, *_JSON, *_EXCEL, *_PARQUET, ".zip")
 
 
 def open_table(path: Path, expected: Expected) -> Table:
@@ -30,14 +32,16 @@ def open_table(path: Path, expected: Expected) -> Table:
     if path.is_dir():
         raise InputError(f"{path} is a folder. Name one file in it.")
     suffix = archives.format_suffix(path)
-    if suffix not in TABLE_SUFFIXES:
+    if suffix not in _SUFFIXES:
         raise InputError(
             f"{path}: tagsift does not read {suffix or 'files with no suffix'}. Save it as .csv, "
             ".tsv, .xlsx, .parquet, .json or .jsonl; or as .arff, .mat, .npz or .svm."
         )
     content = archives.read_bytes(path)
-    read = _read_zip if suffix == ".zip" else _read
-    table = read(content, str(path), suffix, expected)
+    if suffix == ".zip":
+        table = _read_zip(content, str(path), expected)
+    else:
+        table = _read(content, str(path), suffix, expected)
     return replace(table, suffix=suffix + archives.compression_suffix(path))
 
 
@@ -62,13 +66,13 @@ def _read_json(text: Text, name: str, suffix: str) -> Table:
     document = Document.parse(text, name)
     if is_label_studio(document):
         return read_label_studio(document)
-    return read_records(document, by_line=suffix != ".json")
+    return read_json_rows(document, by_line=suffix != ".json")
 
 
-def _read_zip(content: bytes, name: str, _suffix: str, expected: Expected) -> Table:
+def _read_zip(content: bytes, name: str, expected: Expected) -> Table:
     files = archives.read_zip(content, name)
     suffixes = {member: PurePath(member).suffix.lower() for member in files}
-    members = [member for member in files if suffixes[member] in TABLE_SUFFIXES[:-1]]
+    members = [member for member in files if suffixes[member] in _SUFFIXES[:-1]]
     members = [member for member in members if suffixes[member] != ".txt"] or members
     if not members:
         raise InputError(f"{name} holds no table and no benchmark file. Check what was zipped.")

@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from tagsift.data import limits
-from tagsift.data.tables.containers.damage import naming_damage
+from tagsift.data.messages import naming_damage
 from tagsift.data.tables.table import (
     TEXT,
     Column,

@@ -12,13 +12,12 @@ from itertools import islice
 from tagsift._errors import InputError
 from tagsift._progress import track
 from tagsift.data import limits
-from tagsift.data.tables.containers.decoding import Text
+from tagsift.data.decoding import LINE, Text
 from tagsift.data.tables.containers.grid import HEAD_ROWS, Grid, Row, filled, find_start, read_grid
 from tagsift.data.tables.names import Expected
 from tagsift.data.tables.table import Edits, Table
 
 _SEPARATORS = {"\t": "tabs", ",": "commas", ";": "semicolons", "|": "bars"}
-_LINE = re.compile(r"[^\r\n]+(?:\r\n?|\n)?|\r\n?|\n")
 _DECLARATION = re.compile(r'"?sep=([^\r\n"])"?\s*')
 _SHOW_PROGRESS_FROM = 20_000_000  # characters
 
@@ -74,7 +73,7 @@ class _QuoteError(InputError):
 
 
 def read_delimited(text: Text, name: str, expected: Expected) -> Table:
-    lines = _LINE.findall(text.content)
+    lines = LINE.findall(text.content)
     declared = _DECLARATION.fullmatch(lines[0]) if lines else None
     if declared:
         lines[0] = "\n"
@@ -186,7 +185,7 @@ def _render(
             by_line.setdefault(positions[row], {})[offsets[column]] = value
     fields = {offsets[column]: dialect.field_at(offsets[column]) for column in edits}
     content, pieces, copied = text.content, [], 0
-    for position, line in enumerate(_LINE.finditer(content), start=1):
+    for position, line in enumerate(LINE.finditer(content), start=1):
         for offset, value in sorted(by_line.get(position, {}).items()):
             match = fields[offset].match(content, line.start())
             assert match is not None

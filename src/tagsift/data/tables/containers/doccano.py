@@ -1,4 +1,4 @@
-"""doccano's download with one file per labeller, and the bookkeeping columns of exports."""
+"""doccano's download with one file per labeller."""
 
 from dataclasses import dataclass
 from functools import partial
@@ -8,21 +8,11 @@ import numpy as np
 import pyarrow as pa
 
 from tagsift._errors import InputError
+from tagsift.data.tables.containers.bookkeeping import DOCCANO_LABELS, mark_bookkeeping
 from tagsift.data.tables.containers.zips import render_members
 from tagsift.data.tables.list_columns import Change, ListColumns
-from tagsift.data.tables.spelling import tag_key
 from tagsift.data.tables.table import TEXT_LISTS, Column, Edits, Table, as_text
-
-_LABELS = ("label", "labels", "cats")
-# The columns by which a tool's flat export is known, and those that it adds to the user's own.
-_BOOKKEEPING = [
-    *[({"id", "text", label}, {"Comments"}) for label in _LABELS],
-    ({"id", "text", "annotation_approver"}, {"annotation_approver", "user"}),
-    (
-        {"annotation_id", "annotator"},
-        {"annotation_id", "annotator", "created_at", "updated_at", "lead_time", "agreement"},
-    ),
-]
+from tagsift.data.tags import tag_key
 
 
 @dataclass
@@ -33,13 +23,6 @@ class _Labeller:
     # This labeller's row and tags for each row of the joined table that is in their file.
     rows: dict[int, int]
     given: dict[int, list[str]]
-
-
-def mark_bookkeeping(table: Table) -> Table:
-    for signature, added in _BOOKKEEPING:
-        if signature <= table.columns.keys():
-            table.bookkeeping += [name for name in table.columns if name in added]
-    return table
 
 
 def is_per_labeller(files: dict[str, Table]) -> bool:
@@ -99,7 +82,7 @@ def join_labellers(tables: dict[str, Table], content: bytes, name: str) -> Table
 
 
 def _label_column(table: Table) -> str:
-    return next((title for title in _LABELS if title in table.columns), _LABELS[0])
+    return next((title for title in DOCCANO_LABELS if title in table.columns), DOCCANO_LABELS[0])
 
 
 def _check_same_texts(labellers: list[_Labeller]) -> None:

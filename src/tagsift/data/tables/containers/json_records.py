@@ -7,8 +7,9 @@ from typing import Any
 
 from tagsift._errors import InputError
 from tagsift.data import limits
+from tagsift.data.messages import quoted
 from tagsift.data.tables.containers.json_text import Document, JsonPath
-from tagsift.data.tables.table import Column, Edits, Table, column_of, quoted, text_of, unique_names
+from tagsift.data.tables.table import Column, Edits, Table, column_of, text_of, unique_names
 
 _KEY = "Unnamed: 0"
 
@@ -30,7 +31,7 @@ class _Layout:
         return (*self.root, *steps, *keys[1:])
 
 
-def read_records(document: Document, by_line: bool) -> Table:
+def read_json_rows(document: Document, by_line: bool) -> Table:
     """With `by_line`, a file of one object is one row, whatever lists it holds."""
     layout = _find_layout(document, by_line)
     by_line = not layout.root

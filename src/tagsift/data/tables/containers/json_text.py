@@ -9,7 +9,7 @@ from typing import Any, TypeAlias
 
 from tagsift._errors import InputError
 from tagsift.data import limits
-from tagsift.data.tables.containers.decoding import Text
+from tagsift.data.decoding import Text
 from tagsift.data.tables.table import text_of
 
 # The index of a top-level value, then the keys and indices that lead into it.

@@ -11,8 +11,8 @@ from tagsift._errors import InputError
 from tagsift.data import limits
 from tagsift.data.tables.containers.json_records import forget_values, gather
 from tagsift.data.tables.containers.json_text import Document, JsonPath
-from tagsift.data.tables.spelling import tag_key
 from tagsift.data.tables.table import TEXT_LISTS, Edits, Table, column_of, text_of
+from tagsift.data.tags import tag_key
 
 _ANNOTATIONS = ("annotations", "completions")
 _LEVELS = " > "

@@ -13,7 +13,7 @@ from zipfile import ZipFile
 from defusedxml import ElementTree
 
 from tagsift.data import archives
-from tagsift.data.tables.containers.damage import naming_damage
+from tagsift.data.messages import naming_damage
 from tagsift.data.tables.containers.zips import render_members
 from tagsift.data.tables.table import Edits
 

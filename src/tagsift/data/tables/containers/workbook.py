@@ -12,12 +12,12 @@ from typing import Any
 
 from tagsift._errors import InputError
 from tagsift.data import archives
+from tagsift.data.messages import naming_damage, quoted
 from tagsift.data.tables import names
-from tagsift.data.tables.containers.damage import naming_damage
 from tagsift.data.tables.containers.grid import HEAD_ROWS, Row, filled, find_start, read_grid
 from tagsift.data.tables.containers.sheet_xml import has_formulas, render_sheet
 from tagsift.data.tables.names import Expected
-from tagsift.data.tables.table import Table, quoted, text_of
+from tagsift.data.tables.table import Table, text_of
 
 _EXCEL_ROWS = 2**20
 _PADDED = re.compile(r"(0+)(?:\.(0+))?")

@@ -5,7 +5,7 @@ import zipfile
 from collections.abc import Mapping
 
 from tagsift.data import archives
-from tagsift.data.tables.containers.damage import naming_damage
+from tagsift.data.messages import naming_damage
 
 
 def render_members(content: bytes, changed: Mapping[str, bytes | None], name: str) -> bytes:

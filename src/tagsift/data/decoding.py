@@ -2,7 +2,10 @@
 
 import codecs
 import re
+from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 
 from tagsift._errors import InputError
 
@@ -14,6 +17,7 @@ _MARKS = {
     codecs.BOM_UTF16_LE: "utf-16-le",
     codecs.BOM_UTF16_BE: "utf-16-be",
 }
+LINE = re.compile(r"[^\r\n]+(?:\r\n?|\n)?|\r\n?|\n")
 _REMEDY = "Save it as UTF-8 (in Excel: CSV UTF-8)."
 
 
@@ -28,6 +32,15 @@ class Text:
     def encode(self, content: str) -> bytes:
         return self.mark + content.encode(self.encoding, "replace")
 
+    @cached_property
+    def lines(self) -> list[str]:
+        """With their endings. `str.splitlines` would also break at a form feed inside a value."""
+        return LINE.findall(self.content)
+
+    def with_lines(self, changes: Mapping[int, str]) -> bytes:
+        """The file, with the lines at these indices replaced."""
+        return self.encode("".join(changes.get(at, line) for at, line in enumerate(self.lines)))
+
     @property
     def notes(self) -> list[str]:
         if self.encoding != "cp1252":
@@ -37,7 +50,7 @@ class Text:
 
 def decode(content: bytes, name: str) -> Text:
     """Read UTF-8, UTF-16, UTF-32 or Windows-1252, and refuse what looks like anything else."""
-    mark = next((mark for mark in _MARKS if content.startswith(mark)), b"")
+    mark = _mark(content)
     encoding = _MARKS[mark] if mark else _unmarked_encoding(content[:2000])
     body = content[len(mark) :]
     try:
@@ -50,6 +63,20 @@ def decode(content: bytes, name: str) -> Text:
             f"{name}, line {line}: the encoding is not UTF-8, UTF-16 or Windows-1252 throughout. "
             + _REMEDY
         ) from None
+
+
+def decode_leniently(content: bytes) -> Text:
+    """Read any bytes. In a file of numbers, an odd letter in a name or a comment does no harm."""
+    mark = _mark(content)
+    body = content[len(mark) :]
+    for encoding in (_MARKS.get(mark, "utf-8"), "cp1252"):
+        with suppress(UnicodeDecodeError):
+            return Text(body.decode(encoding), encoding, mark)
+    return Text(body.decode("latin-1"), "latin-1", mark)
+
+
+def _mark(content: bytes) -> bytes:
+    return next((mark for mark in _MARKS if content.startswith(mark)), b"")
 
 
 def _unmarked_encoding(start: bytes) -> str:

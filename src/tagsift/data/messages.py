@@ -1,0 +1,36 @@
+"""What every reader's messages share: pieces of a file in quotes, and word of a damaged one."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+
+from tagsift._errors import InputError
+
+
+def shown(text: str) -> str:
+    """A piece of a file, short enough for a message."""
+    text = text.rstrip("\r\n")
+    return repr(text if len(text) <= 40 else f"{text[:37]}...")
+
+
+def quoted(names: Iterable[str], most: int = 6) -> str:
+    """The first few of some names or cells, for a message."""
+    names = list(names)
+    more = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(map(shown, names[:most])) + more
+
+
+@contextmanager
+def naming_damage(where: str, kind: str) -> Iterator[None]:
+    """A file can be damaged in more ways than its parser has errors for. All get one message."""
+    try:
+        yield
+    except (InputError, MemoryError):
+        raise
+    except Exception as error:
+        reason = str(error).strip().partition("\n")[0][:120]
+        is_readable = reason and not isinstance(error, LookupError | TypeError | AttributeError)
+        detail = f" ({reason})" if is_readable else ""
+        raise InputError(
+            f"{where} cannot be read as {kind}: it is cut short or damaged, or of another "
+            f"format{detail}. Download or save it again."
+        ) from error

@@ -1,0 +1,53 @@
+"""What every reader does with tags, whatever the format."""
+
+import unicodedata
+import warnings
+from functools import lru_cache
+
+import numpy as np
+from scipy import sparse
+
+from tagsift._arrays import Matrix
+from tagsift._errors import TagsiftWarning
+from tagsift.data.messages import quoted
+
+
+@lru_cache(maxsize=2**16)
+def tag_key(tag: str) -> str:
+    """What two spellings of one tag have in common: all but case, spacing and Unicode form."""
+    return " ".join(unicodedata.normalize("NFKC", tag).casefold().split())
+
+
+def places_in_model(names: list[str], wanted: list[str], notes: list[str]) -> list[int]:
+    """Each tag's index among a model's `wanted` tags. An unseen one has -1, and gets a note."""
+    exact = {name: at for at, name in enumerate(wanted)}
+    alike = {tag_key(name): at for at, name in enumerate(wanted)}
+    places = [exact.get(name, alike.get(tag_key(name), -1)) for name in names]
+    if unseen := [name for name, at in zip(names, places, strict=True) if at < 0]:
+        notes.append(
+            f"Tags that the model was not trained with are left out: {quoted(unseen, 20)}."
+        )
+    return places
+
+
+def changed_rows(candidates: Matrix, kept: Matrix) -> dict[int, tuple[set[int], set[int]]]:
+    """For each row whose tags change, the tags that it had and those that it keeps."""
+    old, new = sparse.csr_array(candidates != 0), sparse.csr_array(kept != 0)
+
+    def tags(matrix: Matrix, row: int) -> set[int]:
+        return set(matrix.indices[matrix.indptr[row] : matrix.indptr[row + 1]].tolist())
+
+    rows = np.flatnonzero(np.diff((old != new).indptr)).tolist()
+    return {row: (tags(old, row), tags(new, row)) for row in rows}
+
+
+def warn_of_truth_outside(candidates: Matrix, truth: Matrix, where: str) -> None:
+    """The methods assume that every true tag is a candidate."""
+    rows = (sparse.csr_array(truth) > sparse.csr_array(candidates)).nonzero()[0]
+    if len(rows):
+        warnings.warn(
+            f"{where}: {len(rows):,} true tags are not among the candidates, the first in row "
+            f"{rows.min() + 1}. Dropping tags cannot recover them.",
+            TagsiftWarning,
+            stacklevel=2,
+        )
