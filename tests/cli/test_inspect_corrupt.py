@@ -29,7 +29,7 @@ def test_inspect_as_json_and_for_people(run, tmp_path):
     names = ["billing", "Biling"]
     path = samples.npz(tmp_path, X=X, candidates=TAGS, truth=TRUTH, label_names=names)
     expected = {"rows": 5, "features": 3, "labels": 2, "label_names": names}
-    expected |= {"candidates_per_row": 1.2, "truth_per_row": 0.8, "untagged_rows": 1}
+    expected |= {"candidates_per_row": 1.2, "truth_per_row": 0.8, "rows_without_tags": 1}
     expected |= {"tag_counts": dict.fromkeys(names, 3), "rare_tags": names, "similar_tags": [names]}
     summary = json.loads(run("inspect", path, "--json").out)
     assert {key: summary[key] for key in expected} == expected
@@ -73,6 +73,7 @@ def test_corrupt_keeps_sparse_data_sparse(run, tmp_path, suffix):
         "corrupt", samples.svmlight(tmp_path, TAGS), "--candidates", 2, "--out", out, "--json"
     )
     assert json.loads(report.out)["false_tags"] == 4
+    assert json.loads(report.out)["files"] == [str(out)]
     data = load(out)
     assert all(map(sparse.issparse, (data.X, data.candidates, data.truth)))
     assert (data.X.toarray().tolist(), data.truth.toarray().tolist()) == (X.tolist(), TAGS.tolist())

@@ -57,7 +57,7 @@ def corrupt(
     n_rows, n_true, n_all = noisy.shape[0], int(true_tags.sum()), int(noisy.sum())
     if json:
         per_row = {"candidates_per_row": n_all / n_rows, "truth_per_row": n_true / n_rows}
-        print_json({"out": str(out), "rows": n_rows, "false_tags": n_all - n_true, **per_row})
+        print_json({"rows": n_rows, "false_tags": n_all - n_true, **per_row, "files": [str(out)]})
     else:
         print(
             f"Wrote {out}: {n_rows:,} rows, with {n_all - n_true:,} false tags added. "

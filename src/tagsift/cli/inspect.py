@@ -57,7 +57,7 @@ def _sizes(summary: dict[str, Any]) -> list[str]:
         "Tags": f"{summary['labels']:,}",
         "Tags a row": f"{summary['candidates_per_row']:.3f}",
         "True tags a row": "not known" if truth is None else f"{truth:.3f}",
-        "Rows with no tag": f"{summary['untagged_rows']:,}",
+        "Rows with no tag": f"{summary['rows_without_tags']:,}",
     }
     return [f"  {name:<18}{value}" for name, value in sizes.items()]
 

@@ -30,7 +30,7 @@ def summarise(data: Dataset) -> dict[str, Any]:
         "truth_per_row": None if data.truth is None else float(_sums(data.truth, axis=1).mean()),
         "format": data.source.description if data.source else None,
         "sparse": sparse.issparse(data.X),
-        "untagged_rows": int(np.count_nonzero(per_row == 0)),
+        "rows_without_tags": int(np.count_nonzero(per_row == 0)),
         "tag_counts": counts,
         "rare_tags": [name for name, count in counts.items() if count < RARE_BELOW],
         "similar_tags": similar_spellings(data.label_names),
