@@ -13,6 +13,7 @@ _MOST_SPARSE_COLUMNS = 50_000
 _LARGEST_COLUMN = 5.0  # times the typical column of sparse data
 _ROWS_A_CENTRE = 10
 _JITTER = 1e-3
+_FURTHEST = 10  # times the width of a column's middle nine tenths
 
 
 @storable("sift_sphere")
@@ -23,6 +24,8 @@ class Sphere:
     columns: Array
     offset: Array | None  # None for mostly-zero data, which stays sparse
     factor: Array
+    lowest: Array | None = None
+    highest: Array | None = None
 
     def __call__(self, X: Matrix) -> Matrix:
         if self.offset is None:
@@ -30,7 +33,8 @@ class Sphere:
         else:
             # A constant coordinate keeps a row's distance from the mean readable in its direction.
             points = np.full((X.shape[0], len(self.columns) + 1), np.sqrt(len(self.columns)) / 2)
-            points[:, :-1] = (dense(X)[:, self.columns] - self.offset) * self.factor
+            values = dense(X)[:, self.columns].clip(self.lowest, self.highest)
+            points[:, :-1] = (values - self.offset) * self.factor
         return _unit_rows(points).astype(np.float32)
 
 
@@ -48,7 +52,9 @@ class KernelMap:
 
     def whitening(self) -> Array:
         """The matrix after which the features' inner products approximate the kernel."""
-        gram = _kernel(self.centres, self.centres, self.spread).astype(float)
+        # In float32, centres that nearly coincide give a matrix that is not positive definite.
+        centres = self.centres.astype(float)
+        gram = _kernel(centres, centres, self.spread)
         root = linalg.cholesky(gram + _JITTER * np.eye(len(gram)), check_finite=False)
         return linalg.lapack.dtrtri(root)[0].astype(np.float32)
 
@@ -57,10 +63,16 @@ def fit_sphere(X: Matrix) -> Sphere:
     """Standardise dense columns. Of sparse ones, only shrink those that would swamp the rest."""
     if not is_mostly_zero(X):
         X = np.ascontiguousarray(dense(X), dtype=float)
+        # One wild value, or a code such as -9999, would otherwise flatten the rest of its column.
+        low, high = np.quantile(X[:: len(X) // 500 + 1], [0.05, 0.95], axis=0)
+        reach = np.where(high > low, _FURTHEST * (high - low), np.finfo(float).max / 2)
+        bounds = np.stack([low - reach, high + reach])
+        X = X.clip(*bounds)
         columns = np.flatnonzero(np.ptp(X, axis=0) > 0)
         columns = columns if columns.size else np.arange(1)
         deviation = X.std(axis=0)[columns]
-        return Sphere(columns, X.mean(axis=0)[columns], 1 / np.where(deviation > 0, deviation, 1))
+        factor = 1 / np.where(deviation > 0, deviation, 1)
+        return Sphere(columns, X.mean(axis=0)[columns], factor, *bounds[:, columns])
     cells = sparse.coo_array(X, dtype=float, copy=True)
     cells.eliminate_zeros()
     if not cells.nnz:

@@ -7,6 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from tagsift._arrays import Array, Matrix, dense
+from tagsift.solvers.sift.copies import without_copies
 from tagsift.solvers.sift.judge import Judge, fit_judge
 from tagsift.solvers.sift.kernel_map import KernelMap, Sphere, fit_kernel_map, fit_sphere
 from tagsift.solvers.sift.link import fit_link
@@ -43,6 +44,10 @@ def train(
 ) -> Fit:
     n_rows, _, n_labels = rows.shape
     sample, drawn = _draw_sample(rows, sample_size, rng)
+    if len(sample) == n_rows and (copies := without_copies(sample)):
+        distinct, places = copies
+        fit = train(RowsInMemory(distinct, n_jobs), n_centres, sample_size, rng, n_jobs)
+        return replace(fit, per_row={name: part[places] for name, part in fit.per_row.items()})
     sphere = fit_sphere(sample.X[drawn])
     points = sphere(sample.X)
     n_centres = n_centres or int(np.clip(6 * np.sqrt(n_rows), 500, 1000))
