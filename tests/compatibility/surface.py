@@ -11,6 +11,7 @@ import pandas as pd
 from typer.main import get_command
 
 import tagsift
+from tagsift._cluster import connect
 from tagsift.cli import app
 from tagsift.cli.reproduce import PaperName
 from tagsift.methods.registry import METHODS
@@ -38,6 +39,7 @@ COMMANDS = {
     "compare": "data/scene.npz --methods pml-ni,ml-knn --folds 2 --jobs 1 --out compare",
     "reproduce": "particle --data data --methods ml-knn --jobs 1 --out reproduce",
 }
+COMMANDS_ON_A_CLUSTER = {"audit": "parts", "predict": "audit-parts/model.tagsift parts"}
 
 
 def recorded():
@@ -105,7 +107,8 @@ def _results():
     yield from _attributes("tagsift.Dataset", data)
     yield from _attributes("tagsift.Audit", audit)
     yield from signature("tagsift.Audit.save", audit.save)
-    yield from _attributes("tagsift.evaluate()", tagsift.evaluate(data, "pml-ni", folds=2))
+    evaluation = tagsift.evaluate(data, "pml-ni", folds=2)
+    yield from (f"tagsift.evaluate() has {name}" for name in dir(evaluation) if name[0] != "_")
     yield from _attributes("tagsift.identifiability()", tagsift.identifiability(X, candidates))
     yield from _keys("tagsift.metrics.cleaning_scores()", scores)
 
@@ -144,15 +147,29 @@ def _outputs():
     Path("verdicts.csv").write_text("row,tag,verdict\n1,red,keep\n", encoding="utf-8")
     assert COMMANDS.keys() == get_command(app).commands.keys(), "Add the command to COMMANDS."
     for name, arguments in COMMANDS.items():
-        printed = json.loads(samples.command(f"{name} {arguments} --json"))
-        yield from _keys(f"tagsift {name} --json prints ", printed)
-        for path in Path(name).glob("*"):
-            yield f"tagsift {name} writes {path.name}"
-            if path.suffix == ".csv":
-                yield from _columns(f"tagsift {name}'s {path.name}", pd.read_csv(path))
-            elif path.suffix == ".npz":
-                with np.load(path) as members:
-                    yield from (f"tagsift {name}'s {path.name} has {key}" for key in members)
+        yield from _run(f"tagsift {name}", f"{name} {arguments}", Path(name))
+    Path("parts").mkdir()
+    samples.table()[["id", "embedding", "tags"]].to_parquet("parts/0.parquet")
+    with connect("local", jobs=1) as client:
+        for name, arguments in COMMANDS_ON_A_CLUSTER.items():
+            line = f"{name} {arguments} --out {name}-parts --scheduler {client.scheduler.address}"
+            yield from _run(f"tagsift {name} --scheduler", line, Path(f"{name}-parts"))
+
+
+def _run(name, line, out):
+    yield from _keys(f"{name} --json prints ", json.loads(samples.command(f"{line} --json")))
+    for path in out.glob("[!._]*"):
+        yield f"{name} writes {path.name}"
+        place = f"{name}'s {path.name}"
+        if path.is_dir():
+            path = min(path.glob("part-*"), default=path)
+        if path.suffix == ".csv":
+            yield from _columns(place, pd.read_csv(path))
+        elif path.suffix == ".parquet":
+            yield from _columns(place, pd.read_parquet(path))
+        elif path.suffix == ".npz":
+            with np.load(path) as members:
+                yield from (f"{place} has {key}" for key in members)
 
 
 def _columns(name, table):

@@ -4,6 +4,7 @@ from tests.compatibility.surface import broken, current, recorded, signature
 
 
 def test_nothing_public_has_gone_or_changed():
+    pytest.importorskip("distributed", reason="needs the extra tagsift[dask]")
     promises = recorded()
     assert "tagsift audit takes --out" in promises
     assert broken(promises, current()) == []
