@@ -11,8 +11,8 @@ from tagsift.metrics import cleaning_scores
 
 def particle_figures(case: Case, train: np.ndarray, test: np.ndarray) -> dict[str, float]:
     models = {
-        "AP, VLS": Particle("vls"),
-        "AP, MAP": Particle("map"),
+        "AP, VLS": Particle(mode="vls"),
+        "AP, MAP": Particle(mode="map"),
         "AP, VLS, Libsvm": Particle(estimator=SVC(kernel="linear")),
         "AP, VLS, alpha = 0": Particle(alpha=0),
     }

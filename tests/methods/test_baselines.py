@@ -14,7 +14,7 @@ from sklearn.svm import SVC, LinearSVC
 
 import tagsift
 from tagsift import CLR, LIFT, MILI, MLKNN, BinaryRelevance, InputError, Particle
-from tagsift.methods.learners import LinearClassifiers
+from tagsift.solvers.learners import LinearClassifiers
 from tests.problems import over_tagged
 
 X, CANDIDATES, _ = over_tagged(spread=1.0)

@@ -8,10 +8,10 @@ from sklearn.metrics import mutual_info_score
 from sklearn.neighbors import KNeighborsClassifier
 
 from tagsift import MILI, InputError, TagsiftWarning, identifiability
-from tagsift.methods.cross_fitting import CrossFitter
-from tagsift.methods.learners import Learner
 from tagsift.methods.mili import select
 from tagsift.metrics import cleaning_scores, confidence_auc
+from tagsift.solvers.cross_fitting import CrossFitter
+from tagsift.solvers.learners import Learner
 from tests.problems import over_tagged
 
 X, CANDIDATES, TRUTH = over_tagged(n_rows=300, n_labels=5, noise=0.3)

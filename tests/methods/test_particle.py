@@ -14,9 +14,10 @@ from sklearn.tree import DecisionTreeClassifier
 
 from benchmarks import plain_particle as plain
 from tagsift import CLR, InputError, Particle, TagsiftWarning
-from tagsift.methods import checks, pairwise, particle
-from tagsift.methods.count_posterior import fit_log_odds, look_up
-from tagsift.methods.learners import Learner
+from tagsift.methods import checks, particle
+from tagsift.solvers import pairwise_votes
+from tagsift.solvers.count_posterior import fit_log_odds, look_up
+from tagsift.solvers.learners import Learner
 from tagsift.solvers.neighbours import nearest_neighbours, reconstruction_weights
 from tests.problems import over_tagged
 
@@ -40,8 +41,8 @@ def train(problems):
 
 
 def vls_votes(learner):
-    high, low = pairwise.with_virtual_label(CREDIBLE), pairwise.with_virtual_label(~Y)
-    return pairwise.fit_pairs(learner, X, high, low, weighted=True)
+    high, low = pairwise_votes.with_virtual_label(CREDIBLE), pairwise_votes.with_virtual_label(~Y)
+    return pairwise_votes.fit_pairs(learner, X, high, low, weighted=True)
 
 
 def test_eq_1_reconstruction():
@@ -91,13 +92,13 @@ def test_eqs_8_and_9_training_sets():
 
 
 def test_eqs_10_and_11_weighted_votes_in_chunks(monkeypatch):
-    monkeypatch.setattr(pairwise, "_CHUNK_CELLS", 42)
+    monkeypatch.setattr(pairwise_votes, "_CHUNK_CELLS", 42)
     expected = plain.eq_10_and_11(X_NEW, train(WITH_VIRTUAL), Q)
     assert_allclose(vls_votes(Learner(C=1))(X_NEW), np.column_stack(expected), atol=1e-8)
 
 
 def test_eq_13_counts():
-    votes = pairwise.fit_pairs(Learner(C=1), X, CREDIBLE, ~Y, weighted=False)
+    votes = pairwise_votes.fit_pairs(Learner(C=1), X, CREDIBLE, ~Y, weighted=False)
     assert_array_equal(votes(X_NEW), plain.eq_13(X_NEW, train(PAIRS), Q))
 
 
@@ -115,14 +116,14 @@ def test_eqs_12_and_14_end_to_end_with_one_sided_and_empty_pairs(mode, estimator
     candidates = np.column_stack([Y, np.zeros((70, 2), dtype=bool), np.ones(70, dtype=bool)])
     candidates[:, -1] = candidates[:, 0] | candidates[:, 1]
     expected = plain.plain_particle(X, candidates, X_NEW, mode, estimator=estimator or SVM)
-    model = Particle(mode, estimator=estimator).fit(X, candidates)
+    model = Particle(mode=mode, estimator=estimator).fit(X, candidates)
     assert_allclose(model.decision_function(X_NEW), expected, atol=1e-8)
     assert_array_equal(model.predict(X_NEW), expected > 0)
 
 
 def test_only_map_has_probabilities():
     assert not hasattr(Particle(), "predict_proba")
-    model = Particle("map").fit(X, Y)
+    model = Particle(mode="map").fit(X, Y)
     posterior = model.predict_proba(X_NEW)
     assert_allclose(np.log(posterior / (1 - posterior)), model.decision_function(X_NEW))
 

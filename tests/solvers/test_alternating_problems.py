@@ -7,7 +7,7 @@ from scipy import sparse
 
 from tagsift.solvers import least_squares
 from tagsift.solvers.factorisation import factorise
-from tagsift.solvers.least_squares import with_ones
+from tagsift.solvers.matrices import with_ones
 from tagsift.solvers.neighbours import nearest_neighbours
 from tagsift.solvers.ranking import fit_weighted_ranking
 from tagsift.solvers.subspaces import fit_subspaces, heat_laplacian

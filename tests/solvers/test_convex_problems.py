@@ -9,8 +9,9 @@ from sklearn.svm import SVR
 
 from tagsift.solvers import least_squares
 from tagsift.solvers.factorisation import lasso_sweep, non_negative_sweeps
-from tagsift.solvers.least_squares import RidgeSystem, with_ones
+from tagsift.solvers.least_squares import RidgeSystem
 from tagsift.solvers.low_rank import split_labels, split_weights
+from tagsift.solvers.matrices import with_ones
 from tagsift.solvers.proximal import project_to_least_sum, singular_value_threshold
 from tagsift.solvers.ranking import RankingSVM
 from tagsift.solvers.row_confidences import best_confidences

@@ -5,7 +5,7 @@ from typing import Any
 from tagsift._arrays import Array, Matrix, dense
 from tagsift.methods.base import ScaledTagger
 from tagsift.methods.checks import check_fits_machine
-from tagsift.methods.learners import Learner
+from tagsift.solvers.learners import Learner
 
 
 class BinaryRelevance(ScaledTagger):
@@ -36,7 +36,9 @@ class BinaryRelevance(ScaledTagger):
     [['high']]
     """
 
-    def __init__(self, *, estimator: Any = None, scale: bool = True, n_jobs: int | None = None):
+    def __init__(
+        self, *, estimator: Any = None, scale: bool = True, n_jobs: int | None = None
+    ) -> None:
         self.estimator = estimator
         self.scale = scale
         self.n_jobs = n_jobs

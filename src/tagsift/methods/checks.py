@@ -15,6 +15,7 @@ from tagsift._errors import InputError
 # Where Linux states a container's memory limit, which psutil does not see.
 _CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
 _USABLE_SHARE = 0.5
+MAX_PAIRS = 100_000
 
 
 def check_number(
@@ -66,9 +67,23 @@ def check_fits_machine(method: str, n_bytes: float, why: str) -> None:
     if n_bytes > _USABLE_SHARE * memory:
         raise InputError(
             f"{method} needs about {n_bytes / 1e9:,.1f} GB for {why}, too much for this "
-            f"machine's {memory / 1e9:,.1f} GB. Use Sift (--method sift), whose cost is linear "
-            "in rows and tags."
+            f"machine's {memory / 1e9:,.1f} GB. Use Sift (--method sift), which works on "
+            "chunks of rows."
         )
+
+
+def check_pairs(method: str, n_labels: int, n_features: int, max_pairs: int | None) -> None:
+    """Refuse more pairs of labels than the user allows or the machine holds."""
+    n_pairs = n_labels * (n_labels - 1) // 2
+    pairs = f"the {n_pairs:,} pairs of {n_labels:,} tags"
+    if max_pairs is not None:
+        check_number(max_pairs, "max_pairs", low=1, integer=True)
+        if n_pairs > max_pairs:
+            raise InputError(
+                f"{method} would fit a classifier for each of {pairs}. Raise max_pairs from "
+                f"{max_pairs:,}, or use Sift (--method sift), which fits all tags at once."
+            )
+    check_fits_machine(method, n_pairs * (4 * n_features + 64), pairs)
 
 
 def machine_memory() -> int:

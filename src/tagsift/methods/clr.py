@@ -4,8 +4,9 @@ from typing import Any
 
 from tagsift._arrays import Array, Matrix, dense
 from tagsift.methods.base import ScaledTagger
-from tagsift.methods.learners import Learner
-from tagsift.methods.pairwise import MAX_PAIRS, check_pairs, fit_pairs, with_virtual_label
+from tagsift.methods.checks import MAX_PAIRS, check_pairs
+from tagsift.solvers.learners import Learner
+from tagsift.solvers.pairwise_votes import fit_pairs, with_virtual_label
 
 
 class CLR(ScaledTagger):
@@ -47,7 +48,7 @@ class CLR(ScaledTagger):
         max_pairs: int | None = MAX_PAIRS,
         scale: bool = True,
         n_jobs: int | None = None,
-    ):
+    ) -> None:
         self.estimator = estimator
         self.max_pairs = max_pairs
         self.scale = scale

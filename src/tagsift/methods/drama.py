@@ -13,7 +13,7 @@ from tagsift.methods.iterative import IterativeDisambiguator
 from tagsift.solvers.boosting import boost, fit_boosting
 from tagsift.solvers.history import History
 from tagsift.solvers.label_sets import relative_to_best
-from tagsift.solvers.least_squares import squared_row_lengths
+from tagsift.solvers.matrices import squared_row_lengths
 from tagsift.solvers.neighbours import nearest_neighbours, reconstruction_weights
 from tagsift.solvers.signed_confidences import signed_confidences
 from tagsift.solvers.support_vectors import fit_support_vectors
@@ -69,6 +69,7 @@ class DRAMA(IterativeDisambiguator):
         The candidates with positive F.
     objective_history_ : ndarray of shape (n_iter_,)
     n_iter_ : int
+    label_names_ : list of str
 
     References
     ----------

@@ -6,9 +6,9 @@ from sklearn.utils import check_random_state
 
 from tagsift._arrays import Array, Matrix
 from tagsift.methods.checks import check_number
-from tagsift.methods.iterative import LinearDisambiguator, typical_length
+from tagsift.methods.iterative import LinearDisambiguator
 from tagsift.solvers.factorisation import factorise
-from tagsift.solvers.label_sets import credible_candidates, fit_set_threshold
+from tagsift.solvers.matrices import typical_length
 
 
 class FPML(LinearDisambiguator):
@@ -53,6 +53,7 @@ class FPML(LinearDisambiguator):
     intercept_ : ndarray of shape (n_labels,)
     objective_history_ : ndarray of shape (n_iter_,)
     n_iter_ : int
+    label_names_ : list of str
 
     References
     ----------
@@ -110,7 +111,4 @@ class FPML(LinearDisambiguator):
             rng=check_random_state(self.random_state),
         )
         self._record(history)
-        labels, scores = G @ S, self._keep(W, unit, X)
-        credible = credible_candidates(labels, scores, candidates)
-        self.set_threshold_ = fit_set_threshold(scores, credible)
-        return labels, credible
+        return self._judge(G @ S, self._keep_weights(W, unit, X), candidates)

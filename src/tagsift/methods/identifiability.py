@@ -19,9 +19,9 @@ from tagsift._arrays import Array, Matrix, dense
 from tagsift._errors import InputError, TagsiftWarning
 from tagsift._labels import read_labels
 from tagsift._progress import track
-from tagsift.methods.cross_fitting import CrossFitter
-from tagsift.methods.learners import Learner
 from tagsift.methods.mili import MILI
+from tagsift.solvers.cross_fitting import CrossFitter
+from tagsift.solvers.learners import Learner
 from tagsift.solvers.neighbours import nearest_neighbours, neighbour_graph
 
 _N_NEIGHBOURS = 20
@@ -91,16 +91,16 @@ def identifiability(
     model = MILI(random_state=random_state).fit(X, candidates)
     X = model.scaling_(check_array(X, accept_sparse="csr", dtype=np.float64))
     kept = sparse.csr_array(model.credible_labels_, dtype=float)
-    random = check_random_state(random_state)
+    rng = check_random_state(random_state)
 
-    linear = CrossFitter(Learner(), X, random).margins(candidates)
+    linear = CrossFitter(Learner(), X, rng).margins(candidates)
     _, neighbours = nearest_neighbours(X, _N_NEIGHBOURS)
     nearby = neighbour_graph(neighbours, np.ones(neighbours.shape)) @ candidates
     rows, *pair = _pairs(candidates, candidates if truth is None else truth)
     terms, sides = np.zeros((candidates.shape[1], 4)), np.zeros((2, len(rows)))
     # A tag that is on every row, or on none, carries no information.
     for k in track(np.flatnonzero(np.ptp(candidates * 1, axis=0)).tolist(), "Measuring tags"):
-        tag = _Tag(candidates[:, k], linear[:, k], nearby[:, k], _without(kept, k), random)
+        tag = _Tag(candidates[:, k], linear[:, k], nearby[:, k], _without(kept, k), rng)
         terms[k] = tag.terms()
         for side, own, other in zip(sides, pair, pair[::-1], strict=True):
             if len(pairs := np.flatnonzero(own == k)):
@@ -120,9 +120,9 @@ class _Tag:
     """Logistic models of whether one tag is a candidate, on evidence that is out of sample."""
 
     def __init__(
-        self, present: Array, linear: Array, nearby: Array, others: Matrix, random: RandomState
-    ):
-        self._present, self._folds = present, CrossFitter(Learner(), others, random)
+        self, present: Array, linear: Array, nearby: Array, others: Matrix, rng: RandomState
+    ) -> None:
+        self._present, self._folds = present, CrossFitter(Learner(), others, rng)
         company = self._folds.margins(present[:, None])
         _, self._Q = self._fit(linear)
         _, self._given_x = self._fit(linear, nearby)

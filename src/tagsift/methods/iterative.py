@@ -10,8 +10,7 @@ from tagsift._arrays import Array, Matrix
 from tagsift.methods.base import Disambiguator
 from tagsift.methods.checks import check_fits_machine, check_number
 from tagsift.solvers.history import History
-from tagsift.solvers.label_sets import SetThreshold
-from tagsift.solvers.least_squares import squared_row_lengths
+from tagsift.solvers.label_sets import SetThreshold, credible_candidates, fit_set_threshold
 
 # A solver's iterates, multipliers and temporaries, counted generously.
 _WORKING_ARRAYS = 16
@@ -59,21 +58,19 @@ class LinearDisambiguator(IterativeDisambiguator):
 
     set_threshold_: SetThreshold
 
-    def _keep(self, W: Array, unit: float, X: Matrix) -> Array:
+    def _keep_weights(self, W: Array, unit: float, X: Matrix) -> Array:
         """Keep the weights found for ``[X / unit, 1]``. Return the training rows' scores."""
         self.coef_, self.intercept_ = W[:-1].T / unit, W[-1].copy()
         return self._scores(X)
+
+    def _judge(self, confidence: Array, scores: Array, candidates: Array) -> tuple[Array, Array]:
+        """Return `confidence` and the credible labels, and learn the set threshold from those."""
+        credible = credible_candidates(confidence, scores, candidates)
+        self.set_threshold_ = fit_set_threshold(scores, credible)
+        return confidence, credible
 
     def _scores(self, X: Matrix) -> Array:
         return X @ self.coef_.T + self.intercept_
 
     def _label_sets(self, X: Matrix) -> Array:
         return self.set_threshold_(self._scores(X))
-
-
-def typical_length(X: Matrix) -> float:
-    """The root mean square length of the rows.
-
-    Dividing by it lets one penalty suit 70 dense features and 70,000 sparse ones.
-    """
-    return float(np.sqrt(squared_row_lengths(X).mean())) or 1.0

@@ -15,7 +15,8 @@ from tagsift._arrays import Array, Matrix, dense
 from tagsift._progress import showing_progress, track
 from tagsift.methods.base import ScaledTagger
 from tagsift.methods.checks import check_fits_machine, check_number
-from tagsift.methods.learners import Learner, with_short_indices
+from tagsift.solvers.learners import Learner
+from tagsift.solvers.matrices import with_short_indices
 
 
 class LIFT(ScaledTagger):
@@ -60,7 +61,7 @@ class LIFT(ScaledTagger):
         estimator: Any = None,
         scale: bool = True,
         random_state: Any = None,
-    ):
+    ) -> None:
         self.ratio = ratio
         self.estimator = estimator
         self.scale = scale
@@ -77,12 +78,12 @@ class LIFT(ScaledTagger):
         why = f"the distances of {n_rows:,} rows to {2 * sum(sizes):,} centres"
         check_fits_machine("LIFT", n_bytes, why)
 
-        X, random = with_short_indices(X), check_random_state(self.random_state)
+        X, rng = with_short_indices(X), check_random_state(self.random_state)
         self.centres_, self.classifiers_ = [], []
         for label, size in enumerate(track(sizes, "Fitting tags")):
             present = dense(candidates[:, [label]])
             sides = (np.flatnonzero(present), np.flatnonzero(~present))
-            centres = np.vstack([_centres(X[rows], size, random) for rows in sides])
+            centres = np.vstack([_centres(X[rows], size, rng) for rows in sides])
             self.centres_.append(sparse.csr_array(centres) if sparse.issparse(X) else centres)
             with showing_progress(None):
                 self.classifiers_.append(learner.fit_labels(_distances(X, centres), present))
@@ -92,13 +93,13 @@ class LIFT(ScaledTagger):
         return np.hstack([fitted.margins(_distances(X, centres)) for centres, fitted in tags])
 
 
-def _centres(X: Matrix, size: int, random: np.random.RandomState) -> Array:
+def _centres(X: Matrix, size: int, rng: np.random.RandomState) -> Array:
     if size == 0:
         return np.zeros((1, X.shape[1]))  # A placeholder: this tag's classifier is a constant.
     with warnings.catch_warnings():
         # Duplicate rows can leave fewer distinct centres than asked for, which does no harm.
         warnings.simplefilter("ignore", ConvergenceWarning)
-        return KMeans(size, init="random", n_init=1, random_state=random).fit(X).cluster_centers_
+        return KMeans(size, init="random", n_init=1, random_state=rng).fit(X).cluster_centers_
 
 
 def _distances(X: Matrix, centres: Matrix) -> Array:

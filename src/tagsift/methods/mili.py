@@ -12,8 +12,8 @@ from tagsift._arrays import Array, Matrix
 from tagsift._progress import track
 from tagsift.methods.base import Disambiguator
 from tagsift.methods.checks import check_fits_machine, check_number
-from tagsift.methods.cross_fitting import N_FOLDS, CrossFitter
-from tagsift.methods.learners import Learner
+from tagsift.solvers.cross_fitting import N_FOLDS, CrossFitter
+from tagsift.solvers.learners import Learner
 
 _LEAST_PROBABILITY = 1e-3
 
@@ -79,7 +79,7 @@ class MILI(Disambiguator):
         scale: bool = True,
         n_jobs: int | None = None,
         random_state: Any = None,
-    ):
+    ) -> None:
         self.epsilon = epsilon
         self.estimator = estimator
         self.max_iter = max_iter
@@ -91,11 +91,11 @@ class MILI(Disambiguator):
     def _disambiguate_and_learn(self, X: Matrix, candidates: Array) -> tuple[Array, Array]:
         learner = Learner(self.estimator, self.n_jobs)
         self._check_settings(X, candidates)
-        random = check_random_state(self.random_state)
-        folds = CrossFitter(learner, X, random)
+        rng = check_random_state(self.random_state)
+        folds = CrossFitter(learner, X, rng)
 
         # Algorithm 1. Its random start is a selection by gains that are noise.
-        selected = select(random.uniform(-1, 1, candidates.shape), candidates)
+        selected = select(rng.uniform(-1, 1, candidates.shape), candidates)
         history: list[float] = []
         for _ in track(iter(range(self.max_iter)), "Selecting tags"):
             # Eq. 17 scores the selected labels only, so a dropped candidate is no counter-example.

@@ -9,7 +9,7 @@ from scipy.special import expit
 from tagsift._arrays import Array, Matrix, dense
 from tagsift.methods.base import ScaledTagger
 from tagsift.methods.checks import check_fits_machine, check_number
-from tagsift.methods.count_posterior import fit_log_odds, look_up
+from tagsift.solvers.count_posterior import fit_log_odds, look_up
 from tagsift.solvers.neighbours import nearest_neighbours, neighbour_graph
 
 
@@ -44,7 +44,9 @@ class MLKNN(ScaledTagger):
 
     _scaling_kind = "range"
 
-    def __init__(self, *, n_neighbors: int = 10, smoothing: float = 1.0, scale: bool = True):
+    def __init__(
+        self, *, n_neighbors: int = 10, smoothing: float = 1.0, scale: bool = True
+    ) -> None:
         self.n_neighbors = n_neighbors
         self.smoothing = smoothing
         self.scale = scale

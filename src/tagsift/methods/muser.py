@@ -2,9 +2,8 @@
 
 from tagsift._arrays import Array, Matrix
 from tagsift.methods.checks import check_number
-from tagsift.methods.iterative import LinearDisambiguator, typical_length
-from tagsift.solvers.label_sets import credible_candidates, fit_set_threshold
-from tagsift.solvers.least_squares import with_ones
+from tagsift.methods.iterative import LinearDisambiguator
+from tagsift.solvers.matrices import typical_length, with_ones
 from tagsift.solvers.neighbours import nearest_neighbours
 from tagsift.solvers.subspaces import fit_subspaces, heat_laplacian
 
@@ -57,6 +56,7 @@ class MUSER(LinearDisambiguator):
     intercept_ : ndarray of shape (n_labels,)
     objective_history_ : ndarray of shape (n_iter_,)
     n_iter_ : int
+    label_names_ : list of str
 
     References
     ----------
@@ -126,7 +126,5 @@ class MUSER(LinearDisambiguator):
             tol=self.tol,
         )
         self._record(history)
-        scores = self._keep(P @ (W @ B), unit, X)
-        credible = credible_candidates(scores, scores, candidates)
-        self.set_threshold_ = fit_set_threshold(scores, credible)
-        return scores, credible
+        scores = self._keep_weights(P @ (W @ B), unit, X)
+        return self._judge(scores, scores, candidates)

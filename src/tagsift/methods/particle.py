@@ -13,11 +13,18 @@ from sklearn.utils.metaestimators import available_if
 from tagsift._arrays import Array, Matrix
 from tagsift._errors import TagsiftWarning
 from tagsift.methods.base import Disambiguator
-from tagsift.methods.checks import check_choice, check_fits_machine, check_number
-from tagsift.methods.count_posterior import fit_log_odds, look_up
-from tagsift.methods.learners import Learner
-from tagsift.methods.pairwise import MAX_PAIRS, check_pairs, fit_pairs, with_virtual_label
+from tagsift.methods.checks import (
+    MAX_PAIRS,
+    check_choice,
+    check_fits_machine,
+    check_number,
+    check_pairs,
+)
+from tagsift.solvers.count_posterior import fit_log_odds, look_up
+from tagsift.solvers.learners import Learner
+from tagsift.solvers.matrices import divide
 from tagsift.solvers.neighbours import nearest_neighbours, neighbour_graph, reconstruction_weights
+from tagsift.solvers.pairwise_votes import fit_pairs, with_virtual_label
 
 _APPROXIMATE_FROM_ROWS = 50_000
 _ROUNDING = 1e-12
@@ -83,8 +90,8 @@ class Particle(Disambiguator):
 
     def __init__(
         self,
-        mode: str = "vls",
         *,
+        mode: str = "vls",
         n_neighbors: int = 10,
         alpha: float = 0.95,
         threshold: float = 0.9,
@@ -95,7 +102,7 @@ class Particle(Disambiguator):
         max_pairs: int | None = MAX_PAIRS,
         scale: bool = True,
         n_jobs: int | None = None,
-    ):
+    ) -> None:
         self.mode = mode
         self.n_neighbors = n_neighbors
         self.alpha = alpha
@@ -181,7 +188,7 @@ def propagate(
     while n_iter < max_iter and change > tol:
         spread = alpha * (passes @ F) + (1 - alpha) * start  # Eq. 3
         totals = np.bincount(rows, spread)[rows]
-        previous, F = F, np.divide(spread, totals, out=start.copy(), where=totals > 0)  # Eq. 4
+        previous, F = F, divide(spread, totals, otherwise=start)  # Eq. 4
         n_iter, change = n_iter + 1, np.abs(F - previous).max(initial=0)
     if change > tol:
         warnings.warn(
@@ -206,23 +213,17 @@ def _between_candidates(graph: Matrix, candidates: Array) -> Matrix:
 
 def aggregate(F: Array, distances: Array, neighbours: Array) -> Array:
     """Each row's confidence by the vote of its neighbours, stretched to [0, 1]."""
-    omega = 1 - _divide(distances, distances.sum(axis=1), 0)  # Eq. 5
+    omega = 1 - divide(distances, distances.sum(axis=1, keepdims=True))  # Eq. 5
     if omega.shape[1] == 1:
         omega[:] = 1  # Eq. 5 would give a lone neighbour no say.
     confidence = neighbour_graph(neighbours, omega) @ F  # Eq. 6
     confidence -= confidence.min(axis=1, keepdims=True)
     # Footnote 2. Where the neighbours favour no label, nothing speaks against any candidate.
-    width = confidence.max(axis=1)
-    return _divide(confidence, width * (width > _ROUNDING), 1)
+    width = confidence.max(axis=1, keepdims=True)
+    return divide(confidence, width * (width > _ROUNDING), otherwise=1)
 
 
 def elicit(confidence: Array, candidates: Array, threshold: float) -> Array:
     """The candidates that reach `threshold`, and each row's best, with any that tie with it."""
     best = (confidence * candidates).max(axis=1, keepdims=True)
     return candidates & (confidence >= np.minimum(threshold, best) - _ROUNDING)  # Eq. 7
-
-
-def _divide(rows: Array, totals: Array, otherwise: float) -> Array:
-    """Divide each row by its total, or take `otherwise` where that is 0."""
-    totals = totals[:, None]
-    return np.divide(rows, totals, out=np.full(rows.shape, otherwise, float), where=totals > 0)

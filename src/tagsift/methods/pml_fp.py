@@ -7,11 +7,11 @@ from sklearn.metrics import euclidean_distances
 
 from tagsift._arrays import Array, Matrix
 from tagsift.methods.checks import check_number
-from tagsift.methods.pairwise_ranking import PairwiseRanker
+from tagsift.methods.weighted_ranker import WeightedRanker
 from tagsift.solvers.ranking import Prior
 
 
-class PMLFP(PairwiseRanker):
+class PMLFP(WeightedRanker):
     """Ranks candidates by confidences that favour labels whose prototype is near the row.
 
     Linear scores f and confidences P, which lie in [0, 1] and sum to at least 1 over the
@@ -56,6 +56,7 @@ class PMLFP(PairwiseRanker):
     intercept_ : ndarray of shape (n_labels,)
     objective_history_ : ndarray of shape (n_iter_,)
     n_iter_ : int
+    label_names_ : list of str
 
     References
     ----------

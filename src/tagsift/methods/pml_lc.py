@@ -6,11 +6,11 @@ import numpy as np
 
 from tagsift._arrays import Array, Matrix
 from tagsift.methods.checks import check_number
-from tagsift.methods.pairwise_ranking import PairwiseRanker
+from tagsift.methods.weighted_ranker import WeightedRanker
 from tagsift.solvers.ranking import Prior
 
 
-class PMLLC(PairwiseRanker):
+class PMLLC(WeightedRanker):
     """Ranks candidates by confidences that favour labels which often come together.
 
     Linear scores f and confidences P, which lie in [0, 1] and sum to at least 1 over the
@@ -51,6 +51,7 @@ class PMLLC(PairwiseRanker):
     intercept_ : ndarray of shape (n_labels,)
     objective_history_ : ndarray of shape (n_iter_,)
     n_iter_ : int
+    label_names_ : list of str
 
     References
     ----------

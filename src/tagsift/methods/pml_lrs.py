@@ -2,10 +2,9 @@
 
 from tagsift._arrays import Array, Matrix
 from tagsift.methods.checks import check_number
-from tagsift.methods.iterative import LinearDisambiguator, typical_length
-from tagsift.solvers.label_sets import credible_candidates, fit_set_threshold
-from tagsift.solvers.least_squares import with_ones
+from tagsift.methods.iterative import LinearDisambiguator
 from tagsift.solvers.low_rank import split_labels
+from tagsift.solvers.matrices import typical_length, with_ones
 
 
 class PMLLRS(LinearDisambiguator):
@@ -46,6 +45,7 @@ class PMLLRS(LinearDisambiguator):
     intercept_ : ndarray of shape (n_labels,)
     objective_history_ : ndarray of shape (n_iter_,)
     n_iter_ : int
+    label_names_ : list of str
 
     References
     ----------
@@ -95,7 +95,5 @@ class PMLLRS(LinearDisambiguator):
             tol=self.tol,
         )
         self._record(history)
-        scores = self._keep(W, unit, X)
-        credible = credible_candidates(T, scores, candidates)
-        self.set_threshold_ = fit_set_threshold(scores, credible)
-        return T, credible
+        scores = self._keep_weights(W, unit, X)
+        return self._judge(T, scores, candidates)

@@ -1,14 +1,10 @@
 """PML-NI: a classifier and a noisy-label identifier, learnt together."""
 
-from typing import ClassVar
-
 from tagsift._arrays import Array, Matrix
 from tagsift.methods.checks import check_number
 from tagsift.methods.iterative import LinearDisambiguator
-from tagsift.solvers.label_sets import credible_candidates, fit_set_threshold
-from tagsift.solvers.least_squares import with_ones
 from tagsift.solvers.low_rank import split_weights
-from tagsift.solvers.scaling import ScalingKind
+from tagsift.solvers.matrices import with_ones
 
 
 class PMLNI(LinearDisambiguator):
@@ -52,6 +48,7 @@ class PMLNI(LinearDisambiguator):
         V, without its intercept.
     objective_history_ : ndarray of shape (n_iter_,)
     n_iter_ : int
+    label_names_ : list of str
 
     References
     ----------
@@ -66,7 +63,7 @@ class PMLNI(LinearDisambiguator):
     [['low'], ['high']]
     """
 
-    _scaling_kind: ClassVar[ScalingKind] = "symmetric"
+    _scaling_kind = "symmetric"
 
     def __init__(
         self,
@@ -102,7 +99,5 @@ class PMLNI(LinearDisambiguator):
         )
         self._record(history)
         self.noise_coef_ = V[:-1].T
-        scores = self._keep(U, 1, X)
-        credible = credible_candidates(scores, scores, candidates)
-        self.set_threshold_ = fit_set_threshold(scores, credible)
-        return scores, credible
+        scores = self._keep_weights(U, 1, X)
+        return self._judge(scores, scores, candidates)

@@ -9,6 +9,7 @@ from sklearn.tree import DecisionTreeRegressor
 from tagsift._arrays import Array, Matrix, dense
 from tagsift._progress import track
 from tagsift._state import storable
+from tagsift.solvers.matrices import with_short_indices
 
 
 @storable("regression_tree")
@@ -88,5 +89,4 @@ def _side_by_side(X: Matrix, scores: Array) -> Matrix:
     if not sparse.issparse(X):
         return np.hstack([X, scores], dtype=np.float32)
     both = sparse.hstack([X.tocsc(), sparse.csc_array(scores)], format="csc", dtype=np.float32)
-    both.indices, both.indptr = sparse.safely_cast_index_arrays(both, np.int32)
-    return both
+    return with_short_indices(both)

@@ -9,8 +9,7 @@ from tagsift._arrays import Array, Matrix
 from tagsift._progress import track
 from tagsift.solvers.compiling import compiled
 from tagsift.solvers.history import History, has_settled
-from tagsift.solvers.least_squares import squared_row_lengths, with_ones
-from tagsift.solvers.proximal import squared_norm
+from tagsift.solvers.matrices import squared_norm, squared_row_lengths, with_ones
 
 # A sweep is cheap beside the products that prepare it, so each block gets a few.
 _SWEEPS = 2

@@ -6,12 +6,13 @@ import numpy as np
 
 from tagsift._arrays import Array
 from tagsift._state import storable
+from tagsift.solvers.least_squares import ridge
+from tagsift.solvers.matrices import divide, squared_norm
 
 
 def relative_to_best(confidence: Array) -> Array:
     """Divide each row of non-negative confidences by its largest."""
-    best = confidence.max(axis=1, keepdims=True)
-    return np.divide(confidence, best, out=np.zeros_like(confidence), where=best > 0)
+    return divide(confidence, confidence.max(axis=1, keepdims=True))
 
 
 def credible_candidates(confidence: Array, scores: Array, candidates: Array) -> Array:
@@ -54,10 +55,9 @@ def fit_set_threshold(scores: Array, labels: Array) -> SetThreshold:
     cuts = best_cuts(scores, labels)
     centre = scores.mean(axis=0)
     centred = scores - centre
-    gram = centred.T @ centred
     # Low-rank scores make the regression singular; a slight ridge keeps it steady.
-    gram[np.diag_indices_from(gram)] += 1e-3 * gram.diagonal().mean() + 1e-12
-    weights = np.linalg.solve(gram, centred.T @ (cuts - cuts.mean()))
+    penalty = 1e-3 * squared_norm(centred) / scores.shape[1] + 1e-12
+    weights = ridge(centred, cuts - cuts.mean(), penalty)
     return SetThreshold(
         weights, float(cuts.mean() - centre @ weights), bool(labels.any(axis=1).all())
     )

@@ -1,11 +1,11 @@
-"""Ridge systems that are solved many times on the same features."""
+"""Ridge regression, and systems that are solved many times on the same features."""
 
 from collections.abc import Callable
 
 import numpy as np
-from scipy import sparse
 
 from tagsift._arrays import Array, Matrix, dense
+from tagsift.solvers.matrices import divide, squared_row_lengths
 
 # Past this size one eigendecomposition costs more than all the iterative solves of a fit.
 _LARGEST_FACTORISED = 2000
@@ -13,17 +13,9 @@ _LARGEST_FACTORISED = 2000
 _REDUCTION = 0.3
 
 
-def squared_row_lengths(X: Matrix) -> Array:
-    """Shape (n_rows,), for dense or sparse `X`."""
-    return np.asarray((X * X).sum(axis=1))
-
-
-def with_ones(X: Matrix) -> Matrix:
-    """`X` with a last column of ones, whose weight is the intercept."""
-    ones = np.ones((X.shape[0], 1))
-    if sparse.issparse(X):
-        return sparse.hstack([X, sparse.csr_array(ones)], format="csr")
-    return np.hstack([X, ones])
+def ridge(A: Array, targets: Array, penalty: float) -> Array:
+    """The weights that minimise ``|targets - AW|² + penalty |W|²``, for a narrow dense `A`."""
+    return np.linalg.solve(A.T @ A + penalty * np.eye(A.shape[1]), A.T @ targets)
 
 
 class RidgeSystem:
@@ -73,18 +65,14 @@ def conjugate_gradients(
         if size.sum() <= goal:
             break
         image = multiply(direction)
-        step = _ratio(size, _column_products(direction, image))
+        step = divide(size, _column_products(direction, image))
         W += step * direction
         residual -= step * image
         scaled = residual / diagonal
         previous, size = size, _column_products(residual, scaled)
-        direction = scaled + _ratio(size, previous) * direction
+        direction = scaled + divide(size, previous) * direction
     return W
 
 
 def _column_products(A: Array, B: Array) -> Array:
     return np.einsum("ij,ij->j", A, B)
-
-
-def _ratio(top: Array, bottom: Array) -> Array:
-    return np.divide(top, bottom, out=np.zeros_like(top), where=bottom > 0)

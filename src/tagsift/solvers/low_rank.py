@@ -7,12 +7,8 @@ from tagsift._arrays import Array, Matrix
 from tagsift._progress import track
 from tagsift.solvers.history import History
 from tagsift.solvers.least_squares import RidgeSystem
-from tagsift.solvers.proximal import (
-    rebalance,
-    singular_value_threshold,
-    soft_threshold,
-    squared_norm,
-)
+from tagsift.solvers.matrices import squared_norm
+from tagsift.solvers.proximal import rebalance, singular_value_threshold, soft_threshold
 
 # A penalty that changes for ever can cycle. A fixed one cannot.
 _ADAPTIVE_ROUNDS = 50

@@ -5,12 +5,6 @@ import numpy as np
 from tagsift._arrays import Array
 
 
-def squared_norm(A: Array) -> float:
-    """The sum of the squared entries."""
-    flat = A.ravel(order="K")
-    return float(flat @ flat)
-
-
 def soft_threshold(A: Array, threshold: float) -> Array:
     """Move each entry towards 0 by `threshold`: the proximal operator of the l1 norm."""
     return A - np.clip(A, -threshold, threshold)

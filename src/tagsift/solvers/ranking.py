@@ -15,7 +15,7 @@ from tagsift._arrays import Array, Matrix
 from tagsift._progress import track
 from tagsift.solvers.compiling import compiled
 from tagsift.solvers.history import History, has_settled
-from tagsift.solvers.proximal import squared_norm
+from tagsift.solvers.matrices import squared_norm
 from tagsift.solvers.row_confidences import best_confidences
 
 # Omega's value and gradient at P. It must be concave, so that its tangent lies above it.

@@ -8,6 +8,7 @@ from scipy import sparse
 
 from tagsift._arrays import Array, Matrix, dense
 from tagsift._state import storable
+from tagsift.solvers.matrices import divide
 
 ScalingKind = Literal["none", "standard", "range", "symmetric"]
 
@@ -38,24 +39,20 @@ def fit_scaling(X: Matrix, kind: ScalingKind) -> Scaling:
     """Scale columns to unit variance, to [0, 1] ("range") or to [-1, 1] ("symmetric").
 
     A shift would fill mostly-zero features in, so they are only divided by their largest size.
+    A column that was constant in training gets a factor of 0, whatever it holds later.
     """
     n_features = X.shape[1]
     if is_mostly_zero(X):
         spread = np.ones(n_features) if kind == "none" else dense(abs(X).max(axis=0)).ravel()
-        return Scaling(None, _reciprocal(spread))
+        return Scaling(None, divide(1, spread))
     X = np.ascontiguousarray(dense(X))
     low, width = X.min(axis=0), np.ptp(X, axis=0)
     match kind:
         case "none":
             return Scaling(np.zeros(n_features), np.ones(n_features))
         case "standard":
-            return Scaling(X.mean(axis=0), _reciprocal(X.std(axis=0) * (width > 0)))
+            return Scaling(X.mean(axis=0), divide(1, X.std(axis=0) * (width > 0)))
         case "range":
-            return Scaling(low, _reciprocal(width))
+            return Scaling(low, divide(1, width))
         case "symmetric":
-            return Scaling(low + width / 2, _reciprocal(width / 2))
-
-
-def _reciprocal(spread: Array) -> Array:
-    """A column that was constant in training says nothing, whatever it holds later."""
-    return np.divide(1, spread, out=np.zeros(len(spread)), where=spread > 0)
+            return Scaling(low + width / 2, divide(1, width / 2))

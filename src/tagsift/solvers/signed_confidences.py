@@ -6,7 +6,8 @@ from scipy import sparse
 from tagsift._arrays import Array, Matrix
 from tagsift._progress import track
 from tagsift.solvers.history import History, has_settled
-from tagsift.solvers.proximal import project_to_least_sum, squared_norm
+from tagsift.solvers.matrices import squared_norm
+from tagsift.solvers.proximal import project_to_least_sum
 
 
 def signed_confidences(

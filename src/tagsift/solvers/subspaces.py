@@ -9,9 +9,9 @@ from scipy.sparse.csgraph import laplacian
 from tagsift._arrays import Array, Matrix
 from tagsift._progress import track
 from tagsift.solvers.history import History, has_settled
-from tagsift.solvers.least_squares import RidgeSystem, conjugate_gradients
+from tagsift.solvers.least_squares import RidgeSystem, conjugate_gradients, ridge
+from tagsift.solvers.matrices import squared_norm
 from tagsift.solvers.neighbours import neighbour_graph
-from tagsift.solvers.proximal import squared_norm
 
 
 class Subspaces(NamedTuple):
@@ -53,16 +53,16 @@ def fit_subspaces(
     squares, vectors = np.linalg.eigh(Y.T @ Y)
     # Z and B share each singular value evenly, as their penalties would make them.
     Z = Y @ vectors[:, ::-1][:, :c] / np.maximum(squares[::-1][:c], 1e-6) ** 0.25
-    B = _ridge(Z, Y, eta / alpha)
+    B = ridge(Z, Y, eta / alpha)
     P, W = np.zeros((X.shape[1], m)), np.eye(m, c)
     objective: list[float] = []
     for _ in track(range(max_iter), "Fitting the subspaces"):
         P = _projection(system, X.T @ Z, W, P, eta)
         XP = X @ P
-        W = _ridge(XP, Z, mu)
+        W = ridge(XP, Z, mu)
         fitted = XP @ W
         Z = _latent_labels(beta * L, alpha * B @ B.T, fitted + alpha * (Y @ B.T), Z, eta)
-        B = _ridge(Z, Y, eta / alpha)
+        B = ridge(Z, Y, eta / alpha)
 
         fit = squared_norm(Z - fitted) + alpha * squared_norm(Y - Z @ B)
         sizes = mu * squared_norm(W) + eta * sum(map(squared_norm, (Z, B, P)))
@@ -70,10 +70,6 @@ def fit_subspaces(
         if has_settled(objective, tol):
             break
     return Subspaces(Z, B, P, W), History(objective, has_settled(objective, tol))
-
-
-def _ridge(A: Array, targets: Array, penalty: float) -> Array:
-    return np.linalg.solve(A.T @ A + penalty * np.eye(A.shape[1]), A.T @ targets)
 
 
 def _projection(system: RidgeSystem, XtZ: Array, W: Array, P: Array, eta: float) -> Array:

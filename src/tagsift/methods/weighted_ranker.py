@@ -6,13 +6,13 @@ from typing import Any
 from sklearn.utils import check_random_state
 
 from tagsift._arrays import Array, Matrix
-from tagsift.methods.iterative import LinearDisambiguator, typical_length
+from tagsift.methods.iterative import LinearDisambiguator
 from tagsift.solvers.label_sets import fit_set_threshold, relative_to_best
-from tagsift.solvers.least_squares import with_ones
+from tagsift.solvers.matrices import typical_length, with_ones
 from tagsift.solvers.ranking import Prior, fit_weighted_ranking
 
 
-class PairwiseRanker(LinearDisambiguator):
+class WeightedRanker(LinearDisambiguator):
     """A ranking SVM that weighs each pair of labels by the difference of their confidences."""
 
     ranking_weight: float
@@ -39,5 +39,5 @@ class PairwiseRanker(LinearDisambiguator):
             rng=check_random_state(self.random_state),
         )
         self._record(history)
-        self.set_threshold_ = fit_set_threshold(self._keep(W, unit, X), P > 0)
+        self.set_threshold_ = fit_set_threshold(self._keep_weights(W, unit, X), P > 0)
         return relative_to_best(P), P > 0

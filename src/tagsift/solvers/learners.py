@@ -19,6 +19,7 @@ from tagsift._arrays import Array, Matrix, dense
 from tagsift._errors import InputError
 from tagsift._progress import track
 from tagsift._state import storable
+from tagsift.solvers.matrices import with_short_indices
 from tagsift.solvers.svm import Rows, fit_svms
 
 # C times the features' total variance. Noisy tags call for much more shrinkage than C = 1 gives.
@@ -206,10 +207,3 @@ def _margins(classifier: Any, X: Matrix) -> Array:
 def _suited(classifier: Any, X: Matrix) -> Matrix:
     """Scaling makes mostly-zero features sparse, which not every classifier takes."""
     return with_short_indices(X) if get_tags(classifier).input_tags.sparse else dense(X)
-
-
-def with_short_indices(X: Matrix) -> Matrix:
-    """Give CSR features the 32-bit indices that scikit-learn's compiled solvers require."""
-    if not sparse.issparse(X):
-        return X
-    return sparse.csr_array((X.data, *sparse.safely_cast_index_arrays(X)), shape=X.shape)

@@ -6,7 +6,7 @@ import numpy as np
 
 from tagsift._arrays import Array, Matrix
 from tagsift._progress import showing_progress
-from tagsift.methods.learners import Classifiers, Learner
+from tagsift.solvers.learners import Classifiers, Learner
 
 N_FOLDS = 3
 # The folds' margins differ from one another by far more than this.
@@ -16,9 +16,9 @@ _TOLERANCE = 0.05
 class CrossFitter:
     """Fits on fixed random folds. Each fit starts from the last, as labels change but little."""
 
-    def __init__(self, learner: Learner, X: Matrix, random: np.random.RandomState):
+    def __init__(self, learner: Learner, X: Matrix, rng: np.random.RandomState) -> None:
         self._learner, self._X = replace(learner, tolerance=_TOLERANCE), X
-        self._fold = random.permutation(X.shape[0]) % N_FOLDS
+        self._fold = rng.permutation(X.shape[0]) % N_FOLDS
         self._fitted: dict[int, Classifiers] = {}
         self._n_labels = 0
 

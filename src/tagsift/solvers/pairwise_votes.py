@@ -6,12 +6,9 @@ import numpy as np
 from sklearn.utils import gen_batches
 
 from tagsift._arrays import Array, Matrix
-from tagsift._errors import InputError
 from tagsift._state import storable
-from tagsift.methods.checks import check_fits_machine, check_number
-from tagsift.methods.learners import Classifiers, Learner
+from tagsift.solvers.learners import Classifiers, Learner
 
-MAX_PAIRS = 100_000
 _CHUNK_CELLS = 2**20
 
 
@@ -43,20 +40,6 @@ class PairwiseVotes:
                 votes[self.second[pairs], rows] += self.weight[pairs, None] * ~wins
         # Equal votes must tie, in whatever order they were added up.
         return np.ascontiguousarray(votes.T).round(9)
-
-
-def check_pairs(method: str, n_labels: int, n_features: int, max_pairs: int | None) -> None:
-    """Refuse more pairs of labels than the user allows or the machine holds."""
-    n_pairs = n_labels * (n_labels - 1) // 2
-    pairs = f"the {n_pairs:,} pairs of {n_labels:,} tags"
-    if max_pairs is not None:
-        check_number(max_pairs, "max_pairs", low=1, integer=True)
-        if n_pairs > max_pairs:
-            raise InputError(
-                f"{method} would fit a classifier for each of {pairs}. Use Sift (--method sift), "
-                f"whose cost is linear in rows and tags, or raise max_pairs from {max_pairs:,}."
-            )
-    check_fits_machine(method, n_pairs * (4 * n_features + 64), pairs)
 
 
 def with_virtual_label(labels: Array) -> Array:
