@@ -1,5 +1,6 @@
 """Labels in any accepted spelling become one boolean matrix."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
@@ -23,30 +24,40 @@ def read_labels(
         return _from_sparse(labels, what), None
     if isinstance(labels, Iterator):
         labels = list(labels)
-    if _holds_names(labels):
-        return from_tag_lists(labels, names)
+    if _holds_tag_lists(labels) and (names or names_in(labels)):
+        return _from_tag_lists(labels, names, what)
+    labels = in_order(labels, names, what)
+    return _from_dense(labels, what), names_in(labels)
+
+
+def names_in(labels: Any) -> list[str] | None:
+    """The columns of a DataFrame, or the sorted tags of lists of names."""
     if hasattr(labels, "columns"):
-        columns = [str(column) for column in labels.columns]
-        matrix = _from_dense(labels, what)
-        if names is None or set(names).isdisjoint(columns) or columns == list(names):
-            return matrix, columns
-        if missing := sorted(set(names) - set(columns)):
-            raise InputError(f"{what} have no column for the tag {missing[0]!r}. Add one of zeros.")
-        return matrix[:, [columns.index(name) for name in names]], list(names)
-    return _from_dense(labels, what), None
+        return [str(column) for column in labels.columns]
+    if _holds_tag_lists(labels):
+        return sorted({str(tag) for row in labels for tag in row})
+    return None
 
 
-def from_tag_lists(
-    rows: Iterable[Iterable[str]], names: Sequence[str] | None = None
-) -> tuple[Array, list[str]]:
-    """A boolean matrix from one collection of tag names a row; columns are sorted by name."""
-    tag_sets = [{str(tag) for tag in row} for row in rows]
-    names = sorted(set().union(*tag_sets)) if names is None else list(names)
-    column = {name: index for index, name in enumerate(names)}
-    matrix = np.zeros((len(tag_sets), len(names)), dtype=bool)
-    for row, tags in enumerate(tag_sets):
-        matrix[row, [column[tag] for tag in tags if tag in column]] = True
-    return matrix, names
+def are_named(names: Sequence[str] | None) -> bool:
+    """Columns that are merely numbered from 0 have places, not names."""
+    return names is not None and list(names) != [str(place) for place in range(len(names))]
+
+
+def in_order(values: Any, names: Sequence[str] | None, what: str) -> Any:
+    """A DataFrame's columns for the tags `names`, in that order. Anything else is left as it is."""
+    if not hasattr(values, "columns"):
+        return values
+    columns = names_in(values) or []
+    if repeated := [name for name, count in Counter(columns).items() if count > 1]:
+        raise InputError(f"{what} have two columns named {repeated[0]!r}. Rename or merge them.")
+    if names is None or columns == list(names):
+        return values
+    place = {name: index for index, name in enumerate(columns)}
+    missing = [name for name in names if name not in place]
+    if missing and are_named(names) and are_named(columns):
+        raise InputError(f"{what} have no column for the tag {missing[0]!r}. Add one.")
+    return values if missing else values[[values.columns[place[name]] for name in names]]
 
 
 def to_tag_lists(matrix: Matrix, names: Sequence[str]) -> list[list[str]]:
@@ -55,16 +66,32 @@ def to_tag_lists(matrix: Matrix, names: Sequence[str]) -> list[list[str]]:
     return [[names[tag] for tag in tags] for tags in np.split(rows.indices, rows.indptr[1:-1])]
 
 
-def _holds_names(labels: Any) -> bool:
-    if hasattr(labels, "columns") or not isinstance(labels, Iterable):
+def _holds_tag_lists(labels: Any) -> bool:
+    if hasattr(labels, "columns") or sparse.issparse(labels) or not isinstance(labels, Iterable):
         return False
     if isinstance(labels, np.ndarray) and labels.dtype != object:
         return False
     if not all(isinstance(row, list | tuple | set | frozenset | np.ndarray) for row in labels):
         return False
-    return any(len(row) for row in labels) and all(
-        isinstance(tag, str) for row in labels for tag in row
-    )
+    return all(isinstance(tag, str) for row in labels for tag in row)
+
+
+def _from_tag_lists(
+    rows: Iterable[Iterable[str]], names: Sequence[str] | None, what: str
+) -> tuple[Array, list[str]]:
+    tag_sets = [{str(tag) for tag in row} for row in rows]
+    used = set().union(*tag_sets)
+    names = sorted(used) if names is None else list(names)
+    if used and used.isdisjoint(names) and not are_named(names):
+        raise InputError(
+            f"{what} name their tags, such as {min(used)!r}, but the columns that they must match "
+            "have no names. Give a 0/1 matrix."
+        )
+    column = {name: index for index, name in enumerate(names)}
+    matrix = np.zeros((len(tag_sets), len(names)), dtype=bool)
+    for row, tags in enumerate(tag_sets):
+        matrix[row, [column[tag] for tag in tags if tag in column]] = True
+    return matrix, names
 
 
 def _from_dense(labels: Any, what: str) -> Array:

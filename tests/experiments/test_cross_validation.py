@@ -1,6 +1,7 @@
 import json
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import sparse
 from sklearn.model_selection import KFold, cross_val_score
@@ -78,6 +79,38 @@ def test_a_plain_classifier_takes_sparse_labels_and_labels_of_one_class():
     folds = KFold(5, shuffle=True, random_state=0)
     expected = cross_val_score(tree, X, tags, cv=folds, scoring=precision).mean()
     assert result.metrics["average_precision"]["mean"] == pytest.approx(expected)
+
+
+def test_data_frames_and_signs_give_the_figures_of_plain_arrays():
+    verified = np.where(np.arange(60)[:, None] < 10, 2 * TRUTH - 1, 0)
+    expected = evaluate(Dataset(X, CANDIDATES, TRUTH), Ridge(), verified=verified)
+
+    def named(values, order):
+        return pd.DataFrame(values, columns=list("abcd"))[list(order)]
+
+    data = Dataset(pd.DataFrame(X), named(2 * CANDIDATES - 1, "abcd"), named(TRUTH, "dcba"))
+    result = evaluate(data, Ridge(), verified=named(verified, "badc"))
+    assert (result.metrics, result.cleaning) == (expected.metrics, expected.cleaning)
+
+
+def test_the_seed_reaches_an_estimator_that_has_none():
+    data, tree = Dataset(X, CANDIDATES, TRUTH), DecisionTreeClassifier(max_features=1)
+    assert evaluate(data, tree).metrics == evaluate(data, tree).metrics
+    assert tree.random_state is None
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ({"data": Dataset(X[:50], CANDIDATES, TRUTH)}, r"X has shape \(50, 8\)"),
+        ({"data": Dataset(X, CANDIDATES, TRUTH[:50])}, r"true labels have shape \(50, 4\)"),
+        ({"method": Ridge}, "give a name, or an estimator"),
+        ({"verified": 7 * CANDIDATES}, "verified holds 7"),
+    ],
+)
+def test_arguments_that_do_not_fit_are_refused(arguments, message):
+    with pytest.raises(InputError, match=message):
+        evaluate(**{"data": Dataset(X, CANDIDATES, TRUTH), "method": Ridge(), **arguments})
 
 
 @pytest.mark.parametrize("folds", [1, 61, 2.5])

@@ -1,6 +1,7 @@
 from itertools import permutations
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -108,3 +109,30 @@ def test_no_candidates_is_no_error(spell):
     assert metrics.cleaning_scores(nothing, nothing, nothing)["verdict_f1"] == 0
     assert np.isnan(metrics.confidence_auc(nothing, nothing, nothing))
     assert np.isnan(metrics.calibration_error(nothing, nothing, nothing))
+
+
+@pytest.mark.parametrize("metric", RANKING)
+def test_named_scores_are_matched_to_the_truth_by_name(metric):
+    shuffled = pd.DataFrame(SCORES, columns=list("abcd"))[list("dbac")]
+    expected = metric(TRUTH, SCORES)
+    assert metric(pd.DataFrame(TRUTH, columns=list("abcd")), shuffled) == expected
+    assert metric([["a", "c"], ["b"]], shuffled) == expected
+    with pytest.raises(InputError, match="no column for the tag 'e'"):
+        metric([["a", "e"], ["b"]], shuffled)
+
+
+def test_named_confidences_are_matched_to_the_candidates_by_name():
+    confidence = pd.DataFrame({"b": [0.1], "a": [0.9]})
+    assert metrics.confidence_auc([["a"]], [["a", "b"]], confidence) == 1
+
+
+def test_a_predicted_tag_that_is_never_true_is_a_mistake():
+    assert metrics.hamming_loss([["a"], ["a"]], iter([["a", "b"], ["a", "c"]])) == 2 / 6
+    assert metrics.hamming_loss([["0"]], [["0", "1"]]) == 1 / 2
+    assert metrics.hamming_loss([[], []], [["a"], []]) == 1 / 2
+    assert metrics.hamming_loss([["a"], ["b"]], [[], []]) == 2 / 4
+
+
+def test_calibration_needs_a_bin():
+    with pytest.raises(InputError, match="bins must be"):
+        metrics.calibration_error(TRUTH, TRUTH, SCORES, bins=0)

@@ -13,7 +13,9 @@ from tagsift.data.dataset import Dataset
 from tagsift.experiments.measures import CLEANING, MEASURES, METRICS, by_fold, estimate
 from tagsift.experiments.protocol import NO_TRUTH, assign_folds, with_false_tags
 from tagsift.experiments.scoring import score_fold
-from tagsift.methods.registry import DEFAULT_METHOD, make_method
+from tagsift.methods.evidence import read_verified
+from tagsift.methods.fitting import in_standard_form
+from tagsift.methods.registry import DEFAULT_METHOD, as_estimator
 
 
 @dataclass(frozen=True)
@@ -89,7 +91,7 @@ def evaluate(
         +1 for a confirmed tag and -1 for a rejected one. Only those of training rows are used,
         and they do not count in the measures of cleaning.
     random_state : int or None, default=0
-        Seeds the folds, the false tags, and a method that is given by name.
+        Seeds the folds, the false tags, and a method that has no seed of its own.
 
     Returns
     -------
@@ -110,11 +112,8 @@ def evaluate(
             f"evaluate takes a Dataset first, not {type(data).__name__}. "
             "Make one with tagsift.load(file) or tagsift.Dataset(X, candidates, truth)."
         )
-    if verified is not None and verified.shape != data.candidates.shape:
-        raise InputError(
-            f"verified has shape {verified.shape}, but the tags have {data.candidates.shape}."
-        )
-    estimator = make_method(method, seed=random_state) if isinstance(method, str) else method
+    data, estimator = in_standard_form(data), as_estimator(method, random_state)
+    verified = read_verified(verified, data.candidates.shape, data.label_names)
     fold = assign_folds(data.X.shape[0], folds, random_state)
     if candidates is not None:
         data = with_false_tags(data, candidates, random_state)

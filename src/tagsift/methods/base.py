@@ -33,7 +33,7 @@ class Tagger(ClassifierMixin, BaseEstimator, ABC):
         return to_tag_lists(self.predict(X), self.label_names_)
 
     def score(self, X: Any, y: Any) -> float:
-        """The average precision of the ranked labels against `y`."""
+        """The average precision of the ranked labels against `y`, over the tags seen in `fit`."""
         scores = self.decision_function(X)
         return average_precision(read_labels(y, names=self.label_names_)[0], scores)
 
@@ -97,6 +97,8 @@ class ScaledTagger(Tagger):
         X : array or sparse matrix of shape (n_rows, n_features)
         y : labels of shape (n_rows, n_labels)
             0/1, booleans or -1/+1, dense or sparse; a DataFrame; or lists of tag names.
+            With lists, give searches a splitter such as ``cv=KFold(5)``: scikit-learn refuses
+            them when `cv` is a number.
         """
         check_choice(self.scale, "scale", (True, False))
         X, candidates = self._check_training_data(X, y)

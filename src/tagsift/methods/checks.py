@@ -80,8 +80,8 @@ def check_pairs(method: str, n_labels: int, n_features: int, max_pairs: int | No
         check_number(max_pairs, "max_pairs", low=1, integer=True)
         if n_pairs > max_pairs:
             raise InputError(
-                f"{method} would fit a classifier for each of {pairs}. Raise max_pairs from "
-                f"{max_pairs:,}, or use Sift (--method sift), which fits all tags at once."
+                f"{method} would fit a classifier for each of {pairs}. Use Sift (--method sift), "
+                f"which fits all tags at once, or raise max_pairs from {max_pairs:,}."
             )
     check_fits_machine(method, n_pairs * (4 * n_features + 64), pairs)
 

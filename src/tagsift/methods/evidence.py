@@ -7,6 +7,7 @@ from scipy import sparse
 
 from tagsift._arrays import Array, Matrix, dense
 from tagsift._errors import InputError
+from tagsift._labels import in_order
 
 
 def read_verified(verified: Any, shape: tuple[int, int], names: list[str]) -> Matrix | None:
@@ -27,21 +28,26 @@ def read_votes(
             raise InputError("voters was given without votes. Give both, or neither.")
         return None, None
     votes = _matrix(votes, "votes", shape, names)
-    _refuse(votes, "votes", lambda v: ~(v >= 0) | (v != np.round(v)), "a count")
+    _refuse(votes, "votes", _is_no_count, "a count")
     most = dense(votes.max(axis=1)).ravel()
     voters = most if voters is None else np.asarray(voters)
     if voters.shape != most.shape:
         raise InputError(
             f"voters has shape {voters.shape}; it needs one count a row: {most.shape}."
         )
+    if voters.dtype.kind not in "biuf" or _is_no_count(voters).any():
+        raise InputError("voters must hold one whole number a row: how many labellers saw it.")
     if not (voters >= most).all():
         raise InputError(f"Row {(voters >= most).argmin()} (from 0) has more votes than voters.")
     return votes, voters
 
 
+def _is_no_count(values: Array) -> Array:
+    return ~np.isfinite(values) | (values < 0) | (values != np.round(values))
+
+
 def _matrix(values: Any, what: str, shape: tuple[int, int], names: list[str]) -> Matrix:
-    if hasattr(values, "columns") and sorted(map(str, values.columns)) == sorted(names):
-        values = values.rename(columns=str)[names]
+    values = in_order(values, names, f"The values of {what}")
     matrix = sparse.csr_array(values) if sparse.issparse(values) else np.asarray(values)
     if matrix.shape != shape or matrix.dtype.kind not in "biuf":
         raise InputError(

@@ -66,6 +66,22 @@ def make_method(
     return estimator.set_params(**{**wanted, **(parameters or {})})
 
 
+def as_estimator(method: Any, seed: int | None) -> Any:
+    """An unfitted estimator from a name or an estimator. `seed` reaches each part that has none."""
+    from sklearn.base import clone  # `--help` reads this module, and must not wait for that.
+
+    if isinstance(method, str):
+        return make_method(method, seed=seed)
+    if isinstance(method, type) or not hasattr(method, "get_params"):
+        raise InputError(f"method={method!r}: give a name, or an estimator such as tagsift.Sift().")
+    unseeded = [
+        name
+        for name, value in method.get_params().items()
+        if name.rpartition("__")[2] == "random_state" and value is None
+    ]
+    return clone(method).set_params(**dict.fromkeys(unseeded, seed))
+
+
 def _instantiate(name: str) -> Any:
     if method := METHODS.get(name.lower()):
         return method.load()(**method.parameters)

@@ -1,11 +1,13 @@
 """How well true candidates were told from false ones. Only candidate cells count."""
 
+from numbers import Integral
 from typing import Any
 
 import numpy as np
 from sklearn.metrics import roc_auc_score
 
 from tagsift._arrays import Array, Matrix, dense
+from tagsift._errors import InputError
 from tagsift._labels import read_labels
 from tagsift.metrics._checks import read_labels_like, read_scores
 
@@ -65,6 +67,8 @@ def calibration_error(truth: Any, candidates: Any, confidence: Any, *, bins: int
     bins : int, default=10
         Bins of equal width between 0 and 1.
     """
+    if not isinstance(bins, Integral) or bins < 1:
+        raise InputError(f"bins must be a whole number of at least 1, not {bins!r}.")
     is_true, confidence = _confidences(truth, candidates, confidence)
     if not is_true.size:
         return float("nan")
@@ -75,7 +79,7 @@ def calibration_error(truth: Any, candidates: Any, confidence: Any, *, bins: int
 def _confidences(truth: Any, candidates: Any, confidence: Any) -> tuple[Array, Array]:
     candidates, names = read_labels(candidates, "The candidates")
     is_true = _labels_at(candidates, names, truth, "The true labels")
-    return is_true, dense(read_scores(confidence, candidates)[candidates.nonzero()])
+    return is_true, dense(read_scores(confidence, candidates, names)[candidates.nonzero()])
 
 
 def _labels_at(candidates: Matrix, names: list[str] | None, labels: Any, what: str) -> Array:

@@ -7,8 +7,7 @@ import numpy as np
 from sklearn.utils import gen_batches
 
 from tagsift._arrays import Array, dense
-from tagsift._labels import read_labels
-from tagsift.metrics._checks import read_labels_like, read_scores
+from tagsift.metrics._checks import as_collection, read_labels_like, read_scores, read_truth
 
 _CELLS_AT_ONCE = 1_000_000
 
@@ -20,7 +19,8 @@ def hamming_loss(truth: Any, predicted: Any) -> float:
     ----------
     truth, predicted : labels of shape (n_rows, n_labels)
     """
-    truth, names = read_labels(truth, "The true labels")
+    predicted = as_collection(predicted)
+    truth, names = read_truth(truth, predicted)
     predicted = read_labels_like(predicted, truth, names, "The predicted labels")
     return float(np.mean(dense(truth) != dense(predicted)))
 
@@ -116,8 +116,8 @@ class _Ranking:
 
 
 def _mean_over_rows(truth: Any, scores: Any, of_rows: Callable[[_Ranking], Array]) -> float:
-    truth, _ = read_labels(truth, "The true labels")
-    scores = read_scores(scores, truth)
+    truth, names = read_truth(truth, scores)
+    scores = read_scores(scores, truth, names)
     n_labels = truth.shape[1]
     n_true = truth.sum(axis=1)
     rows = np.flatnonzero((n_true > 0) & (n_true < n_labels))
