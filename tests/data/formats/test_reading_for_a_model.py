@@ -72,3 +72,8 @@ def test_svmlight_rows_count_their_features_as_the_training_file_did(tmp_path):
     from_one = trained_on(write(tmp_path / "one.svm", "0 1:1\n1 2:1\n"))
     with pytest.raises(InputError, match="numbers its features from 0"):
         load(tmp_path / "zero.svm", model=from_one)
+
+
+def test_tags_match_in_any_case_as_in_a_table(tmp_path, model):
+    path = arff(tmp_path / "new.arff", "T {0,1};S {0,1};a real;b real", "1,0,7,8")
+    assert load(path, model=model).candidates.tolist() == [[0, 1]]

@@ -5,6 +5,7 @@ import gzip
 import io
 import json
 import zipfile
+from types import SimpleNamespace
 
 import numpy as np
 import openpyxl
@@ -108,3 +109,9 @@ def load_columns(folder, options=None, **columns):
     columns.setdefault("tags", ["a, b", *["b"] * (n_rows - 1)])
     frame = pd.DataFrame({name: cells for name, cells in columns.items() if cells is not None})
     return load(save(folder, frame.to_csv(index=False)), **(options or {}))
+
+
+def model_of(data):
+    return SimpleNamespace(
+        n_features_in_=data.X.shape[1], label_names_=data.label_names, featuriser_=data.featuriser
+    )

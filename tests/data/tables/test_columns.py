@@ -9,7 +9,16 @@ import pytest
 from tagsift._arrays import dense
 from tagsift._errors import InputError
 from tagsift.data.loading import load
-from tests.data.tables.saving import TAGS, csv_text, flat, load_columns, records, save, tag_sets
+from tests.data.tables.saving import (
+    TAGS,
+    csv_text,
+    flat,
+    load_columns,
+    model_of,
+    records,
+    save,
+    tag_sets,
+)
 
 LISTS = ["a, b", "b", "a", "a, b, c", "c", "b"]
 TRUE = ["a", "b", "a", "b, c", "c", "b"]
@@ -102,8 +111,8 @@ def test_what_is_never_a_feature(tmp_path):
         category=list("xyxyxy"),
         tags=LISTS,
     )
-    assert list(data.records) == ["vip", "category", "text"]
-    assert data.featuriser.kinds["category"] == "category"
+    assert list(data.records) == ["vip", "shop_id", "category", "text"]
+    assert data.featuriser.kinds["category"] == data.featuriser.kinds["shop_id"] == "category"
     assert data.ids == list("535189")
     assert any("Ids repeat ('5')" in note for note in data.notes)
 
@@ -126,9 +135,6 @@ def test_numbers(tmp_path, cells, values):
 def test_columns_share_a_decimal_mark(tmp_path):
     data = load(save(tmp_path, "n;m;k;tags\n1.234;1,234;0,5;a\n999;2;1;b\n"))
     assert data.records.to_numpy().tolist() == [[1234, 1.234, 0.5], [999, 2, 1]]
-    for doubtful in ("1,234", "1.234"):
-        with pytest.raises(InputError, match=r"line 2, column 'm'.*decimals or thousands"):
-            load(save(tmp_path, f"m;tags\n{doubtful};a\n999;b\n"))
 
 
 @pytest.mark.parametrize(
@@ -167,7 +173,6 @@ def test_an_embedding_in_parquet_stays_float32(tmp_path):
         ([*np.arange(20) / 2, "about 3"], "line 22.*'about 3' is not a number"),
         (["1.5", "1,5"], "line 3.*decimal mark"),
         (["1 kg", "20 g"], "line 3.*different units"),
-        (["01/02/2024", "03/04/2024"], "line 2.*day may be first or the month"),
         (["2024-01-02"] * 9 + ["2024-02-30"], "line 11.*not a date"),
         (["[0.5, 1.5]", "[0.5]"], "line 3.*has 1 numbers"),
         ([str(np.arange(2000) / 3)] * 2, "line 2.*cut short"),
@@ -187,12 +192,6 @@ def test_a_row_for_each_tag_is_not_taken_for_rows_of_one_tag(tmp_path):
 def test_data_that_reads_like_a_header_is_data(tmp_path, above):
     rows = "Fehler,Art,Labels\nSlow page,bug,a\nFix the title,question,b\nNo sound,bug,a;b\n"
     assert tag_sets(load(save(tmp_path, above + rows))) == [{"a"}, {"b"}, {"a", "b"}]
-
-
-def model_of(data):
-    return SimpleNamespace(
-        n_features_in_=data.X.shape[1], label_names_=data.label_names, featuriser_=data.featuriser
-    )
 
 
 @pytest.fixture(scope="module")

@@ -15,7 +15,7 @@ from tagsift.data.formats.columns import Columns
 from tagsift.data.formats.contents import Contents, binary_tags, refuse_options, to_dataset
 from tagsift.data.formats.files import BenchmarkSource, InputFile, files_beside
 from tagsift.data.formats.label_option import counted_columns, label_file
-from tagsift.data.formats.number_sheet import NumberSheet
+from tagsift.data.formats.number_sheet import ID_NAME, NumberSheet
 from tagsift.data.messages import quoted, shown
 from tagsift.data.options import ReadOptions
 from tagsift.data.tags import changed_rows
@@ -23,7 +23,6 @@ from tagsift.data.tags import changed_rows
 SUFFIXES = (".csv", ".tsv", ".txt", ".dat")
 _FEATURES_WORD = re.compile(r"(?<![a-z])(data|features?|feats?|inputs?|x)(?![a-z])")
 _LABELS_WORD = "(labels?|targets?|tags|y)"
-_ID_NAME = re.compile(r"|unnamed: 0|index|(.*[_ -])?id", re.IGNORECASE)
 _TAGS_NAME = re.compile(r"(tag|label|candidate)s?([_ ].*)?", re.IGNORECASE)
 
 
@@ -45,7 +44,10 @@ def read_csv_pair(path: Path, options: ReadOptions) -> Dataset | None:
     if second and not label_sheets:
         return None
     features = NumberSheet.open(InputFile.read(path))
-    if not second and not features.holds_numbers():
+    if not second and (
+        not features.holds_numbers()
+        or (count and features.holds_prose([*options.ignore, options.id or ""]))
+    ):
         return None
     if not (second or count) and any(map(_TAGS_NAME.fullmatch, features.header or [])):
         return None
@@ -144,7 +146,7 @@ def _id_column(sheet: NumberSheet, given: str | None) -> int | None:
         return header.index(given)
     if given is not None or not sheet.lines:
         return None
-    named = [column for column, name in enumerate(header) if _ID_NAME.fullmatch(name)]
+    named = [column for column, name in enumerate(header) if ID_NAME.fullmatch(name)]
     for column in named or ([0] if sheet.starts_with_ids() else []):
         ids = _ids(sheet, column)
         if len(set(ids)) == len(ids):

@@ -1,6 +1,7 @@
 """A text file of numbers in rows, with or without a header and a first column of ids."""
 
 import re
+from collections.abc import Collection
 from dataclasses import dataclass
 from itertools import takewhile, zip_longest
 
@@ -14,6 +15,7 @@ from tagsift.data.formats import numbers
 from tagsift.data.formats.files import InputFile
 from tagsift.data.messages import shown
 
+ID_NAME = re.compile(r"|unnamed: 0|index|(.*[_ -])?id", re.IGNORECASE)
 _WORDS = {"true": 1.0, "yes": 1.0, "false": 0.0, "no": 0.0}
 _WORDS |= dict.fromkeys(["", "?", "na", "n/a", "#n/a", "nan", "null"], np.nan)
 _QUOTED = r'(?:"[^"]*+")++'
@@ -97,6 +99,15 @@ class NumberSheet:
     def holds_numbers(self) -> bool:
         """Whether the first rows do, but for a column of ids and a few slips."""
         return _mostly([_value(c) is not None for row in self._sample() for c in row[1:] or row])
+
+    def holds_prose(self, ignored: Collection[str]) -> bool:
+        """Whether a named column holds words, other than ids in the first: then it is a table."""
+        columns = zip(self.header or [], zip_longest(*self._sample(), fillvalue=""), strict=False)
+        return any(
+            _mostly([_value(cell) is None and (at > 0 or " " in cell) for cell in cells])
+            for at, (name, cells) in enumerate(columns)
+            if name not in ignored and not ID_NAME.fullmatch(name)
+        )
 
     def holds_labels(self) -> bool:
         """Whether two columns or more start with 0 and 1."""

@@ -21,6 +21,7 @@ _TIME = (
     r"(?:,?[T ] ?(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d)(?:[.,]\d+)?)?"
     r" ?(?P<half>[ap]m)? ?(?:Z|UTC|GMT)?(?:(?P<hours>[-+]\d\d):?(?P<minutes>\d\d)?)?)?"
 )
+_DAY_AND_MONTH = re.compile(r"(?:\w+, )?(\d\d?)[-/](\d\d?)[-/]")
 _FORMS = [
     re.compile(rf"(?:[a-z]{{3,9}}, )?{date}{_TIME}", re.IGNORECASE | re.ASCII)
     for date in (
@@ -40,15 +41,43 @@ def date_share(column: Column) -> float:
     return dates / max(len(cells), 1)
 
 
-def shown_order(column: Column) -> set[str]:
+def _proven_orders(column: Column) -> set[str]:
     """What dates such as 25/12/2024 prove about the order of day and month."""
     if pa.types.is_timestamp(column.type):
         return set()
-    pairs = (re.match(r"(?:\w+, )?(\d\d?)[-/](\d\d?)[-/]", word) for word in distinct(column)[0])
+    pairs = map(_DAY_AND_MONTH.match, distinct(column)[0])
     parts = {(int(pair[1]), int(pair[2])) for pair in pairs if pair}
     return {
         DAY_FIRST if first > 12 else MONTH_FIRST for first, other in parts if max(first, other) > 12
     }
+
+
+def settle_order(table: Table, titles: list[str], trained_order: str | None) -> str | None:
+    """The order of day and month in these columns, or None if no cell depends on it.
+
+    Where nothing proves it, it is assumed, with a note: a feature is not worth stopping for.
+    """
+    proven = {title: _proven_orders(table.columns[title]) for title in titles}
+    if len(orders := set().union(*proven.values())) == 1:
+        return orders.pop()
+    if trained_order:
+        return trained_order
+    # Semicolons come with decimal commas, from countries that put the day first.
+    order = DAY_FIRST if table.separator == ";" else MONTH_FIRST
+    for title in titles:
+        if not proven[title] and (word := _first_doubtful(table.columns[title])):
+            table.notes.append(
+                f"In {shown(title)}, dates such as {shown(word)} are read {order}, though nothing "
+                "shows the order. If that is wrong, save them as 2024-12-31, or use --ignore."
+            )
+            return order
+    return None
+
+
+def _first_doubtful(column: Column) -> str | None:
+    words = [] if pa.types.is_timestamp(column.type) else distinct(column)[0]
+    words = [word for word in words if _DAY_AND_MONTH.match(word)]
+    return next((w for w in words if _parse(w, DAY_FIRST) != _parse(w, MONTH_FIRST)), None)
 
 
 def read_dates(table: Table, title: str, usual_order: str | None) -> Array:
@@ -57,23 +86,14 @@ def read_dates(table: Table, title: str, usual_order: str | None) -> Array:
     if pa.types.is_timestamp(column.type):
         return column.to_numpy(zero_copy_only=False).astype("M8[s]")
     words, codes = distinct(column)
-    order = min(shown_order(column), default=usual_order)
+    order = min(_proven_orders(column), default=usual_order or DAY_FIRST)
     times = []
     for word in words:
-        time = None if word.casefold() in MISSING else _parse(word, order or DAY_FIRST)
+        time = None if word.casefold() in MISSING else _parse(word, order)
         if time is None and word.casefold() not in MISSING:
             raise InputError(
                 f"{table.place_of(word, title)}: {shown(word)} is not a date like the rest of "
                 "the column. Write it as 2024-12-31 or empty it, or use --text or --ignore."
-            )
-        if (
-            order is None
-            and "/" in word.replace("-", "/")[:3]
-            and time != _parse(word, MONTH_FIRST)
-        ):
-            raise InputError(
-                f"{table.place_of(word, title)}: in {shown(word)} the day may be first or the "
-                "month. Save the dates as 2024-12-31, or use --ignore."
             )
         times.append(time)
     return np.array(times, dtype="M8[s]")[codes]

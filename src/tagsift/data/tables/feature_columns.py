@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from tagsift._arrays import Matrix
 from tagsift._errors import InputError
@@ -14,7 +15,7 @@ from tagsift.data.options import Trained
 from tagsift.data.tables import names
 from tagsift.data.tables.records import kind_of, read_records
 from tagsift.data.tables.roles import Roles
-from tagsift.data.tables.table import Table
+from tagsift.data.tables.table import TEXT, Table
 
 _HEADINGS: dict[ColumnKind, str] = {
     "text": "Text: {} (--text).",
@@ -79,7 +80,13 @@ def trained_features(
     table: Table, roles: Roles, trained: Trained, matched: dict[str, str]
 ) -> Features:
     featuriser = trained.featuriser
-    renamed = replace(table, columns={name: table.columns[at] for name, at in matched.items()})
+    columns = {name: table.columns[title] for name, title in matched.items()}
+    if ignored := [name for name, title in matched.items() if title in roles.ignored]:
+        columns |= dict.fromkeys(ignored, pa.nulls(len(table), TEXT))
+        table.notes.append(
+            f"Read as empty, though the model uses it: {quoted(ignored)} (--ignore)."
+        )
+    renamed = replace(table, columns=columns)
     if featuriser is None and matched:
         return _plain_numbers(renamed, dict.fromkeys(matched, "number"), trained.n_features)
     if featuriser is None:
@@ -94,7 +101,9 @@ def trained_features(
 def _kinds(table: Table, roles: Roles) -> dict[str, ColumnKind]:
     kinds: dict[str, ColumnKind] = {}
     for title in roles.features:
-        if kind := "text" if title in roles.text else kind_of(table.columns[title], title):
+        if title in roles.categories:
+            kinds[title] = "category"
+        elif kind := "text" if title in roles.text else kind_of(table.columns[title], title):
             kinds[title] = kind
         else:
             roles.left_out[title] = "empty"

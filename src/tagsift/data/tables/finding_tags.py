@@ -93,7 +93,7 @@ def _readings(table: Table, free: list[str]) -> list[list[str]]:
     indicators = _indicator_readings(table, words)
     in_group = {title for group in indicators for title in group}
     others = [title for title in free if title not in in_group or words[title] == {""}]
-    named = [title for title in others if names.says(names.TAGS, re.sub(r" \(\d+\)$", "", title))]
+    named = [title for title in others if names.says(names.TAGS, names.unrepeated(title))]
     maybe = [title for title in others if names.says(names.MAYBE_TAGS, title)]
     numbered = [title for title in others if names.says(names.NUMBERED_TAG, title)]
     lists = [title for title in named + maybe if holds_lists(table.columns[title])]
@@ -101,17 +101,23 @@ def _readings(table: Table, free: list[str]) -> list[list[str]]:
     if simple := [t for t in named if re.fullmatch(r"(tag|label)s?(_\d+)?", names.plain(t))]:
         named = [title for title in named if title in simple or title in lists]
     readings = [[title] for title in dict.fromkeys(named + lists)]
+    # Jira repeats the column "Labels" for each tag of a row.
+    if not lists and len(named) > 1 and len(set(map(names.unrepeated, named))) == 1:
+        return [named]
     if len(numbered) > 1 and not indicators:
         readings.append(numbered)
-    if readings:
-        is_sure = lists or any(names.plain(title).endswith("s") for title in named)
-        return readings if is_sure else readings + indicators
+    if lists or any(names.plain(title).endswith("s") for title in named):
+        return readings
     unnamed = [[title] for title in others if holds_lists(table.columns[title])]
     # Numbers such as 2,3 are lists only if nothing else is.
     worded = [[title] for [title] in unnamed if not _are_decimals(table.columns[title])]
+    if readings:
+        return readings + indicators + [one for one in worded if one[0] not in named + numbered]
     plural = [title for title in maybe if names.plain(title).endswith("s")]
     if indicators:
-        return indicators + worded + [[title] for title in plural]
+        # Two yes-or-no columns are as often features, beside a "topic".
+        rivals = plural if len(indicators[0]) > 2 else maybe
+        return indicators + worded + [[title] for title in rivals]
     return worded + [[title] for title in plural or maybe] or unnamed or _repeating(table, others)
 
 
@@ -144,7 +150,7 @@ def _indicator_readings(table: Table, words: dict[str, set[str] | None]) -> list
     if len(prefixed) > 1:
         return [prefixed]
     # One that is named or filled in unlike the others may be a feature.
-    named_alike = [title for title in binary if not re.match("(is|has)_", names.plain(title))]
+    named_alike = [title for title in binary if not names.says(names.FLAG, title)]
     yeses = {title: frozenset(YES & (words[title] or set())) for title in binary}
     usual = Counter(yeses.values()).most_common(1)[0][0]
     filled_alike = [title for title in binary if yeses[title] <= usual]

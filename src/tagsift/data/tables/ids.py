@@ -21,10 +21,13 @@ def is_named_id(title: str, column: Column) -> bool:
     if title == "#" or re.fullmatch(r"(\w+_)?(uu|gu|u)?id", names.plain(title)):
         return True
     # Other names, such as "key" and "number", need cells that bear them out.
-    is_named = any(names.says(kind, title) for kind in (names.ID, names.MAYBE_ID))
-    if not (is_named or names.says(names.UNNAMED, title)):
+    is_named = any(names.says(kind, title) for kind in (names.ID, names.MAYBE_ID, names.UNNAMED))
+    is_named = is_named or title.endswith(" #")
+    if not (is_named or names.says(names.ITEM, title)):
         return False
     cells = sample(column).to_pylist()
+    if not (is_named or all(map(str.isdecimal, cells))):
+        return False
     is_measure = any(re.fullmatch(r"-?\d+[.,]\d*[1-9]\d*", cell) for cell in cells[:50])
     is_prose = any(cell.count(" ") > 1 for cell in cells[:50])
     return len(set(cells)) > max(len(cells) / 2, min(2, len(column) - 1)) and not (
@@ -49,6 +52,16 @@ def looks_like_id(title: str, table: Table, is_alone: bool) -> bool:
         return all(len(cell) == len(cells[0]) >= 16 and cell.isalnum() for cell in cells)
     are_codes = len(set(map(len, cells))) == 1 or all(re.search(r"\d", cell) for cell in cells)
     return are_codes and len(pc.unique(column)) >= 0.99 * len(column)
+
+
+def names_a_group(title: str, table: Table, tags: list[str]) -> bool:
+    """Whether an id, such as ``shop_id``, is a category: one that many rows share."""
+    stem = re.sub(r"_?(uu|gu)?id$", "", names.plain(title))
+    # "topic_id" would give away the tags in "topic".
+    if not stem or any(names.plain(tag).startswith(stem.removesuffix("y")) for tag in tags[:1]):
+        return False
+    cells = sample(table.columns[title])
+    return 1 < len(pc.unique(cells)) <= len(cells) / 3
 
 
 def choose_id(titles: list[str], table: Table) -> str | None:

@@ -26,18 +26,24 @@ TAGS = re.compile(
 MAYBE_TAGS = re.compile(rf"(?:{_SUBJECT})(?:_(?:list|names|ids))?")
 CANDIDATES = re.compile(rf"candidates?|(?:candidate|partial|noisy)_{_TAG}")
 NUMBERED_TAG = re.compile(r"(?:tag|label|topic|category|genre)_?\d+")
+FLAG = re.compile(r"(?:is|has|was)_\w+|\w+_flag")
 ID = re.compile(r"id|uid|uuid|guid|pk|identifier|key|index|idx|row|row_(?:id|no|num|number)|no|nr")
 MAYBE_ID = re.compile(
     r"\w+_(?:id|uid|uuid|guid|key|no|nr|number|ref)|id_\w+|ref|reference|number|sku"
-    r"|(?:doc|item|ticket|record|task|user|post)id"
+    r"|(?:doc|item|ticket|record|task|user|post|pm|pmc)id|isbn|doi"
 )
+# These head ids as often as texts or counts.
+ITEM = re.compile(r"ticket|case|issue|order|record|incident|invoice|item|article|patient")
 UNNAMED = re.compile(r"unnamed_\d+|index_level_\d+|level_0")
 TEXT = re.compile(
     r"(?:\w+_)?(?:text|body|title|description|content|message|comment|summary|abstract|review"
     r"|sentence|subject|question|document|tweet|headline|utterance|caption|texto|texte)s?"
 )
 # The parts of names such as tag_sport and true_sport that are not the tag.
-TAG_PREFIX = re.compile(rf"(?:{_TAG}|topics?|genres?|candidates?)[\W_]+(?=\S)", re.IGNORECASE)
+TAG_PREFIX = re.compile(
+    rf"(?:{_TAG}|topics?|genres?|candidates?|cats(?=\.)|categor(?:y|ies))[\W_]+(?=\S)",
+    re.IGNORECASE,
+)
 TRUTH_AFFIX = re.compile(rf"^(?:{_TRUE})[\W_]+|[\W_]+(?:{_TRUE})$", re.IGNORECASE)
 
 _WORD_START = re.compile(r"(?<=[a-z])(?=[A-Z])")
@@ -61,6 +67,11 @@ def says(pattern: re.Pattern[str], name: str) -> bool:
 def same(name: str) -> str:
     """What two spellings of one column's name have in common."""
     return re.sub(r"[\s_-]+", "", unicodedata.normalize("NFKC", name).casefold())
+
+
+def unrepeated(name: str) -> str:
+    """``Labels`` for ``Labels (2)``, and for pandas' ``Labels.1``."""
+    return re.sub(r" \(\d+\)$|\.\d+$", "", name)
 
 
 def numbered(index: int) -> str:

@@ -17,6 +17,7 @@ MISSING = {
     *["", "na", "n/a", "n.a.", "nan", "nat", "null", "none", "nil", "<na>", "\\n", "missing"],
     *["?", "-", "--", "\u2013", "\u2014", ".", "#n/a", "#div/0!", "#value!", "#ref!", "#num!"],
     *["#name?", "#null!", "inf", "-inf", "+inf", "infinity", "-infinity"],
+    *["unknown", "tbd", "not available", "(null)", "(blank)", "0000-00-00", "0000-00-00 00:00:00"],
 }
 _CURRENCY = r"(?:[$€£¥₹₩]|USD|EUR|GBP|CHF)"
 _UNIT = r"(?:%|°[CF]?|kg|g|mg|km|m|cm|mm|ms|s|min|h|l|ml|Hz|V|W|kWh|kB|MB|GB)"
@@ -128,11 +129,14 @@ class NumberReader:
         may_group = self._table.separator == ";" and any("." not in other for other in words)
         if self._table.separator == "," or ("." in word and not may_group):
             return "."
-        raise InputError(
-            f"{self._table.place_of(word, title)}: the mark in {shown(word)} may be for "
-            "decimals or thousands. Save the numbers without marks for thousands, or as an Excel "
-            "workbook; or use --ignore."
+        # A feature is not worth stopping for. Semicolons come with decimal commas.
+        self.mark = "," if self._table.separator == ";" else "."
+        self._table.notes.append(
+            f"In {shown(title)}, {shown(word)} is read as {_value(word, self.mark):g}, though its "
+            "mark may be for decimals or thousands. If that is wrong, save the numbers without "
+            "marks for thousands, or use --ignore."
         )
+        return self.mark
 
     def _check_units(self, title: str, words: list[str]) -> None:
         units = {

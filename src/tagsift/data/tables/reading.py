@@ -177,7 +177,7 @@ def _is_index(tag: str) -> bool:
 def _tag_notes(roles: Roles, tags: _Tags | None) -> list[str]:
     notes = []
     if isinstance(tags, IndicatorColumns):
-        notes.append(f"Tags: one in each of the columns {quoted(roles.tags)} (--tags).")
+        notes.append(f"Tags: one in each of the columns {quoted(roles.tags, 30)} (--tags).")
     elif tags is not None:
         spellings = [part.spelling for part in tags.parts if part.spelling]
         marks = dict.fromkeys(mark for spelling in spellings for mark in spelling.separators)

@@ -14,7 +14,7 @@ from tagsift.data.features import ColumnKind
 from tagsift.data.messages import shown
 from tagsift.data.tables import names
 from tagsift.data.tables.answers import answer_words
-from tagsift.data.tables.dates import date_share, read_dates, shown_order
+from tagsift.data.tables.dates import date_share, read_dates, settle_order
 from tagsift.data.tables.numbers import MISSING, NumberReader, number_share
 from tagsift.data.tables.table import TEXT, Column, Table, as_text, is_list, is_text, sample
 
@@ -80,10 +80,9 @@ def read_records(
     """The typed columns. `conventions` settles what the cells leave open, and learns from them."""
     numeric = [title for title, kind in kinds.items() if kind == "number"]
     numbers = NumberReader(table, numeric, conventions.get(_DECIMAL_MARK))
-    dated = [table.columns[title] for title, kind in kinds.items() if kind == "date"]
-    orders = set().union(*map(shown_order, dated))
-    if len(orders) == 1:
-        conventions[_DATE_ORDER] = orders.pop()
+    dated = [title for title, kind in kinds.items() if kind == "date"]
+    if order := settle_order(table, dated, conventions.get(_DATE_ORDER)):
+        conventions[_DATE_ORDER] = order
     columns = {}
     for title, kind in kinds.items():
         if kind == "number":

@@ -11,7 +11,7 @@ from tagsift.data.messages import quoted
 from tagsift.data.options import ReadOptions
 from tagsift.data.tables import names
 from tagsift.data.tables.finding_tags import find_tags, find_truth, holds_lists
-from tagsift.data.tables.ids import choose_id, is_named_id, looks_like_id
+from tagsift.data.tables.ids import choose_id, is_named_id, looks_like_id, names_a_group
 from tagsift.data.tables.table import Table, as_text
 
 
@@ -21,7 +21,10 @@ class Roles:
     truth: list[str] = field(default_factory=list)
     id: str | None = None
     text: list[str] = field(default_factory=list)
+    # Features whose numbers are only names, such as a "shop_id".
+    categories: list[str] = field(default_factory=list)
     features: list[str] = field(default_factory=list)
+    ignored: list[str] = field(default_factory=list)
     # Columns that are not used, with the reason.
     left_out: dict[str, str] = field(default_factory=dict)
 
@@ -40,6 +43,7 @@ def find_roles(table: Table, options: ReadOptions, trained: list[str]) -> Roles:
         named["id"] = [title for title in table.columns if names.same(title) == trained_id][:1]
     taken = {title for titles in named.values() for title in titles} | set(trained)
     roles = Roles(named["tags"], named["truth"], next(iter(named["id"]), None), named["text"])
+    roles.ignored = named["ignore"]
     free = [title for title in table.columns if title not in taken]
 
     def take(titles: list[str], reason: str | None = None) -> list[str]:
@@ -65,8 +69,11 @@ def find_roles(table: Table, options: ReadOptions, trained: list[str]) -> Roles:
     if not (options.trained or table.voters):
         _check_one_row_an_item(table, [roles.id] if roles.id else named_ids, roles.tags, free)
     roles.id = roles.id or choose_id(ids, table)
-    roles.left_out |= {title: "an id" for title in ids if title != roles.id}
-    used = {*free, *roles.text}
+    ids = [title for title in ids if title != roles.id]
+    if not options.trained:
+        roles.categories = [title for title in ids if names_a_group(title, table, roles.tags)]
+    roles.left_out |= {title: "an id" for title in ids if title not in roles.categories}
+    used = {*free, *roles.text, *roles.categories}
     roles.features = [title for title in table.columns if title in used]
     return roles
 
@@ -110,7 +117,8 @@ def _check_apart(named: dict[str, list[str]], table: Table) -> None:
 
 def _names_tags(title: str) -> bool:
     """A second column of tags would give the answer away. A "price tag" would not."""
-    pattern = r"(data_)?(tag|label)s?(_(names?|ids?|list|set|text))?|\w+_(tags|labels)"
+    pattern = r"(data_)?(tag|label)s?(_(names?|ids?|list|set|text|count))?"
+    pattern += r"|\w+_(tags|labels)|(tags|labels)_\w+"
     return names.says(names.TRUTH, title) or bool(re.fullmatch(pattern, names.plain(title)))
 
 

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
 from functools import cache
 from itertools import combinations
@@ -142,8 +142,16 @@ def _recombine(separator: str, cells: set[str], known: set[str]) -> bool:
         return True
     if known:
         return len(pieces - known) < len(cells - known)
+    if _keep_their_places([item.tag for item in _items(cell, (separator,))] for cell in cells):
+        return False
     stand_alone = len(pieces & cells) > len(pieces) / 2
     return len(pieces) < len(cells) * (1 if stand_alone else 0.6)
+
+
+def _keep_their_places(lists: Iterable[list[str]]) -> bool:
+    """The parts of "web/bug" and "ios/docs" recur too, but one that is first is never second."""
+    places = {place for pieces in lists for place in enumerate(pieces)}
+    return len(places) == len({piece for _, piece in places})
 
 
 def _is_angled(cell: str) -> bool:

@@ -12,7 +12,6 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from tagsift._arrays import Array
-from tagsift.data.messages import quoted as quoted
 from tagsift.data.tables.spelling import Spelling
 
 # An Arrow array of text, numbers, booleans, times, or lists of text or numbers.

@@ -41,8 +41,14 @@ def read_parquet(content: bytes, name: str) -> Table:
         limits.check_memory(8 * sum(chunk.num_values for chunk in chunks), name)
         stored = file.read().combine_chunks()
         stored.validate(full=True)
-        codec = chunks[0].compression if chunks else None
-        return arrow_table(stored, name, "Parquet", codec if codec in _CODECS else "NONE")
+        return arrow_table(stored, name, "Parquet", codec_of(file.metadata))
+
+
+def codec_of(metadata: Any) -> str:
+    """The compression of a file, as pyarrow's writer names it."""
+    has_values = metadata.num_row_groups and metadata.num_columns
+    codec = metadata.row_group(0).column(0).compression if has_values else None
+    return codec if codec in _CODECS else "NONE"
 
 
 def read_frame(frame: Any) -> Table:

@@ -13,7 +13,8 @@ from tagsift._errors import InputError
 from tagsift._progress import track
 from tagsift.data import limits
 from tagsift.data.decoding import LINE, Text
-from tagsift.data.tables.containers.grid import HEAD_ROWS, Grid, Row, filled, find_start, read_grid
+from tagsift.data.tables.containers.grid import HEAD_ROWS, Grid, filled, read_grid
+from tagsift.data.tables.containers.header import Row, find_start
 from tagsift.data.tables.names import Expected
 from tagsift.data.tables.table import Edits, Table
 

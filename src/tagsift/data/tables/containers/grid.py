@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import chain, islice, pairwise
-from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -13,19 +12,14 @@ import pyarrow.compute as pc
 from tagsift._errors import InputError
 from tagsift.data import limits
 from tagsift.data.tables import names
+from tagsift.data.tables.containers.header import Row, find_start, is_header, is_second_header
 from tagsift.data.tables.names import Expected
 from tagsift.data.tables.table import TEXT, TEXT_LISTS, Column, as_text, unique_names
 
 HEAD_ROWS = 60
 _MANY_COLUMNS = 20
 _CHUNK_CELLS = 500_000
-_NUMBER = re.compile(r"[-+]?\d+(?:[.,]\d+)?(?:[eE][-+]?\d+)?")
 _TOTAL = re.compile(r"(?:grand )?(?:totals?|sum|summe|gesamt):?", re.IGNORECASE)
-
-
-class Row(NamedTuple):
-    position: int
-    cells: list[str]
 
 
 @dataclass
@@ -54,8 +48,11 @@ def read_grid(rows: Iterable[Row], name: str, unit: str, expected: Expected) -> 
     header = head[start].cells
     if len(header) < _MANY_COLUMNS:
         head += islice(rows, 1000)  # The first row's tags may be rare ones.
-    if _is_header(head[start:], expected):
+    if is_header(head[start:], expected):
         start += 1
+        while head[start:] and is_second_header(head[start], head[start + 2 : HEAD_ROWS]):
+            grid.notes.append(f"Skipped a second header at {unit} {head[start].position}.")
+            start += 1
     else:
         grid.notes.append("No header was found, so the columns are 'column 1', 'column 2', ...")
         width = max(len(row.cells) for row in head[start:]) if unit == "row" else len(header)
@@ -73,70 +70,20 @@ def read_grid(rows: Iterable[Row], name: str, unit: str, expected: Expected) -> 
     return grid
 
 
-def find_start(head: list[Row], expected: Expected) -> int:
-    """Which of the first rows is the header, or else the first row of data."""
-    counts = [sum(map(bool, map(str.strip, row.cells))) for row in head]
-    # A header may lack the name of an index column, and a row may have a remark beside it.
-    most = max(counts)
-    wide = next(at for at, n in enumerate(counts) if n >= max(min(most, 2), most - 1 - most // 4))
-    known = [expected.count(row.cells) for row in head[: wide + 10]]
-    names_tags = [
-        count > 1 and found > 0 and any(names.says(names.TAGS, cell) for cell in row.cells)
-        for row, count, found in zip(head, counts, known, strict=False)
-    ]
-    best = max(range(len(known)), key=lambda at: (names_tags[at], known[at]))
-    signs = [known[best] > 1, names_tags[best]]
-    if best <= wide and any(signs):
-        return best
-    # Data may hold words such as "title" too, so a row below a wide one needs more to show.
-    if best > wide and not known[wide] and sum(signs) + (counts[best] > max(counts[:best])) > 1:
-        return best
-    if len(head[0].cells) == 1 and names.same(head[0].cells[0]) in expected.given:
-        return 0
-    if not wide or _is_header(head[wide:], expected):
-        return wide
-    return next(at for at, count in enumerate(counts) if count > 1)
-
-
-def _is_header(rows: list[Row], expected: Expected) -> bool:
-    """A first row is data if its cells are like those below it."""
-    first = [cell.strip() for cell in rows[0].cells]
-    known = expected.count(first)
-    if expected.headerless or known >= 2:
-        return known >= 2
-    numbers = [cell for cell in first if _NUMBER.fullmatch(cell)]
-    # Columns may be named 0, 1, 2 or by year.
-    counting = len(numbers) > 1 and all(
-        a.isdecimal() and b.isdecimal() and len(a) < 9 and b == str(int(a) + 1)
-        for a, b in pairwise(numbers)
-    )
-    alike = 0
-    for offset, cell in enumerate(first):
-        below = [row.cells[offset].strip() for row in rows[1:] if offset < len(row.cells)]
-        if _NUMBER.fullmatch(cell) or re.fullmatch(r"\d+(, ?\d+)+", cell):
-            alike += not counting and any(text[:1].isdecimal() for text in below)
-        elif cell and not expected.count([cell]):
-            pieces = {piece for text in below for piece in _pieces(text)}
-            alike += len(_pieces(cell) & pieces) > len(_pieces(cell)) / 2
-    return not alike or (known == 1 and len(numbers) == alike)
-
-
-def _pieces(cell: str) -> set[str]:
-    return {piece.strip(" []'\"") for piece in re.split("[,;|#]", cell[:1000])} - {""}
-
-
 def _data_rows(
     rows: Iterable[Row], header: list[str], name: str, unit: str, grid: Grid
 ) -> Iterator[list[str]]:
     """The cells of each row of data, whose position is added to `grid`."""
     width = len(header)
     skipped: dict[str, list[int]] = {}
-    short = []
+    short, above = [], header
     for (position, cells), following in pairwise(chain(rows, [Row(0, [])])):
         if cells == header:
             skipped.setdefault("a repeated header", []).append(position)
-        elif not following.cells and _is_totals(cells):
+        elif not following.cells and width > 1 and _is_totals(cells):
             skipped.setdefault("the totals", []).append(position)
+        elif not following.cells and width > 2 and _is_remark(cells, above):
+            skipped.setdefault("a closing remark", []).append(position)
         elif unit == "line" and len(cells) < width and cells[0].startswith("# "):
             skipped.setdefault("a comment", []).append(position)
         else:
@@ -146,6 +93,7 @@ def _data_rows(
                     short.append(position)
                 cells = cells[:width]
             grid.positions.append(position)
+            above = cells
             yield cells
     for what, positions in skipped.items():
         grid.notes.append(f"Skipped {what} at {unit} {_first_of(positions)}.")
@@ -161,8 +109,15 @@ def _first_of(positions: list[int]) -> str:
 
 def _is_totals(cells: list[str]) -> bool:
     first, *rest = filter(None, map(str.strip, cells))
-    are_sums = all(re.fullmatch(r"[-+\d.,\s%$€£eE]+", cell) for cell in rest)
+    are_sums = all(re.fullmatch(r"[-+\d.,\s%$€£eE]+|=\w+\(.*", cell) for cell in rest)
     return bool(_TOTAL.fullmatch(first)) and are_sums
+
+
+def _is_remark(cells: list[str], above: list[str]) -> bool:
+    """Such as "Exported on Monday" or "(60 rows)", alone under a column of ids or numbers."""
+    (offset, first), *others = [(at, cell) for at, cell in enumerate(cells) if cell.strip()]
+    is_under_code = re.fullmatch(r"\S*\d\S*", "".join(above[offset : offset + 1]).strip())
+    return not others and " " in first.strip() and is_under_code is not None
 
 
 def _check_width(cells: list[str], header: list[str], where: str) -> None:

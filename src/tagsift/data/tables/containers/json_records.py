@@ -12,6 +12,7 @@ from tagsift.data.tables.containers.json_text import Document, JsonPath
 from tagsift.data.tables.table import Column, Edits, Table, column_of, text_of, unique_names
 
 _KEY = "Unnamed: 0"
+_Objects = list[dict[str, Any]]
 
 
 @dataclass
@@ -46,8 +47,11 @@ def read_json_rows(document: Document, by_line: bool) -> Table:
     columns, keys = gather(layout.records, document.name)
     if layout.rows and isinstance(layout.rows[0], str) and _KEY not in columns:
         columns = {_KEY: column_of(list(layout.rows))} | columns
+    objects = {title: _named_objects(layout.records, keys[title]) for title in keys}
+    objects = {title: rows for title, rows in objects.items() if rows}
+    columns |= {title: column_of(list(map(list, rows))) for title, rows in objects.items()}
     layout.records = []
-    render = partial(_render, forget_values(document), layout.path, keys)
+    render = partial(_render, forget_values(document), layout.path, keys, objects)
     return Table(document.name, "JSONL" if by_line else "JSON", columns, render, positions, unit)
 
 
@@ -77,6 +81,24 @@ def gather(
 def forget_values(document: Document) -> Document:
     """All that writing needs, without the parsed values, which take most of the memory."""
     return Document(document.name, document.text, [], document.starts, [])
+
+
+def _named_objects(records: list[dict[str, Any]], keys: JsonPath) -> _Objects:
+    """Each row's objects by name, if all are lists like GitHub's ``[{"name": "bug"}]``."""
+    rows = []
+    for record in records:
+        cell: Any = record
+        for key in keys:
+            cell = (cell or {}).get(key)
+        items = [] if cell is None else cell
+        if not isinstance(items, list) or not all(map(_has_name, items)):
+            return []
+        rows.append({text_of(item["name"]).strip(): item for item in items})
+    return rows if any(rows) else []
+
+
+def _has_name(item: Any) -> bool:
+    return isinstance(item, dict) and isinstance(item.get("name"), str)
 
 
 def _are_choices(cells: Iterable[Any]) -> bool:
@@ -130,11 +152,17 @@ def _render(
     document: Document,
     path: Callable[[int, JsonPath], JsonPath],
     keys: dict[str, JsonPath],
+    objects: dict[str, _Objects],
     edits: Edits,
 ) -> bytes:
+    def stored(column: str, row: int, value: Any) -> Any:
+        if column not in objects:
+            return value
+        return [objects[column][row].get(tag, {"name": tag}) for tag in value]
+
     return document.render(
         {
-            path(row, keys[column]): value
+            path(row, keys[column]): stored(column, row, value)
             for column, cells in edits.items()
             for row, value in cells.items()
         }

@@ -28,6 +28,7 @@ def _element(tag: str) -> re.Pattern[str]:
 
 
 _ROW, _CELL, _FORMULA = _element("row"), _element("c"), _element("f")
+_MERGED = re.compile(rb'mergeCell ref="([A-Z]{1,3}\d{1,7}:[A-Z]{1,3}\d{1,7})"')
 _CALCULATION_ORDER = "xl/calcChain.xml"
 _UNWRITABLE = re.compile("[\x00-\x08\x0b-\x1f\ufffe\uffff]")
 
@@ -35,6 +36,13 @@ _UNWRITABLE = re.compile("[\x00-\x08\x0b-\x1f\ufffe\uffff]")
 def has_formulas(content: bytes, title: str, name: str) -> bool:
     with archives.open_zip(content, name) as book:
         return re.search(rb"<(?:\w+:)?f[\s>/]", book.read(_sheet_part(book, title))) is not None
+
+
+def merged_ranges(content: bytes, title: str, name: str) -> list[str]:
+    """Such as ``B2:B5``. openpyxl gives none for a sheet that it reads row by row."""
+    with archives.open_zip(content, name) as book:
+        found = _MERGED.findall(book.read(_sheet_part(book, title)))
+    return [reference.decode("ascii") for reference in found]
 
 
 def render_sheet(

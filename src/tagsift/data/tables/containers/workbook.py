@@ -14,8 +14,9 @@ from tagsift._errors import InputError
 from tagsift.data import archives
 from tagsift.data.messages import naming_damage, quoted
 from tagsift.data.tables import names
-from tagsift.data.tables.containers.grid import HEAD_ROWS, Row, filled, find_start, read_grid
-from tagsift.data.tables.containers.sheet_xml import has_formulas, render_sheet
+from tagsift.data.tables.containers.grid import HEAD_ROWS, Grid, filled, read_grid
+from tagsift.data.tables.containers.header import Row, find_start
+from tagsift.data.tables.containers.sheet_xml import has_formulas, merged_ranges, render_sheet
 from tagsift.data.tables.names import Expected
 from tagsift.data.tables.table import Table, text_of
 
@@ -38,6 +39,7 @@ def read_workbook(content: bytes, name: str, expected: Expected) -> Table:
             if has_formulas(content, sheet.title, name):
                 formulas = open_book(io.BytesIO(content))[sheet.title]
             grid = read_grid(_rows(sheet, formulas), name, "row", expected)
+            grid.notes += _merged_notes(merged_ranges(content, sheet.title, name), grid)
             if len(book.worksheets) > 1:
                 grid.notes.insert(0, f"Read the sheet {sheet.title!r} (--tags 'SHEET!COLUMN').")
     render = partial(render_sheet, content, name, sheet.title, grid.offsets, grid.positions)
@@ -54,13 +56,15 @@ def _choose_sheet(sheets: list[Any], name: str, expected: Expected) -> Any:
 
     def merit(sheet: Any) -> tuple[bool, ...]:
         head = list(islice(filled(_rows(sheet)), HEAD_ROWS))
-        header = head[find_start(head, expected)].cells if head else []
+        rows = head[find_start(head, expected) :] if head else []
+        header = rows[0].cells if rows else []
         is_table = len(head) > 1 and sum(map(bool, header)) > 1
         has_given = any(names.same(cell) in expected.given for cell in header)
         has_tags = any(names.says(names.TAGS, cell) for cell in header)
         known = expected.count(header)
         visible = sheet.sheet_state == "visible"
-        return has_given, is_table, known > 1, has_tags, known > 0, visible, bool(head)
+        is_data = is_table and not _is_glossary(rows)
+        return has_given, is_data, is_table, known > 1, has_tags, known > 0, visible, bool(head)
 
     merits = [merit(sheet) for sheet in sheets]
     best = [sheet for sheet, found in zip(sheets, merits, strict=True) if found == max(merits)]
@@ -70,6 +74,33 @@ def _choose_sheet(sheets: list[Any], name: str, expected: Expected) -> Any:
             f"Choose one with --tags '{best[0].title}!COLUMN', or save it as a file of its own."
         )
     return best[0]
+
+
+def _is_glossary(rows: list[Row]) -> bool:
+    """Whether a sheet explains the tags: it starts with a column of them, each alone and once."""
+    header, *body = rows
+    for offset in [at for at, title in enumerate(header.cells) if title][:2]:
+        if names.says(names.TAGS, header.cells[offset]):
+            tags = ["".join(row.cells[offset : offset + 1]) for row in body]
+            is_first = not any(names.says(names.TEXT, title) for title in header.cells[:offset])
+            return (
+                is_first and len(set(tags)) == len(tags) and not re.search("[,;|]", "".join(tags))
+            )
+    return False
+
+
+def _merged_notes(ranges: list[str], grid: Grid) -> list[str]:
+    """A cell that is merged down over several rows holds its value in the first alone."""
+    from openpyxl.utils.cell import range_boundaries
+
+    rows = set(grid.positions)
+    spans = {reference: range_boundaries(reference)[1::2] for reference in ranges}
+    tall = [cells for cells, (top, end) in spans.items() if top != end and {top, end} <= rows]
+    note = (
+        f"The merged cells {quoted(tall, 3)} count for their first row only. Unmerge and fill "
+        "them if they hold for every row."
+    )
+    return [note] if tall else []
 
 
 def _rows(sheet: Any, formulas: Any = None) -> Iterator[Row]:

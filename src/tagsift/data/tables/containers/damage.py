@@ -1,1 +1,0 @@
-from tagsift.data.messages import naming_damage as naming_damage

@@ -1,0 +1,94 @@
+"""Which of the first rows of a grid is the header, if any is."""
+
+import re
+from itertools import pairwise
+from typing import NamedTuple
+
+from tagsift.data.tables import names
+from tagsift.data.tables.answers import NO, YES
+from tagsift.data.tables.names import Expected
+from tagsift.data.tables.numbers import MISSING
+
+_NUMBER = re.compile(r"[-+]?\d+(?:[.,]\d+)?(?:[eE][-+]?\d+)?")
+_AMOUNT = re.compile(r"\W*\d[\d.,]*+\D*")
+_FEWEST_ROWS_BELOW = 8
+
+
+class Row(NamedTuple):
+    position: int
+    cells: list[str]
+
+
+def find_start(head: list[Row], expected: Expected) -> int:
+    """Which of the first rows is the header, or else the first row of data."""
+    counts = [sum(map(bool, map(str.strip, row.cells))) for row in head]
+    # A header may lack the name of an index column, and a row may have a remark beside it.
+    most = max(counts)
+    wide = next(at for at, n in enumerate(counts) if n >= max(min(most, 2), most - 1 - most // 4))
+    known = [expected.count(row.cells) for row in head[: wide + 10]]
+    names_tags = [
+        count > 1 and found > 0 and any(names.says(names.TAGS, cell) for cell in row.cells)
+        for row, count, found in zip(head, counts, known, strict=False)
+    ]
+    best = max(range(len(known)), key=lambda at: (names_tags[at], known[at]))
+    signs = [known[best] > 1, names_tags[best]]
+    if best <= wide and any(signs):
+        return best
+    # Data may hold words such as "title" too, so a row below a wide one needs more to show.
+    if best > wide and not known[wide] and sum(signs) + (counts[best] > max(counts[:best])) > 1:
+        return best
+    if len(head[0].cells) == 1 and names.same(head[0].cells[0]) in expected.given:
+        return 0
+    if not wide or is_header(head[wide:], expected):
+        return wide
+    return next(at for at, count in enumerate(counts) if count > 1)
+
+
+def is_header(rows: list[Row], expected: Expected) -> bool:
+    """A first row is data if its cells are like those below it."""
+    first = [cell.strip() for cell in rows[0].cells]
+    known = expected.count(first)
+    if expected.headerless or known >= 2:
+        return known >= 2
+    numbers = [cell for cell in first if _NUMBER.fullmatch(cell)]
+    # Columns may be named 0, 1, 2 or by year.
+    counting = len(numbers) > 1 and all(
+        a.isdecimal() and b.isdecimal() and len(a) < 9 and b == str(int(a) + 1)
+        for a, b in pairwise(numbers)
+    )
+    alike = 0
+    for offset, cell in enumerate(first):
+        below = [row.cells[offset].strip() for row in rows[1:] if offset < len(row.cells)]
+        if _NUMBER.fullmatch(cell) or re.fullmatch(r"\d+(, ?\d+)+", cell):
+            alike += not counting and any(text[:1].isdecimal() for text in below)
+        elif cell and not expected.count([cell]):
+            pieces = {piece for text in below for piece in _pieces(text)}
+            alike += len(_pieces(cell) & pieces) > len(_pieces(cell)) / 2
+    return not alike or (known == 1 and len(numbers) == alike)
+
+
+def _pieces(cell: str) -> set[str]:
+    return {piece.strip(" []'\"") for piece in re.split("[,;|#]", cell[:1000])} - {""}
+
+
+def is_second_header(row: Row, below: list[Row]) -> bool:
+    """Whether a row gives units or questions: it has words wherever those `below` have values."""
+    if row.cells[0].startswith('{"ImportId"'):  # Qualtrics
+        return True
+    words = []
+    for offset, cell in enumerate(map(str.strip, row.cells)):
+        if _is_value(cell):
+            return False
+        cells = [other.cells[offset].strip() for other in below if offset < len(other.cells)]
+        cells = [other for other in cells if other.casefold() not in MISSING]
+        is_of_values = len(cells) >= _FEWEST_ROWS_BELOW and all(map(_is_value, cells))
+        if is_of_values and cell.casefold() not in MISSING:
+            words.append(cell)
+    # One word alone may be a slip in a row of data, and so may "12 kg".
+    if any(" " in word and names.says(names.MAYBE_ID, word) for word in words):
+        return True
+    return len(words) > 1 and not any(map(_AMOUNT.fullmatch, words))
+
+
+def _is_value(cell: str) -> bool:
+    return bool(cell) and (cell.casefold() in YES | NO or _NUMBER.fullmatch(cell) is not None)
