@@ -29,6 +29,7 @@ def render_report(
     judgement: Judgement,
     *,
     name: str | None = None,
+    in_parts: bool = False,
 ) -> str:
     """The page. `data` and `judgement` may be a sample of the rows that the others describe."""
     review = review_data(data, judgement)
@@ -39,6 +40,8 @@ def render_report(
     template = _environment().get_template("report.html")
     return template.render(
         name=name or (data.input_paths[0].name if data.input_paths else None),
+        tags_file="the folder tags" if in_parts else "tags.csv",
+        suggestions_file="the folder suggestions" if in_parts else "suggestions.csv",
         version=__version__,
         summary=summary,
         words=words,

@@ -75,7 +75,7 @@ def audit_folder(
         )
         data, shown = excerpts.join(totals.excerpts, source.heading)
         name = source.folder.path.resolve().name
-        page = render_report(summary, totals.counts, by_tag, data, shown, name=name)
+        page = render_report(summary, totals.counts, by_tag, data, shown, name=name, in_parts=True)
         outputs.write_report(page, stage)
         save_model(model, stage / MODEL)
         companions = _copy_tag_names(source, stage, out)

@@ -25,9 +25,9 @@ from tagsift.data.tables.cleaned import TableSource
 from tagsift.data.tables.containers.columnar import arrow_table
 from tagsift.data.tables.feature_columns import Features, match_trained, trained_features
 from tagsift.data.tables.finding_tags import are_indicators, tag_names
+from tagsift.data.tables.ids import read_ids
 from tagsift.data.tables.indicator_columns import IndicatorColumns
 from tagsift.data.tables.list_columns import ListColumns
-from tagsift.data.tables.reading import read_ids
 from tagsift.data.tables.roles import Roles, find_roles
 from tagsift.data.tables.spelling import Spelling
 from tagsift.data.tables.table import Table

@@ -15,8 +15,7 @@ from tagsift._errors import InputError
 from tagsift._progress import track
 from tagsift.data import limits
 from tagsift.data.folders.parts import Part, PartFile, codec_of
-from tagsift.data.tables.containers.damage import naming_damage
-from tagsift.data.tables.table import quoted
+from tagsift.data.messages import naming_damage, quoted
 from tagsift.data.tables.vocabulary import natural_order
 
 # Row groups are joined into a part up to these sizes. One that is larger is a part by itself.

@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from tagsift._errors import InputError
-from tagsift.data.tables.containers.damage import naming_damage
+from tagsift.data.messages import naming_damage
 
 _CODECS = {"SNAPPY", "GZIP", "BROTLI", "ZSTD", "LZ4"}
 
