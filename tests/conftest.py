@@ -17,8 +17,12 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 NO_SHARED_DATA = "needs the public data sets in ../shared/data"
-# scikit-learn skips its check of predict_proba for an estimator that has none.
-ALLOWED_SKIPS = (NO_SHARED_DATA, "does not have a predict_proba method.")
+ALLOWED_SKIPS = (
+    NO_SHARED_DATA,
+    # Two of scikit-learn's checks skip where they do not apply.
+    "does not have a predict_proba method.",
+    "not checking array_api input",
+)
 
 
 def pytest_addoption(parser):
