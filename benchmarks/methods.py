@@ -13,13 +13,13 @@ from benchmarks.cases import CASES, load_case, parser
 from tagsift import Dataset
 from tagsift._files import staged_folder
 from tagsift.cli._terminal import plain_failures, tell
-from tagsift.experiments import outputs
 from tagsift.experiments.cells import Cell, Problem
-from tagsift.experiments.comparison import Comparison
-from tagsift.experiments.grid import Runner
 from tagsift.experiments.planning import make_contenders
+from tagsift.experiments.reporting import outputs
+from tagsift.experiments.reporting.comparison import Comparison
+from tagsift.experiments.reporting.tables import Figure, Table
+from tagsift.experiments.running.grid import Runner
 from tagsift.experiments.significance import rank
-from tagsift.experiments.tables import Figure, Table
 from tagsift.methods.registry import METHODS
 
 

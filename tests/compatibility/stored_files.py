@@ -20,7 +20,7 @@ from sklearn.linear_model import LogisticRegression
 import tagsift
 from tagsift.auditing.verdict_files import FORMAT_NAME, FORMAT_VERSION
 from tagsift.auditing.verdicts import read_verified
-from tagsift.experiments.store import CellStore
+from tagsift.experiments.running.store import CellStore
 from tagsift.methods.registry import METHODS
 from tests.compatibility import samples
 from tests.tiny_encoder import write_encoder

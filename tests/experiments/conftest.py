@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 
 from tagsift import Dataset
-from tagsift.experiments import grid, worker
 from tagsift.experiments.cells import Outcome, Problem
-from tagsift.experiments.checksums import CodeReader
-from tagsift.experiments.processes import Answer
+from tagsift.experiments.running import grid, worker
+from tagsift.experiments.running.checksums import CodeReader
+from tagsift.experiments.running.processes import Answer
 from tests.problems import over_tagged
 
 

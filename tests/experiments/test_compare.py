@@ -4,8 +4,8 @@ import pytest
 
 from tagsift import Dataset, evaluate
 from tagsift.cli.compare import _sweeps
-from tagsift.experiments import comparison
 from tagsift.experiments.planning import make_contenders
+from tagsift.experiments.reporting import comparison
 from tests.experiments.estimators import Ridge
 from tests.problems import over_tagged
 

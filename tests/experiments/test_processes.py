@@ -13,7 +13,7 @@ import pytest
 from tagsift import InputError
 from tagsift._cluster import connect
 from tagsift.experiments.cells import Cell, Contender
-from tagsift.experiments.grid import Runner
+from tagsift.experiments.running.grid import Runner
 from tagsift.experiments.scoring import score_fold
 from tests.experiments.estimators import Ridge
 

@@ -2,7 +2,7 @@ from dataclasses import replace
 
 from benchmarks.methods import ranking
 from tagsift.experiments.cells import Cell, Contender, Outcome
-from tagsift.experiments.comparison import Comparison
+from tagsift.experiments.reporting.comparison import Comparison
 
 
 def done(precision, seconds):

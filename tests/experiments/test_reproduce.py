@@ -5,10 +5,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from tagsift.experiments import public_sets
 from tagsift.experiments.cells import Contender
-from tagsift.experiments.published import Row, particle_sets, particle_wins, read_paper
-from tagsift.experiments.reproduction import PAPERS_THRESHOLD, SWEPT_METHOD
+from tagsift.experiments.papers import public_sets
+from tagsift.experiments.papers.published import Row, particle_sets, particle_wins, read_paper
+from tagsift.experiments.papers.reproduction import PAPERS_THRESHOLD, SWEPT_METHOD
 from tagsift.methods.registry import METHODS, make_method
 from tests.experiments.estimators import Ridge
 from tests.problems import over_tagged

@@ -10,10 +10,10 @@ import pytest
 from scipy import sparse
 
 from tagsift import InputError, TagsiftWarning
-from tagsift.experiments import checksums
 from tagsift.experiments.cells import Cell, Contender, Outcome
-from tagsift.experiments.grid import Runner
-from tagsift.experiments.store import CellStore
+from tagsift.experiments.running import checksums
+from tagsift.experiments.running.grid import Runner
+from tagsift.experiments.running.store import CellStore
 
 RIDGE = Contender("tests.experiments.estimators:Ridge")
 

@@ -1,7 +1,7 @@
 import csv
 
 from tagsift.experiments.measures import Estimate
-from tagsift.experiments.tables import Table, with_best
+from tagsift.experiments.reporting.tables import Table, with_best
 
 VALUES = [Estimate(0.2501, 0.01), Estimate(0.2499, 0.02), Estimate(0.4, 0.0), "timed out"]
 TABLE = Table(

@@ -66,11 +66,11 @@ def compare(
     Each finished cell is stored in DIR. Run the same command again to resume.
     """
     from tagsift._files import staged_folder
-    from tagsift.experiments import outputs
     from tagsift.experiments.cells import Cell
-    from tagsift.experiments.comparison import Comparison
-    from tagsift.experiments.grid import Runner
     from tagsift.experiments.planning import make_contenders, make_problems
+    from tagsift.experiments.reporting import outputs
+    from tagsift.experiments.reporting.comparison import Comparison
+    from tagsift.experiments.running.grid import Runner
 
     runner = Runner(out / outputs.CELLS, time_limit, jobs, scheduler, tell)
     levels = list(dict.fromkeys(map(_level, split_commas(candidates)))) or [None]

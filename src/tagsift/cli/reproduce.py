@@ -43,10 +43,10 @@ def reproduce(
     Each finished cell is stored under --out. Run the same command again to resume.
     """
     from tagsift._files import staged_folder
-    from tagsift.experiments import outputs
-    from tagsift.experiments.grid import Runner
-    from tagsift.experiments.reproduction import plan_reproduction
-    from tagsift.experiments.reproduction_report import ReproductionReport
+    from tagsift.experiments.papers.report import ReproductionReport
+    from tagsift.experiments.papers.reproduction import plan_reproduction
+    from tagsift.experiments.reporting import outputs
+    from tagsift.experiments.running.grid import Runner
 
     runner = Runner(out / outputs.CELLS, time_limit, jobs, scheduler, tell)
     plan = plan_reproduction(paper.value, data, split_commas(sets), split_commas(methods), seed)

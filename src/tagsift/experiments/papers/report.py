@@ -4,16 +4,19 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any
 
-from tagsift.experiments import outputs
 from tagsift.experiments.cells import Cell, Results
-from tagsift.experiments.comparability import INCOMPARABLE_METHODS, OF_METHODS, why_not_comparable
 from tagsift.experiments.measures import MEASURES, METRICS, Estimate
-from tagsift.experiments.plots import plot_lines
+from tagsift.experiments.papers.comparability import (
+    INCOMPARABLE_METHODS,
+    OF_METHODS,
+    why_not_comparable,
+)
+from tagsift.experiments.papers.published import Row, particle_sets, particle_wins
+from tagsift.experiments.papers.reproduction import PAPERS_THRESHOLD, SWEPT_METHOD, Reproduction
 from tagsift.experiments.protocol import tags_per_row
-from tagsift.experiments.published import Row, particle_sets, particle_wins
-from tagsift.experiments.reproduction import PAPERS_THRESHOLD, SWEPT_METHOD, Reproduction
-from tagsift.experiments.significance import LEVEL, tally
-from tagsift.experiments.tables import (
+from tagsift.experiments.reporting import outputs
+from tagsift.experiments.reporting.plots import plot_lines
+from tagsift.experiments.reporting.tables import (
     Entry,
     Figure,
     Table,
@@ -22,6 +25,7 @@ from tagsift.experiments.tables import (
     with_best,
     write_text,
 )
+from tagsift.experiments.significance import LEVEL, tally
 
 _MARK = "†"
 

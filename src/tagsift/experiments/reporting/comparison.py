@@ -9,12 +9,11 @@ from typing import Any
 
 import numpy as np
 
-from tagsift.experiments import outputs
 from tagsift.experiments.cells import Cell, Contender, Results
 from tagsift.experiments.measures import MEASURES, METRICS, Estimate
-from tagsift.experiments.plots import plot_critical_difference, plot_lines
-from tagsift.experiments.significance import LEVEL, Friedman, friedman, rank, tally
-from tagsift.experiments.tables import (
+from tagsift.experiments.reporting import outputs
+from tagsift.experiments.reporting.plots import plot_critical_difference, plot_lines
+from tagsift.experiments.reporting.tables import (
     Entry,
     Figure,
     Table,
@@ -23,6 +22,7 @@ from tagsift.experiments.tables import (
     write_csv,
     write_text,
 )
+from tagsift.experiments.significance import LEVEL, Friedman, friedman, rank, tally
 
 # The measures that get plots, a Friedman test and a place in the summary.
 _MAIN = ["average_precision", *list(METRICS)[:-1], "verdict_f1", "confidence_auc"]

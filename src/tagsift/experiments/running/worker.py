@@ -18,7 +18,7 @@ from tagsift._errors import InputError, MissingExtraError
 
 if TYPE_CHECKING:
     from tagsift.experiments.cells import Cell
-    from tagsift.experiments.checksums import CodeReader
+    from tagsift.experiments.running.checksums import CodeReader
 
 
 def serve() -> None:
@@ -28,7 +28,7 @@ def serve() -> None:
     answers = os.fdopen(os.dup(sys.stdout.fileno()), "wb")
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
 
-    from tagsift.experiments.checksums import CodeReader
+    from tagsift.experiments.running.checksums import CodeReader
 
     code = CodeReader()
     while True:
@@ -45,8 +45,8 @@ def serve() -> None:
 
 
 def _answers(cell: "Cell", code: "CodeReader") -> Iterator[tuple[str, Any]]:
+    from tagsift.experiments.running.warm_up import warm_up
     from tagsift.experiments.scoring import score_fold
-    from tagsift.experiments.warm_up import warm_up
 
     problem = cell.problem
     try:

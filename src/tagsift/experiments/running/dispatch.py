@@ -10,7 +10,7 @@ from joblib import cpu_count
 from tagsift._cluster import connect
 from tagsift._errors import InputError, TagsiftWarning
 from tagsift.experiments.cells import Cell, Contender, Outcome, Problem
-from tagsift.experiments.processes import Answer, Orders, WorkerPool
+from tagsift.experiments.running.processes import Answer, Orders, WorkerPool
 
 Answers: TypeAlias = Generator[tuple[Cell, Answer], None, None]
 

@@ -1,9 +1,9 @@
 """Why some measured figures cannot be set against the published ones."""
 
 from tagsift.data.dataset import Dataset
+from tagsift.experiments.papers.public_sets import SETS
+from tagsift.experiments.papers.published import Paper, Row, particle_sets
 from tagsift.experiments.protocol import tags_per_row
-from tagsift.experiments.public_sets import SETS
-from tagsift.experiments.published import Paper, Row, particle_sets
 
 _BEYOND_TRUTH = (
     "The best published {} is far beyond that of a kernel ridge model trained on the true "

@@ -9,7 +9,7 @@ from tagsift._errors import InputError
 from tagsift._files import refuse_overwriting, staged_folder
 from tagsift.experiments.cells import Cell, Outcome, Results
 from tagsift.experiments.measures import MEASURES, Estimate, by_fold
-from tagsift.experiments.tables import bullets, write_csv
+from tagsift.experiments.reporting.tables import bullets, write_csv
 
 CELLS, TABLES, PLOTS, SUMMARY = "cells", "tables", "plots", "summary.md"
 _RESULTS, _FOLDS = "results.csv", "folds.csv"

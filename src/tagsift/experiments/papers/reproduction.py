@@ -6,9 +6,9 @@ from pathlib import Path
 
 from tagsift._errors import InputError
 from tagsift.experiments.cells import Cell, Contender, Problem
+from tagsift.experiments.papers.public_sets import SETS, Found, find_sets
+from tagsift.experiments.papers.published import Paper, Row, read_paper
 from tagsift.experiments.protocol import assign_folds, with_false_tags
-from tagsift.experiments.public_sets import SETS, Found, find_sets
-from tagsift.experiments.published import Paper, Row, read_paper
 
 FOLDS = 5
 # PARTICLE's Figure 2 sweeps the threshold of this variant. Its tables use 0.9, the default.

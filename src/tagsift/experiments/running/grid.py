@@ -13,10 +13,10 @@ from typing import Any
 from tagsift._errors import InputError, TagsiftWarning
 from tagsift._progress import track
 from tagsift.experiments.cells import Cell, Outcome
-from tagsift.experiments.checksums import CodeReader, data_checksum
-from tagsift.experiments.dispatch import Answers, run_here, run_on_cluster
-from tagsift.experiments.processes import Orders
-from tagsift.experiments.store import CellStore
+from tagsift.experiments.running.checksums import CodeReader, data_checksum
+from tagsift.experiments.running.dispatch import Answers, run_here, run_on_cluster
+from tagsift.experiments.running.processes import Orders
+from tagsift.experiments.running.store import CellStore
 
 
 @dataclass(frozen=True)

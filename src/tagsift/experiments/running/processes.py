@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 import psutil
 
 from tagsift.experiments.cells import Cell, Outcome
-from tagsift.experiments.guard import kill_tree
+from tagsift.experiments.running.guard import kill_tree
 
 _ONE_THREAD = {
     f"{library}_THREADS": "1"
@@ -143,7 +143,7 @@ class _Worker:
 
 def _start(module: str, *arguments: str, **pipes: Any) -> Any:
     # -P keeps a user's random.py or numpy.py in the current folder from shadowing the real one.
-    command = [sys.executable, "-P", "-m", f"tagsift.experiments.{module}", *arguments]
+    command = [sys.executable, "-P", "-m", f"{__package__}.{module}", *arguments]
     environment = os.environ | _ONE_THREAD | {"PYTHONPATH": os.pathsep.join(sys.path)}
     return subprocess.Popen(command, stdin=subprocess.PIPE, env=environment, **pipes)
 

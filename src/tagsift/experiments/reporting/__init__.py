@@ -1,0 +1,1 @@
+"""The tables, plots and files that show the results of cells."""
