@@ -241,4 +241,5 @@ def fit_svms(
     weights = np.zeros((len(signs), X.n_features + 1))
     if start is not None:
         weights[:] = start
-    return weights, *_fit_all(X, signs, tolerance, weights)
+    accuracy, converged = _fit_all(X, signs, tolerance, weights)
+    return weights, accuracy, converged
