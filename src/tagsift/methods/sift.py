@@ -178,7 +178,7 @@ class Sift(Tagger):
         check_jobs(self.n_jobs)
         check_seed(self.random_state)
         names, X, y, *others = aligned(X, y, *evidence)
-        vars(self).pop("feature_names_in_", None)
+        self.__dict__.pop("feature_names_in_", None)
         self.n_features_in_ = X.shape[1]
         self._name_labels(y.shape[1], names)
         return RowsOnDask.of(partial(_checked_chunk, self.label_names_), X, y, *others)
