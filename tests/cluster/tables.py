@@ -10,7 +10,7 @@ import pyarrow.parquet as pq
 from tests.problems import over_tagged
 
 NAMES = np.array(["cat", "dog", "eel", "fox"])
-QUICK = ["--param", "n_centres=60", "--param", "sample_size=400"]
+QUICK = ["--param", "n_centers=60", "--param", "sample_size=400"]
 
 
 def animals(n_rows=1200):

@@ -27,7 +27,7 @@ def _one_thread():
 
 
 def sift(**changes):
-    return Sift(**{"n_centres": 60, "sample_size": 400, "random_state": 0} | changes)
+    return Sift(**{"n_centers": 60, "sample_size": 400, "random_state": 0} | changes)
 
 
 def csr_blocks(array, chunks):

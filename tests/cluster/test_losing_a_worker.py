@@ -18,7 +18,7 @@ BLOCK, N_BLOCKS = 500, 24
 
 
 def sift():
-    return Sift(n_centres=100, sample_size=1500, random_state=0)
+    return Sift(n_centers=100, sample_size=1500, random_state=0)
 
 
 @pytest.fixture(scope="module")

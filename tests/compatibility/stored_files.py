@@ -114,7 +114,7 @@ def write_model(method, X=None, **parameters):
 def write_wide_sift():
     X = samples.arrays()[0]
     wide = (X @ np.random.default_rng(0).normal(size=(X.shape[1], 40))).clip(0).round(1)
-    expected = write_model("sift", wide, n_centres=10)
+    expected = write_model("sift", wide, n_centers=10)
     assert tagsift.load_model(MODEL).predictor_.linear_weights is not None
     return expected
 

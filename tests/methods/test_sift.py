@@ -5,13 +5,14 @@ import pandas as pd
 import pytest
 from scipy import sparse
 
-from tagsift import InputError, Sift, TagsiftWarning, metrics
+from tagsift import Dataset, InputError, Sift, TagsiftWarning, metrics
+from tagsift.methods.fitting import fit_dataset
 from tagsift.solvers.sift import judge, rows, training
 from tests.problems import over_tagged
 
 
 def fit(X, candidates, **evidence):
-    return Sift(n_centres=100, random_state=0).fit(X, candidates, **evidence)
+    return Sift(n_centers=100, random_state=0).fit(X, candidates, **evidence)
 
 
 def dropped(model, candidates):
@@ -42,8 +43,8 @@ def test_confidences_and_predictions_are_probabilities(problem):
     assert metrics.calibration_error(truth_new, everything, model.predict_proba(X_new)) < 0.05
 
 
-@pytest.mark.parametrize("n_centres", [50, 200])
-def test_a_rows_tag_does_not_vouch_for_itself(monkeypatch, n_centres):
+@pytest.mark.parametrize("n_centers", [50, 200])
+def test_a_rows_tag_does_not_vouch_for_itself(monkeypatch, n_centers):
     X, candidates, _ = over_tagged(n_rows=200, n_features=300, noise=0.02, spread=1.0)
     seen = []
 
@@ -52,7 +53,7 @@ def test_a_rows_tag_does_not_vouch_for_itself(monkeypatch, n_centres):
         return judge.fit_judge(sample, scores, *rest)
 
     monkeypatch.setattr(training, "fit_judge", record)
-    model = Sift(n_centres=n_centres, random_state=0).fit(X, candidates)
+    model = Sift(n_centers=n_centers, random_state=0).fit(X, candidates)
     changes = []
     for row, tag in np.argwhere(candidates == 0)[:8]:
         added = candidates.copy()
@@ -98,6 +99,13 @@ def test_a_rare_tag_is_unsure_and_named(problem):
     assert len(caught) == 1
     assert model.unsure_[:4, -1].all()
     assert dropped(model, table.to_numpy())[:, :-1].any()
+
+
+def test_the_warning_uses_a_data_sets_names(problem):
+    X, candidates, _ = problem
+    data = Dataset(X, np.c_[candidates, np.arange(len(X)) < 4], label_names=list("abcdefg"))
+    with pytest.warns(TagsiftWarning, match="unsure: 'g'"):
+        fit_dataset(Sift(n_centers=100), data)
 
 
 @pytest.mark.parametrize("container", [np.asarray, sparse.csr_array])
@@ -223,7 +231,7 @@ def test_rare_words_are_learnt_beyond_the_centres():
 @pytest.mark.parametrize("sample_size", [300, 50_000])
 def test_chunks_and_threads_do_not_change_the_result(problem, monkeypatch, sample_size):
     X, candidates, _ = problem
-    model = Sift(n_centres=100, sample_size=sample_size, random_state=0)
+    model = Sift(n_centers=100, sample_size=sample_size, random_state=0)
     whole = model.fit(X, candidates).confidence_, model.predict_proba(X)
     monkeypatch.setattr(rows, "_CELLS_A_CHUNK", 130_000)
     model.set_params(n_jobs=2).fit(X, candidates)

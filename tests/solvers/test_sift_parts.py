@@ -22,7 +22,7 @@ def rng():
 def test_whitened_features_reproduce_the_kernel(rng):
     X = rng.normal(size=(40, 5))
     points = fit_sphere(X)(X)
-    kernel = fit_kernel_map(points, 40, np.random.RandomState(0))
+    kernel = fit_kernel_map(points, 40, rng)
     features = (kernel(points) + kernel.mean) @ kernel.whitening()
     distance = cdist(points, points, "sqeuclidean")
     distance /= distance.mean()

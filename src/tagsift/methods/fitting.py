@@ -46,6 +46,8 @@ def fit_dataset(model: Any, data: Dataset, verified: Matrix | None = None) -> An
         candidates = (candidates + verified > 0).astype(candidates.dtype)
     if data.votes is not None and has_fit_parameter(model, "votes"):
         evidence |= {"votes": data.votes, "voters": data.voters}
+    if has_fit_parameter(model, "label_names"):
+        evidence["label_names"] = data.label_names
     model.fit(data.X, candidates, **evidence)
     model.label_names_ = list(data.label_names)
     model.featuriser_ = data.featuriser

@@ -1,7 +1,7 @@
 """Sift, the default method. Its mathematics is in `tagsift.solvers.sift`."""
 
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any, Self
 
@@ -43,7 +43,7 @@ class Sift(Tagger):
 
     Parameters
     ----------
-    n_centres : int, optional
+    n_centers : int, optional
         The centres of the kernel map. By default 500 to 1,000, growing with the rows.
     sample_size : int, default=50000
         The most rows from which the settings and the noise are learnt. The kernel regression and
@@ -86,18 +86,25 @@ class Sift(Tagger):
     def __init__(
         self,
         *,
-        n_centres: int | None = None,
+        n_centers: int | None = None,
         sample_size: int = 50_000,
         random_state: int | np.random.RandomState | None = None,
         n_jobs: int | None = None,
     ) -> None:
-        self.n_centres = n_centres
+        self.n_centers = n_centers
         self.sample_size = sample_size
         self.random_state = random_state
         self.n_jobs = n_jobs
 
     def fit(
-        self, X: Any, y: Any, verified: Any = None, votes: Any = None, voters: Any = None
+        self,
+        X: Any,
+        y: Any,
+        verified: Any = None,
+        *,
+        votes: Any = None,
+        voters: Any = None,
+        label_names: Sequence[str] | None = None,
     ) -> Self:
         """Learn from rows and their candidate tags.
 
@@ -114,15 +121,21 @@ class Sift(Tagger):
             How many labellers gave each tag.
         voters : array of shape (n_rows,), optional
             How many labellers saw each row. By default, the row's highest count of votes.
+        label_names : sequence of str, optional
+            Names for the columns of `y`, where it carries none.
         """
-        if self.n_centres is not None:
-            check_number(self.n_centres, "n_centres", low=1, integer=True)
+        if self.n_centers is not None:
+            check_number(self.n_centers, "n_centers", low=1, integer=True)
         check_number(self.sample_size, "sample_size", low=100, integer=True)
         read = self._rows_on_dask if is_dask(X) and y is not None else self._rows_in_memory
         rows = read(X, y, verified, votes, voters)
         _check_tags_fit(rows.shape[2])
-        rng = check_random_state(self.random_state)
-        fit = train(rows, self.n_centres, self.sample_size, rng, self.n_jobs)
+        if label_names is not None:
+            if len(label_names) != rows.shape[2]:
+                raise InputError(f"There are {len(label_names)} names for {rows.shape[2]} labels.")
+            self.label_names_ = [str(name) for name in label_names]
+        seed = check_random_state(self.random_state).randint(2**31 - 1)
+        fit = train(rows, self.n_centers, self.sample_size, seed, self.n_jobs)
 
         self.predictor_ = fit.predictor
         self.always_tagged_ = fit.always_tagged
@@ -130,8 +143,8 @@ class Sift(Tagger):
         keep_sparse = sparse.issparse(y._meta if is_dask(y) else y)
         per_row = {name: rows.spread(matrix) for name, matrix in fit.per_row.items()}
         self.confidence_ = _as_given(per_row["confidence"], np.float32, keep_sparse)
-        self.credible_labels_ = _as_given(per_row["credible"], np.int8, keep_sparse)
-        self.unsure_ = _as_given(per_row["unsure"], np.int8, keep_sparse)
+        self.credible_labels_ = _as_given(per_row["credible"], np.int32, keep_sparse)
+        self.unsure_ = _as_given(per_row["unsure"], np.int32, keep_sparse)
         self.suggestions_ = per_row["suggestions"]
         self._warn_of_thin_evidence(fit)
         return self

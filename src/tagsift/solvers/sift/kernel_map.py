@@ -84,18 +84,18 @@ def fit_sphere(X: Matrix) -> Sphere:
     return Sphere(columns, None, np.minimum(1, _LARGEST_COLUMN * np.median(size) / size))
 
 
-def fit_kernel_map(points: Matrix, n_centres: int, rng: np.random.RandomState) -> KernelMap:
+def fit_kernel_map(points: Matrix, n_centers: int, rng: np.random.Generator) -> KernelMap:
     """Choose centres by one step of k-means, which is worth about twice as many random ones."""
-    points = points[rng.permutation(points.shape[0])[: _ROWS_A_CENTRE * n_centres]]
-    n_rows, centres = points.shape[0], points[:n_centres]
-    if n_rows > n_centres:
+    points = points[rng.permutation(points.shape[0])[: _ROWS_A_CENTRE * n_centers]]
+    n_rows, centres = points.shape[0], points[:n_centers]
+    if n_rows > n_centers:
         nearest = _similarity(points, centres).argmax(axis=1)
         members = (np.ones(n_rows, np.float32), (nearest, np.arange(n_rows)))
         centres = _unit_rows(sparse.csr_array(members)[np.unique(nearest)] @ points)
     mean = points.mean(axis=0, dtype=float)
     spread = max(1 - float(mean @ mean), 1e-3)
     return KernelMap(
-        centres, spread, _kernel(points[: 2 * n_centres], centres, spread).mean(axis=0)
+        centres, spread, _kernel(points[: 2 * n_centers], centres, spread).mean(axis=0)
     )
 
 

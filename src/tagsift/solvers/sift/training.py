@@ -37,21 +37,22 @@ class Fit:
 
 def train(
     rows: Rows,
-    n_centres: int | None,
+    n_centers: int | None,
     sample_size: int,
-    rng: np.random.RandomState,
+    seed: int,
     n_jobs: int | None,
 ) -> Fit:
     n_rows, _, n_labels = rows.shape
+    rng = np.random.default_rng(seed)
     sample, drawn = _draw_sample(rows, sample_size, rng)
     if len(sample) == n_rows and (copies := without_copies(sample)):
         distinct, places = copies
-        fit = train(RowsInMemory(distinct, n_jobs), n_centres, sample_size, rng, n_jobs)
+        fit = train(RowsInMemory(distinct, n_jobs), n_centers, sample_size, seed, n_jobs)
         return replace(fit, per_row={name: part[places] for name, part in fit.per_row.items()})
     sphere = fit_sphere(sample.X[drawn])
     points = sphere(sample.X)
-    n_centres = n_centres or int(np.clip(6 * np.sqrt(n_rows), 500, 1000))
-    kernel = fit_kernel_map(points[drawn], n_centres, rng)
+    n_centers = n_centers or int(np.clip(6 * np.sqrt(n_rows), 500, 1000))
+    kernel = fit_kernel_map(points[drawn], n_centers, rng)
     sample = replace(sample, mapped=kernel(points))
     if len(sample) == n_rows:
         rows = RowsInMemory(sample, n_jobs)
@@ -59,7 +60,7 @@ def train(
     # First pass: regress the candidates on the features, and learn the noise from the scores.
     whitening = kernel.whitening()
     sums, _ = rows.scan(partial(_candidate_sums, sphere, kernel, whitening), "Learning the tags")
-    wide = min(points.shape) > n_centres and len(sample) >= 50
+    wide = min(points.shape) > n_centers and len(sample) >= 50
     view = _View(sphere, kernel, Spectrum.of(sums, whitening), wide)
     seen, tags = view(sample), sample.tags
     first = fit_regression(fit_ridge(sums, view.spectrum), seen, tags, n_jobs)
@@ -82,13 +83,11 @@ def train(
     return Fit(predictor, per_row, sums.targets, noise_rate, informed, judge.shift is not None)
 
 
-def _draw_sample(rows: Rows, size: int, rng: np.random.RandomState) -> tuple[Chunk, Array | slice]:
+def _draw_sample(rows: Rows, size: int, rng: np.random.Generator) -> tuple[Chunk, Array | slice]:
     """A random sample and the checked rows, and which of them were drawn at random."""
     n_rows, _, n_labels = rows.shape
     size = min(size, max(_MOST_SAMPLE_CELLS // n_labels, _FEWEST_SAMPLE_ROWS), n_rows)
-    # Unlike RandomState, a Generator draws without shuffling every row number.
-    generator = np.random.default_rng(rng.randint(2**31 - 1))
-    chosen = generator.choice(n_rows, size, replace=False)
+    chosen = rng.choice(n_rows, size, replace=False)
     sample = rows.gather(partial(_chosen_or_checked, chosen))
     drawn = np.isin(sample.index, chosen)
     return sample, slice(None) if drawn.all() else np.flatnonzero(drawn)
