@@ -1,5 +1,6 @@
 """What every reader does with tags, whatever the format."""
 
+import re
 import unicodedata
 import warnings
 from functools import lru_cache
@@ -11,11 +12,15 @@ from tagsift._arrays import Matrix
 from tagsift._errors import TagsiftWarning
 from tagsift.data.messages import quoted
 
+# What comes along when a word is copied from a web page.
+_INVISIBLE = re.compile("[\u00ad\u200b\u200e\u200f\u2060\ufeff]")
+
 
 @lru_cache(maxsize=2**16)
 def tag_key(tag: str) -> str:
     """What two spellings of one tag have in common: all but case, spacing and Unicode form."""
-    return " ".join(unicodedata.normalize("NFKC", tag).casefold().split())
+    visible = _INVISIBLE.sub("", tag) or tag
+    return " ".join(unicodedata.normalize("NFKC", visible).casefold().split())
 
 
 def places_in_model(names: list[str], wanted: list[str], notes: list[str]) -> list[int]:

@@ -8,6 +8,7 @@ import openpyxl
 import pandas as pd
 import pytest
 
+from tagsift._arrays import dense
 from tagsift._errors import InputError
 from tagsift.data.loading import load
 from tests.data.tables.saving import clean, csv_text, load_columns, model_of, save, tag_sets, xlsx
@@ -183,3 +184,14 @@ def test_tags_in_a_mapping_as_spacy_keeps_them(tmp_path):
     data = load(save(tmp_path, json.dumps(rows), "rows.json"))
     assert tag_sets(data) == SETS
     check_cleaning(data, tmp_path)
+
+
+def test_a_first_row_with_no_tags_is_no_header(tmp_path):
+    data = load(save(tmp_path, csv_text(zip(TEXTS, ["", *CELLS[1:]], strict=True))))
+    assert tag_sets(data) == [set(), *SETS[1:]]
+
+
+def test_a_code_is_the_same_category_however_it_was_saved(tmp_path):
+    data = load_columns(tmp_path, shop_id=["017", "250"] * 6, text=None)
+    new = load(save(tmp_path, "shop_id\n17\n250.0\n"), model=model_of(data))
+    assert dense(new.X).tolist() == dense(data.X)[:2].tolist() == [[1, 0], [0, 1]]

@@ -11,6 +11,7 @@ from tests.data.tables.saving import load_columns, tag_sets
 LISTS = [["b", "a"], ["a"], [], ["c", "a", "c"], ["b"], ["c"], ["b", "c"], ["a", "b", "c"]]
 SPELLINGS = {
     **{repr(mark): mark.join for mark in [", ", ",", ";", "; ", "|", " | ", "#", "\n", " ", "/"]},
+    **{repr(mark): mark.join for mark in [";#", "::", "^", " & ", " - ", " and ", "\u060c "]},
     "full-width commas": "\uff0c".join,
     "trailing separator": lambda tags: "".join(f"{tag};" for tag in tags),
     "list": repr,
@@ -53,6 +54,9 @@ def test_spellings(tmp_path, spell):
         {"#sun #sea": "#sun/#sea", "#sand": "#sand"},
         {"[WIP], bug": "[WIP]/bug", "[WIP]": "[WIP]", "(none)": "(none)", "bug": "bug"},
         {"machine learning": "machine learning", "deep learning": "deep learning"},
+        {"#a;#b": "#a/#b", "#b;#c": "#b/#c"},
+        {"Health and safety": "Health and safety", "R & D": "R & D", "Health": "Health"},
+        {"a, b\u200b": "a/b", "b": "b"},
         {"[1 2]": "1/2", "[np.int64(2), np.int64(10)]": "2/10"},
         {"'=a, b": "=a/b", "'90s": "'90s"},
     ],

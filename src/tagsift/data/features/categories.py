@@ -1,5 +1,6 @@
 """One 0/1 feature for each common value of a category."""
 
+import re
 import unicodedata
 from collections import Counter
 from collections.abc import Mapping
@@ -13,6 +14,7 @@ from tagsift._arrays import Matrix
 from tagsift._state import storable
 
 _MOST_LEVELS = 1000
+_CODE = re.compile(r"0{0,20}([0-9]{1,20})(?:\.0)?")
 
 
 @storable("categories")
@@ -40,7 +42,16 @@ def commonest(counts: Mapping[str, int], most: int) -> list[str]:
 
 
 def _values(column: pd.Series) -> list[str]:
-    return [unicodedata.normalize("NFKC", cell).casefold().strip() for cell in column.tolist()]
+    cells = column.tolist()
+    values = {cell: _value(cell) for cell in set(cells)}
+    return [values[cell] for cell in cells]
+
+
+def _value(cell: str) -> str:
+    """Excel saves the code 017 as 17, and pandas as 17.0 if another cell is empty."""
+    plain = unicodedata.normalize("NFKC", cell).casefold().strip()
+    code = _CODE.fullmatch(plain)
+    return code[1] if code else plain
 
 
 def _one_hot(values: list[str], levels: list[str]) -> Matrix:

@@ -102,7 +102,9 @@ def _open(source: _Source, options: ReadOptions) -> tuple[Table, ReadOptions]:
             options = replace(options, tags=tuple(filter(None, (first, *options.tags[1:]))))
         table = open_table(source, Expected.from_options(options, sheet))
     if not len(table):
-        raise InputError(f"{table.name} has no rows of data. Check that it was saved whole.")
+        raise InputError(
+            f"{table.name} has no rows of data. Check that it was saved whole, with a header."
+        )
     _check_cells(table)
     return table, options
 

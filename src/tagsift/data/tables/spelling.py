@@ -14,13 +14,21 @@ from tagsift.data.tags import tag_key
 _SEPARATORS = {
     "\n": r"[\r\n]",
     "\t": r"\t",
-    ";": "[;\uff1b]",
+    ";": "[;\uff1b\u061b]",
+    ";#": ";#",  # SharePoint
     "|": r"\|",
-    ",": "[,\uff0c\u3001]",
+    ",": "[,\uff0c\u3001\u060c]",
     "#": r"(?<=[^\s,;|])#(?=[^\s,;|#])|(?<=\s)#(?=\s)",
 }
 # These are more often inside a tag, so they separate only where the pieces clearly recombine.
-_WEAK_SEPARATORS = {"/": "/", "+": r"(?<=\s)\+(?=\s)|(?<=\w)\+(?=\w)", " ": " "}
+_WEAK_SEPARATORS = {
+    "/": "/",
+    "+": r"(?<=\s)\+(?=\s)|(?<=\w)\+(?=\w)",
+    **{
+        mark: re.escape(mark)
+        for mark in ("::", "^", "\u00b7", "\u2022", " & ", " - ", " and ", " ")
+    },
+}
 _ANGLES = "><"
 
 _SAMPLE = 1000
@@ -62,7 +70,8 @@ class Spelling:
         if known and whole <= known:
             return cls((), bracketed)
         if not present:
-            weak = (name for name in _WEAK_SEPARATORS if _recombine(name, whole, known))
+            weak = [name for name in _WEAK_SEPARATORS if any(map(_finder(name), whole))]
+            weak = [name for name in weak if _recombine(name, whole, known)]
             return cls(tuple(weak)[:1], bracketed)
         # The main separator leaves the least text to account for. Others may join it, as when
         # several people typed the column, if that leaves fewer tags.
@@ -166,7 +175,7 @@ def _item_pattern(separators: tuple[str, ...]) -> re.Pattern[str]:
     # A separator inside quotes, or inside brackets as in "Food (hot, cold)", is part of the tag.
     quoted = rf'(?P<quoted>"(?:[^"]|"")++")(?=[ ]*+(?:{stop}|\Z)|{stop})'
     bare = rf"(?=\S)(?:\w++|(?<=[\w ])\(\w[^()]*+\)|(?!{stop}).)++"
-    return re.compile(f"{quoted}|{bare}", re.DOTALL)
+    return re.compile(f"{quoted}|(?P<separator>{stop})|{bare}", re.DOTALL)
 
 
 def _items(cell: str, separators: tuple[str, ...]) -> list[Item]:
@@ -177,7 +186,7 @@ def _items(cell: str, separators: tuple[str, ...]) -> list[Item]:
     for match in _item_pattern(separators).finditer(cell):
         written = match[0].rstrip()
         tag = written[1:-1].replace('""', '"').strip() if match["quoted"] else written
-        if tag:
+        if tag and match.lastgroup != "separator":
             items.append(Item(tag, match.start(), match.start() + len(written)))
     return items
 

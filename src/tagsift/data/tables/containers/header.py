@@ -41,7 +41,11 @@ def find_start(head: list[Row], expected: Expected) -> int:
         return 0
     if not wide or is_header(head[wide:], expected):
         return wide
-    return next(at for at, count in enumerate(counts) if count > 1)
+    # With no header, a text whose second field is empty is a row with no tags.
+    is_pair = len(head[wide].cells) == 2
+    return next(
+        at for at, n in enumerate(counts) if n > 1 or (is_pair and len(head[at].cells) == 2)
+    )
 
 
 def is_header(rows: list[Row], expected: Expected) -> bool:
@@ -56,6 +60,8 @@ def is_header(rows: list[Row], expected: Expected) -> bool:
         a.isdecimal() and b.isdecimal() and len(a) < 9 and b == str(int(a) + 1)
         for a, b in pairwise(numbers)
     )
+    # A text beside an empty cell is a row that has no tags.
+    is_text = not known and (len(first) == 2 or any(cell.count(" ") > 2 for cell in first))
     alike = 0
     for offset, cell in enumerate(first):
         below = [row.cells[offset].strip() for row in rows[1:] if offset < len(row.cells)]
@@ -64,6 +70,8 @@ def is_header(rows: list[Row], expected: Expected) -> bool:
         elif cell and not expected.count([cell]):
             pieces = {piece for text in below for piece in _pieces(text)}
             alike += len(_pieces(cell) & pieces) > len(_pieces(cell)) / 2
+        elif not cell and offset and is_text:
+            alike += sum(map(bool, below)) > len(below) / 2
     return not alike or (known == 1 and len(numbers) == alike)
 
 
