@@ -85,6 +85,13 @@ def test_numbers_that_name_rows_are_ids(tmp_path, title):
     assert (data.ids, list(data.records)) == (list(map(str, NUMBERS)), ["text"])
 
 
+@pytest.mark.parametrize("prefix", ["T-", "E", "Z/"])
+def test_codes_with_the_letters_of_times_and_exponents_are_ids(tmp_path, prefix):
+    codes = [f"{prefix}{number}" for number in NUMBERS]
+    data = load_columns(tmp_path, Vorgang=codes)
+    assert (data.ids, list(data.records)) == (codes, ["text"])
+
+
 def test_what_mirrors_the_tags_is_no_feature(tmp_path):
     mirrors = {"topic_id": [7, 9] * 6, "tags_raw": ["a", "b"] * 6, "tag_count": [1] * 12}
     data = load_columns(tmp_path, {"tags": "topic"}, topic=["a", "b"] * 6, tags=None, **mirrors)

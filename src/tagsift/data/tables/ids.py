@@ -12,6 +12,8 @@ from tagsift.data.messages import quoted
 from tagsift.data.tables import names
 from tagsift.data.tables.table import Column, Table, as_text, is_list, is_text, sample
 
+_NUMBER_OR_DATE = re.compile(r"[-+$.]*\d[-+\d.:/eETZ%]*|\d+-\w{3}-\d+")
+
 
 def is_named_id(title: str, column: Column) -> bool:
     if is_list(column):
@@ -48,7 +50,7 @@ def looks_like_id(title: str, table: Table, is_alone: bool) -> bool:
         return is_alone and is_first and bool(np.all(np.diff(np.array(cells, dtype=int)) == 1))
     if not all(re.fullmatch(r"[!-~]{1,100}", cell) and "," not in cell for cell in cells):
         return False
-    if any(re.fullmatch(r"[-+$\d.:/eETZ%]*\d[-+\d.:/eETZ%]*|\d+-\w{3}-\d+", c) for c in cells[:5]):
+    if any(map(_NUMBER_OR_DATE.fullmatch, cells[:5])):
         return all(len(cell) == len(cells[0]) >= 16 and cell.isalnum() for cell in cells)
     are_codes = len(set(map(len, cells))) == 1 or all(re.search(r"\d", cell) for cell in cells)
     return are_codes and len(pc.unique(column)) >= 0.99 * len(column)
