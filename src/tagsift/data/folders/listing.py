@@ -14,8 +14,9 @@ import pyarrow.parquet as pq
 from tagsift._errors import InputError
 from tagsift._progress import track
 from tagsift.data import limits
-from tagsift.data.folders.parts import Part, PartFile, codec_of
+from tagsift.data.folders.parts import Part, PartFile
 from tagsift.data.messages import naming_damage, quoted
+from tagsift.data.tables.containers.columnar import codec_of
 from tagsift.data.tables.vocabulary import natural_order
 
 # Row groups are joined into a part up to these sizes. One that is larger is a part by itself.

@@ -12,8 +12,6 @@ import pyarrow.parquet as pq
 from tagsift._errors import InputError
 from tagsift.data.messages import naming_damage
 
-_CODECS = {"SNAPPY", "GZIP", "BROTLI", "ZSTD", "LZ4"}
-
 
 @dataclass(frozen=True)
 class PartFile:
@@ -86,10 +84,3 @@ class Part:
                 f"{self.file.path}, column {field.name!r}: it does not fit the type {field.type} "
                 f"that other files give it ({error}). Write them all with one schema."
             ) from None
-
-
-def codec_of(metadata: Any) -> str:
-    """The compression of a file, as pyarrow's writer names it."""
-    has_values = metadata.num_row_groups and metadata.num_columns
-    codec = metadata.row_group(0).column(0).compression if has_values else None
-    return codec if codec in _CODECS else "NONE"
