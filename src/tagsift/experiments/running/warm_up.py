@@ -21,7 +21,9 @@ def warm_up(cell: Cell) -> None:
 def _fit_toy(method: str, is_sparse: bool) -> None:
     values = np.random.default_rng(0).random((40, 40))
     values *= values > (0.95 if is_sparse else 0)
-    X, tags = sparse.csr_array(values) if is_sparse else values, np.tile(np.tri(4, 3), (10, 1))
+    X = sparse.csr_array(values) if is_sparse else values
+    # Some rows have one tag alone, so that no method can skip its solver for want of two classes.
+    tags = np.tile([[1, 0, 0], [1, 1, 0], [0, 1, 1], [0, 0, 1]], (10, 1))
     # What goes wrong here says nothing of the user's data, and the real fit will report its own.
     with suppress(Exception), warnings.catch_warnings(action="ignore"):
         Contender(method).build(seed=0).fit(X, tags).predict(X)
