@@ -116,6 +116,13 @@ def test_copied_rows_do_not_vouch_for_each_other(problem, container):
     np.testing.assert_allclose(twice.confidence_, np.vstack([once, once]), atol=1e-5)
 
 
+def test_nor_do_copies_of_wide_rows_beyond_the_sample():
+    X, candidates, truth = over_tagged(n_rows=1500, n_features=400, spread=3)
+    X, candidates, truth = (np.vstack([part, part]) for part in (X, candidates, truth))
+    model = Sift(n_centers=50, sample_size=2900, random_state=0).fit(X, candidates)
+    assert metrics.cleaning_scores(truth, candidates, model.credible_labels_)["dropped_f1"] > 0.8
+
+
 @pytest.mark.parametrize(("on_the_copy", "expected"), [(0, 0), (1, 1)])
 def test_a_check_reaches_a_rows_copy_unless_that_has_its_own(problem, on_the_copy, expected):
     X, candidates, truth = (np.vstack([part[:300], part[:300]]) for part in problem)

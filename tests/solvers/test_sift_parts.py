@@ -68,10 +68,10 @@ def test_a_direction_without_signal_is_shrunk_harder(rng):
 def test_the_linear_model_scores_each_row_by_a_ridge_without_its_fold(rng, monkeypatch):
     monkeypatch.setattr(linear, "_STEPS", 30)
     X = (rng.random((60, 12)) < 0.3).astype(np.float32)
-    targets, index = rng.random((60, 2)).astype(np.float32), np.arange(60)
+    targets = rng.random((60, 2)).astype(np.float32)
     points = sparse.csr_array(X)
-    scores = linear.fit_linear(points, targets, index, None).left_out(points, index)
-    held = index % 5 == 3
+    scores = linear.fit_linear(points, targets, None).left_out(points)
+    held = linear.fold_keys(points) % 5 == 3
     expected = Ridge(alpha=linear._PENALTY).fit(X[~held], targets[~held]).predict(X[held])
     np.testing.assert_allclose(scores[held] + targets[~held].mean(axis=0), expected, atol=1e-4)
 

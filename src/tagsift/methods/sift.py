@@ -112,7 +112,8 @@ class Sift(Tagger):
         ----------
         X : array, sparse matrix or Dask array of shape (n_rows, n_features)
         y : labels of shape (n_rows, n_labels)
-            0/1, booleans or -1/+1, dense or sparse; a DataFrame; or lists of tag names.
+            0/1, booleans or -1/+1, dense or sparse; a DataFrame; or lists of tag names. With
+            lists, give scikit-learn's searches a splitter such as ``cv=KFold(5)``, not a number.
         verified : array or sparse matrix of shape (n_rows, n_labels), optional
             +1 for a confirmed tag, -1 for a rejected one, 0 for an unreviewed one. These are
             obeyed, and correct the other confidences. A confirmed tag outside the candidates is

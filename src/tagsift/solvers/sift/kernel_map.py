@@ -24,8 +24,8 @@ class Sphere:
     columns: Array
     offset: Array | None  # None for mostly-zero data, which stays sparse
     factor: Array
-    lowest: Array | None = None
-    highest: Array | None = None
+    lowest: Array | float = -np.inf
+    highest: Array | float = np.inf
 
     def __call__(self, X: Matrix) -> Matrix:
         if self.offset is None:

@@ -10,7 +10,7 @@ import numpy as np
 from scipy import sparse
 
 from tagsift._arrays import Array, Matrix
-from tagsift.solvers.sift.folds import N_FOLDS, out_of_fold
+from tagsift.solvers.sift.folds import N_FOLDS, fold_keys, out_of_fold
 from tagsift.solvers.sift.rows import in_threads
 
 _MOST_WEIGHTS = 10_000_000
@@ -28,18 +28,22 @@ class Linear:
     weights: Array  # (n_folds, n_columns, n_labels)
     intercepts: Array  # (n_folds, n_labels)
 
-    def left_out(self, points: Matrix, index: Array) -> Array:
-        return out_of_fold(points[:, self.columns], index, self.weights, self.intercepts)
+    def left_out(self, points: Matrix) -> Array:
+        return out_of_fold(
+            points[:, self.columns], fold_keys(points), self.weights, self.intercepts
+        )
 
 
-def fit_linear(points: Matrix, targets: Array, index: Array, n_jobs: int | None) -> Linear:
+def fit_linear(points: Matrix, targets: Array, n_jobs: int | None) -> Linear:
     """Regress each fold's centred `targets` on `points`, by conjugate gradients."""
     uses = (points != 0).sum(axis=0)
     columns = np.sort(np.argsort(-uses, kind="stable")[: _MOST_WEIGHTS // targets.shape[1]])
-    points = points[:, columns]
+    keys, points = fold_keys(points), points[:, columns]
 
     def fit(fold: int) -> tuple[Array, Array]:
-        rows = np.flatnonzero(index % N_FOLDS != fold)
+        rows = np.flatnonzero(keys % N_FOLDS != fold)
+        if not rows.size:
+            return _ridge(points[:1], targets[:1])  # all zeros
         return _ridge(points[rows], targets[rows])
 
     weights, intercepts = zip(*in_threads(fit, range(N_FOLDS), n_jobs), strict=True)

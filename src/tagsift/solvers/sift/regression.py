@@ -17,7 +17,6 @@ from tagsift.solvers.sift.ridge import Ridge
 class Seen:
     """Training rows as the regression sees them."""
 
-    index: Array
     points: Matrix | None  # None where the linear model is not needed
     features: Array
     leverage: Array
@@ -61,7 +60,7 @@ class Regression:
         scores = self.ridge.left_out(rows.features, rows.leverage, targets)
         if self.linear is None:
             return scores
-        return self.mix[0] * scores + self.mix[1] * self.linear.left_out(rows.points, rows.index)
+        return self.mix[0] * scores + self.mix[1] * self.linear.left_out(rows.points)
 
     def predictor(self, sphere: Sphere, kernel: KernelMap, link: Link) -> Predictor:
         weights = self.ridge.weights * self.mix[0]
@@ -78,7 +77,7 @@ class Regression:
 def fit_regression(ridge: Ridge, sample: Seen, targets: Array, n_jobs: int | None) -> Regression:
     if sample.points is None:
         return Regression(ridge, None, np.ones((1, 1), np.float32))
-    linear = fit_linear(sample.points, targets, sample.index, n_jobs)
+    linear = fit_linear(sample.points, targets, n_jobs)
     kernel_scores = ridge.left_out(sample.features, sample.leverage, targets)
-    linear_scores = linear.left_out(sample.points, sample.index)
+    linear_scores = linear.left_out(sample.points)
     return Regression(ridge, linear, fit_mix(kernel_scores, linear_scores, targets - ridge.mean))

@@ -33,7 +33,8 @@ class Chunk:
         return len(self.index)
 
     def __getitem__(self, rows: slice | Array) -> "Chunk":
-        return Chunk(*(None if part is None else part[rows] for part in self._parts()))
+        parts: list[Any] = [None if part is None else part[rows] for part in self._parts()]
+        return Chunk(*parts)
 
     @property
     def tags(self) -> Array:
@@ -43,7 +44,8 @@ class Chunk:
     @staticmethod
     def join(chunks: Sequence["Chunk"]) -> "Chunk":
         columns = zip(*(chunk._parts() for chunk in chunks), strict=True)
-        return Chunk(*(None if parts[0] is None else stack(parts) for parts in columns))
+        joined: list[Any] = [None if parts[0] is None else stack(parts) for parts in columns]
+        return Chunk(*joined)
 
     def _parts(self) -> list[Any]:
         return [getattr(self, field.name) for field in fields(self)]

@@ -122,7 +122,7 @@ class _View:
     def __call__(self, chunk: Chunk) -> Seen:
         features = _mapped(self.sphere, self.kernel, chunk)
         points = self.sphere(chunk.X) if self.wide else None
-        return Seen(chunk.index, points, features, *self.spectrum.locate(features))
+        return Seen(points, features, *self.spectrum.locate(features))
 
 
 @dataclass(frozen=True)
