@@ -17,7 +17,7 @@ class Counts:
 
     rows: int
     rows_emptied: int  # had a tag, and have none in the cleaned copy
-    rows_untagged: int  # have no tag in the cleaned copy
+    rows_without_tags: int  # have no tag in the cleaned copy
     verdicts: Array  # (n_labels, 3)
     doubt: Array  # (n_labels, 3): the sum of 1 - confidence
     checked: Array  # (3,): candidates that a person checked
@@ -42,7 +42,7 @@ def count(judgement: Judgement) -> Counts:
     return Counts(
         rows=n_rows,
         rows_emptied=int(untagged[np.unique(given.rows)].sum()),
-        rows_untagged=int(untagged.sum()),
+        rows_without_tags=int(untagged.sum()),
         verdicts=_by_verdict(given, given.tags, n_labels),
         doubt=_by_verdict(given, given.tags, n_labels, 1 - given.confidence),
         checked=np.bincount(given.verdict[given.checked != 0], minlength=len(VERDICTS)),

@@ -8,13 +8,9 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pandas as pd
-from scipy import sparse
-from sklearn.base import clone
 
 from tagsift._errors import InputError, TagsiftWarning
-from tagsift._labels import read_labels
 from tagsift.auditing.counts import count, count_changes
 from tagsift.auditing.judging import judge
 from tagsift.auditing.result import Audit
@@ -23,7 +19,8 @@ from tagsift.auditing.truth import against_truth, beside_truth
 from tagsift.auditing.verdicts import VerdictSource, read_verified
 from tagsift.data.dataset import Dataset
 from tagsift.data.loading import load
-from tagsift.methods.registry import DEFAULT_METHOD, make_method
+from tagsift.methods.fitting import in_standard_form
+from tagsift.methods.registry import DEFAULT_METHOD, as_estimator
 
 
 def audit(
@@ -65,7 +62,7 @@ def audit(
        row tag
     0    1   b
     """
-    estimator = _estimator(method, random_state)
+    estimator = as_estimator(method, random_state)
     dataset = _checked(data if isinstance(data, Dataset) else load(data))
     sources = _as_list(verified)
     checks = read_verified(sources, dataset) if sources else None
@@ -96,29 +93,10 @@ def audit(
     return Audit(dataset, fit, counts, by_tag, summary, paths)
 
 
-def _estimator(method: Any, seed: int | None) -> Any:
-    if isinstance(method, str):
-        return make_method(method, seed=seed)
-    if isinstance(method, type) or not hasattr(method, "get_params"):
-        raise InputError(f"method={method!r}: give a name, or an estimator such as tagsift.Sift().")
-    # Unseeded, the fits with and without the checks would also differ by chance.
-    unseeded = [
-        name
-        for name, value in method.get_params().items()
-        if name.rpartition("__")[2] == "random_state" and value is None
-    ]
-    return clone(method).set_params(**dict.fromkeys(unseeded, seed))
-
-
 def _checked(data: Dataset) -> Dataset:
     """A data set made by hand may hold its features, tags and names in any container."""
-    data = replace(
-        data,
-        X=sparse.csr_array(data.X) if sparse.issparse(data.X) else np.asarray(data.X),
-        candidates=read_labels(data.candidates, "The candidates")[0].astype(np.int8),
-        ids=list(map(str, data.ids)),
-        label_names=list(map(str, data.label_names)),
-    )
+    data = in_standard_form(data)
+    data = replace(data, ids=list(map(str, data.ids)), label_names=list(map(str, data.label_names)))
     sizes = zip(data.candidates.shape, ("rows", "tags"), ("ids", "label_names"), strict=True)
     for size, unit, attribute in sizes:
         if size != (n_names := len(getattr(data, attribute))):

@@ -94,7 +94,7 @@ def summarise(
         unsure=totals[UNSURE],
         keep=totals[KEEP],
         rows_emptied=counts.rows_emptied,
-        rows_untagged=counts.rows_untagged,
+        rows_without_tags=counts.rows_without_tags,
         suggested=int(counts.missing[:, UNSURE].sum()),
         added=int(counts.missing[:, KEEP].sum()),
         checked=int(counts.checked.sum() + counts.missing[:, [DROP, KEEP]].sum()),
@@ -115,7 +115,7 @@ def headline(summary: Summary) -> str:
 
 
 def emptied_rows(summary: Summary) -> str:
-    before = summary["rows_untagged"] - summary["rows_emptied"]
+    before = summary["rows_without_tags"] - summary["rows_emptied"]
     besides = f", besides {before:,} that had none" if before else ""
     return f"Rows left with no tag: {summary['rows_emptied']:,}{besides}."
 

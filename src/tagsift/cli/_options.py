@@ -14,7 +14,9 @@ from tagsift.methods.registry import METHODS, make_method
 if TYPE_CHECKING:
     from tagsift.data.dataset import Dataset
 
-DataFile = Annotated[Path, Argument(metavar="FILE", help="A table, an export or a benchmark file.")]
+DataFile = Annotated[
+    Path, Argument(metavar="FILE", help="A table, an export, a benchmark file or a Parquet folder.")
+]
 OutFolder = Annotated[Path, Option("--out", metavar="DIR", help="The folder to write in.")]
 Json = Annotated[bool, Option("--json", help="Print the result as JSON.")]
 
