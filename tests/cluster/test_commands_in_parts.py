@@ -146,7 +146,8 @@ def test_text_and_a_column_for_each_tag(run, spread, tmp_path):
     pq.write_table(table, "one.parquet")
     write_parts(tmp_path / "data", table, [1, 100])
     run("audit", "one.parquet", "--out", "one", *QUICK, "--param", "sample_size=200")
-    spread("audit", "data", "--out", "all", *QUICK, "--param", "sample_size=200")
+    outcome = spread("audit", "data", "--out", "all", *QUICK, "--param", "sample_size=200")
+    assert outcome.status == 0, outcome.err
     assert_same_lines(read_lines(tmp_path / "all/tags"), read_lines(tmp_path / "one/tags.csv"))
     assert (read_lines(tmp_path / "all/tags")["verdict"] == "drop").any()
 

@@ -60,7 +60,7 @@ def test_a_rows_tag_does_not_vouch_for_itself(monkeypatch, n_centers):
         added[row, tag] = 1
         model.fit(X, added)
         changes.append(seen[-1][row, tag] - seen[0][row, tag])
-    assert abs(np.mean(changes)) < 0.01
+    assert abs(np.mean(changes)) < 0.02  # one row in 200 also moves the shared settings
 
 
 @pytest.mark.parametrize("seed", range(3))

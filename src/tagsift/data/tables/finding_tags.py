@@ -108,6 +108,7 @@ def _readings(table: Table, free: list[str]) -> list[list[str]]:
         readings.append(numbered)
     if lists or any(names.plain(title).endswith("s") for title in named):
         return readings
+    others = [title for title in others if not names.says(names.TEXT, title)]
     unnamed = [[title] for title in others if holds_lists(table.columns[title])]
     # Numbers such as 2,3 are lists only if nothing else is.
     worded = [[title] for [title] in unnamed if not _are_decimals(table.columns[title])]
