@@ -10,6 +10,7 @@ from scipy import sparse
 from scipy.special import expit
 from sklearn.utils import check_array, check_random_state
 from sklearn.utils.validation import check_is_fitted
+from threadpoolctl import threadpool_limits
 
 from tagsift._arrays import Array, Matrix
 from tagsift._errors import InputError, TagsiftWarning
@@ -29,6 +30,8 @@ from tagsift.solvers.sift.rows import Chunk, Rows, RowsInMemory, in_threads, row
 from tagsift.solvers.sift.training import FEWEST_USES, Fit, train
 
 _BYTES_A_TAG_PAIR = 160
+# Below this, NumPy's and SciPy's pools of BLAS threads wait on each other more than they help.
+_FEW_ROWS = 10_000
 
 
 class Sift(Tagger):
@@ -136,7 +139,8 @@ class Sift(Tagger):
                 raise InputError(f"There are {len(label_names)} names for {rows.shape[2]} labels.")
             self.label_names_ = [str(name) for name in label_names]
         seed = check_random_state(self.random_state).randint(2**31 - 1)
-        fit = train(rows, self.n_centers, self.sample_size, seed, self.n_jobs)
+        with threadpool_limits(1 if rows.shape[0] < _FEW_ROWS else None):
+            fit = train(rows, self.n_centers, self.sample_size, seed, self.n_jobs)
 
         self.predictor_ = fit.predictor
         self.always_tagged_ = fit.always_tagged
