@@ -197,10 +197,11 @@ def test_a_few_checked_rows_correct_the_others(shadowed, suspects_first):
 
 
 @pytest.mark.parametrize("slip", [-1, 1])
-def test_one_mistaken_check_changes_little(problem, slip):
+@pytest.mark.parametrize("n_checks", [1, 5])
+def test_a_few_contrary_checks_change_little(problem, slip, n_checks):
     X, candidates, _ = problem
     before = fit(X, candidates)
-    surest = np.where(candidates, slip * before.confidence_, np.inf).argmin()
+    surest = np.where(candidates, slip * before.confidence_, np.inf).argsort(None)[:n_checks]
     verified = np.zeros_like(candidates)
     verified.flat[surest] = slip
     after = fit(X, candidates, verified=verified)

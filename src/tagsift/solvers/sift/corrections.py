@@ -18,6 +18,8 @@ _SLIP = 0.02  # the chance that a check is itself wrong, so that one slip overtu
 # From "the model is right" to "even its confident verdicts are wrong": a ceiling on the size of
 # the uncorrected log odds, the scale of the weights, and the evidence that this view must bring.
 _PRIORS = [(30, 0.15, 0), (30, 0.4, 1.5), (30, 1, 3.5), (4, 0.4, 4), (2, 0.6, 4), (2, 1, 4)]
+# A handful of checks are often just the exceptions that somebody noticed among many right verdicts.
+_FEWEST_TO_OVERTURN = 10
 
 
 @dataclass(frozen=True)
@@ -84,7 +86,7 @@ def fit_correction(cells: Cells, is_true: Array) -> Correction:
     terms = np.sort(seen[np.argsort(-uses, kind="stable")[:_MOST_TERMS]])
     design = design[:, terms]
     options = []
-    for ceiling, scale, cost in _PRIORS:
+    for ceiling, scale, cost in _PRIORS if len(is_true) >= _FEWEST_TO_OVERTURN else _PRIORS[:1]:
         weights, evidence = _logistic(design, _tempered(cells.log_odds, ceiling), is_true, scale)
         options.append((evidence - cost, Correction(terms, weights, ceiling)))
     return max(options, key=lambda option: option[0])[1]
