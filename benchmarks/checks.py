@@ -11,7 +11,7 @@ from benchmarks.peers import Result
 from benchmarks.scoring import figures, fit_sift, print_table
 from tagsift import Sift
 from tagsift._arrays import Array
-from tagsift.auditing.queue import review_order
+from tagsift.auditing.report.queue import review_order
 
 ROUNDS = [25, 50, 100, 200, 400, 800]
 N_ROWS = 50

@@ -8,8 +8,8 @@ from scipy.special import expit
 
 import tagsift
 from tagsift import Dataset, InputError
-from tagsift.auditing import predictions
-from tagsift.auditing.predictions import prediction_table, write_predictions
+from tagsift.auditing.tagging import predictions
+from tagsift.auditing.tagging.predictions import prediction_table, write_predictions
 
 SCORES = np.array([[1.0, 3, -1], [-2, -1, -3], [2, 2, 0.5]])
 DATA = Dataset(SCORES, np.zeros((3, 3)), ids=["007", "=1+1", "é"], row_numbers=np.array([1, 2, 5]))

@@ -12,12 +12,12 @@ from scipy.stats import zscore
 import tagsift
 from tagsift import Dataset
 from tagsift._arrays import dense
-from tagsift.auditing import review
-from tagsift.auditing.cells import decide
-from tagsift.auditing.confusions import confusions
-from tagsift.auditing.counts import Counts, count
-from tagsift.auditing.evidence import Evidence
-from tagsift.auditing.queue import review_order
+from tagsift.auditing.judging.counts import Counts, count
+from tagsift.auditing.judging.verdicts import decide
+from tagsift.auditing.report import review
+from tagsift.auditing.report.confusions import confusions
+from tagsift.auditing.report.evidence import Evidence
+from tagsift.auditing.report.queue import review_order
 from tests.auditing.examples import Dictated, dictated_data, example_data
 
 pytestmark = pytest.mark.filterwarnings("ignore:No model.tagsift")
@@ -67,7 +67,7 @@ def test_a_planted_mix_up_stands_out_from_random_noise():
 
 
 def test_similar_rows_are_the_nearest_by_angle(monkeypatch):
-    monkeypatch.setattr("tagsift.auditing.evidence._CHUNK_CELLS", 1000)
+    monkeypatch.setattr("tagsift.auditing.report.evidence._CHUNK_CELLS", 1000)
     data = example_data()
     distances = cdist(zscore(data.X), zscore(data.X), "cosine") + 9 * np.eye(len(data.X))
     similar = Evidence(data).similar(np.arange(0, 120, 3))
@@ -91,7 +91,7 @@ def test_the_page_follows_the_queue_and_carries_the_votes(tmp_path):
 
 
 def test_the_page_of_100_000_rows_is_small_and_says_what_it_left_out(tmp_path, monkeypatch):
-    monkeypatch.setattr("tagsift.auditing.evidence._DENSE_VALUES", 20_000)
+    monkeypatch.setattr("tagsift.auditing.report.evidence._DENSE_VALUES", 20_000)
     rng = np.random.default_rng(0)
     data = Dataset(rng.random((100_000, 2)), (rng.random((100_000, 2)) < 0.5).astype(np.int8))
     result = tagsift.audit(data, Dictated())

@@ -9,9 +9,9 @@ from scipy import sparse
 
 import tagsift
 from tagsift import Dataset, InputError, TagsiftWarning
-from tagsift.auditing.spellings import could_be
-from tagsift.auditing.tables import write_table
-from tagsift.auditing.verdicts import read_verified
+from tagsift.auditing.checks.matching import read_verified
+from tagsift.auditing.checks.spellings import could_be
+from tagsift.auditing.writing.tables import write_table
 from tests.auditing.examples import Dictated, dictated_data, read_csv
 
 SHEET = "row,id,tag,confidence,verdict,checked\n"

@@ -13,9 +13,11 @@ from scipy import sparse
 from tagsift._arrays import Matrix
 from tagsift._errors import InputError, TagsiftWarning
 from tagsift._files import staged_folder
-from tagsift.auditing.counts import Counts
-from tagsift.auditing.judging import Fit
-from tagsift.auditing.outputs import (
+from tagsift.auditing.judging.counts import Counts
+from tagsift.auditing.judging.summary import Summary
+from tagsift.auditing.report.rendering import render_report
+from tagsift.auditing.scoring.methods import Fit
+from tagsift.auditing.writing.outputs import (
     MODEL,
     REPORT,
     SUGGESTIONS,
@@ -25,9 +27,7 @@ from tagsift.auditing.outputs import (
     set_aside_checks,
     write_report,
 )
-from tagsift.auditing.report import render_report
-from tagsift.auditing.summary import Summary
-from tagsift.auditing.tables import suggestions_table, tags_table, write_table
+from tagsift.auditing.writing.tables import suggestions_table, tags_table, write_table
 from tagsift.data.dataset import Dataset
 from tagsift.data.formats.writing import writer_for
 from tagsift.storage import save_model

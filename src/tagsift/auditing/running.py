@@ -11,12 +11,12 @@ from typing import Any
 import pandas as pd
 
 from tagsift._errors import InputError, TagsiftWarning
-from tagsift.auditing.counts import count, count_changes
-from tagsift.auditing.judging import judge
+from tagsift.auditing.checks.matching import VerdictSource, read_verified
+from tagsift.auditing.judging.counts import count, count_changes
+from tagsift.auditing.judging.summary import label_table, summarise
+from tagsift.auditing.judging.truth import against_truth, beside_truth
 from tagsift.auditing.result import Audit
-from tagsift.auditing.summary import label_table, summarise
-from tagsift.auditing.truth import against_truth, beside_truth
-from tagsift.auditing.verdicts import VerdictSource, read_verified
+from tagsift.auditing.scoring.methods import judge
 from tagsift.data.dataset import Dataset
 from tagsift.data.loading import load
 from tagsift.methods.fitting import in_standard_form

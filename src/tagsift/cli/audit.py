@@ -28,7 +28,7 @@ def audit(
 ) -> None:
     """Find the wrong tags, and write a cleaned copy and a report to review them in."""
     from tagsift import auditing
-    from tagsift.auditing.outputs import check_folder
+    from tagsift.auditing.writing.outputs import check_folder
 
     estimator = options.build_method(method, param, seed, jobs)
     reading: dict[str, Any] = {"tags": tags, "truth": truth, "id": id, "text": text}

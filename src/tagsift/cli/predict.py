@@ -51,7 +51,7 @@ def predict(
 ) -> None:
     """Tag new rows with a saved model."""
     from tagsift._files import check_output_file, staged_file
-    from tagsift.auditing import predictions
+    from tagsift.auditing.tagging import predictions
     from tagsift.data.folders.listing import refuse_writing_inside
     from tagsift.storage import load_model
 

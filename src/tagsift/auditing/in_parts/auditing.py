@@ -15,17 +15,17 @@ from sklearn.base import clone
 from tagsift._arrays import Array
 from tagsift._blocks import results, row_blocks, tasks
 from tagsift._files import staged_folder
-from tagsift.auditing import outputs
-from tagsift.auditing.counts import Counts
 from tagsift.auditing.in_parts import excerpts
 from tagsift.auditing.in_parts.fitting import OpenFolder, each_on_workers
 from tagsift.auditing.in_parts.writing import Assignment, assemble, part_names, write_part
-from tagsift.auditing.outputs import MODEL, REPORT, SUGGESTION_PARTS, TAG_PARTS
-from tagsift.auditing.report import render_report
+from tagsift.auditing.judging.counts import Counts
+from tagsift.auditing.judging.summary import Summary, label_table, summarise
+from tagsift.auditing.judging.truth import against_truth
+from tagsift.auditing.report.rendering import render_report
 from tagsift.auditing.running import noting_warnings
-from tagsift.auditing.summary import Summary, label_table, summarise
-from tagsift.auditing.tables import suggestions_table, tags_table
-from tagsift.auditing.truth import against_truth
+from tagsift.auditing.writing import outputs
+from tagsift.auditing.writing.outputs import MODEL, REPORT, SUGGESTION_PARTS, TAG_PARTS
+from tagsift.auditing.writing.tables import suggestions_table, tags_table
 from tagsift.data.folders.layout import draw_rows
 from tagsift.data.folders.whole import CLEANED, check_cleanable, start_cleaned
 from tagsift.storage import save_model

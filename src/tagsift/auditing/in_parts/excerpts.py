@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from tagsift._arrays import Array, Matrix
-from tagsift.auditing.cells import Judgement, decide
+from tagsift.auditing.judging.verdicts import Judgement, decide
 from tagsift.data.dataset import Dataset
 from tagsift.data.folders.layout import draw_rows
 from tagsift.data.folders.listing import Folder

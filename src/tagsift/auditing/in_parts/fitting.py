@@ -11,8 +11,8 @@ from scipy import sparse
 
 from tagsift._arrays import Array, Matrix
 from tagsift._blocks import from_row_blocks, results, tasks
-from tagsift.auditing.spellings import Spellings, as_number
-from tagsift.auditing.verdicts import match_verdicts, read_verdicts
+from tagsift.auditing.checks.matching import match_verdicts, read_verdicts
+from tagsift.auditing.checks.spellings import Spellings, as_number
 from tagsift.data.dataset import Dataset
 from tagsift.data.folders.layout import Layout, settle
 from tagsift.data.folders.listing import Folder

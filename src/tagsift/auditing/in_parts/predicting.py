@@ -12,7 +12,12 @@ from tagsift._errors import InputError
 from tagsift._files import refuse_overwriting, staged_folder
 from tagsift.auditing.in_parts.fitting import OpenFolder
 from tagsift.auditing.in_parts.writing import own_folder, part_names
-from tagsift.auditing.predictions import SUFFIXES, count_tags, prediction_table, write_predictions
+from tagsift.auditing.tagging.predictions import (
+    SUFFIXES,
+    count_tags,
+    prediction_table,
+    write_predictions,
+)
 from tagsift.data.folders.layout import Layout
 from tagsift.data.folders.parts import Part
 

@@ -13,12 +13,12 @@ import pyarrow.parquet as pq
 
 from tagsift._arrays import Array, Matrix
 from tagsift._errors import InputError
-from tagsift.auditing.cells import decide
-from tagsift.auditing.counts import Counts, count, count_changes
 from tagsift.auditing.in_parts.excerpts import Excerpt, Quota
-from tagsift.auditing.outputs import SUGGESTION_PARTS, TAG_PARTS
-from tagsift.auditing.tables import suggestions_table, tags_table, write_table
-from tagsift.auditing.truth import beside_truth
+from tagsift.auditing.judging.counts import Counts, count, count_changes
+from tagsift.auditing.judging.truth import beside_truth
+from tagsift.auditing.judging.verdicts import decide
+from tagsift.auditing.writing.outputs import SUGGESTION_PARTS, TAG_PARTS
+from tagsift.auditing.writing.tables import suggestions_table, tags_table, write_table
 from tagsift.data.folders.layout import Layout
 from tagsift.data.folders.parts import Part
 from tagsift.data.folders.whole import CLEANED

@@ -3,7 +3,7 @@
 import numpy as np
 
 from tagsift._arrays import Array, Matrix
-from tagsift.auditing.cells import DROP, Cells, values_at
+from tagsift.auditing.judging.verdicts import DROP, Cells, values_at
 from tagsift.metrics import cleaning_scores, confidence_auc
 
 

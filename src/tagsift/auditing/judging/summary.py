@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from tagsift._arrays import Array
-from tagsift.auditing.cells import DROP, KEEP, UNSURE
-from tagsift.auditing.counts import Counts
+from tagsift.auditing.judging.counts import Counts
+from tagsift.auditing.judging.verdicts import DROP, KEEP, UNSURE
 
 _WORST_SHOWN = 5
 

@@ -12,7 +12,7 @@ from sklearn.model_selection import KFold
 from tagsift._arrays import Array, Matrix, dense
 from tagsift._errors import InputError
 from tagsift._progress import track
-from tagsift.auditing.cells import Judgement, decide
+from tagsift.auditing.judging.verdicts import Judgement, decide
 from tagsift.data.dataset import Dataset
 from tagsift.experiments.scoring import final_step, label_scores
 from tagsift.methods.base import Tagger

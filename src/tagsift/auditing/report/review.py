@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 
 from tagsift._arrays import Array
-from tagsift.auditing.cells import KEEP, VERDICTS, Cells, Judgement, values_at
-from tagsift.auditing.evidence import Evidence
-from tagsift.auditing.queue import review_order
-from tagsift.auditing.verdict_files import FORMAT_NAME, FORMAT_VERSION
+from tagsift.auditing.checks.files import FORMAT_NAME, FORMAT_VERSION
+from tagsift.auditing.judging.verdicts import KEEP, VERDICTS, Cells, Judgement, values_at
+from tagsift.auditing.report.evidence import Evidence
+from tagsift.auditing.report.queue import review_order
 from tagsift.data.dataset import Dataset
 
 _MOST_GIVEN, _MOST_MISSING, _MOST_CHECKED = 3000, 500, 500

@@ -10,7 +10,7 @@ import pandas as pd
 
 from tagsift._arrays import Array
 from tagsift._spreadsheets import guard
-from tagsift.auditing.cells import VERDICTS, Cells
+from tagsift.auditing.judging.verdicts import VERDICTS, Cells
 
 _CHECKS = ("drop", "", "keep")
 

@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from tagsift._arrays import Array, Matrix
-from tagsift.auditing.cells import DROP, KEEP, UNSURE, VERDICTS, Cells, Judgement
+from tagsift.auditing.judging.verdicts import DROP, KEEP, UNSURE, VERDICTS, Cells, Judgement
 
 BINS = 20
 

@@ -16,7 +16,7 @@ from tagsift._arrays import Array, Matrix, dense
 from tagsift._errors import InputError
 from tagsift._progress import track
 from tagsift._spreadsheets import guard
-from tagsift.auditing.tables import csv_options
+from tagsift.auditing.writing.tables import csv_options
 from tagsift.data.dataset import Dataset
 
 SUFFIXES = (".csv", ".tsv", ".xlsx", ".parquet", ".json", ".jsonl", ".ndjson")

@@ -13,8 +13,8 @@ from scipy import sparse
 
 from tagsift._arrays import Matrix
 from tagsift._errors import InputError, TagsiftWarning
-from tagsift.auditing.spellings import Spellings, as_number, could_be
-from tagsift.auditing.verdict_files import Line, VerdictFile, parse_verdicts
+from tagsift.auditing.checks.files import Line, VerdictFile, parse_verdicts
+from tagsift.auditing.checks.spellings import Spellings, as_number, could_be
 from tagsift.data.dataset import Dataset
 from tagsift.data.tables import read_cells
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import pandas as pd
 
 from tagsift._errors import InputError
-from tagsift.auditing.spellings import kept_as_text
+from tagsift.auditing.checks.spellings import kept_as_text
 
 # The page writes these in the column "format". A file without that column is read as version 1.
 FORMAT_NAME, FORMAT_VERSION = "tagsift-verdicts", 1

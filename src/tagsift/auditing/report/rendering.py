@@ -10,11 +10,11 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from tagsift import __version__
-from tagsift.auditing import summary as words
-from tagsift.auditing.cells import VERDICTS, Judgement
-from tagsift.auditing.confusions import confusions
-from tagsift.auditing.counts import Counts
-from tagsift.auditing.review import review_data, to_json
+from tagsift.auditing.judging import summary as words
+from tagsift.auditing.judging.counts import Counts
+from tagsift.auditing.judging.verdicts import VERDICTS, Judgement
+from tagsift.auditing.report.confusions import confusions
+from tagsift.auditing.report.review import review_data, to_json
 from tagsift.data.dataset import Dataset
 
 _MOST_TAGS, _MOST_PAIRS, _MOST_SUGGESTIONS = 2000, 8, 8
@@ -64,7 +64,7 @@ def render_report(
 
 def _environment() -> Environment:
     environment = Environment(
-        loader=PackageLoader("tagsift.auditing", "page"),
+        loader=PackageLoader("tagsift.auditing.report", "page"),
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,
@@ -76,7 +76,7 @@ def _environment() -> Environment:
 
 
 def _source(name: str) -> str:
-    return (files("tagsift.auditing") / "page" / name).read_text(encoding="utf-8")
+    return (files("tagsift.auditing.report") / "page" / name).read_text(encoding="utf-8")
 
 
 def _policy(style: str, script: str) -> str:

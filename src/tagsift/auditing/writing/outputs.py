@@ -15,10 +15,10 @@ import pandas as pd
 from tagsift._errors import InputError, TagsiftWarning
 from tagsift._files import check_output_file, refuse_overwriting, staged_file, staged_folder
 from tagsift._spreadsheets import guard
-from tagsift.auditing.spellings import could_be
-from tagsift.auditing.summary import plural
-from tagsift.auditing.verdict_files import Line, parse_verdicts
-from tagsift.auditing.verdicts import EachFile, is_document
+from tagsift.auditing.checks.files import Line, parse_verdicts
+from tagsift.auditing.checks.matching import EachFile, is_document
+from tagsift.auditing.checks.spellings import could_be
+from tagsift.auditing.judging.summary import plural
 from tagsift.data.folders.listing import is_parquet, refuse_writing_inside
 from tagsift.data.folders.whole import CLEANED
 from tagsift.data.tables import read_cells

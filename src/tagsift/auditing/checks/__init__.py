@@ -1,0 +1,1 @@
+"""What a person answered: read from files, and matched to rows and tags."""

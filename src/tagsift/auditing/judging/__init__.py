@@ -1,0 +1,1 @@
+"""From scores, checks and a policy to verdicts and their figures."""

@@ -1,0 +1,1 @@
+"""A score for each candidate, made without its own row."""
