@@ -54,7 +54,7 @@ def load_real(data_dir: Path, name: str) -> RealSet:
 def _from_text(path: Path) -> RealSet:
     table = pd.read_csv(path, dtype=str, keep_default_na=False)
     given, true = (table[column].str.get_dummies(";") for column in ("tags", "truth"))
-    names = sorted({*given.columns, *true.columns})
+    names = sorted({*given.columns, *true.columns} - {""})
     candidates, truth = (
         tags.reindex(columns=names, fill_value=0).to_numpy() for tags in (given, true)
     )
