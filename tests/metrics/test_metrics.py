@@ -50,6 +50,23 @@ def test_without_ties_they_agree_with_scikit_learn():
     )
 
 
+@pytest.mark.parametrize("spell", [np.asarray, sparse.csr_array])
+def test_the_measures_by_label_agree_with_scikit_learn(spell):
+    rng = np.random.default_rng(0)
+    truth, scores = rng.random((50, 7)) < 0.3, rng.random((50, 7)).round(1)
+    # One label is predicted and never true, and one is neither.
+    truth[:, :2], scores[:, 0] = False, 0
+    predicted = scores > 0.6
+    for average, metric in {"micro": metrics.micro_f1, "macro": metrics.macro_f1}.items():
+        expected = sk.f1_score(truth, predicted, average=average, zero_division=0)
+        assert metric(spell(truth), spell(predicted)) == pytest.approx(expected)
+    expected = sk.average_precision_score(truth[:, 2:], scores[:, 2:])
+    assert metrics.mean_average_precision(spell(truth), spell(scores)) == pytest.approx(expected)
+    with np.errstate(divide="ignore"):
+        assert metrics.mean_average_precision(truth, np.log(scores)) == pytest.approx(expected)
+    assert np.isnan(metrics.mean_average_precision(truth[:, :2], scores[:, :2]))
+
+
 @given(st.lists(st.tuples(st.booleans(), st.integers(0, 2)), min_size=2, max_size=2))
 @pytest.mark.parametrize("metric", RANKING)
 def test_ties_get_the_mean_over_every_way_of_breaking_them(metric, cells):

@@ -1,11 +1,12 @@
 """How well tags were predicted, and how well they were cleaned.
 
 Labels may be 0/1, booleans or -1/+1, dense or sparse; a DataFrame; or lists of tag names. Tags are
-matched by name where both arguments have names, and otherwise by place. Lists of names stand for
-columns in sorted order.
+matched by name where both arguments have names, and otherwise by position. Lists of names stand
+for columns in sorted order.
 
-The four ranking metrics average over the rows that have both a true and a false label, and give
-tied scores their expected value under a random order. A metric with nothing to average is NaN.
+The four metrics that rank a row's labels average over the rows that have both a true and a false
+label, and give tied scores their expected value under a random order. A metric with nothing to
+average is NaN.
 """
 
 from tagsift.metrics._cleaning import calibration_error, cleaning_scores, confidence_auc
@@ -13,6 +14,9 @@ from tagsift.metrics._prediction import (
     average_precision,
     coverage,
     hamming_loss,
+    macro_f1,
+    mean_average_precision,
+    micro_f1,
     one_error,
     ranking_loss,
 )
@@ -24,6 +28,9 @@ __all__ = [
     "confidence_auc",
     "coverage",
     "hamming_loss",
+    "macro_f1",
+    "mean_average_precision",
+    "micro_f1",
     "one_error",
     "ranking_loss",
 ]

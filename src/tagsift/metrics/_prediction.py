@@ -1,9 +1,12 @@
-"""The five multi-label metrics (Zhang and Zhou, 2014)."""
+"""The multi-label metrics (Zhang and Zhou, 2014)."""
 
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+from scipy import sparse
+from scipy.stats import rankdata
+from sklearn.metrics import average_precision_score
 from sklearn.utils import gen_batches
 
 from tagsift._arrays import Array, dense
@@ -19,10 +22,60 @@ def hamming_loss(truth: Any, predicted: Any) -> float:
     ----------
     truth, predicted : labels of shape (n_rows, n_labels)
     """
-    predicted = as_collection(predicted)
-    truth, names = read_truth(truth, predicted)
-    predicted = read_labels_like(predicted, truth, names, "The predicted labels")
-    return float(np.mean(dense(truth) != dense(predicted)))
+    hits, misses, n_rows = _hits_and_misses(truth, predicted)
+    return float(misses.sum() / (n_rows * len(hits)))
+
+
+def micro_f1(truth: Any, predicted: Any) -> float:
+    """The F1 of all predicted tags, pooled over the labels. Higher is better.
+
+    Parameters
+    ----------
+    truth, predicted : labels of shape (n_rows, n_labels)
+
+    Examples
+    --------
+    >>> micro_f1([[1, 0], [1, 1]], [[1, 0], [1, 0]])
+    0.8
+    """
+    hits, misses, _ = _hits_and_misses(truth, predicted)
+    return float(_f1(hits.sum(), misses.sum()))
+
+
+def macro_f1(truth: Any, predicted: Any) -> float:
+    """The mean of each label's F1. Higher is better.
+
+    As in scikit-learn, a label that is neither true nor predicted in any row scores 0.
+
+    Parameters
+    ----------
+    truth, predicted : labels of shape (n_rows, n_labels)
+    """
+    hits, misses, _ = _hits_and_misses(truth, predicted)
+    return float(_f1(hits, misses).mean())
+
+
+def mean_average_precision(truth: Any, scores: Any) -> float:
+    """The average precision with which a label ranks the rows, averaged. Higher is better.
+
+    Labels that are true in no row are left out. Tied scores share one threshold, as in
+    scikit-learn. `average_precision` is the other way round: it ranks the labels of each row.
+
+    Parameters
+    ----------
+    truth : labels of shape (n_rows, n_labels)
+    scores : array of shape (n_rows, n_labels)
+    """
+    truth, names = read_truth(truth, scores)
+    scores, truth = read_scores(scores, truth, names), sparse.csc_array(truth)
+    # scikit-learn refuses infinite scores, such as the logarithm of a probability of 0.
+    precisions = [
+        average_precision_score(
+            dense(truth[:, [label]]).ravel(), rankdata(dense(scores[:, [label]]))
+        )
+        for label in np.flatnonzero(truth.sum(axis=0))
+    ]
+    return float(np.mean(precisions)) if precisions else float("nan")
 
 
 def one_error(truth: Any, scores: Any) -> float:
@@ -85,16 +138,29 @@ def average_precision(truth: Any, scores: Any) -> float:
     """
 
     def of_rows(rank: _Ranking) -> Array:
-        place = np.arange(rank.n_labels)
+        position = np.arange(rank.n_labels)
         others_true = (rank.true_tied - 1) / np.maximum(rank.tied - 1, 1)
-        true_so_far = rank.true_above + 1 + (place - rank.above) * others_true
-        return (rank.chance_true * true_so_far / (place + 1)).sum(axis=1) / rank.n_true
+        true_so_far = rank.true_above + 1 + (position - rank.above) * others_true
+        return (rank.chance_true * true_so_far / (position + 1)).sum(axis=1) / rank.n_true
 
     return _mean_over_rows(truth, scores, of_rows)
 
 
+def _hits_and_misses(truth: Any, predicted: Any) -> tuple[Array, Array, int]:
+    """For each label, its true positives and its errors of both kinds; and the number of rows."""
+    predicted = as_collection(predicted)
+    truth, names = read_truth(truth, predicted)
+    predicted = read_labels_like(predicted, truth, names, "The predicted labels")
+    truth, predicted = sparse.csr_array(truth), sparse.csr_array(predicted)
+    return (truth * predicted).sum(axis=0), (truth != predicted).sum(axis=0), truth.shape[0]
+
+
+def _f1(hits: Array, misses: Array) -> Array:
+    return 2 * hits / np.maximum(2 * hits + misses, 1)
+
+
 class _Ranking:
-    """For each place in each row's ranking: how many labels are above its tie, and in it."""
+    """For each position in each row's ranking: how many labels are above its tie, and in it."""
 
     def __init__(self, truth: Array, scores: Array) -> None:
         self.n_labels = truth.shape[1]
@@ -104,9 +170,9 @@ class _Ranking:
         true_before = np.pad(np.take_along_axis(truth, order, axis=1).cumsum(1), [(0, 0), (1, 0)])
 
         border = np.pad(ranked[:, 1:] != ranked[:, :-1], [(0, 0), (1, 1)], constant_values=True)
-        place = np.arange(self.n_labels + 1)
-        self.above = np.maximum.accumulate(np.where(border, place, 0), axis=1)[:, :-1]
-        backwards = np.where(border, place, self.n_labels)[:, :0:-1]
+        position = np.arange(self.n_labels + 1)
+        self.above = np.maximum.accumulate(np.where(border, position, 0), axis=1)[:, :-1]
+        backwards = np.where(border, position, self.n_labels)[:, :0:-1]
         end = np.minimum.accumulate(backwards, axis=1)[:, ::-1]
 
         self.tied = end - self.above
