@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from tagsift import InputError
+from tagsift import InputError, _memory
 from tagsift.methods import checks
 
 
@@ -27,7 +27,7 @@ def test_a_bad_choice_lists_the_good_ones():
 def test_a_container_limit_counts_as_the_machine(tmp_path, monkeypatch):
     (tmp_path / "limit").write_text("100000000\n", encoding="ascii")
     (tmp_path / "none").write_text("max\n", encoding="ascii")
-    monkeypatch.setattr(checks, "_CONTAINER_LIMITS", (tmp_path / "limit", tmp_path / "none"))
+    monkeypatch.setattr(_memory, "_CONTAINER_LIMITS", (tmp_path / "limit", tmp_path / "none"))
     checks.check_fits_machine("CLR", 1e6, "its pairs")
     with pytest.raises(InputError, match=r"CLR needs about 0\.2 GB for its pairs.*Sift"):
         checks.check_fits_machine("CLR", 2e8, "its pairs")

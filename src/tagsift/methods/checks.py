@@ -2,18 +2,14 @@
 
 import math
 from collections.abc import Collection
-from contextlib import suppress
 from numbers import Integral, Real
-from pathlib import Path
 from typing import Any
 
 import numpy as np
-import psutil
 
 from tagsift._errors import InputError
+from tagsift._memory import machine_memory
 
-# Where Linux states a container's memory limit, which psutil does not see.
-_CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
 _USABLE_SHARE = 0.5
 MAX_PAIRS = 100_000
 
@@ -84,12 +80,3 @@ def check_pairs(method: str, n_labels: int, n_features: int, max_pairs: int | No
                 f"which fits all tags at once, or raise max_pairs from {max_pairs:,}."
             )
     check_fits_machine(method, n_pairs * (4 * n_features + 64), pairs)
-
-
-def machine_memory() -> int:
-    """The bytes of memory that this machine, or the container on it, has."""
-    limits = [psutil.virtual_memory().total]
-    for path in _CONTAINER_LIMITS:
-        with suppress(OSError, ValueError):
-            limits.append(int(Path(path).read_text(encoding="ascii")))
-    return min(limits)
