@@ -11,7 +11,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 from sklearn.base import BaseEstimator, clone
-from sklearn.model_selection import GridSearchCV, cross_val_predict
+from sklearn.model_selection import GridSearchCV, ParameterGrid, cross_val_predict
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import parametrize_with_checks
@@ -147,6 +147,17 @@ def test_it_works_in_pipelines_searches_and_cross_validation(name):
     assert search.fit(X, CANDIDATES).best_score_ > 0.6
     method = "predict_proba" if hasattr(pipeline, "predict_proba") else "decision_function"
     assert cross_val_predict(pipeline, X, CANDIDATES[:, :2], cv=2, method=method).shape == (60, 2)
+
+
+@pytest.mark.parametrize("name", [name for name in METHODS if name != "sift"])
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
+def test_its_tuning_grid_is_small_valid_and_starts_at_the_defaults(name):
+    model = build(name)
+    grid = ParameterGrid(model.tuning_grid)
+    assert 2 <= len(grid) <= 6
+    assert grid[0].items() <= model.get_params().items()
+    for setting in grid:
+        assert clone(model).set_params(**setting).fit(X, CANDIDATES).predict(X_NEW).shape == (30, 4)
 
 
 SPELLINGS = {

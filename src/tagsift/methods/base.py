@@ -84,9 +84,13 @@ class Tagger(ClassifierMixin, BaseEstimator, ABC):
 
 
 class ScaledTagger(Tagger):
-    """A method that works in memory on scaled features and a dense candidate matrix."""
+    """A method that works in memory on scaled features and a dense candidate matrix.
 
-    scale: bool
+    `tuning_grid` names the few values that ``--tune`` tries for each parameter, the default first.
+    """
+
+    scale: Any
+    tuning_grid: ClassVar[dict[str, tuple[Any, ...]]] = {}
     _scaling_kind: ClassVar[ScalingKind] = "standard"
 
     def fit(self, X: Any, y: Any) -> Self:
@@ -100,10 +104,11 @@ class ScaledTagger(Tagger):
             With lists, give searches a splitter such as ``cv=KFold(5)``: scikit-learn refuses
             them when `cv` is a number.
         """
-        check_choice(self.scale, "scale", (True, False))
+        check_choice(self.scale, "scale", (True, False, "standard", "range", "symmetric"))
         X, candidates = self._check_training_data(X, y)
         X = X.astype(np.float64, copy=False)
-        self.scaling_ = fit_scaling(X, self._scaling_kind if self.scale else "none")
+        kind = {True: self._scaling_kind, False: "none"}.get(self.scale, self.scale)
+        self.scaling_ = fit_scaling(X, kind)
         self._learn(self.scaling_(X), candidates)
         return self
 

@@ -1,11 +1,11 @@
 """Calibrated label ranking."""
 
-from typing import Any
+from typing import Any, ClassVar
 
 from tagsift._arrays import Array, Matrix, dense
 from tagsift.methods.base import ScaledTagger
+from tagsift.methods.binary_relevance import base_learner
 from tagsift.methods.checks import MAX_PAIRS, check_pairs
-from tagsift.solvers.learners import Learner
 from tagsift.solvers.pairwise_votes import fit_pairs, with_virtual_label
 
 
@@ -21,11 +21,14 @@ class CLR(ScaledTagger):
     Parameters
     ----------
     estimator : scikit-learn classifier, default=None
-        The base learner. By default the linear SVM of `BinaryRelevance`.
+        The base learner. By default a linear SVM with the squared hinge loss.
+    C : float or None, default=None
+        That SVM's cost of an error. None is 0.1 over the total variance of the features.
     max_pairs : int or None, default=100_000
         Refuse data with more pairs of tags than this. None lifts the limit.
-    scale : bool, default=True
+    scale : bool, "standard", "range" or "symmetric", default=True
         Standardise the features. Mostly-zero ones are only divided by their largest size.
+        A name asks for unit variance, [0, 1] or [-1, 1].
     n_jobs : int, default=None
         How many pairs are fitted at once. -1 uses every core.
 
@@ -41,21 +44,25 @@ class CLR(ScaledTagger):
     [['high']]
     """
 
+    tuning_grid: ClassVar = {"C": (None, 1e-4, 1e-2, 1.0)}
+
     def __init__(
         self,
         *,
         estimator: Any = None,
+        C: float | None = None,
         max_pairs: int | None = MAX_PAIRS,
-        scale: bool = True,
+        scale: bool | str = True,
         n_jobs: int | None = None,
     ) -> None:
         self.estimator = estimator
+        self.C = C
         self.max_pairs = max_pairs
         self.scale = scale
         self.n_jobs = n_jobs
 
     def _learn(self, X: Matrix, candidates: Matrix) -> None:
-        learner = Learner(self.estimator, self.n_jobs)
+        learner = base_learner(self.estimator, self.C, self.n_jobs)
         check_pairs("CLR", candidates.shape[1], X.shape[1], self.max_pairs)
         present = dense(candidates)
         high, low = with_virtual_label(present), with_virtual_label(~present)

@@ -1,6 +1,6 @@
 """DRAMA: confidences from the feature manifold, then gradient boosting."""
 
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from scipy import sparse
@@ -84,6 +84,8 @@ class DRAMA(IterativeDisambiguator):
     >>> DRAMA(random_state=0).fit(X, tags).predict_tags([[0.0], [1.0]])
     [['low'], ['high']]
     """
+
+    tuning_grid: ClassVar = {"gamma": (1.0, 0.3, 3.0), "C": (10.0, 1.0)}
 
     def __init__(
         self,

@@ -1,6 +1,6 @@
 """fPML: labels and features factorised together."""
 
-from typing import Any
+from typing import Any, ClassVar
 
 from sklearn.utils import check_random_state
 
@@ -68,6 +68,8 @@ class FPML(LinearDisambiguator):
     >>> FPML(random_state=0).fit(X, tags).predict_tags([[0.0], [1.0]])
     [['low'], ['high']]
     """
+
+    tuning_grid: ClassVar = {"sparsity_penalty": (1.0, 0.1, 10.0), "feature_weight": (1.0, 0.1)}
 
     def __init__(
         self,

@@ -2,7 +2,7 @@
 
 import math
 import warnings
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from scipy import sparse
@@ -14,8 +14,8 @@ from sklearn.utils import check_random_state
 from tagsift._arrays import Array, Matrix, dense
 from tagsift._progress import showing_progress, track
 from tagsift.methods.base import ScaledTagger
+from tagsift.methods.binary_relevance import base_learner
 from tagsift.methods.checks import check_fits_machine, check_number
-from tagsift.solvers.learners import Learner
 from tagsift.solvers.matrices import with_short_indices
 
 
@@ -33,9 +33,12 @@ class LIFT(ScaledTagger):
     ratio : float, default=0.1
         Each side gets this share of the smaller side's rows as centres, rounded up.
     estimator : scikit-learn classifier, default=None
-        The base learner. By default a linear SVM with the squared hinge loss and C = 1.
-    scale : bool, default=True
+        The base learner. By default a linear SVM with the squared hinge loss.
+    C : float or None, default=1.0
+        That SVM's cost of an error. None is 0.1 over the total variance of the features.
+    scale : bool, "standard", "range" or "symmetric", default=True
         Scale the features to [0, 1]. Mostly-zero ones are only divided by their largest size.
+        A name asks for unit variance, [0, 1] or [-1, 1].
     random_state : int, RandomState or None, default=None
         Seeds k-means.
 
@@ -52,6 +55,7 @@ class LIFT(ScaledTagger):
     [['high']]
     """
 
+    tuning_grid: ClassVar = {"ratio": (0.1, 0.2), "C": (1.0, 0.1)}
     _scaling_kind = "range"
 
     def __init__(
@@ -59,17 +63,19 @@ class LIFT(ScaledTagger):
         *,
         ratio: float = 0.1,
         estimator: Any = None,
-        scale: bool = True,
+        C: float | None = 1.0,
+        scale: bool | str = True,
         random_state: Any = None,
     ) -> None:
         self.ratio = ratio
         self.estimator = estimator
+        self.C = C
         self.scale = scale
         self.random_state = random_state
 
     def _learn(self, X: Matrix, candidates: Matrix) -> None:
         check_number(self.ratio, "ratio", above=0, high=1)
-        learner = Learner(self.estimator, C=1)
+        learner = base_learner(self.estimator, self.C)
         n_rows, n_features = X.shape
         n_present = np.ravel(candidates.sum(axis=0))
         # Rounding first keeps 0.1 * 30 from becoming four centres.

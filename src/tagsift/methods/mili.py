@@ -1,7 +1,7 @@
 """MILI-PML. The numbers in the comments are those of the paper's equations and algorithms."""
 
 import warnings
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from scipy.special import expit
@@ -11,9 +11,9 @@ from sklearn.utils import check_random_state
 from tagsift._arrays import Array, Matrix
 from tagsift._progress import track
 from tagsift.methods.base import Disambiguator
+from tagsift.methods.binary_relevance import base_learner
 from tagsift.methods.checks import check_fits_machine, check_number
 from tagsift.solvers.cross_fitting import N_FOLDS, CrossFitter
-from tagsift.solvers.learners import Learner
 
 _LEAST_PROBABILITY = 1e-3
 
@@ -33,13 +33,16 @@ class MILI(Disambiguator):
     epsilon : float, default=0.0
         The gain, in nats, that a candidate must exceed. Lower keeps more. Each row keeps its best.
     estimator : scikit-learn classifier, default=None
-        The base learner. By default the linear SVM of `BinaryRelevance`.
+        The base learner. By default a linear SVM with the squared hinge loss.
+    C : float or None, default=None
+        That SVM's cost of an error. None is 0.1 over the total variance of the features.
     max_iter : int, default=100
         The most rounds of alternation.
     tol : float, default=1e-5
         The paper's delta: stop when the objective falls by less than this share of its size.
-    scale : bool, default=True
+    scale : bool, "standard", "range" or "symmetric", default=True
         Standardise the features. Mostly-zero ones are only divided by their largest size.
+        A name asks for unit variance, [0, 1] or [-1, 1].
     n_jobs : int, default=None
         How many tags are fitted at once. -1 uses every core.
     random_state : int, RandomState or None, default=None
@@ -69,19 +72,23 @@ class MILI(Disambiguator):
     array([1, 0, 0])
     """
 
+    tuning_grid: ClassVar = {"epsilon": (0.0, -0.3, 0.3), "C": (None, 0.01)}
+
     def __init__(
         self,
         *,
         epsilon: float = 0.0,
         estimator: Any = None,
+        C: float | None = None,
         max_iter: int = 100,
         tol: float = 1e-5,
-        scale: bool = True,
+        scale: bool | str = True,
         n_jobs: int | None = None,
         random_state: Any = None,
     ) -> None:
         self.epsilon = epsilon
         self.estimator = estimator
+        self.C = C
         self.max_iter = max_iter
         self.tol = tol
         self.scale = scale
@@ -89,7 +96,7 @@ class MILI(Disambiguator):
         self.random_state = random_state
 
     def _disambiguate_and_learn(self, X: Matrix, candidates: Array) -> tuple[Array, Array]:
-        learner = Learner(self.estimator, self.n_jobs)
+        learner = base_learner(self.estimator, self.C, self.n_jobs)
         self._check_settings(X, candidates)
         rng = check_random_state(self.random_state)
         folds = CrossFitter(learner, X, rng)

@@ -1,6 +1,6 @@
 """Multi-label k nearest neighbours."""
 
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from scipy import sparse
@@ -42,6 +42,7 @@ class MLKNN(ScaledTagger):
     array([[0.25, 0.75]])
     """
 
+    tuning_grid: ClassVar = {"n_neighbors": (10, 5, 20, 40)}
     _scaling_kind = "range"
 
     def __init__(

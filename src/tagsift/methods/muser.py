@@ -1,5 +1,7 @@
 """MUSER: a regression between a feature subspace and a label subspace."""
 
+from typing import ClassVar
+
 from tagsift._arrays import Array, Matrix
 from tagsift.methods.checks import check_number
 from tagsift.methods.iterative import LinearDisambiguator
@@ -71,6 +73,8 @@ class MUSER(LinearDisambiguator):
     >>> MUSER().fit(X, tags).predict_tags([[0.0], [1.0]])
     [['low'], ['high']]
     """
+
+    tuning_grid: ClassVar = {"factor_penalty": (1.0, 0.1, 10.0), "graph_weight": (1.0, 0.1)}
 
     def __init__(
         self,

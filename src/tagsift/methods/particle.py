@@ -2,7 +2,7 @@
 
 import warnings
 from importlib.util import find_spec
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from scipy import sparse
@@ -13,6 +13,7 @@ from sklearn.utils.metaestimators import available_if
 from tagsift._arrays import Array, Matrix
 from tagsift._errors import TagsiftWarning
 from tagsift.methods.base import Disambiguator
+from tagsift.methods.binary_relevance import base_learner
 from tagsift.methods.checks import (
     MAX_PAIRS,
     check_choice,
@@ -21,7 +22,6 @@ from tagsift.methods.checks import (
     check_pairs,
 )
 from tagsift.solvers.count_posterior import fit_log_odds, look_up
-from tagsift.solvers.learners import Learner
 from tagsift.solvers.matrices import divide
 from tagsift.solvers.neighbours import nearest_neighbours, neighbour_graph, reconstruction_weights
 from tagsift.solvers.pairwise_votes import fit_pairs, with_virtual_label
@@ -51,7 +51,9 @@ class Particle(Disambiguator):
     threshold : float, default=0.9
         The paper's thr: the confidence at which a candidate is credible.
     estimator : scikit-learn classifier, default=None
-        The base learner. By default a linear SVM with the squared hinge loss and C = 1.
+        The base learner. By default a linear SVM with the squared hinge loss.
+    C : float or None, default=1.0
+        That SVM's cost of an error. None is 0.1 over the total variance of the features.
     max_iter : int, default=1000
         The most rounds of propagation.
     tol : float, default=1e-5
@@ -61,8 +63,9 @@ class Particle(Disambiguator):
         takes it, if installed, for 50,000 rows or more of features that are not mostly zero.
     max_pairs : int or None, default=100_000
         Refuse data with more pairs of tags than this. None lifts the limit.
-    scale : bool, default=True
+    scale : bool, "standard", "range" or "symmetric", default=True
         Scale the features to [0, 1]. Mostly-zero ones are only divided by their largest size.
+        A name asks for unit variance, [0, 1] or [-1, 1].
     n_jobs : int, default=None
         How many pairs are fitted at once. -1 uses every core.
 
@@ -86,6 +89,7 @@ class Particle(Disambiguator):
     array([1, 0])
     """
 
+    tuning_grid: ClassVar = {"alpha": (0.95, 0.5, 0.0), "threshold": (0.9, 0.6)}
     _scaling_kind = "range"
 
     def __init__(
@@ -96,11 +100,12 @@ class Particle(Disambiguator):
         alpha: float = 0.95,
         threshold: float = 0.9,
         estimator: Any = None,
+        C: float | None = 1.0,
         max_iter: int = 1000,
         tol: float = 1e-5,
         search: str = "auto",
         max_pairs: int | None = MAX_PAIRS,
-        scale: bool = True,
+        scale: bool | str = True,
         n_jobs: int | None = None,
     ) -> None:
         self.mode = mode
@@ -108,6 +113,7 @@ class Particle(Disambiguator):
         self.alpha = alpha
         self.threshold = threshold
         self.estimator = estimator
+        self.C = C
         self.max_iter = max_iter
         self.tol = tol
         self.search = search
@@ -121,7 +127,7 @@ class Particle(Disambiguator):
         return expit(self.decision_function(X))
 
     def _disambiguate_and_learn(self, X: Matrix, candidates: Array) -> tuple[Array, Array]:
-        learner = Learner(self.estimator, self.n_jobs, C=1)
+        learner = base_learner(self.estimator, self.C, self.n_jobs)
         self._check_settings(X, candidates)
 
         distances, neighbours = nearest_neighbours(

@@ -1,6 +1,6 @@
 """PML-fp: confidence-weighted ranking, guided by feature prototypes."""
 
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from sklearn.metrics import euclidean_distances
@@ -70,6 +70,8 @@ class PMLFP(WeightedRanker):
     >>> PMLFP(random_state=0).fit(X, tags).predict_tags([[0.0], [1.0]])
     [['low'], ['high']]
     """
+
+    tuning_grid: ClassVar = {"ranking_weight": (30.0, 3.0), "prototype_weight": (10.0, 3.0, 1.0)}
 
     def __init__(
         self,

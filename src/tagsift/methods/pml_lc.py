@@ -1,6 +1,6 @@
 """PML-lc: confidence-weighted ranking, guided by label correlations."""
 
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -65,6 +65,8 @@ class PMLLC(WeightedRanker):
     >>> PMLLC(random_state=0).fit(X, tags).predict_tags([[0.0], [1.0]])
     [['low'], ['high']]
     """
+
+    tuning_grid: ClassVar = {"ranking_weight": (10.0, 1.0), "correlation_weight": (4.0, 1.0, 10.0)}
 
     def __init__(
         self,

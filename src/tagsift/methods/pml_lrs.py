@@ -1,5 +1,7 @@
 """PML-LRS: the candidates as low-rank truth plus sparse noise."""
 
+from typing import ClassVar
+
 from tagsift._arrays import Array, Matrix
 from tagsift.methods.checks import check_number
 from tagsift.methods.iterative import LinearDisambiguator
@@ -60,6 +62,8 @@ class PMLLRS(LinearDisambiguator):
     >>> PMLLRS().fit(X, tags).predict_tags([[0.0], [1.0]])
     [['low'], ['high']]
     """
+
+    tuning_grid: ClassVar = {"fit_weight": (3.0, 1.0), "rank_penalty": (6.0, 0.6, 20.0)}
 
     def __init__(
         self,

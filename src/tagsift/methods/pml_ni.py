@@ -1,5 +1,7 @@
 """PML-NI: a classifier and a noisy-label identifier, learnt together."""
 
+from typing import ClassVar
+
 from tagsift._arrays import Array, Matrix
 from tagsift.methods.checks import check_number
 from tagsift.methods.iterative import LinearDisambiguator
@@ -63,6 +65,7 @@ class PMLNI(LinearDisambiguator):
     [['low'], ['high']]
     """
 
+    tuning_grid: ClassVar = {"ridge_penalty": (100.0, 10.0, 1000.0), "rank_penalty": (0.5, 5.0)}
     _scaling_kind = "symmetric"
 
     def __init__(
