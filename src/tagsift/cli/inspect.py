@@ -3,37 +3,20 @@
 from typing import Any
 
 from tagsift.cli import _options as options
+from tagsift.cli._reading import Reading, reads_data
 from tagsift.cli._terminal import print_json
 
 _MOST_SHOWN = 20
 _BAR_WIDTH = 30
 
 
-def inspect(
-    file: options.DataFile,
-    tags: options.Tags = None,
-    truth: options.Truth = None,
-    id: options.Id = None,
-    text: options.Text = None,
-    ignore: options.Ignore = None,
-    labels: options.Labels = None,
-    encoder: options.Encoder = None,
-    json: options.Json = False,
-) -> None:
+@reads_data()
+def inspect(file: options.DataFile, json: options.Json = False, *, reading: Reading) -> None:
     """Show how a file is read, and what tags it has."""
     from tagsift.data.loading import load
     from tagsift.data.summary import RARE_BELOW, summarise
 
-    data = load(
-        file,
-        tags=tags,
-        truth=truth,
-        id=id,
-        text=text,
-        ignore=ignore,
-        labels=labels,
-        encoder=encoder,
-    )
+    data = load(file, **reading)
     summary = summarise(data)
     if json:
         print_json(summary)

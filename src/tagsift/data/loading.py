@@ -27,6 +27,13 @@ def load(
     labels: str | int | PathLike[str] | None = None,
     encoder: str | PathLike[str] | None = None,
     model: Any = None,
+    separator: str | None = None,
+    no_tag: ColumnNames = None,
+    split: str | None = None,
+    labeller: str | None = None,
+    annotations: "str | PathLike[str] | pd.DataFrame | None" = None,
+    image: ColumnNames = None,
+    features: Any = None,
 ) -> Dataset:
     """Read a table, an annotation export or a benchmark file.
 
@@ -56,6 +63,21 @@ def load(
     model : fitted estimator, optional
         Read new rows for this model. They are featurised as its training rows were, they need
         no tags, and the tags that they have are matched to the model's by name.
+    separator : str, optional
+        What stands between the tags in a cell: a mark, ``"space"``, ``"tab"`` or ``"none"``.
+    no_tag : str or list of str, optional
+        What a row with no tag says, such as ``"(none)"``.
+    split : str, optional
+        The column that says ``train`` or ``test``. It becomes ``is_test``.
+    labeller : str, optional
+        The column that says who gave a line's tags. The lines of one id are one row.
+    annotations : path or DataFrame, optional
+        Who gave each tag: a table of ``id``, ``labeller`` and ``tags``.
+    image : str or list of str, optional
+        Columns of paths of pictures, which start from the file's folder.
+    features : path, matrix or False, optional
+        Your own vectors, in row order, in place of the columns: a ``.npy`` file or an array.
+        False reads the tags alone.
 
     Returns
     -------
@@ -76,8 +98,23 @@ def load(
     >>> data
     <Dataset: 2 rows, 3 features, 3 tags, without truth>
     """
-    columns = {"tags": tags, "truth": truth, "text": text, "ignore": ignore}
-    options = read_options(id=id, labels=labels, encoder=encoder, model=model, **columns)
+    options = read_options(
+        tags=tags,
+        truth=truth,
+        id=id,
+        text=text,
+        ignore=ignore,
+        labels=labels,
+        encoder=encoder,
+        model=model,
+        separator=separator,
+        no_tag=no_tag,
+        split=split,
+        labeller=labeller,
+        annotations=annotations,
+        image=image,
+        features=features,
+    )
     if isinstance(source, str | PathLike):
         source = _existing(Path(source))
         if source.is_dir():
@@ -98,23 +135,19 @@ def load(
     return read_table(source, options)
 
 
-def read_options(
-    *,
-    id: str | None = None,
-    labels: str | int | PathLike[str] | None = None,
-    encoder: str | PathLike[str] | None = None,
-    model: Any = None,
-    **columns: ColumnNames,
-) -> ReadOptions:
+def read_options(*, model: Any = None, **given: Any) -> ReadOptions:
     """The arguments of `load`, as the readers take them."""
-    named: dict[str, Any] = {option: _names(given) for option, given in columns.items()}
-    return ReadOptions(
-        id=id,
-        labels=Path(labels) if isinstance(labels, PathLike) else labels,
-        encoder=None if encoder is None else str(encoder),
-        trained=None if model is None else _expectations(model),
-        **named,
-    )
+    given = {name: value for name, value in given.items() if value is not None}
+    for name, value in given.items():
+        if name in ("tags", "truth", "text", "ignore", "image", "no_tag"):
+            given[name] = _names(value)
+        elif name in ("id", "encoder", "split", "labeller"):
+            given[name] = str(value)
+        elif isinstance(value, PathLike) or (
+            isinstance(value, str) and name in ("annotations", "features")
+        ):
+            given[name] = Path(value)
+    return ReadOptions(trained=None if model is None else _expectations(model), **given)
 
 
 def _names(columns: ColumnNames) -> tuple[str, ...]:

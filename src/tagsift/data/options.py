@@ -40,6 +40,19 @@ class ReadOptions:
     labels: str | int | Path | None = None
     encoder: str | None = None
     trained: Trained | None = None
+    image: tuple[str, ...] = ()
+    separator: str | None = None
+    no_tag: tuple[str, ...] = ()
+    split: str | None = None
+    labeller: str | None = None
+    # A path or a DataFrame.
+    annotations: Any = None
+    # A path, a matrix, or False for no features at all.
+    features: Any = None
+
+    @property
+    def other_inputs(self) -> list[Path]:
+        return [path for path in (self.annotations, self.features) if isinstance(path, Path)]
 
     @property
     def label_count(self) -> Count | None:

@@ -23,7 +23,7 @@ def tag_key(tag: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", visible).casefold().split())
 
 
-def places_in_model(names: list[str], wanted: list[str], notes: list[str]) -> list[int]:
+def indices_in_model(names: list[str], wanted: list[str], notes: list[str]) -> list[int]:
     """Each tag's index among a model's `wanted` tags. An unseen one has -1, and gets a note."""
     exact = {name: at for at, name in enumerate(wanted)}
     alike = {tag_key(name): at for at, name in enumerate(wanted)}
@@ -33,6 +33,9 @@ def places_in_model(names: list[str], wanted: list[str], notes: list[str]) -> li
             f"Tags that the model was not trained with are left out: {quoted(unseen, 20)}."
         )
     return places
+
+
+places_in_model = indices_in_model
 
 
 def changed_rows(candidates: Matrix, kept: Matrix) -> dict[int, tuple[set[int], set[int]]]:

@@ -1,15 +1,13 @@
 """The feature columns of a table become X: afresh, or as a model's training rows did."""
 
 from dataclasses import replace
-from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 
-from tagsift._arrays import Matrix
 from tagsift._errors import InputError
-from tagsift.data.features import ColumnKind, Featuriser, fit_featuriser
+from tagsift.data.building import Features
+from tagsift.data.features import ColumnKind, fit_featuriser
 from tagsift.data.messages import quoted
 from tagsift.data.options import Trained
 from tagsift.data.tables import names
@@ -26,10 +24,10 @@ _HEADINGS: dict[ColumnKind, str] = {
 }
 
 
-class Features(NamedTuple):
-    X: Matrix
-    records: pd.DataFrame
-    featuriser: Featuriser | None
+def shown_columns(table: Table, roles: Roles) -> Features:
+    """No features, but the texts and pictures by which a person knows a row."""
+    kinds = {t: kind for t, kind in _kinds(table, roles).items() if kind in ("text", "image")}
+    return Features(np.empty((len(table), 0)), read_records(table, kinds, {}), kinds=kinds)
 
 
 def new_features(table: Table, roles: Roles, encoder: str | None) -> Features:

@@ -14,13 +14,19 @@ from scipy import sparse
 from tagsift._arrays import Array, Matrix
 from tagsift._errors import InputError
 from tagsift.data import archives, limits
+from tagsift.data.building import Tagging, build_dataset
 from tagsift.data.dataset import Dataset
 from tagsift.data.messages import quoted
 from tagsift.data.options import ReadOptions
 from tagsift.data.tables.cleaned import TableSource
 from tagsift.data.tables.containers import open_table
 from tagsift.data.tables.containers.columnar import read_frame
-from tagsift.data.tables.feature_columns import match_trained, new_features, trained_features
+from tagsift.data.tables.feature_columns import (
+    match_trained,
+    new_features,
+    shown_columns,
+    trained_features,
+)
 from tagsift.data.tables.finding_tags import are_indicators, tag_names
 from tagsift.data.tables.ids import read_ids
 from tagsift.data.tables.indicator_columns import IndicatorColumns
@@ -29,7 +35,7 @@ from tagsift.data.tables.names import Expected
 from tagsift.data.tables.roles import Roles, find_roles
 from tagsift.data.tables.table import TEXT, TEXT_LISTS, Table, as_text
 from tagsift.data.tables.vocabulary import Vocabulary, compact, count_spellings, names_file_beside
-from tagsift.data.tags import tag_key, warn_of_truth_outside
+from tagsift.data.tags import tag_key
 
 _Source: TypeAlias = Path | pd.DataFrame | Table
 _Tags = ListColumns | IndicatorColumns
@@ -39,7 +45,7 @@ def read_table(source: _Source, options: ReadOptions) -> Dataset:
     """Read a table or an annotation export. The result's notes say what was chosen."""
     table, options = _open(source, options)
     trained = options.trained
-    matched = match_trained(table, trained) if trained else {}
+    matched = match_trained(table, trained) if trained and options.features is None else {}
     roles = find_roles(table, options, list(matched.values()))
     tags = _read_tags(table, roles.tags, trained.label_names if trained else [])
     truth = _read_tags(table, roles.truth, _spellings(tags))
@@ -50,7 +56,9 @@ def read_table(source: _Source, options: ReadOptions) -> Dataset:
 
     voters = table.voters.get(roles.tags[0]) if roles.tags else None
     rows = np.arange(len(table)) if voters is None or trained else np.flatnonzero(voters)
-    if trained:
+    if options.features is not None:
+        features = shown_columns(_labelled(table, rows, roles.features), roles)
+    elif trained:
         features = trained_features(table, roles, trained, matched)
     else:
         features = new_features(_labelled(table, rows, roles.features), roles, options.encoder)
@@ -62,23 +70,21 @@ def read_table(source: _Source, options: ReadOptions) -> Dataset:
 
     votes = counts(tags)
     candidates, true = votes.sign().astype(np.int8), counts(truth).sign().astype(np.int8)
-    if tags:
-        warn_of_truth_outside(candidates, true, table.name)
     paths = [path for path in (source, vocabulary.file) if isinstance(path, Path)]
-    return Dataset(
-        features.X,
-        compact(candidates),
-        compact(true) if truth else None,
-        vocabulary.names,
-        [ids[row] for row in rows] if ids else [],
-        votes=None if voters is None else compact(votes),
-        voters=None if voters is None else voters[rows],
+    data = build_dataset(
+        table.name,
+        Tagging(compact(candidates), compact(true) if truth else None, vocabulary.names),
+        features,
+        TableSource(paths, table.description, table.suffix, table.render, tags, vocabulary),
+        options,
         notes=table.notes,
+        ids=[ids[row] for row in rows] if ids else [],
         row_numbers=rows + 1,
-        records=features.records,
-        featuriser=features.featuriser,
-        source=TableSource(paths, table.description, table.suffix, table.render, tags, vocabulary),
+        n_file_rows=len(table),
     )
+    if voters is not None:
+        data.votes, data.voters = compact(votes), voters[rows]
+    return data
 
 
 def read_cells(path: Path) -> pd.DataFrame:
