@@ -64,22 +64,22 @@ def _in_folder(folder: Path, name: str, revision: str | None) -> EncoderFiles | 
 
 
 def _downloaded(repository: str, revision: str | None) -> EncoderFiles | None:
-    tokenizer = _hub_file(repository, TOKENIZER, revision, offline=True)
+    tokenizer = hub_file(repository, TOKENIZER, revision, offline=True)
     # The Hub's cache names each folder after its commit.
     return _in_folder(tokenizer.parent, repository, tokenizer.parent.name) if tokenizer else None
 
 
 def _download(repository: str, revision: str | None) -> EncoderFiles | None:
-    if not _hub_file(repository, TOKENIZER, revision):
+    if not hub_file(repository, TOKENIZER, revision):
         return None
     for optional in (POOLING, SETTINGS):
-        _hub_file(repository, optional, revision)
+        hub_file(repository, optional, revision)
     # The network comes last, so that its presence shows that the download was finished.
-    found = any(_hub_file(repository, network, revision) for network in _NETWORKS)
+    found = any(hub_file(repository, network, revision) for network in _NETWORKS)
     return _downloaded(repository, revision) if found else None
 
 
-def _hub_file(
+def hub_file(
     repository: str, file: str, revision: str | None, offline: bool = False
 ) -> Path | None:
     hub = import_extra("huggingface_hub", "encoder", "--encoder")

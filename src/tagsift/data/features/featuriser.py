@@ -7,26 +7,21 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from tagsift._arrays import Matrix, dense
+from tagsift._arrays import Array, Matrix, dense
 from tagsift._errors import InputError
 from tagsift._state import storable
 from tagsift.data.features.categories import fit_categories
 from tagsift.data.features.measures import fit_measures
+from tagsift.data.features.pictures import fit_pictures, unreadable
 from tagsift.data.features.text import EncodedText, fit_encoded_text, fit_ngram_text
 
-ColumnKind = Literal["number", "category", "date", "text", "embedding"]
+ColumnKind = Literal["number", "category", "date", "text", "embedding", "image"]
 
-# Beside a text or an embedding, whose squared length is 1, that of all other columns together.
+# Beside texts, pictures or embeddings, whose squared length is 1, that of all other columns.
 # They span few directions, so a model still finds them when they matter.
 _SIDE_WEIGHT = 0.1
 _MOST_DENSE_LEVELS = 500
-_DTYPES = {
-    "number": float,
-    "date": "M8[s]",
-    "category": object,
-    "text": object,
-    "embedding": object,
-}
+_DTYPES = {"number": "float64", "date": "M8[s]"}
 
 
 class Block(Protocol):
@@ -70,8 +65,21 @@ class Featuriser:
     @property
     def n_features(self) -> int:
         """Found by taking every step on no rows, for which no encoder is needed."""
-        columns = {name: pd.Series(dtype=_DTYPES[kind]) for name, kind in self.kinds.items()}
-        return self.transform(pd.DataFrame(columns)).shape[1]
+        columns = {name: _DTYPES.get(kind, "object") for name, kind in self.kinds.items()}
+        return self.transform(pd.DataFrame(columns=list(columns)).astype(columns)).shape[1]
+
+    @property
+    def picture_columns(self) -> list[str]:
+        """The columns that hold paths of pictures."""
+        return [name for name, kind in self.kinds.items() if kind == "image"]
+
+    def unreadable_rows(self, records: pd.DataFrame) -> Array:
+        """Whether each row names a picture that cannot be read, or has nothing but empty paths."""
+        paths = records[self.picture_columns]
+        rows = (paths == "").all(axis=1).to_numpy() & (paths.shape[1] == len(self.kinds))
+        for name in paths:
+            rows |= unreadable(paths[name].tolist())
+        return rows
 
     def transform(self, records: pd.DataFrame) -> Matrix:
         """Features of shape (n_rows, n_features). Columns are found by name."""
@@ -110,8 +118,8 @@ def fit_featuriser(
 ) -> tuple[Featuriser, Matrix]:
     """Fit the steps for the columns named in `kinds`, and return them with the rows' features.
 
-    A number is a float or NaN, a category or a text is a string ("" if missing), a date is a
-    datetime64 or NaT, and an embedding is a 1-D array or None.
+    A number is a float or NaN, a date is a datetime64 or NaT, and an embedding is a 1-D array or
+    None. A category, a text and an image's path are strings ("" if missing).
 
     Examples
     --------
@@ -139,6 +147,7 @@ def fit_featuriser(
         main.append(fit_ngram_text(records, columns("text")))
         is_sparse = True
     main += [fit_measures(records, [name], "embedding", rescale) for name in columns("embedding")]
+    main += [fit_pictures(records, name) for name in columns("image")]
     if columns("number"):
         side.append(fit_measures(records, columns("number"), "number", rescale))
     if columns("date"):

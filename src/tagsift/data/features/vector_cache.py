@@ -1,4 +1,4 @@
-"""Encoded texts on disk, so that no text is encoded twice.
+"""Vectors on disk, under a text or a picture's digest, so that nothing is encoded twice.
 
 SQLite keeps the file whole when a run is killed, and lets several runs share it.
 """
@@ -64,7 +64,7 @@ class VectorCache:
         except (OSError, sqlite3.Error) as error:
             self.close()
             warnings.warn(
-                f"The cache {self._path} cannot be used ({error}), so texts will be encoded "
+                f"The cache {self._path} cannot be used ({error}), so its vectors will be computed "
                 "again next time. Delete it, or set TAGSIFT_CACHE to another folder.",
                 TagsiftWarning,
                 stacklevel=2,
@@ -74,7 +74,7 @@ class VectorCache:
 def _cache_folder() -> Path:
     if chosen := os.environ.get("TAGSIFT_CACHE"):
         return Path(chosen).expanduser()
-    return import_extra("platformdirs", "encoder", "--encoder").user_cache_path("tagsift")
+    return import_extra("platformdirs", "encoder", "An encoder").user_cache_path("tagsift")
 
 
 def _key(text: str) -> bytes:
