@@ -1,6 +1,6 @@
 """The report in a real browser."""
 
-import shutil
+import json
 from dataclasses import replace
 
 import pandas as pd
@@ -9,32 +9,13 @@ import pytest
 import tagsift
 from tagsift.auditing.checks.matching import read_verified
 from tests.auditing.examples import Dictated, dictated_data, example_table, read_csv
+from tests.browsing import browser, expect, press  # noqa: F401
 
-playwright = pytest.importorskip("playwright.sync_api")
-expect = playwright.expect
 pytestmark = pytest.mark.filterwarnings("ignore:No model.tagsift")
-
-OFFLINE = [
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-sync",
-    "--no-first-run",
-    "--disable-quic",
-]
-
-
-@pytest.fixture(scope="module")
-def browser():
-    if not (chromium := shutil.which("chromium")):
-        pytest.skip("needs chromium on the PATH")
-    with playwright.sync_playwright() as driver:
-        browser = driver.chromium.launch(executable_path=chromium, args=OFFLINE)
-        yield browser
-        browser.close()
 
 
 @pytest.fixture
-def page(browser):
+def page(browser):  # noqa: F811
     """A page that fails its test if it logs anything, or requests anything but a report."""
     context = browser.new_context(viewport={"width": 1200, "height": 900})
     page, faults = context.new_page(), []
@@ -48,11 +29,6 @@ def page(browser):
 
 def show(page, folder):
     page.goto((folder / "report.html").as_uri())
-
-
-def press(page, *keys):
-    for key in keys:
-        page.keyboard.press(key)
 
 
 def save(page, path):
@@ -155,3 +131,89 @@ def test_search_filters_sorting_and_missing_tags(page, tmp_path):
     page.click("#review-missing")
     press(page, "k")
     assert save(page, tmp_path / "verdicts.csv") == {("x", "b", "keep")}
+
+
+def show_dictated(page, folder, data=None, **options):
+    tagsift.audit(data or dictated_data(), Dictated(), **options).save(folder)
+    show(page, folder)
+
+
+def test_one_intention_gives_one_verdict(page, tmp_path):
+    show_dictated(page, tmp_path)
+    page.click("#keep")
+    press(page, " ", "Enter")
+    expect(page.locator("#progress")).to_have_text("1 checked: 1 keep, 0 drop")
+    page.dblclick("#drop", delay=150)
+    expect(page.locator("#progress")).to_have_text("2 checked: 1 keep, 1 drop")
+    page.focus("#keep")
+    for _ in range(3):
+        page.keyboard.down("Enter")
+    expect(page.locator("#progress")).to_have_text("3 checked: 2 keep, 1 drop")
+
+
+def test_the_list_ends_and_overwrites_nothing(page, tmp_path):
+    show_dictated(page, tmp_path)
+    press(page, *"kkkkkk", "d", "d")
+    expect(page.locator("#evidence")).to_contain_text("This list is finished")
+    expect(page.locator("#progress")).to_have_text("6 checked: 6 keep, 0 drop")
+
+
+@pytest.mark.parametrize("has_ids", [True, False])
+def test_progress_follows_the_rows_when_the_data_changes(page, tmp_path, has_ids):
+    table = example_table() if has_ids else example_table().drop(columns="id")
+    tagsift.audit(table[1:]).save(tmp_path)
+    show(page, tmp_path)
+    press(page, "k", "d")
+    save(page, tmp_path / "before.csv")
+    tagsift.audit(table).save(tmp_path)
+    show(page, tmp_path)
+    save(page, tmp_path / "after.csv")
+    before, after = (pd.read_csv(tmp_path / f"{name}.csv") for name in ("before", "after"))
+    assert after["row"].tolist() == (before["row"] + 1).tolist()
+    assert after[["tag", "verdict"]].equals(before[["tag", "verdict"]])
+    assert tagsift.audit(table, verified=tmp_path / "after.csv").summary["checked"] == 2
+
+
+def test_progress_that_the_first_release_stored_is_kept(page, tmp_path):
+    show_dictated(page, tmp_path)
+    line = {"row": 1, "id": "w", "tag": 1, "verdict": "drop", "kind": "given"}
+    stored = json.dumps({"made": {"1:1": line}, "history": [["1:1", None]]})
+    page.evaluate("text => localStorage['tagsift-review-1:1458f320fe2a3a46b617'] = text", stored)
+    page.reload()
+    assert save(page, tmp_path / "verdicts.csv") == {("w", "b", "drop")}
+
+
+def test_unsaved_saved_and_applied_checks_differ(page, tmp_path):
+    show_dictated(page, tmp_path)
+    press(page, "k")
+    save(page, tmp_path / "first.csv")
+    press(page, "k")
+    save(page, tmp_path / "second.csv")
+    press(page, "k")
+    show_dictated(page, tmp_path, verified=tmp_path / "first.csv")
+    expect(page.locator("#states span")).to_have_text(["1 unsaved", "1 saved", "1 applied"])
+    for state in ("unsaved", "saved", "applied"):
+        page.select_option("#state", state)
+        expect(page.locator("#queue small")).to_have_text([state])
+
+
+def test_a_confirmed_suggestion_joins_its_rows_tags(page, tmp_path):
+    show_dictated(page, tmp_path)
+    page.click("#review-missing")
+    press(page, "k")
+    save(page, tmp_path / "verdicts.csv")
+    for verified in (None, tmp_path / "verdicts.csv"):
+        show_dictated(page, tmp_path, verified=verified)
+        page.fill("#search", "x")
+        expect(page.locator("#evidence > .chips .chip")).to_have_text(["b"])
+
+
+def test_search_finds_the_very_row(page, tmp_path):
+    table = example_table().assign(text="row 1 is like r1")
+    table.loc[20, "text"] = "Crème brûlée à Łódź"
+    tagsift.audit(tagsift.load(table, text="text")).save(tmp_path)
+    show(page, tmp_path)
+    for query, row in [("r1", 0), ("1", 0), ("Row 12", 11), ("creme BRULEE lodz", 20)]:
+        page.fill("#search", query)
+        expect(page.locator("#evidence > .quiet")).to_contain_text(f"Row {row + 1} · r{row + 1} ")
+        expect(page.locator("#queue li")).to_have_count(len(table["tags"][row].split("|")))

@@ -1,5 +1,6 @@
-"""What a person needs to see of a row: its text or values, and the rows most like it."""
+"""What a person needs to see of a row: its text, values or pictures, and the rows most like it."""
 
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ from sklearn.preprocessing import normalize
 from tagsift._arrays import Array, Matrix, dense
 from tagsift._progress import track
 from tagsift.data.dataset import Dataset
+from tagsift.data.features.pictures import thumbnail
 from tagsift.solvers.scaling import fit_scaling
 
 _SIMILAR_ROWS = 3
@@ -25,28 +27,36 @@ class Evidence:
     """Describes rows of a data set, on demand."""
 
     def __init__(self, data: Dataset) -> None:
-        self._X = data.X
+        self._data, self._X = data, data.X
         self.searched = _rows_to_search(self._X)
-        # A featuriser has already weighted its columns.
-        kind: Any = "standard" if data.featuriser is None else "none"
-        self._scaling = fit_scaling(self._X[self.searched].astype(np.float32), kind)
-        kinds = data.featuriser.kinds if data.featuriser else {}
-        columns = {} if data.records is None else data.records
-        self._texts = {name: columns[name].array for name in kinds if kinds[name] == "text"}
-        self._fields = {
-            name: columns[name].array for name in kinds if kinds[name] not in ("text", "embedding")
+        self._texts = _columns(data, "text")
+        self._fields = _columns(data, "number", "category", "date")
+        self._pictures = list(_columns(data, "image").values())
+        self.n_pictures = len(self._pictures)
+
+    def describe(self, row: int, length: int) -> dict[str, Any]:
+        """A row as ``page/components.js`` draws it, but for its pictures and tags."""
+        return {
+            "number": int(self._data.row_numbers[row]),
+            "id": self._data.ids[row],
+            "texts": self._row_texts(row, length),
+            "fields": self._row_fields(row),
         }
 
-    def texts(self, row: int, length: int) -> list[tuple[str, str]]:
+    def picture(self, row: int, column: int, size: int) -> bytes | None:
+        """A JPEG of one of the row's pictures, or None if it cannot be read."""
+        return thumbnail(self._pictures[column][row], size)
+
+    def _row_texts(self, row: int, length: int) -> list[tuple[str, str]]:
         """The row's text columns, cut to about `length` characters in all."""
         filled = [(name, cells[row]) for name, cells in self._texts.items() if cells[row]]
         shown = filled[:_MOST_FIELDS]
         share = max(length // max(len(shown), 1), _FIELD_LENGTH)
         return [(_cut(name, _FIELD_LENGTH), _cut(text, share)) for name, text in shown]
 
-    def fields(self, row: int) -> list[tuple[str, str]]:
+    def _row_fields(self, row: int) -> list[tuple[str, str]]:
         """The row's other columns; without any, its most unusual features."""
-        if not (self._texts or self._fields):
+        if not (self._texts or self._fields or self._pictures) and self._X.shape[1]:
             return self._unusual_features(row)
         values = ((name, _show(cells[row])) for name, cells in self._fields.items())
         filled = [(_cut(name, _FIELD_LENGTH), value) for name, value in values if value]
@@ -56,13 +66,13 @@ class Evidence:
 
     def similar(self, rows: Array) -> dict[int, list[int]]:
         """The nearest other rows to each of `rows`, by the angle between their features."""
-        pool = self._directions(self.searched).T
-        pool = sparse.csr_array(pool) if sparse.issparse(pool) else pool
-        step = max(_CHUNK_CELLS // len(self.searched), 1)
         found: dict[int, list[int]] = {row: [] for row in rows.tolist()}
+        if not self._X.shape[1]:
+            return found
+        step = max(_CHUNK_CELLS // len(self.searched), 1)
         for start in track(range(0, len(rows), step), "Finding similar rows"):
             chunk = rows[start : start + step]
-            likeness = dense(self._directions(chunk) @ pool)
+            likeness = dense(self._directions(chunk) @ self._pool)
             likeness[chunk[:, None] == self.searched] = 0
             for row, others in zip(chunk.tolist(), likeness, strict=True):
                 for _ in range(_SIMILAR_ROWS):
@@ -70,6 +80,17 @@ class Evidence:
                         found[row].append(int(self.searched[best]))
                         others[best] = 0
         return found
+
+    @cached_property
+    def _scaling(self) -> Any:
+        # A featuriser has already weighted its columns.
+        kind: Any = "standard" if self._data.featuriser is None else "none"
+        return fit_scaling(self._X[self.searched].astype(np.float32), kind)
+
+    @cached_property
+    def _pool(self) -> Matrix:
+        pool = self._directions(self.searched).T
+        return sparse.csr_array(pool) if sparse.issparse(pool) else pool
 
     def _directions(self, rows: Array) -> Matrix:
         return normalize(self._scaling(self._X[rows]).astype(np.float32))
@@ -81,6 +102,12 @@ class Evidence:
         filled = np.flatnonzero(size)
         largest = filled[np.argsort(-size[filled], kind="stable")[:_FEATURES_SHOWN]]
         return [(f"feature {column + 1}", f"{values[column]:.4g}") for column in largest]
+
+
+def _columns(data: Dataset, *kinds: str) -> dict[str, Any]:
+    if data.records is None:
+        return {}
+    return {name: data.records[name].array for name, kind in data.kinds.items() if kind in kinds}
 
 
 def _rows_to_search(X: Matrix) -> Array:

@@ -1,21 +1,27 @@
 """The data behind the page's review: which tags it offers, and their evidence."""
 
+import base64
 import hashlib
 import json
+from collections import Counter
 from typing import Any
 
 import numpy as np
 
 from tagsift._arrays import Array
+from tagsift._progress import track
 from tagsift.auditing.checks.files import FORMAT_NAME, FORMAT_VERSION
+from tagsift.auditing.checks.row_contents import content_digests
 from tagsift.auditing.judging.verdicts import KEEP, VERDICTS, Cells, Judgement, values_at
 from tagsift.auditing.report.evidence import Evidence
 from tagsift.auditing.report.queue import review_order
 from tagsift.data.dataset import Dataset
 
 _MOST_GIVEN, _MOST_MISSING, _MOST_CHECKED = 3000, 500, 500
-_ROW_BYTES, _EARLIER_BYTES = 5_000_000, 2_000_000
-_OWN_TEXT, _SIMILAR_TEXT = 1500, 240
+_ROW_BYTES, _EARLIER_BYTES = 5_000_000, 1_500_000
+# Characters of text and pixels of a picture, for a row in question and for one that is like it.
+_IN_FULL, _IN_BRIEF = (1500, 200), (240, 56)
+_MOST_KEYED_ROWS = 100_000
 
 Json = dict[str, Any]
 
@@ -25,9 +31,9 @@ def review_data(data: Dataset, judgement: Judgement) -> Json:
     offers = _offers(judgement)
     evidence = Evidence(data)
     similar = evidence.similar(np.unique([item["row"] for item in offers]).astype(int))
-    rows = _Rows(data, judgement, evidence)
+    rows = _Rows(judgement, evidence)
     items = []
-    for item in offers:
+    for item in track(offers, "Making the report"):
         if rows.n_bytes > _ROW_BYTES:
             break
         rows.add(item["row"], similar[item["row"]])
@@ -36,6 +42,9 @@ def review_data(data: Dataset, judgement: Judgement) -> Json:
     _add_votes(items, data)
     return {
         "key": _fingerprint(data, judgement.given),
+        "file": data.input_paths[0].name if data.input_paths else "",
+        "last": int(data.row_numbers.max()),
+        "numbers": _numbers_by_key(data, rows.described),
         "format": f"{FORMAT_NAME}-{FORMAT_VERSION}",
         "tags": data.label_names,
         "items": items,
@@ -95,33 +104,49 @@ def _item(cells: Cells, index: int, is_given: bool) -> Json:
 class _Rows:
     """Each row is described once: briefly as another's neighbour, in full as a subject."""
 
-    def __init__(self, data: Dataset, judgement: Judgement, evidence: Evidence) -> None:
+    def __init__(self, judgement: Judgement, evidence: Evidence) -> None:
         self.described: dict[int, Json] = {}
         self.n_bytes = 0
-        self._data, self._given, self._evidence = data, judgement.given, evidence
-        self._starts = np.searchsorted(self._given.rows, np.arange(judgement.shape[0] + 1))
+        self._given, self._evidence = judgement.given, evidence
+        self._added = judgement.missing[judgement.missing.checked > 0]
 
     def add(self, row: int, similar: list[int]) -> None:
         if "similar" not in self.described.get(row, {}):
-            self._store(row, self._describe(row, _OWN_TEXT) | {"similar": similar})
+            self._store(row, self._describe(row, *_IN_FULL) | {"similar": similar})
         for other in similar:
             if other not in self.described:
-                self._store(other, self._describe(other, _SIMILAR_TEXT))
+                self._store(other, self._describe(other, *_IN_BRIEF))
 
-    def _describe(self, row: int, length: int) -> Json:
-        cells = slice(self._starts[row], self._starts[row + 1])
-        tags, verdicts = self._given.tags[cells], self._given.verdict[cells]
-        return {
-            "number": int(self._data.row_numbers[row]),
-            "id": self._data.ids[row],
-            "texts": self._evidence.texts(row, length),
-            "fields": self._evidence.fields(row),
-            "tags": {name: tags[verdicts == code].tolist() for code, name in enumerate(VERDICTS)},
-        }
+    def _describe(self, row: int, length: int, pixels: int) -> Json:
+        tags: Json = {verdict: [] for verdict in VERDICTS}
+        for cells in (self._given, self._added):
+            for index in range(*np.searchsorted(cells.rows, [row, row + 1])):
+                tags[VERDICTS[cells.verdict[index]]].append(int(cells.tags[index]))
+        columns = range(self._evidence.n_pictures)
+        pictures = [_data_url(self._evidence.picture(row, column, pixels)) for column in columns]
+        return self._evidence.describe(row, length) | {"pictures": pictures, "tags": tags}
 
     def _store(self, row: int, description: Json) -> None:
         self.described[row] = description
         self.n_bytes += _size(description)
+
+
+def _data_url(jpeg: bytes | None) -> str | None:
+    return f"data:image/jpeg;base64,{base64.b64encode(jpeg).decode()}" if jpeg else None
+
+
+def _numbers_by_key(data: Dataset, described: dict[int, Json]) -> dict[str, int]:
+    """The browser knows a row by a key that is the same wherever the row stands in the file."""
+    copies: Counter[tuple[str, str]] = Counter()
+    numbers = {}
+    for row, (digest, id) in enumerate(zip(content_digests(data), data.ids, strict=True)):
+        # An id that is a number may be the row's place, which moves.
+        name = digest, "" if id.isdecimal() else id
+        copies[name] += 1
+        if row < _MOST_KEYED_ROWS or row in described:
+            key = hashlib.blake2b(json.dumps([*name, copies[name]]).encode(), digest_size=6)
+            numbers[base64.b64encode(key.digest()).decode()] = int(data.row_numbers[row])
+    return numbers
 
 
 def _add_votes(items: list[Json], data: Dataset) -> None:
@@ -146,7 +171,7 @@ def _earlier_checks(data: Dataset, judgement: Judgement) -> list[list[Any]] | No
 
 
 def _fingerprint(data: Dataset, given: Cells) -> str:
-    """The same for every audit of the same rows and tags, so that progress carries over."""
+    """The same for every audit of the same rows and tags."""
     digest = hashlib.sha256(json.dumps([data.ids, data.label_names]).encode())
     for numbers in (data.row_numbers, given.rows, given.tags):
         digest.update(np.asarray(numbers, "<i8").tobytes())
