@@ -20,15 +20,20 @@ if TYPE_CHECKING:
     from tagsift.methods.drama import DRAMA as DRAMA
     from tagsift.methods.fpml import FPML as FPML
     from tagsift.methods.identifiability import identifiability as identifiability
+    from tagsift.methods.lenfn import LENFN as LENFN
     from tagsift.methods.lift import LIFT as LIFT
     from tagsift.methods.mili import MILI as MILI
     from tagsift.methods.ml_knn import MLKNN as MLKNN
     from tagsift.methods.muser import MUSER as MUSER
+    from tagsift.methods.nlr import NLR as NLR
     from tagsift.methods.particle import Particle as Particle
+    from tagsift.methods.plr import PLR as PLR
     from tagsift.methods.pml_fp import PMLFP as PMLFP
     from tagsift.methods.pml_lc import PMLLC as PMLLC
     from tagsift.methods.pml_lrs import PMLLRS as PMLLRS
+    from tagsift.methods.pml_ma import PMLMA as PMLMA
     from tagsift.methods.pml_ni import PMLNI as PMLNI
+    from tagsift.methods.schirn import Schirn as Schirn
     from tagsift.methods.sift import Sift as Sift
     from tagsift.storage import load_model as load_model
     from tagsift.storage import save_model as save_model

@@ -106,6 +106,8 @@ class ScaledTagger(Tagger):
         """
         check_choice(self.scale, "scale", (True, False, "standard", "range", "symmetric"))
         X, candidates = self._check_training_data(X, y)
+        self._check_parameters()
+        self._check_size(X, candidates)
         X = X.astype(np.float64, copy=False)
         kind = {True: self._scaling_kind, False: "none"}.get(self.scale, self.scale)
         self.scaling_ = fit_scaling(X, kind)
@@ -124,6 +126,12 @@ class ScaledTagger(Tagger):
         X = self._check_features(X)
         return self.scaling_(X.astype(np.float64, copy=False))
 
+    def _check_parameters(self) -> None:
+        """Refuse values of the method's own parameters that make no sense."""
+
+    def _check_size(self, X: Matrix, candidates: Matrix) -> None:
+        """Refuse data that is too large, before anything is allocated for it."""
+
     @abstractmethod
     def _learn(self, X: Matrix, candidates: Matrix) -> None:
         """Fit on scaled features and boolean candidates, which are CSR if they came sparse."""
@@ -139,10 +147,12 @@ class ScaledTagger(Tagger):
 class Disambiguator(ScaledTagger):
     """A method that also judges which candidates of the training rows are true."""
 
-    def _learn(self, X: Matrix, candidates: Matrix) -> None:
+    def _check_size(self, X: Matrix, candidates: Matrix) -> None:
         n_rows, n_labels = candidates.shape
         why = f"the confidences of {n_labels:,} tags on {n_rows:,} rows"
         check_fits_machine(type(self).__name__, 40 * n_rows * n_labels, why)
+
+    def _learn(self, X: Matrix, candidates: Matrix) -> None:
         mask = dense(candidates)
         confidence, credible = self._disambiguate_and_learn(X, mask)
         container = sparse.csr_array if sparse.issparse(candidates) else np.asarray

@@ -12,6 +12,7 @@ from tagsift._memory import machine_memory
 
 _USABLE_SHARE = 0.5
 MAX_PAIRS = 100_000
+_MAX_COMPARED_ROWS = 200_000
 
 
 def check_number(
@@ -80,3 +81,12 @@ def check_pairs(method: str, n_labels: int, n_features: int, max_pairs: int | No
                 f"which fits all tags at once, or raise max_pairs from {max_pairs:,}."
             )
     check_fits_machine(method, n_pairs * (4 * n_features + 64), pairs)
+
+
+def check_row_pairs(method: str, n_rows: int) -> None:
+    """Refuse to compare more pairs of rows than a machine gets through in hours."""
+    if n_rows > _MAX_COMPARED_ROWS:
+        raise InputError(
+            f"{method} compares every pair of rows, and {n_rows:,} are over its limit of "
+            f"{_MAX_COMPARED_ROWS:,}. Use Sift (--method sift), or a sample of the rows."
+        )

@@ -1,7 +1,6 @@
 """Bases for the methods that descend an objective, and for those whose result is linear."""
 
 import warnings
-from abc import abstractmethod
 
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
@@ -17,21 +16,18 @@ _WORKING_ARRAYS = 16
 
 
 class IterativeDisambiguator(Disambiguator):
-    """A method with `max_iter` and `tol`, which reports `objective_history_` and `n_iter_`."""
+    """A method with `max_iter` and perhaps `tol`. It has `objective_history_` and `n_iter_`."""
 
     max_iter: int
     tol: float
 
     def _learn(self, X: Matrix, candidates: Matrix) -> None:
         check_number(self.max_iter, "max_iter", low=1, integer=True)
-        check_number(self.tol, "tol", low=0)
-        self._check_parameters()
-        check_fits_machine(type(self).__name__, *self._memory(X, candidates))
+        check_number(getattr(self, "tol", 0), "tol", low=0)
         super()._learn(X, candidates)
 
-    @abstractmethod
-    def _check_parameters(self) -> None:
-        """Refuse values of the method's own parameters that make no sense."""
+    def _check_size(self, X: Matrix, candidates: Matrix) -> None:
+        check_fits_machine(type(self).__name__, *self._memory(X, candidates))
 
     def _memory(self, X: Matrix, candidates: Matrix) -> tuple[float, str]:
         """The bytes that a fit needs, and what for."""
@@ -41,9 +37,13 @@ class IterativeDisambiguator(Disambiguator):
             f"dense arrays of {n_rows:,} rows and {n_features:,} features by {n_labels:,} tags",
         )
 
+    def _record_rounds(self, objective: list[float]) -> None:
+        """Record a fit for which running `max_iter` rounds is part of the method."""
+        self.objective_history_, self.n_iter_ = np.array(objective), len(objective)
+
     def _record(self, history: History) -> None:
-        self.objective_history_ = np.array(history.objective)
-        self.n_iter_ = len(history.objective)
+        """Record a descent that should have reached `tol`."""
+        self._record_rounds(history.objective)
         if not history.converged:
             warnings.warn(
                 f"{type(self).__name__} stopped at max_iter={self.max_iter} before reaching "

@@ -13,3 +13,9 @@ class History(NamedTuple):
 def has_settled(objective: list[float], tol: float) -> bool:
     """Whether the last round changed the objective by at most `tol` of its size."""
     return len(objective) > 1 and abs(objective[-2] - objective[-1]) <= tol * abs(objective[-2])
+
+
+def has_stopped_falling(objective: list[float], tol: float, from_round: int = 6) -> bool:
+    """Whether the last round lowered the objective by at most `tol` of its size, or raised it."""
+    enough = len(objective) >= from_round
+    return enough and objective[-2] - objective[-1] <= tol * abs(objective[-2])

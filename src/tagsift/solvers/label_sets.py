@@ -15,6 +15,12 @@ def relative_to_best(confidence: Array) -> Array:
     return divide(confidence, confidence.max(axis=1, keepdims=True))
 
 
+def near_the_best(scores: Array) -> Array:
+    """The labels in the top tenth of the range of their row's scores."""
+    above_least = scores - scores.min(axis=1, keepdims=True)
+    return relative_to_best(above_least) > 0.9
+
+
 def credible_candidates(confidence: Array, scores: Array, candidates: Array) -> Array:
     """Drop the least confident candidates: as many as score like non-candidates.
 

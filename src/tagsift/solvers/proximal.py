@@ -31,11 +31,29 @@ def project_to_least_sum(A: Array, mask: Array, total: Array) -> Array:
     A row whose mask is empty is all 0.
     """
     A = np.where(mask, A, -np.inf)
-    descending = -np.sort(-A, axis=1)
-    # The shift that brings a row's sum to exactly `total`, as in projection on a simplex.
-    shifts = (descending.cumsum(axis=1) - total[:, None]) / np.arange(1, A.shape[1] + 1)
-    shift = np.where(mask.any(axis=1), shifts.max(axis=1), 0)
+    shift = np.where(mask.any(axis=1), _simplex_shift(A, total[:, None]), 0)
     return np.maximum(A - np.minimum(shift, 0)[:, None], 0)
+
+
+def project_to_simplex(A: Array) -> Array:
+    """The nearest rows that are non-negative and sum to 1."""
+    return np.maximum(A - _simplex_shift(A, 1)[:, None], 0)
+
+
+def _simplex_shift(A: Array, total: Array | float) -> Array:
+    """What to take from each row's entries, so that those left positive sum to `total`."""
+    descending = np.sort(A, axis=1)[:, ::-1]
+    return ((descending.cumsum(axis=1) - total) / np.arange(1, A.shape[1] + 1)).max(axis=1)
+
+
+def polar(A: Array) -> Array:
+    """UV' of the thin SVD: the nearest matrix with orthonormal columns, or rows if `A` is wide.
+
+    Directions in which `A` is null are left out, as rounding error alone would choose them.
+    """
+    U, values, Vt = np.linalg.svd(A, full_matrices=False)
+    kept = values > 1e-10 * values[0]
+    return U[:, kept] @ Vt[kept]
 
 
 def rebalance(mu: float, violation: float, movement: float) -> float:
