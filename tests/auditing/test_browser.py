@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 import tagsift
-from tagsift.auditing.checks.matching import read_verified
+from tagsift.auditing.checks import read_verified
 from tests.auditing.examples import Dictated, dictated_data, example_table, read_csv
 from tests.browsing import browser, expect, press  # noqa: F401
 

@@ -9,8 +9,8 @@ from scipy import sparse
 
 import tagsift
 from tagsift import Dataset, InputError, TagsiftWarning
-from tagsift.auditing.checks.matching import read_verified
-from tagsift.auditing.checks.spellings import could_be
+from tagsift.auditing.checks import read_verified
+from tagsift.auditing.spellings import could_be
 from tagsift.auditing.writing.tables import write_table
 from tests.auditing.examples import Dictated, dictated_data, read_csv
 
@@ -184,3 +184,21 @@ def test_a_dataframe_with_numbers_and_gaps_and_sparse_candidates():
     verified = read_verified([frame], replace(data, candidates=sparse.csr_array(data.candidates)))
     assert verified.dtype == np.int8
     assert dict(verified.todok()) == {(0, 1): -1}
+
+
+def test_every_conflict_is_named(read):
+    cells = [(row, tag) for row in "123" for tag in "abc"]
+    texts = [
+        "row,tag,verdict\n" + "".join(f"{row},{tag},{word}\n" for row, tag in cells)
+        for word in ("keep", "drop")
+    ]
+    with pytest.raises(InputError) as caught:
+        read(*texts)
+    assert str(caught.value).count("conflicting") == 9
+
+
+def test_an_answer_that_replaces_an_earlier_round_is_no_conflict(read):
+    carried, changed = (f"id,tag,verdict,replaces\nw,a,{end}\n" for end in ("keep,", "drop,keep"))
+    assert read(carried, changed) == read(changed, carried) == {(0, 0): -1}
+    with pytest.raises(InputError, match="conflicting"):
+        read(changed, changed.replace("drop,keep", "keep,keep"))

@@ -18,8 +18,8 @@ from scipy import sparse
 from sklearn.linear_model import LogisticRegression
 
 import tagsift
+from tagsift.auditing.checks import read_verified
 from tagsift.auditing.checks.files import FORMAT_NAME, FORMAT_VERSION
-from tagsift.auditing.checks.matching import read_verified
 from tagsift.experiments.running.store import CellStore
 from tagsift.methods.registry import METHODS
 from tests.compatibility import samples

@@ -11,7 +11,7 @@ from typing import Any
 import pandas as pd
 
 from tagsift._errors import InputError, TagsiftWarning
-from tagsift.auditing.checks.matching import VerdictSource, read_verified
+from tagsift.auditing.checks import VerdictSource, read_verified
 from tagsift.auditing.judging.counts import count, count_changes
 from tagsift.auditing.judging.summary import label_table, summarise
 from tagsift.auditing.judging.truth import against_truth, beside_truth

@@ -49,7 +49,7 @@ def evaluate(
     )
     verdicts = None
     if verified:
-        from tagsift.auditing.checks.matching import read_verified
+        from tagsift.auditing.checks import read_verified
 
         verdicts = read_verified(verified, data)
     try:

@@ -31,7 +31,7 @@ def train(
 ) -> None:
     """Learn from over-tagged rows, and save a model that tags new ones."""
     from tagsift._files import check_output_file
-    from tagsift.auditing.checks.matching import read_verified
+    from tagsift.auditing.checks import read_verified
     from tagsift.methods.fitting import fit_dataset
     from tagsift.storage import check_storable, save_model
 

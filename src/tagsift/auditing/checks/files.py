@@ -1,4 +1,4 @@
-"""The answers in a verdicts file, or in a checked ``tags.csv`` or ``suggestions.csv``."""
+"""The answers in a verdicts file, or in a checked table of an audit."""
 
 import re
 from dataclasses import dataclass
@@ -7,10 +7,14 @@ from typing import NamedTuple
 import pandas as pd
 
 from tagsift._errors import InputError
-from tagsift.auditing.checks.spellings import kept_as_text
+from tagsift.auditing.spellings import kept_as_text
 
 # The page writes these in the column "format". A file without that column is read as version 1.
 FORMAT_NAME, FORMAT_VERSION = "tagsift-verdicts", 1
+_SPOT_CHECK_NAME, _SPOT_CHECK_VERSION = "tagsift-spot-check", 1
+_STAMP = re.compile(
+    rf"({FORMAT_NAME}|{_SPOT_CHECK_NAME})-(\d{{1,9}})(?:-seed-(\d{{1,10}}))?", re.ASCII
+)
 
 _WORDS = {
     1: "keep kept k yes y true 1 right correct confirm confirmed accept accepted add",
@@ -18,19 +22,21 @@ _WORDS = {
     0: "unsure skip maybe ?",
 }
 _ANSWERS = {word: answer for answer, words in _WORDS.items() for word in words.split()} | {"": 0}
-_COLUMNS = ("row", "id", "tag", "verdict", "checked", "confidence", "kind", "format")
+_COLUMNS = ("row", "id", "tag", "verdict", "checked", "confidence", "kind", "format", "replaces")
 _KINDS = {"given": True, "suggested": False}
 
 
 class Line(NamedTuple):
     """One verdict, with its row and its tag as the file spells them."""
 
-    place: str
+    where: str
     row: str
     id: str
     tag: str
     answer: int
     given: bool | None  # whether the row had the tag when the file was written, if the file says
+    replaces: bool  # whether it overrules the answer of an earlier round
+    spot_check_seed: int | None  # if it is a line of a spot check
 
 
 @dataclass(frozen=True)
@@ -41,19 +47,26 @@ class VerdictFile:
     tags_rewritten: bool
 
 
+def spot_check_format(seed: int) -> str:
+    """What a line of a spot check has under ``format``."""
+    return f"{_SPOT_CHECK_NAME}-{_SPOT_CHECK_VERSION}" + (f"-seed-{seed}" if seed else "")
+
+
 def parse_verdicts(cells: pd.DataFrame, name: str, unit: str = "line") -> VerdictFile:
     """Pick the verdicts out of a table of strings. Messages give `name`, `unit` and the index."""
     table = _known_columns(cells, name)
-    _check_format(table, name)
     column = "checked" if "checked" in table else "verdict"
     whole = table.reindex(columns=_COLUMNS, fill_value="")
+    seeds = {stamp: _spot_check_seed(stamp, name) for stamp in set(whole["format"])}
     lines = []
     filled = whole[whole[column].str.strip() != ""]
     for position, line in zip(filled.index, filled.to_dict("records"), strict=True):
-        place = f"{name}, {unit} {position}"
-        if answer := _answer(line[column], place, column):
+        where = f"{name}, {unit} {position}"
+        if answer := _answer(line[column], where, column):
             given = _was_given(line) if column == "checked" else _KINDS.get(line["kind"])
-            lines.append(Line(place, line["row"], line["id"], line["tag"], answer, given))
+            cell, seed = (line["row"], line["id"], line["tag"]), seeds[line["format"]]
+            given = given if seed is None else True
+            lines.append(Line(where, *cell, answer, given, bool(line["replaces"].strip()), seed))
     is_sheet = column == "checked"
     return VerdictFile(
         lines,
@@ -88,21 +101,25 @@ def _known_columns(cells: pd.DataFrame, name: str) -> pd.DataFrame:
     return table[[column for column in _COLUMNS if column in found]].astype(object)
 
 
-def _check_format(table: pd.DataFrame, name: str) -> None:
-    for stamp in set(table.get("format", ())):
-        version = re.fullmatch(rf"{FORMAT_NAME}-(\d{{1,9}})", stamp.strip())
-        if version and int(version[1]) > FORMAT_VERSION:
-            raise InputError(
-                f"{name} is a verdicts file of version {version[1]}, and this tagsift reads "
-                f"up to version {FORMAT_VERSION}. Upgrade tagsift."
-            )
+def _spot_check_seed(stamp: str, name: str) -> int | None:
+    """None for a line that is not from a spot check. Refuses a format from a later release."""
+    if not (match := _STAMP.fullmatch(stamp.strip())):
+        return None
+    is_spot_check = match[1] == _SPOT_CHECK_NAME
+    newest = _SPOT_CHECK_VERSION if is_spot_check else FORMAT_VERSION
+    if int(match[2]) > newest:
+        raise InputError(
+            f"{name} is a verdicts file of version {match[2]}, and this tagsift reads "
+            f"up to version {newest}. Upgrade tagsift."
+        )
+    return int(match[3] or 0) if is_spot_check else None
 
 
-def _answer(cell: str, place: str, column: str) -> int:
+def _answer(cell: str, where: str, column: str) -> int:
     word = cell.strip().lstrip("'+").casefold().removesuffix(".0")
     if word not in _ANSWERS:
         raise InputError(
-            f"{place}: {cell[:40]!r} under {column!r} is not a verdict. Write keep if the row "
+            f"{where}: {cell[:40]!r} under {column!r} is not a verdict. Write keep if the row "
             "should have the tag, drop if it should not, or leave the cell empty."
         )
     return _ANSWERS[word]

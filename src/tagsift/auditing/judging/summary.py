@@ -10,6 +10,7 @@ import pandas as pd
 from tagsift._arrays import Array
 from tagsift.auditing.judging.counts import Counts
 from tagsift.auditing.judging.verdicts import DROP, KEEP, UNSURE
+from tagsift.auditing.wording import percent, plural
 
 _WORST_SHOWN = 5
 
@@ -161,14 +162,3 @@ def what_checks_changed(summary: Summary) -> list[str]:
         f"it, {changes['overruled']:,} against it{besides}.",
         f"Other tags changed too: {others}." if others else "No other tag was dropped or restored.",
     ]
-
-
-def plural(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
-def percent(share: float) -> str:
-    """Rounding never claims all or none."""
-    if 0 < share < 0.005:
-        return "<1%"
-    return ">99%" if 0.995 <= share < 1 else f"{share:.0%}"

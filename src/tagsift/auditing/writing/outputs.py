@@ -4,11 +4,11 @@ import filecmp
 import shutil
 import warnings
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import count
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import pandas as pd
 
@@ -16,9 +16,9 @@ from tagsift._errors import InputError, TagsiftWarning
 from tagsift._files import check_output_file, refuse_overwriting, staged_file, staged_folder
 from tagsift._spreadsheets import guard
 from tagsift.auditing.checks.files import Line, parse_verdicts
-from tagsift.auditing.checks.matching import EachFile, is_document
-from tagsift.auditing.checks.spellings import could_be
+from tagsift.auditing.checks.reading import is_document
 from tagsift.auditing.judging.summary import plural
+from tagsift.auditing.spellings import could_be
 from tagsift.data.folders.listing import is_parquet, refuse_writing_inside
 from tagsift.data.folders.whole import CLEANED
 from tagsift.data.tables import read_cells
@@ -77,7 +77,7 @@ def set_aside_checks(path: Path, table: pd.DataFrame, *, is_input: bool) -> None
         _warn_of_unused(path, _keep_copy(path), [typing], table)
 
 
-def set_aside_parts(folder: Path, table: pd.DataFrame, each: EachFile) -> None:
+def set_aside_parts(folder: Path, table: pd.DataFrame, each: Callable[..., Any]) -> None:
     """The same for the files of a folder. `table` need hold only the new checked lines."""
     files = sorted(filter(is_document, folder.rglob("*")))
     typings = list(each(partial(_typing_in, list(table.columns)), files))

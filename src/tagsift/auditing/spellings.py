@@ -2,10 +2,12 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from decimal import Context, Decimal
+from difflib import get_close_matches
 from functools import cached_property
 
+from tagsift._errors import InputError
 from tagsift._spreadsheets import unguard
 
 _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d{1,3})?", re.ASCII)
@@ -20,7 +22,7 @@ class Spellings:
         self._names = names
 
     def find(self, cell: str, *, rewritten: bool = False) -> list[int]:
-        """The places of the names that `cell` may be.
+        """The indices of the names that `cell` may be.
 
         An exact match wins, unless the file may have been `rewritten`: then 7 may be 007 too.
         """
@@ -30,13 +32,35 @@ class Spellings:
                     return self._exact[reading]
         return self._loose.get(_loose(cell), [])
 
+    def find_tag(
+        self,
+        cell: str,
+        where: str,
+        rewritten: bool = False,
+        fits: Callable[[int], bool] = lambda _: True,
+    ) -> int:
+        """The one tag that `cell` is. Of several, those for which `fits` holds are preferred."""
+        tags = self.find(cell, rewritten=rewritten)
+        if not tags:
+            close = get_close_matches(cell[:100], self._names, n=1)
+            remedy = f"Is it {close[0]!r}?" if close else "Correct or remove it."
+            raise InputError(f"{where}: the data has no tag {cell!r}. {remedy}")
+        first, *others = list(filter(fits, tags)) or tags
+        if others:
+            raise InputError(
+                f"{where}: the tag {cell!r} may be {self._names[first]!r} or "
+                f"{self._names[others[0]]!r}. Write it exactly, after an apostrophe if it is a "
+                "number."
+            )
+        return first
+
     @cached_property
     def _exact(self) -> dict[object, list[int]]:
-        return _places(name.strip() for name in self._names)
+        return _indices(name.strip() for name in self._names)
 
     @cached_property
     def _loose(self) -> dict[object, list[int]]:
-        return _places(map(_loose, self._names))
+        return _indices(map(_loose, self._names))
 
 
 def could_be(cell: str, name: str) -> bool:
@@ -79,8 +103,8 @@ def _date_parts(text: str) -> list[int] | None:
     return sorted(int(part) % 100 for part in date.groups()) if date else None
 
 
-def _places(keys: Iterable[object]) -> dict[object, list[int]]:
-    places = defaultdict(list)
-    for place, key in enumerate(keys):
-        places[key].append(place)
-    return dict(places)
+def _indices(keys: Iterable[object]) -> dict[object, list[int]]:
+    indices = defaultdict(list)
+    for index, key in enumerate(keys):
+        indices[key].append(index)
+    return dict(indices)

@@ -1,0 +1,143 @@
+"""A folder of Parquet files on Dask, with no process holding all the rows."""
+
+import shutil
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+import pyarrow.parquet as pq
+
+from tagsift._arrays import Array, Matrix
+from tagsift._blocks import from_row_blocks, keep_on_workers, results, row_blocks, tasks
+from tagsift.auditing.parts.base import Part, Parts, own_folder
+from tagsift.auditing.parts.merging import MergeSource, Merging
+from tagsift.data.dataset import Dataset
+from tagsift.data.folders.layout import Layout, settle
+from tagsift.data.folders.listing import Folder
+from tagsift.data.folders.parts import Part as RowGroups
+from tagsift.data.folders.whole import CLEANED, check_cleanable, start_cleaned
+from tagsift.data.options import ReadOptions
+from tagsift.methods.fitting import fit_dataset
+
+
+@dataclass
+class FolderPart(Part):
+    """`cells` is the part's table, once it is opened."""
+
+    layout: Layout
+    merging: Merging
+    groups: RowGroups
+    cells: Any = None
+
+    def __post_init__(self) -> None:
+        self.start = self.groups.start
+
+    def opened(self) -> Self:
+        return replace(self, cells=self.layout.open(self.groups)) if self.cells is None else self
+
+    def read_tags(self) -> Dataset:
+        if self.cells is None:
+            return self.merging.apply(self.layout.read_labelled(self.groups))
+        return self.merging.apply(self.layout.labelled(self.groups, self.cells))
+
+    def read(self, rows: Array | None = None) -> Dataset:
+        part = self.opened()
+        data, features = part.read_tags(), self.layout.features(part.cells, rows)
+        data = data if rows is None else data._take(rows)
+        return replace(data, X=features.X, records=features.records, featuriser=features.featuriser)
+
+    def write_cleaned(self, kept: Matrix, folder: Path) -> list[Path]:
+        data = self.layout.labelled(self.groups, self.opened().cells)
+        assert data.source is not None
+        within_part = replace(data, row_numbers=np.arange(self.groups.n_rows) + 1)
+        return data.source.write_cleaned(within_part, kept, folder)
+
+
+class OnCluster(Parts):
+    """Each pass reads the files again."""
+
+    on_cluster = True
+
+    def __init__(
+        self, folder: Folder, options: ReadOptions, merge: MergeSource | None = None
+    ) -> None:
+        self._folder = folder
+        self._layout, self.heading = settle(folder, options)
+        self.merging = Merging.read(merge, self.heading.label_names)
+        self.lengths = [groups.n_rows for groups in folder.parts]
+        others = [self._layout.vocabulary.file, *options.other_inputs, *self.merging.paths]
+        self.input_paths = [*folder.paths, *filter(None, others)]
+        self.name = folder.path.resolve().name
+
+    def map(self, work: Callable[..., Any], *arguments: Iterable[Any], doing: str) -> Iterator[Any]:
+        return results(self._tasks(work, *arguments), doing)
+
+    def keep(self, work: Callable[..., Any], *arguments: Iterable[Any]) -> Sequence[Any]:
+        return keep_on_workers(self._tasks(work, *arguments))
+
+    def map_files(self, work: Callable[[Path], Any], paths: Sequence[Path]) -> Iterable[Any]:
+        return results(tasks(work, [path.absolute() for path in paths]), "Reading checked tables")
+
+    def fit(self, model: Any, verified: Matrix | None) -> Any:
+        features = tasks(self._layout.read_features, self._folder.parts)
+        # Set afterwards, or the data set would make an id for every row.
+        data = replace(self.heading)
+        data.X = from_row_blocks(features, self.lengths, data.X)
+        data.candidates = from_row_blocks(self._tasks(_candidates), self.lengths, data.candidates)
+        if data.annotations is not None:
+            found = self.map(_annotations, doing="Reading who gave the tags")
+            data.annotations = pd.concat(found, ignore_index=True)
+        return fit_dataset(model, data, verified)
+
+    def split(self, matrix: Matrix) -> Sequence[Any]:
+        return row_blocks(matrix, self.lengths)
+
+    def check_cleanable(self) -> None:
+        check_cleanable(self._folder, self._layout.roles.tags)
+
+    def join_cleaned(self, pieces: list[list[Path]], scratch: Path, folder: Path) -> list[str]:
+        by_file, remaining = start_cleaned(self._folder, folder / CLEANED), iter(pieces)
+        firsts = [parts[0] for parts in by_file]
+        of_file = [[next(remaining)[0] for _ in parts] for parts in by_file]
+        joined = results(tasks(partial(_join_file, scratch), firsts, of_file), "Joining the copy")
+        for first, file in zip(firsts, list(joined), strict=True):
+            file.replace(folder / CLEANED / first.file.name)
+        companions = [Path(shutil.copy(path, folder)).name for path in pieces[0][1:]]
+        return [CLEANED, *companions]
+
+    def _tasks(self, work: Callable[..., Any], *arguments: Iterable[Any]) -> list[Any]:
+        on_part = partial(_on_part, work, self._layout, self.merging)
+        return tasks(on_part, self._folder.parts, *arguments)
+
+
+def _on_part(
+    work: Callable[..., Any], layout: Layout, merging: Merging, groups: RowGroups, *arguments: Any
+) -> Any:
+    return work(FolderPart(layout, merging, groups), *arguments)
+
+
+def _candidates(part: FolderPart) -> Matrix:
+    return part.merging.of_tags(part.layout.read_candidates(part.groups))
+
+
+def _annotations(part: Part) -> pd.DataFrame | None:
+    lines = part.read_tags().annotations
+    return None if lines is None else lines.assign(row=lines["row"] + part.start)
+
+
+def _join_file(scratch: Path, first: RowGroups, pieces: list[Path]) -> Path:
+    """Join the cleaned `pieces` of one file, one at a time."""
+    if len(pieces) == 1 and first.schema.names == first.file.schema.names:
+        return pieces[0]
+    joined = own_folder(scratch) / CLEANED
+    first.file.write_like(map(_read, pieces), map(pq.read_schema, pieces), joined)
+    return joined
+
+
+def _read(path: Path) -> object:
+    with pq.ParquetFile(path) as file:
+        return file.read(use_threads=False)
