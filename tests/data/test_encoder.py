@@ -1,6 +1,9 @@
+import json
 import shutil
+import sqlite3
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 
 import numpy as np
 import pandas as pd
@@ -12,6 +15,7 @@ from tagsift._errors import MissingExtraError
 from tagsift.data.features import fit_featuriser
 from tagsift.data.features.encoder import Encoder
 from tagsift.data.features.encoder_files import find_encoder
+from tagsift.data.features.text import EncodedText
 from tests.tiny_encoder import write_encoder
 
 pytest.importorskip("onnxruntime", reason="needs the extra tagsift[encoder]")
@@ -51,13 +55,100 @@ def test_a_vector_is_the_mean_of_its_words_at_length_one(folder):
     assert_allclose(vectors, expected / np.linalg.norm(expected, axis=1, keepdims=True), 1e-6)
 
 
-def test_the_models_own_length_and_pooling_are_obeyed(folder):
-    (folder / "sentence_bert_config.json").write_text('{"max_seq_length": 2}', encoding="utf-8")
-    assert_allclose(encode(folder, "red blue green")[0] ** 2, [0, 0.5, 0, 0.5], 1e-6)
-    (folder / "1_Pooling").mkdir()
-    pooling = '{"pooling_mode_cls_token": true}'
-    (folder / "1_Pooling/config.json").write_text(pooling, encoding="utf-8")
-    assert encode(folder, "red blue green").tolist() == [[0, 1, 0, 0]]
+POOLING, OWN = "1_Pooling/config.json", "sentence_bert_config.json"
+WHOLE, TOKENIZER = "config_sentence_transformers.json", "tokenizer_config.json"
+PROMPT = {WHOLE: {"prompts": {"query": "blue "}, "default_prompt_name": "query"}}
+DENSE = {"modules.json": [{"path": "2_Dense", "type": "sentence_transformers.models.Dense"}]}
+# What release 0.1.0 computed for the tiny encoder.
+FIRST_CHECKSUM = "5fe894793803734c65bad568c8f98cc6"
+
+
+def configure(folder, files):
+    for name, content in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_text(json.dumps(content), encoding="utf-8")
+    return folder
+
+
+@pytest.mark.parametrize(
+    ("files", "expected"),
+    [
+        ({POOLING: {"pooling_mode": "cls"}}, [0, 1, 0, 0]),
+        ({POOLING: {"pooling_mode_cls_token": True}}, [0, 1, 0, 0]),
+        ({POOLING: {"pooling_mode": "max", "pooling_mode_cls_token": True}}, [1, 1, 1, 0]),
+        ({POOLING: {"pooling_mode_max_tokens": True}}, [1, 1, 1, 0]),
+        ({POOLING: {"pooling_mode_lasttoken": True}}, [0, 0, 1, 0]),
+        ({POOLING: {"pooling_mode_weightedmean_tokens": True}}, [3, 3, 4, 0]),
+        ({POOLING: {"pooling_mode": ["mean", "cls"]}}, [1, 2, 1, 0, 0, 4, 0, 0]),
+        (
+            {POOLING: {"pooling_mode_mean_sqrt_len_tokens": 1, "pooling_mode_cls_token": 1}},
+            [0, 2, 0, 0, 1, 2, 1, 0],
+        ),
+        ({OWN: {"max_seq_length": 3}, TOKENIZER: {"model_max_length": 1}}, [1, 2, 0, 0]),
+        ({TOKENIZER: {"model_max_length": 2, "truncation_side": "left"}}, [1, 0, 1, 0]),
+        (
+            {TOKENIZER: {"model_max_length": 1e30}, "config.json": {"max_position_embeddings": 3}},
+            [1, 2, 0, 0],
+        ),
+        ({OWN: {"do_lower_case": True}}, [0, 2, 1, 1]),
+        (PROMPT, [1, 2, 1, 1]),
+        ({WHOLE: {"truncate_dim": 2}}, [1, 2]),
+        (
+            {
+                "modules.json": [{"path": "p", "type": "x.Pooling"}],
+                "p/config.json": {"pooling_mode": "cls"},
+            },
+            [0, 1, 0, 0],
+        ),
+    ],
+)
+def test_the_models_own_settings_are_obeyed(folder, files, expected):
+    text = "red red BLUE green"
+    assert_allclose(encode(folder, text)[0] * 6**0.5, [1, 2, 1, 0], 1e-6)
+    vector = encode(configure(folder, files), text)[0]
+    assert_allclose(vector, expected / np.linalg.norm(expected), 1e-6)
+
+
+def test_a_long_limit_is_not_shortened(folder):
+    configure(folder, {OWN: {"max_seq_length": 8192}, POOLING: {"pooling_mode": "lasttoken"}})
+    assert encode(folder, "red " * 3000 + "blue").tolist() == [[0, 0, 0, 1]]
+
+
+@pytest.mark.parametrize(
+    ("files", "named"),
+    [
+        (DENSE, "the module Dense"),
+        ({POOLING: {"pooling_mode": "attention"}}, "the pooling 'attention'"),
+        (PROMPT | {POOLING: {"include_prompt": False}}, "a prompt that is left out"),
+        ({"modules.json": [{"path": "1_Pooling", "type": "x.Pooling"}]}, "Pooling module"),
+    ],
+)
+def test_what_cannot_be_applied_is_refused_by_name(folder, files, named):
+    featurise(folder, "red")
+    with pytest.raises(InputError, match=named):
+        featurise(configure(folder, files), "red")
+
+
+def test_a_network_may_hold_the_further_modules_itself(folder):
+    write_encoder(configure(folder, DENSE), output="sentence_embedding")
+    assert encode(folder, "red").tolist() == [[0, 1, 0, 0]]
+
+
+def test_a_model_of_the_first_release_keeps_the_settings_that_it_was_trained_on(folder):
+    configure(folder, {POOLING: {"pooling_mode": "cls"}} | DENSE)
+    block = EncodedText(["text"], str(folder), None, FIRST_CHECKSUM, 4)
+    vectors = block.transform(pd.DataFrame({"text": ["red blue"]}))
+    assert_allclose(vectors**2, [[0, 0.5, 0, 0.5]], 1e-6)
+
+
+def test_the_first_releases_cache_serves_only_where_its_settings_were_right(folder, cache):
+    encode(folder, "red")
+    first = next(cache.iterdir()).rename(cache / f"vectors-v1-{FIRST_CHECKSUM}.sqlite")
+    with closing(sqlite3.connect(first)) as database, database:
+        database.execute("UPDATE vectors SET vector = ?", [np.full(4, 0.5, "<f4").tobytes()])
+    assert encode(folder, "red").tolist() == [[0.5] * 4]
+    configure(folder, {POOLING: {"pooling_mode": "max"}})
+    assert encode(folder, "red").tolist() == [[0, 1, 0, 0]]
 
 
 def test_a_title_is_read_before_its_body(folder, encoded):
@@ -102,9 +193,10 @@ def test_a_damaged_cache_costs_a_warning(folder, cache):
         assert_array_equal(encode(folder, "red"), expected)
 
 
-def test_changed_weights_get_their_own_cache_and_do_not_pass_for_the_old(folder):
-    featuriser, _ = featurise(folder, "red")
-    write_encoder(folder, np.eye(4)[::-1])
+@pytest.mark.parametrize("external", [None, "model.onnx_data", "w" * 200])
+def test_changed_weights_get_their_own_cache_and_do_not_pass_for_the_old(folder, external):
+    featuriser, _ = featurise(write_encoder(folder, external=external), "red")
+    write_encoder(folder, np.eye(4)[::-1], external)
     assert encode(folder, "red").tolist() == [[0, 0, 1, 0]]
     with pytest.raises(InputError, match="not the one that the model was trained with"):
         featuriser.transform(pd.DataFrame({"text": ["red"]}))
@@ -138,28 +230,45 @@ def test_a_missing_extra_is_named(folder, monkeypatch):
         featurise(folder, "red")
 
 
-def test_a_name_is_downloaded_once_from_whoever_has_an_onnx_build(folder, tmp_path, monkeypatch):
-    snapshot, requests = tmp_path / "snapshots" / "abc123", []
-    snapshot.mkdir(parents=True)
+@pytest.fixture
+def requests(tmp_path, monkeypatch):
+    """What is asked of a stand-in Hub, whose repositories are the folders under ``hub``."""
+    requests = []
 
     def download(repository, file, revision, local_files_only):
-        if not local_files_only:
-            requests.append(repository)
-        if repository != "Xenova/tiny":
-            raise FileNotFoundError
+        copy = tmp_path / "downloads" / repository / "abc123" / file
         if local_files_only:
-            return (snapshot / file).resolve(strict=True)
-        return shutil.copy(folder / file, snapshot / file)
+            return copy.resolve(strict=True)
+        requests.append(repository)
+        copy.parent.mkdir(parents=True, exist_ok=True)
+        return shutil.copy(tmp_path / "hub" / repository / file, copy)
 
     monkeypatch.setattr(hub, "hf_hub_download", download)
+    return requests
+
+
+def test_an_onnx_build_is_downloaded_once_with_its_originals_settings(tmp_path, requests):
+    write_encoder(tmp_path / "hub/Xenova/tiny", external="model.onnx_data")
+    original = {POOLING: {"pooling_mode": "cls"}, "modules.json": []}
+    configure(tmp_path / "hub/sentence-transformers/tiny", original)
     files = find_encoder("tiny")
     assert (files.name, files.revision) == ("Xenova/tiny", "abc123")
     assert requests[0] == "sentence-transformers/tiny"
+    # As if the download had been interrupted.
+    (files.folder / "model.onnx_data").unlink()
+    assert featurise("tiny", "blue red")[1].tolist() == [[0, 0, 0, 1]]
     requests.clear()
     assert find_encoder("sentence-transformers/tiny") == find_encoder("Xenova/tiny") == files
+    assert featurise("tiny", "red blue")[1].tolist() == [[0, 1, 0, 0]]
     assert requests == []
     with pytest.raises(InputError, match="could be downloaded from someone/else"):
         find_encoder("someone/else")
+
+
+def test_an_onnx_build_without_an_original_says_what_is_assumed(tmp_path, requests):
+    configure(write_encoder(tmp_path / "hub/Xenova/tiny"), {TOKENIZER: {"model_max_length": 1}})
+    with pytest.warns(TagsiftWarning, match="the mean of the first 256 tokens is assumed"):
+        assert featurise("tiny", "blue red")[1][0, 1] > 0
 
 
 def test_a_real_model_knows_paraphrases():

@@ -1,6 +1,8 @@
 import numpy as np
 import pandas as pd
 import pytest
+from hypothesis import example, given
+from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 from sklearn.feature_extraction.text import TfidfVectorizer
@@ -80,12 +82,19 @@ def test_an_embedding_is_used_as_it_is_and_its_length_is_checked():
 
 def test_ngrams_match_scikit_learn():
     corpus = [" ".join(filter(str.isalpha, text.split())) for text in make_tickets()["text"][:80]]
-    fitted = ngrams.fit_ngrams(corpus)
+    fitted, X = ngrams.fit_ngrams(corpus)
     common = {"sublinear_tf": True, "token_pattern": None}
     words = TfidfVectorizer(tokenizer=str.split, ngram_range=(1, 2), min_df=2, **common)
     runs = TfidfVectorizer(analyzer="char_wb", ngram_range=(3, 4), vocabulary=fitted.runs)
     halves = [words.fit_transform(corpus), runs.set_params(sublinear_tf=True).fit_transform(corpus)]
-    assert_allclose(dense(fitted.transform(corpus)), dense(normalize(sparse.hstack(halves))), 1e-5)
+    assert_allclose(dense(X), dense(normalize(sparse.hstack(halves))), 1e-5)
+    assert_array_equal(dense(fitted.transform(corpus)), dense(X))
+
+
+@given(st.text(st.sampled_from("aZ9'_ .?\x1c\t-") | st.characters(max_codepoint=127)))
+@example("x" * 90 + "'llll it's_A-b")
+def test_ascii_is_split_as_any_other_text_is(text):
+    assert [*ngrams.split_words(text), "é"] == ngrams.split_words(text + " é")
 
 
 @pytest.mark.parametrize(
@@ -115,6 +124,8 @@ def test_the_vocabulary_is_bounded_and_chunks_change_nothing(monkeypatch):
     assert (X.shape[1], X.format, X.dtype) == (100, "csr", np.float32)
     monkeypatch.setattr(ngrams, "_CHUNK_ROWS", 7)
     assert_array_equal(dense(featuriser.transform(mixed())), dense(X))
+    monkeypatch.setattr(ngrams, "_SAMPLE_CHARACTERS", 1000)
+    assert fit_featuriser(mixed(), {"text": "text"})[1].sum(axis=1).all()
 
 
 @pytest.mark.parametrize("columns", [[name] for name in KINDS] + [list(KINDS)], ids="+".join)

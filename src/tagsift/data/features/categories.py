@@ -38,7 +38,9 @@ def fit_categories(records: pd.DataFrame, columns: list[str]) -> Categories:
 def commonest(counts: Mapping[str, int], most: int) -> list[str]:
     """Up to `most` terms, sorted. A term of one row teaches nothing, so it is a last resort."""
     terms = [term for term, count in counts.items() if count > 1] or list(counts) or [""]
-    return sorted(sorted(terms, key=lambda term: (-counts.get(term, 0), term))[:most])
+    if len(terms) > most:
+        terms = sorted(sorted(terms), key=counts.__getitem__, reverse=True)[:most]
+    return sorted(terms)
 
 
 def _values(column: pd.Series) -> list[str]:
@@ -55,8 +57,8 @@ def _value(cell: str) -> str:
 
 
 def _one_hot(values: list[str], levels: list[str]) -> Matrix:
-    place = {level: index for index, level in enumerate(levels)}
-    codes = np.array([place.get(value, -1) for value in values], dtype=np.int32)
+    code_of = {level: index for index, level in enumerate(levels)}
+    codes = np.array([code_of.get(value, -1) for value in values], dtype=np.int32)
     rows = np.flatnonzero(codes >= 0).astype(np.int32)
     ones = np.ones(len(rows), np.float32)
     return sparse.csr_array((ones, (rows, codes[rows])), shape=(len(values), len(levels)))

@@ -3,9 +3,10 @@
 import hashlib
 import json
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -14,11 +15,16 @@ from threadpoolctl import threadpool_info
 from tagsift._arrays import Array
 from tagsift._errors import InputError, MissingExtraError, import_extra
 from tagsift._progress import track
-from tagsift.data.features.encoder_files import POOLING, SETTINGS, TOKENIZER, EncoderFiles
+from tagsift.data.features.encoder_files import TOKENIZER, EncoderFiles
+from tagsift.data.features.encoder_settings import (
+    POOLINGS,
+    Settings,
+    read_json,
+    read_settings,
+    unsupported,
+)
 from tagsift.data.features.vector_cache import VectorCache
 
-_USUAL_TOKENS = 256
-_MOST_TOKENS = 512
 _BATCH_TOKENS = 2048
 _TOKENIZER_ROWS = 1000
 
@@ -26,28 +32,29 @@ _TOKENIZER_ROWS = 1000
 class Encoder:
     """Texts to vectors of length 1. The network is loaded only if a text is not in the cache."""
 
-    def __init__(self, files: EncoderFiles) -> None:
+    def __init__(
+        self, files: EncoderFiles, settings: Callable[[EncoderFiles], Settings] = read_settings
+    ) -> None:
         self._files = files
         with self._blaming_the_files():
-            tokens = self._settings(SETTINGS).get("max_seq_length") or _USUAL_TOKENS
-            self._max_tokens = min(int(tokens), _MOST_TOKENS)
-            self._first_token_only = bool(self._settings(POOLING).get("pooling_mode_cls_token"))
-
-    @cached_property
-    def checksum(self) -> str:
-        """Covers all that decides a text's vector."""
-        total = hashlib.sha256(f"{self._max_tokens} {self._first_token_only}".encode())
-        for path in (self._files.network, self._files.folder / TOKENIZER):
-            with path.open("rb") as stream:
-                total.update(hashlib.file_digest(stream, "sha256").digest())
-        return total.hexdigest()[:32]
+            self.settings = settings(files)
+            paths = [files.network, files.folder / TOKENIZER, *files.external_data()]
+            digests = [_digest(path) for path in paths]
+        # Covers all that decides a text's vector.
+        self.checksum = _checksum(json.dumps(self.settings), digests)
+        # The first release knew only these, and took the same vectors where there was no more.
+        max_tokens, pooling = self.settings[:2]
+        self.first_checksum = _checksum(f"{max_tokens} {pooling == ('cls',)}", digests[:2])
+        is_simple = pooling in [("cls",), ("mean",)] and len(digests) == 2
+        self._is_as_first = is_simple and self.settings == Settings(max_tokens, pooling)
 
     def encode(self, texts: Sequence[str]) -> Array:
         """Float32 vectors of shape (len(texts), width)."""
         # JSON can carry half of a surrogate pair, which no tokenizer takes.
         texts = [text.encode("utf-8", "replace").decode("utf-8") for text in texts]
         distinct = list(dict.fromkeys(texts))
-        with closing(VectorCache(self.checksum)) as cache:
+        earlier = self.first_checksum if self._is_as_first else None
+        with closing(VectorCache(self.checksum, earlier)) as cache:
             vectors = cache.read(distinct)
             batches = self._batches([text for text in distinct if text not in vectors])
             for batch in track(batches, "Encoding text"):
@@ -61,14 +68,15 @@ class Encoder:
         by_length = defaultdict(list)
         for start in range(0, len(texts), _TOKENIZER_ROWS):
             chunk = texts[start : start + _TOKENIZER_ROWS]
+            prompted = [self.settings.prompt + text for text in chunk]
             with self._blaming_the_files():
-                encodings = self._tokenizer.encode_batch(chunk)
+                encodings = self._tokenizer.encode_batch(prompted)
             for text, encoding in zip(chunk, encodings, strict=True):
                 ids = np.array(encoding.ids or [0], np.int32)
                 by_length[len(ids)].append((text, ids))
         batches = []
         for length, group in sorted(by_length.items()):
-            size = _BATCH_TOKENS // length
+            size = max(_BATCH_TOKENS // length, 1)
             batches += [dict(group[start : start + size]) for start in range(0, len(group), size)]
         return batches
 
@@ -84,18 +92,25 @@ class Encoder:
             outputs = [port.name for port in self._session.get_outputs()]
             output = "sentence_embedding" if "sentence_embedding" in outputs else outputs[0]
             (states,) = self._session.run([output], {k: offered[k] for k in wanted & set(offered)})
-        if states.ndim == 3:
-            states = states[:, 0] if self._first_token_only else states.mean(axis=1)
-        states = states.astype(np.float32)
+            if self.settings.further_modules and output != "sentence_embedding":
+                modules = " and ".join(self.settings.further_modules)
+                raise unsupported(self._files, f"the module {modules} after its network")
+            if states.ndim == 3:
+                states = np.hstack([POOLINGS[mode](states) for mode in self.settings.pooling])
+            states = states[:, : self.settings.width].astype(np.float32)
         return states / np.maximum(np.linalg.norm(states, axis=1, keepdims=True), 1e-12)
 
     @cached_property
     def _tokenizer(self) -> Any:
         tokenizers = import_extra("tokenizers", "encoder", "--encoder")
         # Set in the JSON, because the methods for it differ before and after tokenizers 1.0.
-        truncation = {"max_length": self._max_tokens, "strategy": "LongestFirst", "stride": 0}
-        changes = {"padding": None, "truncation": {**truncation, "direction": "Right"}}
-        tokenizer = tokenizers.Tokenizer.from_str(json.dumps(self._settings(TOKENIZER) | changes))
+        cut = {"max_length": self.settings.max_tokens, "direction": self.settings.cut_from.title()}
+        steps = read_json(self._files.folder / TOKENIZER)
+        steps |= {"padding": None, "truncation": {**cut, "strategy": "LongestFirst", "stride": 0}}
+        if self.settings.lower_case:
+            normalizers = [{"type": "Lowercase"}, *filter(None, [steps.get("normalizer")])]
+            steps["normalizer"] = {"type": "Sequence", "normalizers": normalizers}
+        tokenizer = tokenizers.Tokenizer.from_str(json.dumps(steps))
         return tokenizer.compile() if hasattr(tokenizer, "compile") else tokenizer
 
     @cached_property
@@ -110,15 +125,11 @@ class Encoder:
             str(self._files.network), options, providers=["CPUExecutionProvider"]
         )
 
-    def _settings(self, file: str) -> dict[str, Any]:
-        path = self._files.folder / file
-        return json.loads(path.read_text(encoding="utf-8")) if path.is_file() else {}
-
     @contextmanager
     def _blaming_the_files(self) -> Iterator[None]:
         try:
             yield
-        except (MissingExtraError, MemoryError):
+        except (InputError, MissingExtraError, MemoryError, Warning):
             raise
         # Both libraries raise plain Exception.
         except Exception as error:
@@ -126,3 +137,12 @@ class Encoder:
                 f"The encoder {self._files.name} cannot be run: {str(error).strip()}. "
                 "Fetch it again, or choose another --encoder."
             ) from error
+
+
+def _digest(path: Path) -> bytes:
+    with path.open("rb") as stream:
+        return hashlib.file_digest(stream, "sha256").digest()
+
+
+def _checksum(settings: str, digests: list[bytes]) -> str:
+    return hashlib.sha256(settings.encode() + b"".join(digests)).hexdigest()[:32]

@@ -88,10 +88,10 @@ class Featuriser:
                 f"The model was trained with the column {', '.join(map(repr, missing))}, "
                 "which these rows lack. Add it, even if its cells are empty."
             )
-        parts = [
-            block.transform(records) * weight
-            for block, weight in zip(self.blocks, self.weights, strict=True)
-        ]
+        return self._join([block.transform(records) for block in self.blocks])
+
+    def _join(self, parts: list[Matrix]) -> Matrix:
+        parts = [part * weight for part, weight in zip(parts, self.weights, strict=True)]
         if self.is_sparse:
             return sparse.hstack([sparse.csr_array(p, dtype=np.float32) for p in parts], "csr")
         return np.hstack([dense(part) for part in parts])
@@ -140,12 +140,13 @@ def fit_featuriser(
     rescale = len(kinds) > 1 and len(columns("number")) < len(kinds)
     main: list[Block] = []
     side: list[Block] = []
-    is_sparse = False
+    parts: list[Matrix] = []
     if columns("text") and encoder:
         main.append(fit_encoded_text(records, columns("text"), encoder))
     elif columns("text"):
-        main.append(fit_ngram_text(records, columns("text")))
-        is_sparse = True
+        ngram_text, X = fit_ngram_text(records, columns("text"))
+        main, parts = [ngram_text], [X]
+    is_sparse = bool(parts)
     main += [fit_measures(records, [name], "embedding", rescale) for name in columns("embedding")]
     main += [fit_pictures(records, name) for name in columns("image")]
     if columns("number"):
@@ -161,4 +162,5 @@ def fit_featuriser(
     side_weight = (_SIDE_WEIGHT / n_side_columns) ** 0.5 if main and side else 1.0
     weights = [len(main) ** -0.5 for _ in main] + [side_weight for _ in side]
     featuriser = Featuriser(dict(kinds), main + side, weights, is_sparse)
-    return featuriser, featuriser.transform(records)
+    parts += [block.transform(records) for block in featuriser.blocks[len(parts) :]]
+    return featuriser, featuriser._join(parts)

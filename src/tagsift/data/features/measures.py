@@ -82,7 +82,7 @@ def _read(
 
 
 def _calendar(dates: pd.Series) -> Array:
-    """Days since 1970, and the place in the year, the week and the day as points on circles."""
+    """Days since 1970, and the time of the year, the week and the day as points on circles."""
     days = (dates.to_numpy("datetime64[s]") - np.datetime64(0, "s")) / np.timedelta64(1, "D")
     # Rounded, so that the same time of day is the same number on every date.
     angles = 2 * np.pi * (days[:, None] / _CYCLES_IN_DAYS % 1).round(6)

@@ -2,14 +2,14 @@
 
 import re
 import unicodedata
-from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
 from itertools import pairwise
 
 import numpy as np
 from scipy import sparse
+from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.preprocessing import normalize
 
 from tagsift._arrays import Array, Matrix
@@ -18,14 +18,14 @@ from tagsift._state import storable
 from tagsift.data.features.categories import commonest
 
 _MOST_TERMS = 20_000
-_RUN_LENGTHS = (3, 4)
 # The vocabulary comes from an even sample of this much text, which bounds its memory.
 _SAMPLE_CHARACTERS = 20_000_000
-_MOST_SPELT_WORDS = 100_000
-_CHUNK_ROWS = 5000
+_CHUNK_ROWS = 20_000
 
 # Kana and Han are written without spaces, and one character says as much as a word.
 _IDEOGRAPHS = "\u3040-\u30ff\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003ffff"
+# What `_word_pattern` comes to for ASCII in lower case, where this is twice as fast.
+_ASCII_WORD = re.compile(r"[a-z0-9]{1,40}(?:'[a-z0-9]{1,3})?|[^\s.,;:'\"_]")
 
 
 @storable("ngrams")
@@ -45,36 +45,38 @@ class Ngrams:
 
     def transform(self, texts: Sequence[str]) -> Matrix:
         """Float32 CSR rows of length 1, half of it from each vocabulary."""
-        phrase_place, run_place = _places(self.phrases), _places(self.runs)
         chunks = []
         for start in track(range(0, max(len(texts), 1), _CHUNK_ROWS), "Reading text"):
             rows = [split_words(text) for text in texts[start : start + _CHUNK_ROWS]]
-            halves = [
-                _weigh(_count(map(_phrases, rows), phrase_place), self.phrase_idf),
-                _weigh(_count_runs(rows, run_place), self.run_idf),
-            ]
-            chunks.append(_unit_rows(sparse.hstack(halves, "csr")))
+            words, word_counts = _count(rows, iter)
+            phrase_counts = word_counts @ _count(words, str.split, self.phrases)[1]
+            phrase_counts += _count(rows, _pairs, self.phrases)[1]
+            spellings = _count(words, "char_wb", self.runs)[1]
+            chunks.append(self.weigh(phrase_counts, word_counts @ spellings))
         return sparse.vstack(chunks, "csr")
 
+    def weigh(self, phrase_counts: Matrix, run_counts: Matrix) -> Matrix:
+        halves = [_tf_idf(phrase_counts, self.phrase_idf), _tf_idf(run_counts, self.run_idf)]
+        return _unit_rows(sparse.hstack(halves, "csr"))
 
-def fit_ngrams(texts: Sequence[str]) -> Ngrams:
+
+def fit_ngrams(texts: Sequence[str]) -> tuple[Ngrams, Matrix]:
+    """The vocabularies, and the features of `texts`."""
     step = 1 + sum(map(len, texts)) // _SAMPLE_CHARACTERS
-    rows = [split_words(text) for text in texts[::step]]
+    rows = [split_words(text) for text in track(texts[::step], "Reading text")]
+    words, word_counts = _count(rows, iter)
+    pairs, pair_counts = _count(rows, _pairs, min_rows=2)
+    counts = sparse.hstack([word_counts, pair_counts], "csr")
+    phrases, phrase_counts = _keep_commonest(words + pairs, counts, _rows_with_term(counts))
 
-    phrase_rows: Counter[str] = Counter()
-    for words in track(rows, "Choosing a vocabulary"):
-        phrase_rows.update(set(_phrases(words)))
-    phrases = commonest(phrase_rows, _MOST_TERMS)
+    # (rows x words) times (words x runs), so that each distinct word is spelt out only once.
+    runs, spellings = _count(words, "char_wb")
+    uses = _rows_with_term(word_counts) @ spellings.astype(bool)
+    runs, spellings = _keep_commonest(runs, spellings, uses)
+    run_counts = word_counts @ spellings
 
-    single_words = Counter({term: n for term, n in phrase_rows.items() if " " not in term})
-    run_uses: Counter[str] = Counter()
-    for word in sorted(single_words, key=lambda w: (-single_words[w], w))[:_MOST_SPELT_WORDS]:
-        run_uses.update(dict.fromkeys(_runs(word), single_words[word]))
-    runs = commonest(run_uses, _MOST_TERMS)
-    run_rows = np.bincount(_count_runs(rows, _places(runs)).indices, minlength=len(runs))
-
-    phrase_idf = _idf(np.array([phrase_rows[phrase] for phrase in phrases]), len(rows))
-    return Ngrams(phrases, phrase_idf, runs, _idf(run_rows, len(rows)))
+    ngrams = Ngrams(phrases, _idf(phrase_counts), runs, _idf(run_counts))
+    return ngrams, ngrams.weigh(phrase_counts, run_counts) if step == 1 else ngrams.transform(texts)
 
 
 def split_words(text: str) -> list[str]:
@@ -83,6 +85,8 @@ def split_words(text: str) -> list[str]:
     >>> split_words("Can't pay, 退款?")
     ["can't", 'pay', '退', '款', '?']
     """
+    if text.isascii():
+        return _ASCII_WORD.findall(text.lower())
     plain = unicodedata.normalize("NFKC", text).casefold().replace("\u2019", "'")
     return _word_pattern().findall(plain)
 
@@ -96,45 +100,42 @@ def _word_pattern() -> re.Pattern[str]:
     return re.compile(rf"{letter}{{1,40}}(?:'{letter}{{1,3}})?|[^\s.,;:'\"_\ud800-\udfff]")
 
 
-def _phrases(words: list[str]) -> list[str]:
-    return words + [f"{first} {second}" for first, second in pairwise(words)]
+def _pairs(words: list[str]) -> Iterator[str]:
+    return map(" ".join, pairwise(words))
 
 
-def _runs(word: str) -> list[str]:
-    padded = f" {word} "
-    return [padded[i : i + n] for n in _RUN_LENGTHS for i in range(len(padded) - n + 1)]
+def _count(
+    documents: list, analyzer: Callable | str, terms: list[str] | None = None, min_rows: int = 1
+) -> tuple[list[str], Matrix]:
+    """The terms, and how often each document has each. "char_wb" takes runs of 3 and 4."""
+    vectoriser = CountVectorizer(analyzer=analyzer, vocabulary=terms, dtype=np.float32)
+    if analyzer == "char_wb":
+        vectoriser.set_params(ngram_range=(3, 4), lowercase=False)
+    if terms is not None:
+        return terms, sparse.csr_array(vectoriser.transform(documents))
+    try:
+        counts = vectoriser.set_params(min_df=min_rows).fit_transform(documents)
+    except ValueError:  # There is no term.
+        return [""], sparse.csr_array((len(documents), 1), dtype=np.float32)
+    return vectoriser.get_feature_names_out().tolist(), sparse.csr_array(counts)
 
 
-def _places(terms: Iterable[str]) -> dict[str, int]:
-    return {term: place for place, term in enumerate(terms)}
+def _keep_commonest(terms: list[str], counts: Matrix, uses: Array) -> tuple[list[str], Matrix]:
+    kept = commonest(dict(zip(terms, uses.tolist(), strict=True)), _MOST_TERMS)
+    column = {term: index for index, term in enumerate(terms)}
+    return kept, counts[:, [column[term] for term in kept]]
 
 
-def _count(rows: Iterable[list[str]], place: dict[str, int]) -> Matrix:
-    """How often each row holds each known term."""
-    columns: list[int] = []
-    ends = [0]
-    for terms in rows:
-        columns += [place[term] for term in terms if term in place]
-        ends.append(len(columns))
-    cells = np.ones(len(columns), np.float32), np.array(columns, "i4"), np.array(ends, "i4")
-    counts = sparse.csr_array(cells, shape=(len(ends) - 1, len(place)))
-    counts.sum_duplicates()
-    return counts
+def _rows_with_term(counts: Matrix) -> Array:
+    return np.bincount(counts.indices, minlength=counts.shape[1])
 
 
-def _count_runs(rows: list[list[str]], run_place: dict[str, int]) -> Matrix:
-    """(rows x words) times (words x runs), so that each distinct word is spelt out only once."""
-    word_place = _places(dict.fromkeys(word for words in rows for word in words))
-    counts = _count(rows, word_place) @ _count(map(_runs, word_place), run_place)
+def _idf(counts: Matrix) -> Array:
+    return (1 + np.log((1 + counts.shape[0]) / (1 + _rows_with_term(counts)))).astype(np.float32)
+
+
+def _tf_idf(counts: Matrix, idf: Array) -> Matrix:
     counts.sort_indices()
-    return counts
-
-
-def _idf(rows_with_term: Array, n_rows: int) -> Array:
-    return (1 + np.log((1 + n_rows) / (1 + rows_with_term))).astype(np.float32)
-
-
-def _weigh(counts: Matrix, idf: Array) -> Matrix:
     counts.data = (1 + np.log(counts.data)) * idf[counts.indices]
     return _unit_rows(counts)
 

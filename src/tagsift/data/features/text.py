@@ -1,6 +1,7 @@
 """A row's text columns are read as one text, by n-grams or by a pretrained encoder."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -10,6 +11,7 @@ from tagsift._errors import InputError
 from tagsift._state import storable
 from tagsift.data.features.encoder import Encoder
 from tagsift.data.features.encoder_files import find_encoder
+from tagsift.data.features.encoder_settings import Settings, settings_of_first_release
 from tagsift.data.features.ngrams import Ngrams, fit_ngrams
 
 
@@ -33,17 +35,24 @@ class EncodedText:
     revision: str | None
     checksum: str
     width: int
+    # The fields of `Settings`. The first release stored none.
+    settings: dict[str, Any] | None = None
 
     def __post_init__(self) -> None:
         if not isinstance(self.encoder, str) or not isinstance(self.revision, str | None):
             raise TypeError("an encoder's name and revision are text")
+        if self.settings is not None:
+            Settings(**self.settings)
 
     def transform(self, records: pd.DataFrame) -> Array:
         texts = _joined(records, self.columns)
         if not texts:
             return np.empty((0, self.width), np.float32)
-        encoder = Encoder(find_encoder(self.encoder, self.revision))
-        if encoder.checksum != self.checksum:
+        files, stored = find_encoder(self.encoder, self.revision), self.settings
+        encoder = Encoder(
+            files, (lambda _: Settings(**stored)) if stored else settings_of_first_release
+        )
+        if (encoder.checksum if stored else encoder.first_checksum) != self.checksum:
             raise InputError(
                 f"The encoder at {self.encoder} is not the one that the model was trained with. "
                 "Point --encoder at that one, or train again."
@@ -51,16 +60,18 @@ class EncodedText:
         return encoder.encode(texts)
 
 
-def fit_ngram_text(records: pd.DataFrame, columns: list[str]) -> NgramText:
+def fit_ngram_text(records: pd.DataFrame, columns: list[str]) -> tuple[NgramText, Matrix]:
     columns = _shortest_first(records, columns)
-    return NgramText(columns, fit_ngrams(_joined(records, columns)))
+    ngrams, X = fit_ngrams(_joined(records, columns))
+    return NgramText(columns, ngrams), X
 
 
 def fit_encoded_text(records: pd.DataFrame, columns: list[str], name: str) -> EncodedText:
     files = find_encoder(name)
     encoder = Encoder(files)
     columns, width = _shortest_first(records, columns), encoder.encode([""]).shape[1]
-    return EncodedText(columns, files.name, files.revision, encoder.checksum, width)
+    settings = encoder.settings._asdict()
+    return EncodedText(columns, files.name, files.revision, encoder.checksum, width, settings)
 
 
 def _shortest_first(records: pd.DataFrame, columns: list[str]) -> list[str]:

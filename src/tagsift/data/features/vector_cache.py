@@ -8,7 +8,7 @@ import os
 import sqlite3
 import warnings
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import numpy as np
@@ -16,14 +16,15 @@ import numpy as np
 from tagsift._arrays import Array
 from tagsift._errors import TagsiftWarning, import_extra
 
-_FORMAT_VERSION = 1
+_FORMAT_VERSION = 2
 _READ_ROWS = 500
 
 
 class VectorCache:
     """One file for each encoder. A cache that cannot be used costs a warning, not the run."""
 
-    def __init__(self, encoder_checksum: str) -> None:
+    def __init__(self, encoder_checksum: str, first_checksum: str | None = None) -> None:
+        """Version 1 had checksums that missed some settings. Give one only if it missed none."""
         self._path = _cache_folder() / f"vectors-v{_FORMAT_VERSION}-{encoder_checksum}.sqlite"
         self._database: sqlite3.Connection | None = None
         with self._giving_up_on_failure():
@@ -32,6 +33,12 @@ class VectorCache:
             self._database.execute(
                 "CREATE TABLE IF NOT EXISTS vectors (key BLOB PRIMARY KEY, vector BLOB NOT NULL)"
             )
+            earlier = self._path.with_name(f"vectors-v1-{first_checksum}.sqlite")
+            if earlier.is_file() and not self._database.execute("SELECT 1 FROM vectors").fetchone():
+                # If the earlier file is damaged, its texts are simply encoded again.
+                with suppress(sqlite3.Error), self._database:
+                    self._database.execute("ATTACH ? AS v1", [str(earlier)])
+                    self._database.execute("INSERT OR IGNORE INTO vectors SELECT * FROM v1.vectors")
 
     def read(self, texts: Iterable[str]) -> dict[str, Array]:
         """The vectors of those texts that have one."""

@@ -1,0 +1,109 @@
+"""How an encoder cuts and pools a text, by the rules of sentence-transformers."""
+
+import json
+import warnings
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from tagsift._arrays import Array
+from tagsift._errors import InputError, TagsiftWarning
+from tagsift.data.features.encoder_files import POOLING, SETTINGS, EncoderFiles, settings_folder
+
+_USUAL_TOKENS = 256
+# From (texts, tokens, width), in the order in which the older flags join them.
+POOLINGS: dict[str, Callable[[Array], Array]] = {
+    "cls": lambda states: states[:, 0],
+    "max": lambda states: states.max(axis=1),
+    "mean": lambda states: states.mean(axis=1),
+    "mean_sqrt_len_tokens": lambda states: states.sum(axis=1) / states.shape[1] ** 0.5,
+    "weightedmean": lambda states: np.average(states, 1, np.arange(states.shape[1]) + 1),
+    "lasttoken": lambda states: states[:, -1],
+}
+
+
+class Settings(NamedTuple):
+    """A model file holds these under their names."""
+
+    max_tokens: int
+    pooling: tuple[str, ...]
+    prompt: str = ""
+    lower_case: bool = False
+    cut_from: str = "right"
+    width: int | None = None
+    # Modules that only a network with a `sentence_embedding` output has applied.
+    further_modules: tuple[str, ...] = ()
+
+
+def read_settings(files: EncoderFiles) -> Settings:
+    folder = settings_folder(files)
+    settings = _read(files, folder) if folder else Settings(_USUAL_TOKENS, ("mean",))
+    if files.revision and not (folder and (folder / POOLING).is_file()):
+        warnings.warn(
+            f"No sentence-transformers settings were found for {files.name}, so the mean of the "
+            f"first {settings.max_tokens} tokens is assumed. If the model pools otherwise, give "
+            f"--encoder a folder with its {POOLING}.",
+            TagsiftWarning,
+            stacklevel=2,
+        )
+    return settings
+
+
+def _read(files: EncoderFiles, folder: Path) -> Settings:
+    steps = read_json(folder / "modules.json") or []
+    modules = {step["type"].rpartition(".")[2]: step["path"] for step in steps}
+    pooling = read_json(folder / modules.get("Pooling", "1_Pooling") / "config.json")
+    if "Pooling" in modules and not pooling:
+        raise ValueError("the settings of its Pooling module are missing")
+    own, tokenizer = read_json(folder / SETTINGS), read_json(folder / "tokenizer_config.json")
+    whole = read_json(folder / "config_sentence_transformers.json")
+    prompt = whole.get("prompts", {}).get(whole.get("default_prompt_name")) or ""
+
+    flagged = [
+        mode
+        for mode in POOLINGS
+        if any(pooling.get(f"pooling_mode_{mode}{end}") for end in ("", "_token", "_tokens"))
+    ]
+    modes = np.atleast_1d(pooling.get("pooling_mode") or flagged or "mean").tolist()
+    refused = [f"the pooling {mode!r}" for mode in modes if mode not in POOLINGS]
+    if prompt and not pooling.get("include_prompt", True):
+        refused.append("a prompt that is left out of the pooling")
+    if own.get("processing_kwargs"):
+        refused.append("processing_kwargs")
+    if refused:
+        raise unsupported(files, " and ".join(refused))
+
+    positions = read_json(folder / "config.json").get("max_position_embeddings", -1)
+    # No limit is written as -1 or as 1e30.
+    limits = [n for n in (tokenizer.get("model_max_length", -1), positions) if 0 < n < 1e9]
+    return Settings(
+        int(own.get("max_seq_length") or min(limits, default=_USUAL_TOKENS)),
+        tuple(modes),
+        prompt,
+        bool(own.get("do_lower_case")),
+        tokenizer.get("truncation_side", "right"),
+        whole.get("truncate_dim"),
+        tuple(name for name in modules if name not in ("Transformer", "Pooling", "Normalize")),
+    )
+
+
+def settings_of_first_release(files: EncoderFiles) -> Settings:
+    """A model that stores no settings was trained on these, whatever else the files say."""
+    if files.revision and not files.name.startswith("Xenova/"):
+        settings_folder(files)
+    max_tokens = read_json(files.folder / SETTINGS).get("max_seq_length") or _USUAL_TOKENS
+    is_first = read_json(files.folder / POOLING).get("pooling_mode_cls_token")
+    return Settings(min(int(max_tokens), 512), ("cls" if is_first else "mean",))
+
+
+def unsupported(files: EncoderFiles, what: str) -> InputError:
+    return InputError(
+        f"The encoder {files.name} uses {what}, which tagsift cannot apply. Choose another "
+        "--encoder, or make the vectors with sentence-transformers and give them as --features."
+    )
+
+
+def read_json(path: Path) -> Any:
+    return json.loads(path.read_text(encoding="utf-8")) if path.is_file() else {}
