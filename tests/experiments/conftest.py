@@ -2,10 +2,8 @@ import numpy as np
 import pytest
 
 from tagsift import Dataset
-from tagsift.experiments.cells import Outcome, Problem
+from tagsift.experiments.cells import Problem, join
 from tagsift.experiments.running import grid, worker
-from tagsift.experiments.running.checksums import CodeReader
-from tagsift.experiments.running.processes import Answer
 from tests.problems import over_tagged
 
 
@@ -20,14 +18,9 @@ def ran(monkeypatch):
     cells_run = []
 
     def run_here(cells, orders, jobs):
-        code = CodeReader()
         for cell in cells:
             cells_run.append(cell)
-            answers = list(worker._answers(cell, code))
-            folds = [content[0] for kind, content in answers if kind == "fold"]
-            kind, reason = answers[-1]
-            outcome = Outcome("done", folds) if kind == "fold" else Outcome(kind, reason=reason)
-            yield cell, Answer(outcome, None)
+            yield cell, join(worker.run_fold(cell, fold) for fold in range(cell.problem.n_folds))
 
     monkeypatch.setattr(grid, "run_here", run_here)
     return cells_run

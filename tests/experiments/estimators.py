@@ -4,6 +4,7 @@ import os
 import subprocess
 import sys
 from pathlib import Path
+from typing import ClassVar
 
 import numpy as np
 from sklearn.base import BaseEstimator
@@ -29,6 +30,15 @@ class Ridge(BaseEstimator):
 
     def predict(self, X):
         return (self.decision_function(X) > 0.5).astype(int)
+
+
+class Tunable(Ridge):
+    """Its default ranks the tags the wrong way round."""
+
+    tuning_grid: ClassVar = {"alpha": np.logspace(-1, 2, 4), "sign": (-1, 1)}
+
+    def __init__(self, alpha=1.0, sign=-1):
+        super().__init__(alpha, sign)
 
 
 class Unruly(Ridge):

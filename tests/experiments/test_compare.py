@@ -1,15 +1,18 @@
+import json
+
 import numpy as np
 import pandas as pd
 import pytest
 
-from tagsift import Dataset, evaluate
+from tagsift import Dataset, evaluate, metrics
 from tagsift.cli.compare import _sweeps
 from tagsift.experiments.planning import make_contenders
 from tagsift.experiments.reporting import comparison
-from tests.experiments.estimators import Ridge
+from tests.experiments.estimators import Ridge, Tunable
 from tests.problems import over_tagged
 
 RIDGE, UNRULY = "tests.experiments.estimators:Ridge", "tests.experiments.estimators:Unruly"
+TUNABLE = "tests.experiments.estimators:Tunable"
 X, _, TRUTH = over_tagged(90, n_labels=5)
 
 
@@ -41,6 +44,41 @@ def test_a_sweep_over_noise_levels(compare, ran, tmp_path, monkeypatch):
     assert plots == {"critical_difference", "noise", "sweep_sign"}
 
 
+def test_an_own_estimator_goes_through_tuning_noise_repeats_and_latex(
+    compare, ran, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(comparison, "_MAIN", [])
+    options = ["--methods", f"{TUNABLE},{RIDGE}", "--param", f"{RIDGE}.sign=-1", "--tune"]
+    options += ["--noise", "flip:0.2,features:1", "--folds", 2, "--json"]
+    outcome, out = compare(*options, "--repeats", 2), tmp_path / "out"
+
+    expected = evaluate(
+        Dataset(X, TRUTH), Tunable(), folds=2, noise="flip:0.2", repeats=2, tune=True
+    )
+    cell = json.loads(outcome.out)["cells"][0]
+    assert (cell["noise"], cell["measured"]["micro_f1"]) == (
+        "flip:0.2",
+        expected.metrics["micro_f1"],
+    )
+    assert f"{RIDGE} declares no tuning_grid" in outcome.err
+
+    *_, first, _, _, ranks, record = (
+        (out / "tables/average_precision.tex").read_text().splitlines()[:-3]
+    )
+    mean, std = expected.metrics["average_precision"].values()
+    assert rf"flip:0.2 & \textbf{{{mean:.3f} $\pm$ {std:.3f}}} & " in first
+    assert first.endswith(r"\rlap{\,$\bullet$} \\")
+    assert ranks == r"Mean rank &  & \textbf{1.000} & 2.000 \\"
+    assert record == r"Wins/ties/losses &  &  & 2/0/0 \\"
+
+    fold = pd.read_csv(out / "folds.csv").query("repeat == 2").iloc[0]
+    assert fold.chosen == "alpha={alpha}, sign=1".format(**expected.chosen[2])
+    with np.load(out / fold.scores) as stored:
+        np.testing.assert_array_equal(stored["truth"], TRUTH[stored["rows"]])
+        assert metrics.coverage(stored["truth"], stored["scores"]) == expected.folds[2]["coverage"]
+    assert "12 cells: 8 stored, 4 to run" in compare(*options, "--repeats", 3).err
+
+
 def test_failed_cells_and_noisy_scores_are_marked(compare):
     outcome = compare("--methods", UNRULY, "--param", "fault=prints,raises")
     assert outcome.status == 0
@@ -58,6 +96,9 @@ def test_failed_cells_and_noisy_scores_are_marked(compare):
         (["--methods", RIDGE, "--param", "br.scale=1"], "not among --methods"),
         (["--methods", RIDGE, "--candidates", "many"], "--candidates many"),
         (["--methods", RIDGE, "--candidates", "9"], "a_{.npz"),
+        (["--methods", RIDGE, "--noise", "flip:20"], "from 0 to 1"),
+        (["--methods", RIDGE, "--folds", "3,4"], "one for each"),
+        (["--methods", RIDGE, "--folds", "absent.csv"], "--folds absent.csv"),
         (["--methods", RIDGE, "--time-limit", "0"], "--time-limit 0"),
         (["--methods", RIDGE, "--jobs", "0"], "--jobs 0"),
         (["--methods", UNRULY, "--param", "fault=refuses"], "No cell finished"),

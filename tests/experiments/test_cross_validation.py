@@ -105,6 +105,10 @@ def test_the_seed_reaches_an_estimator_that_has_none():
         ({"data": Dataset(X[:50], CANDIDATES, TRUTH)}, r"X has shape \(50, 8\)"),
         ({"data": Dataset(X, CANDIDATES, TRUTH[:50])}, r"true labels have shape \(50, 4\)"),
         ({"method": Ridge}, "give a name, or an estimator"),
+        ({"candidates": 2, "noise": "extra:1"}, "Give one of them"),
+        ({"repeats": 0}, "0 repeats"),
+        ({"folds": [0, 1]}, "each of the 60 rows"),
+        ({"data": Dataset(X, TRUTH, is_test=X[:, 0] > 0), "folds": 3}, "--split and --folds"),
         ({"verified": 7 * CANDIDATES}, "verified holds 7"),
     ],
 )
@@ -128,4 +132,78 @@ def test_the_command_gives_the_same_json_for_the_same_seed(run, tmp_path):
 
     assert figures(1) == figures(1) != figures(2)
     assert set(figures(1)) < set(metrics.__all__)
-    assert len(figures(1)) == 5
+    assert len(figures(1)) == 8
+
+
+def test_a_repeat_is_the_run_of_the_next_seed():
+    data, tree = Dataset(X, TRUTH), DecisionTreeClassifier(max_features=1)
+
+    def precisions(**options):
+        result = evaluate(data, tree, folds=2, noise="flip:0.3", **options)
+        return [fold["average_precision"] for fold in result.folds]
+
+    expected = precisions(random_state=4) + precisions(random_state=5)
+    assert precisions(random_state=4, repeats=2) == expected
+
+
+def precision_on(test):
+    model = Ridge().fit(X[~test], CANDIDATES[~test])
+    return metrics.average_precision(TRUTH[test], model.decision_function(X[test]))
+
+
+FOLD = np.tile([10, -1, 2], 20)
+
+
+@pytest.mark.parametrize(
+    ("folds", "is_test", "tests"),
+    [
+        (FOLD, None, [FOLD == 2, FOLD == 10]),
+        (np.where(FOLD == 2, "Test", "train"), None, [FOLD == 2]),
+        (5, FOLD == 2, [FOLD == 2]),
+    ],
+)
+def test_own_folds_are_held_out_in_order(folds, is_test, tests):
+    result = evaluate(Dataset(X, CANDIDATES, TRUTH, is_test=is_test), Ridge(), folds=folds)
+    found = [fold["average_precision"] for fold in result.folds]
+    assert found == pytest.approx(list(map(precision_on, tests)))
+
+
+@pytest.fixture
+def with_folds(run, tmp_path):
+    np.savez(tmp_path / "toy.npz", X=X, candidates=CANDIDATES, truth=TRUTH)
+
+    def with_folds(table):
+        table.to_csv(tmp_path / "folds.csv", index=False)
+        options = ["--method", RIDGE, "--folds", tmp_path / "folds.csv", "--json"]
+        return run("evaluate", tmp_path / "toy.npz", *options)
+
+    return with_folds
+
+
+FOLD_TABLE = pd.DataFrame({"ID": range(1, 61), "Fold": FOLD})
+
+
+@pytest.mark.parametrize("table", [FOLD_TABLE[["Fold"]], FOLD_TABLE[::-1]])
+def test_a_file_of_folds_is_matched_by_id_or_in_order(with_folds, table):
+    result = json.loads(with_folds(table).out)
+    expected = (precision_on(FOLD == 2) + precision_on(FOLD == 10)) / 2
+    assert result["metrics"]["average_precision"]["mean"] == pytest.approx(expected)
+    assert result["folds"] == 2
+
+
+@pytest.mark.parametrize(
+    ("table", "message"),
+    [
+        (FOLD_TABLE[["ID"]], "headed 'fold'"),
+        (FOLD_TABLE[["Fold"]][1:], "59 lines"),
+        (FOLD_TABLE[1:], "no line for the id '1'"),
+        (pd.concat([FOLD_TABLE, FOLD_TABLE[:1]]), "'1' twice"),
+        (FOLD_TABLE.assign(Fold=3), "none to train on"),
+        (FOLD_TABLE.assign(Fold=["train", "dev", "test"] * 20), "only train and test"),
+        (FOLD_TABLE.assign(Fold=[0, None, 1] * 20), "Row 2 has no fold"),
+    ],
+)
+def test_a_file_of_folds_that_does_not_fit_is_refused(with_folds, table, message):
+    outcome = with_folds(table)
+    assert (outcome.status, "folds.csv" in outcome.err) == (2, True)
+    assert message in outcome.err

@@ -37,26 +37,33 @@ def is_alive(pid):
     return False
 
 
+def workers_of(process):
+    """Its children, but for the resource trackers, which last as long as Python does."""
+    with suppress(psutil.NoSuchProcess):
+        return {c for c in process.children() if "resource_tracker" not in str(c.cmdline())}
+    return {"one that is just ending"}
+
+
 def have_ended(pids):
     return eventually(lambda: not any(map(is_alive, pids)))
 
 
 def coverage_here(problem):
-    return score_fold(Ridge(), problem.data, problem.fold == 0)["coverage"]
+    return score_fold(Ridge(), problem.data, problem.fold == 0).measures["coverage"]
 
 
 def test_a_run_outlives_errors_and_crashes(problem, tmp_path):
     cells = [unruly(problem, fault) for fault in ["raises", "refuses", "crashes", "prints"]]
-    before = set(psutil.Process().children())
+    before = workers_of(psutil.Process())
     raised, refused, crashed, printed = Runner(tmp_path, jobs=1).run(cells).values()
 
     assert raised.status == "failed"
     assert "ZeroDivisionError: out of luck (estimators.py, line" in raised.reason
     assert (refused.status, refused.reason) == ("refused", "Too many labels.")
     assert crashed.status == "failed"
-    assert "status 7" in crashed.reason
+    assert "EXIT(7)" in crashed.reason
     assert printed.folds[0]["coverage"] == pytest.approx(coverage_here(problem))
-    assert set(psutil.Process().children()) <= before
+    assert workers_of(psutil.Process()) <= before
 
 
 def test_a_killed_run_leaves_no_process_and_keeps_its_finished_cells(problem, tmp_path, run):
@@ -86,7 +93,7 @@ def test_a_cluster_gives_the_same_results_and_keeps_time_limits(problem, tmp_pat
         printed, hung = Runner(tmp_path, time_limit=1.5, **settings).run(cells).values()
         # The cluster is still up, and yet it keeps none of the run's processes.
         workers = [psutil.Process(pid) for pid in client.run(lambda: psutil.Process().pid).values()]
-        assert eventually(lambda: not any(worker.children() for worker in workers))
+        assert eventually(lambda: not any(map(workers_of, workers)))
         sockets = [each for process in [psutil.Process(), *workers] for each in _sockets(process)]
 
     assert printed.folds[0]["coverage"] == pytest.approx(coverage_here(problem))

@@ -4,11 +4,12 @@ import re
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.preprocessing import minmax_scale
 
 from tagsift.experiments.cells import Contender
 from tagsift.experiments.papers import public_sets
 from tagsift.experiments.papers.published import Row, particle_sets, particle_wins, read_paper
-from tagsift.experiments.papers.reproduction import PAPERS_THRESHOLD, SWEPT_METHOD
+from tagsift.experiments.papers.reproduction import PAPERS_THRESHOLD, SWEPT_METHOD, _contenders
 from tagsift.methods.registry import METHODS, make_method
 from tests.experiments.estimators import Ridge
 from tests.problems import over_tagged
@@ -45,6 +46,15 @@ def test_the_published_figures_are_those_in_the_papers(name, shared_data):
 
 def test_the_sweep_shares_the_default_cell_only_because_that_is_the_papers_threshold():
     assert make_method(SWEPT_METHOD).threshold == PAPERS_THRESHOLD
+
+
+def test_particle_and_its_two_rivals_get_one_learner_and_one_scaling():
+    X, candidates, _ = over_tagged(30)
+    methods = ["particle-vls", "particle-map", "clr", "lift"]
+    models = [_contenders(name)[0].build(0).fit(X, candidates) for name in methods]
+    assert {(model.estimator, model.C) for model in models} == {(None, 1)}
+    for model in models:
+        np.testing.assert_allclose(model.scaling_(X), minmax_scale(X), atol=1e-12)
 
 
 @pytest.mark.parametrize("folder", [".", "benchmarks"])
@@ -99,8 +109,10 @@ def test_particles_tables_on_supplied_sets(reproduce, ran, tmp_path):
 
 
 def test_milis_tables_as_json(reproduce):
-    result = json.loads(reproduce("mili", "--methods", "muser", "--json").out)
-    (cell,) = result["cells"]
+    result = json.loads(reproduce("mili", "--methods", "mili,muser", "--json").out)
+    ours, papers, cell = result["cells"]
+    assert (ours["method"], papers["method"]) == ("mili", "mili (rule=paper)")
+    assert ours["published"] == papers["published"] != cell["published"]
     assert cell["published"]["coverage"] == {"mean": 0.216, "std": 0.006}
     assert "not 6.04" in cell["not_comparable"]
     assert len(result["missing"]) == 9

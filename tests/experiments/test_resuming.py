@@ -1,8 +1,10 @@
 import importlib
 import json
 import math
+import shutil
 import sys
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -11,7 +13,8 @@ from scipy import sparse
 
 from tagsift import InputError, TagsiftWarning
 from tagsift.experiments.cells import Cell, Contender, Outcome
-from tagsift.experiments.running import checksums
+from tagsift.experiments.measures import METRICS
+from tagsift.experiments.running import grid, worker
 from tagsift.experiments.running.grid import Runner
 from tagsift.experiments.running.store import CellStore
 
@@ -23,9 +26,10 @@ def test_a_stored_cell_comes_back_without_running(problem, ran, tmp_path):
     assert Runner(tmp_path).run(cells) == Runner(tmp_path).run(cells)
     assert len(ran) == 1
     (file,) = tmp_path.glob("*.json")
-    inputs = json.loads(file.read_text(encoding="utf-8"))["inputs"]
+    record = json.loads(file.read_text(encoding="utf-8"))
+    inputs = record["inputs"]
     assert (inputs["seed"], inputs["parameters"]["alpha"]) == (0, "1.0")
-    assert inputs["versions"]["numpy"] == np.__version__
+    assert record["outcome"]["versions"]["numpy"] == np.__version__
 
 
 def test_a_cell_runs_again_when_any_input_changes(problem, ran, tmp_path, monkeypatch):
@@ -37,6 +41,7 @@ def test_a_cell_runs_again_when_any_input_changes(problem, ran, tmp_path, monkey
         {"candidates": data.truth},
         {"truth": data.candidates},
         {"votes": data.candidates},
+        {"annotations": pd.DataFrame({"row": [0], "labeller": ["ann"], "tag": ["0"]})},
         {"records": pd.DataFrame({"text": ["a"] * 60})},
         {"records": pd.DataFrame({"text": ["b"] * 60})},
     ]
@@ -45,11 +50,13 @@ def test_a_cell_runs_again_when_any_input_changes(problem, ran, tmp_path, monkey
     problems.append(replace(problem, fold=problem.fold[::-1]))
     cells = [Cell(each, RIDGE) for each in problems]
     cells.append(Cell(problem, replace(RIDGE, parameters={"alpha": 2})))
+    cells += [Cell(problem, replace(RIDGE, grid={"alpha": [1, top]})) for top in (2, 3)]
     Runner(tmp_path).run(cells)
     assert len(list(tmp_path.glob("*.json"))) == len(cells)
 
-    monkeypatch.setattr(checksums, "_version", lambda package: "99")
-    Runner(tmp_path).run(cells[:1])
+    monkeypatch.setattr(grid, "version_of", lambda library: "99")
+    with pytest.warns(TagsiftWarning, match="other code"):
+        Runner(tmp_path).run(cells[:1])
     assert len(ran) == len(cells) + 1
 
 
@@ -72,6 +79,7 @@ def test_editing_a_module_that_a_users_estimator_imports_runs_it_again(
     def runs_after(name, source):
         (package / f"{name}.py").write_text(source, encoding="utf-8")
         ran.clear()
+        worker._checksum_when_loaded.cache_clear()  # As in a new process.
         Runner(tmp_path / "cells").run([Cell(problem, Contender("my_methods.model:Mine"))])
         return bool(ran)
 
@@ -103,12 +111,46 @@ def test_a_damaged_cell_is_recomputed(problem, ran, tmp_path, damage):
     assert (len(ran), after.estimate("coverage")) == (2, before.estimate("coverage"))
 
 
+def test_a_new_measure_is_taken_from_the_stored_scores(problem, ran, tmp_path, monkeypatch):
+    cell, expected = Cell(problem, RIDGE), worker.run_fold(Cell(problem, RIDGE), 1).folds[0]
+    with monkeypatch.context() as earlier:
+        earlier.delitem(METRICS, "macro_f1")
+        assert "macro_f1" not in Runner(tmp_path).run([cell])[cell].folds[1]
+    assert Runner(tmp_path).run([cell])[cell].folds[1]["macro_f1"] == expected["macro_f1"]
+    assert len(ran) == 1
+
+
+def test_cells_of_format_1_are_reused_under_the_versions_that_made_them(
+    run, ran, tmp_path, monkeypatch
+):
+    case = Path(__file__).parents[1] / "compatibility/stored/0.1.0/cells-compare"
+    shutil.copytree(case / "cells", tmp_path / "cells")
+    (tmp_path / "cells/.tagsift").touch()
+    record = json.loads(next(case.glob("cells/pml-ni-*")).read_bytes())
+
+    def compare(versions, *options):
+        monkeypatch.setattr(grid, "version_of", versions.get)
+        options += ("--methods", "pml-ni", "--folds", 2, "--out", tmp_path, "--json")
+        return run("compare", case / "data.npz", *options)
+
+    versions = record["inputs"]["versions"]
+    outcome = compare(versions)
+    seconds = json.loads(outcome.out)["cells"][0]["measured"]["seconds"]["mean"]
+    assert seconds == pytest.approx(np.mean([f["seconds"] for f in record["outcome"]["folds"]]))
+    assert "lack macro_f1" in outcome.err
+    assert not ran
+    compare(versions, "--tune")
+    compare(versions, "--param", "scale=false")
+    compare(versions | {"numpy": "1.0"})
+    assert len(ran) == 3
+
+
 def test_a_cell_of_a_newer_format_is_refused(tmp_path):
     store = CellStore(tmp_path)
     store.put({"method": "br"}, Outcome("done"), {})
     (file,) = tmp_path.glob("*.json")
-    file.write_text('{"format": "tagsift-cell", "version": 2}', encoding="utf-8")
-    with pytest.raises(InputError, match=r"format 2.*Upgrade"):
+    file.write_text('{"format": "tagsift-cell", "version": 3}', encoding="utf-8")
+    with pytest.raises(InputError, match=r"format 3.*Upgrade"):
         store.get({"method": "br"})
 
 

@@ -1,10 +1,19 @@
 import math
+from dataclasses import replace
 
 import numpy as np
 import pytest
 from scipy import stats
 
-from tagsift.experiments.significance import Friedman, alike_groups, friedman, paired_test, rank
+from tagsift.experiments.cells import Cell, Contender, Outcome
+from tagsift.experiments.significance import (
+    Friedman,
+    alike_groups,
+    friedman,
+    paired_test,
+    rank,
+    verdict,
+)
 
 
 def test_the_paired_test_agrees_with_scipy():
@@ -42,3 +51,17 @@ def test_bars_join_the_methods_that_are_not_told_apart():
     test = Friedman(np.array([2.4, 1.0, 1.5, 1.9, 5.0]), 20.0, 0.001, critical_difference=1.0)
     assert alike_groups(test) == [(1.0, 1.9), (1.5, 2.4)]
     assert alike_groups(test._replace(p_value=0.2)) == [(1.0, 5.0)]
+
+
+@pytest.mark.parametrize(("t", "expected"), [(2.2, 0), (2.3, 1), (-2.3, -1)])
+def test_repeats_get_the_corrected_test(problem, t, expected):
+    # Two repeats of five folds: the variance of the mean gap is 1/10 + 1/4 of that of a gap,
+    # and the two-sided critical value at nine degrees of freedom is 2.262.
+    problem = replace(problem, fold=np.arange(60) % 5, n_folds=5)
+    gaps = stats.zscore(np.arange(10), ddof=1) + t * np.sqrt(1 / 10 + 1 / 4)
+    pair = Contender("a"), Contender("b")
+    results = {
+        Cell(problem, contender): Outcome("done", [{"macro_f1": value} for value in values])
+        for contender, values in zip(pair, [gaps, np.zeros(10)], strict=True)
+    }
+    assert verdict(results, problem, pair, "macro_f1") == expected

@@ -1,14 +1,34 @@
-"""What ``compare`` and ``reproduce`` share."""
+"""What the commands for experiments share."""
 
-from typing import TYPE_CHECKING, Annotated
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
 from tagsift._errors import InputError
 
 if TYPE_CHECKING:
+    from tagsift.data.dataset import Dataset
     from tagsift.experiments.cells import Results
 
+NOISE_HELP = (
+    "flip:P adds each absent tag with probability P; extra:R adds R to each row; features:R adds "
+    "R that suit the row's features."
+)
+Candidates = Annotated[
+    int | None,
+    Option("--candidates", metavar="K", help="Add random false tags until each row has K."),
+]
+Noise = Annotated[
+    str | None, Option("--noise", metavar="KIND:AMOUNT", help=f"Other false tags. {NOISE_HELP}")
+]
+Repeats = Annotated[
+    int, Option("--repeats", metavar="N", min=1, help="Run N times, each with the next seed.")
+]
+Tune = Annotated[
+    bool,
+    Option("--tune", help="In each fold, search the method's tuning_grid, on candidates alone."),
+]
 TimeLimit = Annotated[
     float | None,
     Option(
@@ -17,6 +37,17 @@ TimeLimit = Annotated[
         help="Stop a cell, and mark it, when one of its folds takes longer than this.",
     ),
 ]
+
+
+def folds_for(data: "Dataset", option: str) -> Any:
+    """``--folds``: a number, or each row's fold from a file."""
+    from tagsift.experiments.fold_files import read_folds
+
+    if option.strip().lstrip("+-").isdecimal():
+        return int(option)
+    if not Path(option).exists():
+        raise InputError(f"--folds {option}: give a whole number, or a file of each row's fold.")
+    return read_folds(Path(option), data)
 
 
 def split_commas(lists: list[str] | None) -> list[str]:

@@ -1,6 +1,7 @@
 """``tagsift compare``: methods by data sets by noise levels."""
 
 import ast
+from itertools import cycle
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -8,7 +9,16 @@ from typer import Argument, Option
 
 from tagsift._errors import InputError
 from tagsift.cli import _options as options
-from tagsift.cli._grids import TimeLimit, require_a_result, split_commas
+from tagsift.cli._grids import (
+    NOISE_HELP,
+    Repeats,
+    TimeLimit,
+    Tune,
+    folds_for,
+    require_a_result,
+    split_commas,
+)
+from tagsift.cli._reading import Reading, reads_data
 from tagsift.cli._terminal import print_json, tell
 from tagsift.methods.registry import METHODS
 
@@ -31,6 +41,18 @@ Levels = Annotated[
         "'given', the default, leaves the tags as they are.",
     ),
 ]
+Noises = Annotated[
+    list[str] | None,
+    Option("--noise", metavar="KIND:AMOUNT,...", help=f"Other noise levels. {NOISE_HELP}"),
+]
+Folds = Annotated[
+    str,
+    Option(
+        "--folds",
+        metavar="N|FILE,...",
+        help="How many folds, or for each data set a table with a column 'fold'.",
+    ),
+]
 Sweeps = Annotated[
     list[str] | None,
     Option(
@@ -41,56 +63,59 @@ Sweeps = Annotated[
 ]
 
 
+@reads_data()
 def compare(
     files: Files,
     methods: Methods,
     out: options.OutFolder,
     candidates: Levels = None,
+    noise: Noises = None,
     params: Sweeps = None,
-    folds: options.Folds = 5,
+    tune: Tune = False,
+    folds: Folds = "5",
+    repeats: Repeats = 1,
     time_limit: TimeLimit = None,
     seed: options.Seed = 0,
     jobs: options.Jobs = None,
     scheduler: options.Scheduler = None,
     as_json: options.Json = False,
-    tags: options.Tags = None,
-    truth: options.Truth = None,
-    id: options.Id = None,
-    text: options.Text = None,
-    ignore: options.Ignore = None,
-    labels: options.Labels = None,
-    encoder: options.Encoder = None,
+    *,
+    reading: Reading,
 ) -> None:
     """Compare methods on the same folds and noise, with tests and plots.
 
     Each finished cell is stored in DIR. Run the same command again to resume.
     """
     from tagsift._files import staged_folder
-    from tagsift.experiments.cells import Cell
+    from tagsift.data.noise import Noise
+    from tagsift.experiments.cells import Cell, Level
     from tagsift.experiments.planning import make_contenders, make_problems
     from tagsift.experiments.reporting import outputs
     from tagsift.experiments.reporting.comparison import Comparison
     from tagsift.experiments.running.grid import Runner
 
     runner = Runner(out / outputs.CELLS, time_limit, jobs, scheduler, tell)
-    levels = list(dict.fromkeys(map(_level, split_commas(candidates)))) or [None]
-    contenders = make_contenders(_method_names(methods), _sweeps(params or []))
-    columns = {"tags": tags, "truth": truth, "id": id, "text": text, "ignore": ignore}
-    sets = {
-        file: options.read_data(file, labels=labels, encoder=encoder, **columns)
-        for file in {file.resolve(): file for file in files}.values()
-    }
-    problems = make_problems(sets, levels, folds, seed)
+    levels: list[Level] = [
+        *map(_level, split_commas(candidates)),
+        *map(Noise.parse, split_commas(noise)),
+    ]
+    contenders = make_contenders(_method_names(methods), _sweeps(params or []), tune)
+    files = list({file.resolve(): file for file in files}.values())
+    fold_options = _for_each_file(folds, files)
+    sets = {file: options.read_data(file, **reading) for file in files}
+    foldings = {file: folds_for(data, fold_options[file]) for file, data in sets.items()}
+    problems = make_problems(sets, list(dict.fromkeys(levels)) or [None], foldings, repeats, seed)
     inputs = [path for data in sets.values() for path in data.input_paths]
+    inputs += filter(Path.is_file, map(Path, fold_options.values()))
     outputs.claim_folder(out, inputs)
 
     results = runner.run(Cell(problem, each) for problem in problems for each in contenders)
     comparison = Comparison(results, time_limit)
     with staged_folder(out, inputs) as stage:
         comparison.write(stage)
-    require_a_result(results)
+    require_a_result(comparison.results)
     if as_json:
-        print_json({"cells": [outputs.cell_as_json(*result) for result in results.items()]})
+        print_json({"cells": [outputs.cell_as_json(*each) for each in comparison.results.items()]})
     else:
         print(
             f"{comparison.table('average_precision').markdown()}\n\n{comparison.caveats()}".strip()
@@ -106,6 +131,13 @@ def _method_names(lists: list[str]) -> list[str]:
     if not names:
         raise InputError("--methods is empty. Name some, as in --methods sift,br.")
     return names
+
+
+def _for_each_file(folds: str, files: list[Path]) -> dict[Path, str]:
+    given = [folds] if Path(folds).is_file() else folds.split(",")
+    if len(given) not in (1, len(files)):
+        raise InputError(f"--folds {folds}: give one for all data sets, or one for each.")
+    return dict(zip(files, cycle(given)))
 
 
 def _level(text: str) -> int | None:

@@ -5,51 +5,43 @@ from typing import Annotated
 
 from typer import Option
 
+from tagsift._errors import InputError
 from tagsift.cli import _options as options
+from tagsift.cli._grids import Candidates, Noise
+from tagsift.cli._reading import Reading, reads_data
 from tagsift.cli._terminal import print_json, tell
 
 
+@reads_data(without=("split", "labeller", "annotations"))
 def corrupt(
     file: options.DataFile,
-    candidates: Annotated[
-        int, Option("--candidates", metavar="K", min=1, help="Add false tags until a row has K.")
-    ],
     out: Annotated[
         Path, Option("--out", metavar="FILE", help="A .npz, .mat, .csv, .tsv or .parquet file.")
     ],
+    candidates: Candidates = None,
+    noise: Noise = None,
     seed: options.Seed = 0,
-    tags: options.Tags = None,
-    truth: options.Truth = None,
-    id: options.Id = None,
-    text: options.Text = None,
-    ignore: options.Ignore = None,
-    labels: options.Labels = None,
-    encoder: options.Encoder = None,
     json: options.Json = False,
+    *,
+    reading: Reading,
 ) -> None:
-    """Add random false tags to clean data, and write both the candidates and the truth."""
+    """Add false tags to clean data, and write both the candidates and the truth."""
     from dataclasses import replace
 
     from tagsift._files import staged_file
     from tagsift.data.archives import write_bytes
     from tagsift.data.formats.writing import writer_for
     from tagsift.data.noise import add_false_tags
+    from tagsift.experiments.protocol import one_level
 
+    if one_level(candidates, noise) is None:
+        raise InputError("Say which false tags to add, as in --candidates 3 or --noise flip:0.2.")
     write = writer_for(out)
-    data = options.read_data(
-        file,
-        tags=tags,
-        truth=truth,
-        id=id,
-        text=text,
-        ignore=ignore,
-        labels=labels,
-        encoder=encoder,
-    )
+    data = options.read_data(file, **reading)
     if data.truth is not None:
         tell("False tags are added to the file's true tags. Its own candidates are not used.")
     true_tags = data.candidates if data.truth is None else data.truth
-    noisy = add_false_tags(true_tags, candidates, random_state=seed)
+    noisy = add_false_tags(true_tags, candidates, noise=noise, X=data.X, random_state=seed)
     content = write(replace(data, candidates=noisy, truth=true_tags))
     with staged_file(out, data.input_paths) as staged:
         write_bytes(staged, content)

@@ -1,15 +1,20 @@
 """A cell of an experiment is one method on one problem, over the problem's folds."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal, NamedTuple, TypeAlias
 
 from tagsift._arrays import Array
 from tagsift.data.dataset import Dataset
+from tagsift.data.noise import Noise
 from tagsift.experiments.measures import Estimate, by_fold, estimate
-from tagsift.methods.registry import make_method
+from tagsift.experiments.scoring import Predictions
+from tagsift.experiments.tuning import Grid, describe_choice
+from tagsift.methods.registry import METHODS, make_method
 
 Status: TypeAlias = Literal["done", "timed out", "refused", "failed"]
+# The false tags to add: up to a number of candidates a row, of another kind, or none.
+Level: TypeAlias = int | Noise | None
 
 
 @dataclass(eq=False)
@@ -18,12 +23,13 @@ class Problem:
 
     name: str
     data: Dataset
-    # Each row's fold, from 0. The first `n_folds` of them are held out in turn.
+    # Each row's fold, from 0, or -1 if it is always trained on. The first `n_folds` are held out.
     fold: Array
     n_folds: int
-    seed: int
-    # Candidates a row after adding false tags; None for the tags as given.
-    level: int | None = None
+    seed: int | None
+    level: Level = None
+    # Which draw of the folds and the false tags this is, from 0.
+    repeat: int = 0
 
     def __post_init__(self) -> None:
         # Workers need the rows, not the file that they came from.
@@ -41,20 +47,32 @@ class Problem:
     def label(self) -> str:
         return self.name if self.level is None else f"{self.name}-{self.level_label}"
 
+    def as_json(self) -> dict[str, Any]:
+        if isinstance(self.level, Noise):
+            return {"data": self.name, "candidates": None, "noise": str(self.level)}
+        return {"data": self.name, "candidates": self.level, "noise": None}
+
 
 @dataclass(eq=False)
 class Contender:
-    """A method, by its name or as ``module:Class``, with parameters."""
+    """A method, by its name or as ``module:Class``, with fixed parameters and those to tune."""
 
     method: str
     parameters: Mapping[str, Any] = field(default_factory=dict)
+    grid: Grid = field(default_factory=dict)
+    # What tables call it, if not its method and parameters.
+    name: str = ""
 
     @property
     def label(self) -> str:
-        settings = ", ".join(f"{name}={value}" for name, value in self.parameters.items())
-        return f"{self.method} ({settings})" if settings else self.method
+        settings = describe_choice(self.parameters)
+        return self.name or (f"{self.method} ({settings})" if settings else self.method)
 
-    def build(self, seed: int) -> Any:
+    @property
+    def is_built_in(self) -> bool:
+        return self.method in METHODS
+
+    def build(self, seed: int | None) -> Any:
         # Cells run side by side, so each keeps to one core.
         return make_method(self.method, self.parameters, seed=seed, jobs=1)
 
@@ -65,7 +83,8 @@ class Cell(NamedTuple):
 
     @property
     def label(self) -> str:
-        return f"{self.contender.label} on {self.problem.label}"
+        repeat = f", repeat {self.problem.repeat + 1}" if self.problem.repeat else ""
+        return f"{self.contender.label} on {self.problem.label}{repeat}"
 
 
 @dataclass
@@ -77,6 +96,15 @@ class Outcome:
     reason: str = ""
     warnings: list[str] = field(default_factory=list)
     time_limit: float | None = None
+    # For each fold, the tuned parameters as text.
+    chosen: list[dict[str, str]] = field(default_factory=list)
+    # For each fold, the name of the file that holds its test scores.
+    score_files: list[str] = field(default_factory=list)
+    # The code that ran: versions of libraries, and checksums of the user's own modules.
+    versions: dict[str, str] = field(default_factory=dict)
+    sources: dict[str, str] = field(default_factory=dict)
+    # For each fold, until they are stored.
+    predictions: list[Predictions] = field(default_factory=list)
 
     def estimate(self, measure: str) -> Estimate:
         return estimate(by_fold(self.folds, measure))
@@ -92,3 +120,27 @@ class Outcome:
 
 
 Results: TypeAlias = Mapping[Cell, Outcome]
+
+
+def join(parts: Iterable[Outcome]) -> Outcome:
+    """The folds of several outcomes as one. It ends with the first that is not done."""
+    whole = Outcome("done")
+    for part in parts:
+        whole.versions |= part.versions
+        whole.sources |= part.sources
+        if part.status != "done":
+            return replace(part, versions=whole.versions, sources=whole.sources)
+        whole.warnings = list(dict.fromkeys(whole.warnings + part.warnings))
+        whole.folds += part.folds
+        whole.chosen += part.chosen or [{}] * len(part.folds)
+        whole.score_files += part.score_files or [""] * len(part.folds)
+        whole.predictions += part.predictions
+    return whole
+
+
+def pool_repeats(results: Results) -> Results:
+    """Under each cell of the first repeat, the folds of all its repeats."""
+    repeats: dict[tuple[str, Level, Contender], list[Cell]] = {}
+    for cell in results:
+        repeats.setdefault((cell.problem.name, cell.problem.level, cell.contender), []).append(cell)
+    return {cells[0]: join(results[cell] for cell in cells) for cells in repeats.values()}

@@ -2,8 +2,9 @@
 
 import math
 import warnings
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
 from typing import Any
 
 from tagsift._arrays import Matrix
@@ -11,8 +12,9 @@ from tagsift._errors import InputError, TagsiftWarning
 from tagsift._progress import track
 from tagsift.data.dataset import Dataset
 from tagsift.experiments.measures import CLEANING, MEASURES, METRICS, by_fold, estimate
-from tagsift.experiments.protocol import NO_TRUTH, assign_folds, with_false_tags
+from tagsift.experiments.protocol import DEFAULT_FOLDS, NO_TRUTH, draw_problems, one_level
 from tagsift.experiments.scoring import score_fold
+from tagsift.experiments.tuning import checked_grid, declared_grid, describe_choice
 from tagsift.methods.evidence import read_verified
 from tagsift.methods.fitting import in_standard_form
 from tagsift.methods.registry import DEFAULT_METHOD, as_estimator
@@ -25,16 +27,19 @@ class Evaluation:
     Attributes
     ----------
     folds : list of dict
-        Every measure in each fold.
+        Every measure in each fold, one repeat after another.
     scored_against : {"truth", "candidates"}
+    chosen : list of dict
+        The parameters that tuning chose in each fold.
     """
 
     folds: list[dict[str, float]]
     scored_against: str
+    chosen: list[dict[str, Any]] = field(default_factory=list)
 
     @property
     def metrics(self) -> dict[str, dict[str, float]]:
-        """``{"mean", "std"}`` of each of the five metrics, on the test rows."""
+        """``{"mean", "std"}`` of each measure of prediction, on the test rows."""
         return self._summary(METRICS)
 
     @property
@@ -49,7 +54,8 @@ class Evaluation:
 
     def __str__(self) -> str:
         against = "the true tags" if self.scored_against == "truth" else "the noisy tags (no truth)"
-        lines = [f"Mean ± deviation over {len(self.folds)} folds, scored against {against}."]
+        over = f"Mean ± deviation over {len(self.folds)} folds" if self.folds[1:] else "One split"
+        lines = [f"{over}, scored against {against}."]
         for name, value in self._summary([*METRICS, *CLEANING, "seconds"]).items():
             title, higher_is_better = MEASURES[name]
             figure = "{mean:.3f} ± {std:.3f}".format(**value).removesuffix(" ± nan")
@@ -57,6 +63,8 @@ class Evaluation:
                 figure = "undefined"
             better = "higher" if higher_is_better else "lower"
             lines.append(f"{title:<26}{figure:>16}  ({better} is better)")
+        choices = Counter(describe_choice(point) for point in self.chosen if point)
+        lines += [f"Tuning chose {text} in {n} of the folds." for text, n in choices.most_common()]
         return "\n".join(lines)
 
     def _summary(self, names: Iterable[str]) -> dict[str, dict[str, float]]:
@@ -68,8 +76,11 @@ def evaluate(
     data: Dataset,
     method: Any = DEFAULT_METHOD,
     *,
-    folds: int = 5,
+    folds: Any = DEFAULT_FOLDS,
     candidates: int | None = None,
+    noise: str | None = None,
+    repeats: int = 1,
+    tune: bool | Mapping[str, Iterable[Any]] = False,
     verified: Matrix | None = None,
     random_state: int | None = 0,
 ) -> Evaluation:
@@ -83,10 +94,20 @@ def evaluate(
     data : Dataset
     method : str or estimator, default="sift"
         A method's name, or any scikit-learn multi-label classifier, which is cloned.
-    folds : int, default=5
+    folds : int or array of shape (n_rows,), default=5
+        The number of shuffled folds, or each row's fold: a whole number (-1 is always trained
+        on), or ``"train"`` and ``"test"``. Data loaded with ``split=`` brings its own.
     candidates : int, optional
         First add random false tags until each row has this many. They are added to the truth
         or, if `data` has none, to its tags, which are then taken as true.
+    noise : str, optional
+        Add them in another way: ``"flip:0.2"``, ``"extra:2"`` or ``"features:2"``, as
+        `add_false_tags` does.
+    repeats : int, default=1
+        Run this many times, each with the next seed.
+    tune : bool or dict, default=False
+        In each fold, choose parameters from the method's ``tuning_grid``, or from this grid, by
+        three-fold average precision on the candidates of the training rows.
     verified : array or sparse matrix of shape (n_rows, n_labels), optional
         +1 for a confirmed tag and -1 for a rejected one. Only those of training rows are used,
         and they do not count in the measures of cleaning.
@@ -97,7 +118,7 @@ def evaluate(
     -------
     Evaluation
         With ``metrics`` and ``cleaning`` (each a name to ``{"mean", "std"}``), ``seconds``,
-        ``folds`` and ``scored_against``.
+        ``folds``, ``chosen`` and ``scored_against``.
 
     Examples
     --------
@@ -114,13 +135,21 @@ def evaluate(
         )
     data, estimator = in_standard_form(data), as_estimator(method, random_state)
     verified = read_verified(verified, data.candidates.shape, data.label_names)
-    fold = assign_folds(data.X.shape[0], folds, random_state)
-    if candidates is not None:
-        data = with_false_tags(data, candidates, random_state)
-    if data.truth is None:
+    problems = draw_problems("", data, one_level(candidates, noise), folds, repeats, random_state)
+    if tune is True:
+        grid = declared_grid(estimator, type(estimator).__name__)
+    else:
+        grid = checked_grid(estimator, tune or {})
+    if problems[0].data.truth is None:
         warnings.warn(f"The result is {NO_TRUTH}", TagsiftWarning, stacklevel=2)
-    scores = [
-        score_fold(estimator, data, fold == number, verified)
-        for number in track(range(folds), "Cross-validating")
-    ]
-    return Evaluation(scores, "candidates" if data.truth is None else "truth")
+
+    measures, chosen = [], []
+    splits = [(each, each.fold == number) for each in problems for number in range(each.n_folds)]
+    for problem, is_test in track(splits, "Cross-validating"):
+        seeded = as_estimator(method, problem.seed)
+        result = score_fold(
+            seeded, problem.data, is_test, verified=verified, grid=grid, seed=problem.seed
+        )
+        measures.append(result.measures)
+        chosen.append(result.chosen)
+    return Evaluation(measures, problems[0].scored_against, chosen)

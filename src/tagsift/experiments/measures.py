@@ -11,13 +11,20 @@ class Measure(NamedTuple):
     higher_is_better: bool
 
 
-METRICS = {
+# Those that papers count wins and losses over.
+FIVE_METRICS = {
     "hamming_loss": Measure("Hamming loss", False),
     "one_error": Measure("One-error", False),
     "coverage": Measure("Coverage", False),
     "ranking_loss": Measure("Ranking loss", False),
     "average_precision": Measure("Average precision", True),
 }
+LABEL_METRICS = {
+    "micro_f1": Measure("Micro F1", True),
+    "macro_f1": Measure("Macro F1", True),
+    "mean_average_precision": Measure("Mean average precision", True),
+}
+METRICS = FIVE_METRICS | LABEL_METRICS
 CLEANING = {
     "kept_precision": Measure("Precision of kept tags", True),
     "kept_recall": Measure("Recall of kept tags", True),

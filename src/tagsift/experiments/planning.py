@@ -9,17 +9,21 @@ from typing import Any
 
 from tagsift._errors import InputError, TagsiftWarning
 from tagsift.data.dataset import Dataset
-from tagsift.experiments.cells import Contender, Problem
-from tagsift.experiments.protocol import NO_TRUTH, assign_folds, with_false_tags
+from tagsift.experiments.cells import Contender, Level, Problem
+from tagsift.experiments.protocol import NO_TRUTH, draw_problems
+from tagsift.experiments.tuning import declared_grid
 from tagsift.methods.registry import METHODS, make_method
 
 
-def make_contenders(methods: Sequence[str], sweeps: Mapping[str, list[Any]]) -> list[Contender]:
+def make_contenders(
+    methods: Sequence[str], sweeps: Mapping[str, list[Any]], tune: bool = False
+) -> list[Contender]:
     """Each method under every combination of the values in `sweeps`.
 
     A key is ``method.name`` for one method, or ``name`` for every method that has it.
     """
-    known = {name: make_method(name).get_params() for name in map(_spelt, methods)}
+    estimators = {name: make_method(name) for name in map(_spelt, methods)}
+    known = {name: estimator.get_params() for name, estimator in estimators.items()}
     grids: dict[str, dict[str, list[Any]]] = {name: {} for name in known}
     # Keys that name their method come last, and so prevail.
     for key in sorted(sweeps, key=lambda key: "." in key):
@@ -33,8 +37,9 @@ def make_contenders(methods: Sequence[str], sweeps: Mapping[str, list[Any]]) -> 
             raise InputError(f"--param {key}: there is no parameter {parameter!r}. {offered}.")
         for name in takers:
             grids[name][parameter] = sweeps[key]
+    tuned = {name: declared_grid(estimators[name], name, grids[name]) for name in known if tune}
     contenders = [
-        Contender(name, dict(zip(grid, values, strict=True)))
+        Contender(name, dict(zip(grid, values, strict=True)), tuned.get(name, {}))
         for name, grid in grids.items()
         for values in product(*grid.values())
     ]
@@ -42,24 +47,23 @@ def make_contenders(methods: Sequence[str], sweeps: Mapping[str, list[Any]]) -> 
 
 
 def make_problems(
-    sets: Mapping[Path, Dataset], levels: Sequence[int | None], folds: int, seed: int
+    sets: Mapping[Path, Dataset],
+    levels: Sequence[Level],
+    folds: Mapping[Path, Any],
+    repeats: int,
+    seed: int,
 ) -> list[Problem]:
-    """Each data set at each level of noise that it can have. None is the tags as given."""
+    """Each data set at each level of noise that it can have, in each repeat."""
     problems = []
     for name, (path, data) in zip(_names(list(sets)), sets.items(), strict=True):
-        try:
-            fold = assign_folds(data.X.shape[0], folds, seed)
-        except InputError as error:
-            raise InputError(f"{path}: {error}") from error
         refusals = {}
         for level in levels:
             try:
-                noisy = data if level is None else with_false_tags(data, level, seed)
+                problems += draw_problems(name, data, level, folds[path], repeats, seed)
             except InputError as error:
                 refusals[level] = error
                 continue
-            problems.append(Problem(name, noisy, fold, folds, seed, level))
-            if noisy.truth is None:
+            if problems[-1].data.truth is None:
                 warnings.warn(f"{path} is {NO_TRUTH}", TagsiftWarning, stacklevel=2)
         for level, refusal in refusals.items():
             if len(refusals) == len(levels):

@@ -33,18 +33,36 @@ class Friedman(NamedTuple):
     critical_difference: float
 
 
-def paired_test(first: Sequence[float], second: Sequence[float]) -> int | None:
+def paired_test(first: Sequence[float], second: Sequence[float], overlap: float = 0) -> int | None:
     """+1 if `first` is higher by a two-sided paired t-test, -1 if lower, 0 if neither.
 
-    None if fewer than two folds have both values.
+    None if fewer than two folds have both values. `overlap`, the ratio of test to training rows,
+    gives Nadeau and Bengio's corrected test (Machine Learning, 2003).
     """
     gaps = np.subtract(first, second)
     gaps = gaps[~np.isnan(gaps)]
     if gaps.size < 2:
         return None
     # As a product, so that the same gap in every fold divides nothing by zero.
-    margin = stats.t.isf(LEVEL / 2, gaps.size - 1) * gaps.std(ddof=1) / math.sqrt(gaps.size)
+    error = gaps.std(ddof=1) * math.sqrt(1 / gaps.size + overlap)
+    margin = stats.t.isf(LEVEL / 2, gaps.size - 1) * error
     return int(np.sign(gaps.mean())) if abs(gaps.mean()) > max(margin, 1e-12) else 0
+
+
+def verdict(
+    results: Results, problem: Problem, pair: tuple[Contender, Contender], measure: str
+) -> int | None:
+    """+1 if the first contender is better, -1 if worse, 0 if neither, None if untested."""
+    first, second = (by_fold(results[Cell(problem, each)].folds, measure) for each in pair)
+    # Repeats of one split with the same tags would test nothing but the methods' seeds.
+    if not (first and second) or (problem.n_folds == 1 and problem.level is None):
+        return None
+    if not MEASURES[measure].higher_is_better:
+        first, second = second, first
+    # Uncorrected, enough repeats on the same rows would make any gap significant.
+    test_share = np.mean(problem.fold >= 0) / (problem.fold.max() + 1)
+    is_repeated = len(first) > problem.n_folds
+    return paired_test(first, second, test_share / (1 - test_share) if is_repeated else 0)
 
 
 def tally(
@@ -54,13 +72,9 @@ def tally(
     measures: Iterable[str],
 ) -> Tally:
     """The first contender's record against the second, where both finished."""
-    verdicts: Counter[int | None] = Counter()
-    for measure in measures:
-        for problem in problems:
-            folds = [results[Cell(problem, contender)].folds for contender in pair]
-            if all(folds):
-                ordered = folds if MEASURES[measure].higher_is_better else folds[::-1]
-                verdicts[paired_test(*(by_fold(side, measure) for side in ordered))] += 1
+    verdicts = Counter(
+        verdict(results, problem, pair, measure) for measure in measures for problem in problems
+    )
     return Tally(verdicts[1], verdicts[0], verdicts[-1])
 
 

@@ -14,7 +14,7 @@ from tagsift._errors import InputError
 from tagsift._progress import track
 from tagsift.auditing.judging.verdicts import Judgement, decide
 from tagsift.data.dataset import Dataset
-from tagsift.experiments.scoring import final_step, label_scores
+from tagsift.experiments.estimators import final_step, label_scores
 from tagsift.methods.base import Tagger
 from tagsift.methods.fitting import fit_dataset
 

@@ -22,8 +22,12 @@ OF_METHODS = {
     "propagation does nothing. tagsift follows the paper; alpha=0 is nearer to that code.",
     "particle-map": "Its published figures are not comparable: the released code counts its "
     "likelihoods on the test rows, with their true labels. tagsift uses the training rows.",
-    "mili": "The paper does not say how its information terms are estimated, and no code was "
-    "found, so those choices are tagsift's.",
+    "clr": "Runs with C=1 and features scaled to [0, 1], as PARTICLE and LIFT do, because the "
+    "paper gives them one base learner. That is a linear SVM here, and Libsvm there.",
+    "mili": "tagsift's variant, which judges each candidate on its own. The published figures "
+    "beside it are those of the paper's rule.",
+    "mili (rule=paper)": "The paper's greedy rule. It does not say how its information terms are "
+    "estimated, and no code was found, so those choices are tagsift's.",
     "pml-lc": _UNCONFIRMED,
     "pml-fp": _UNCONFIRMED,
     "fpml": _UNCONFIRMED,

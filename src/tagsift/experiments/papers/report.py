@@ -5,7 +5,7 @@ from statistics import fmean
 from typing import Any
 
 from tagsift.experiments.cells import Cell, Results
-from tagsift.experiments.measures import MEASURES, METRICS, Estimate
+from tagsift.experiments.measures import FIVE_METRICS, MEASURES, Estimate
 from tagsift.experiments.papers.comparability import (
     INCOMPARABLE_METHODS,
     OF_METHODS,
@@ -60,7 +60,8 @@ class ReproductionReport:
         parts = [
             f"## {self.paper.citation}",
             f"{outputs.describe_run(self.results, self.time_limit)} Methods run at their "
-            f"defaults, on folds and false tags drawn anew. Files: {escape_markdown(files)}.",
+            f"defaults, unless said below, on folds and false tags drawn anew. "
+            f"Files: {escape_markdown(files)}.",
             *(table.markdown() for table in tables),
             bullets(f"Rows that are not comparable ({_MARK})", self._objection_lines()),
             bullets("How the methods may differ from the paper's", self._method_lines()),
@@ -74,7 +75,7 @@ class ReproductionReport:
         for row, problem in self.plan.problems.items():
             for method, contender in self.plan.contenders.items():
                 published = {
-                    measure: self.paper.figures[measure, row, method]._asdict()
+                    measure: self._published(row, method, measure)._asdict()
                     for measure in self.paper.tables
                 }
                 extra = {"published": published, "not_comparable": self._why_not(row, method)}
@@ -84,6 +85,9 @@ class ReproductionReport:
     def _measured(self, row: Row, method: str, measure: str) -> Estimate | str:
         cell = Cell(self.plan.problems[row], self.plan.contenders[method])
         return outputs.figure_or_status(self.results[cell], measure)
+
+    def _published(self, row: Row, method: str, measure: str) -> Estimate:
+        return self.paper.figures[measure, row, self.plan.contenders[method].method]
 
     def _row_name(self, row: Row) -> list[Entry]:
         return [
@@ -106,7 +110,7 @@ class ReproductionReport:
         for row in self.plan.problems:
             sources: dict[str, list[Estimate | str]] = {
                 "measured": [self._measured(row, method, measure) for method in methods],
-                "published": [self.paper.figures[measure, row, method] for method in methods],
+                "published": [self._published(row, method, measure) for method in methods],
             }
             for source, values in sources.items():
                 table.rows.append([*self._row_name(row), source, *with_best(values, measure)])
@@ -114,7 +118,7 @@ class ReproductionReport:
 
     def _compact_table(self, measure: str) -> Table:
         def both(row: Row, method: str) -> str:
-            published = self.paper.figures[measure, row, method]
+            published = self._published(row, method, measure)
             return f"{_short(self._measured(row, method, measure))} ({_short(published)})"
 
         methods = list(self.plan.contenders)
@@ -168,8 +172,11 @@ class ReproductionReport:
         for (variant, measure), printed in published.items():
             if variant not in contenders or not rivals:
                 continue
-            measures = list(METRICS) if measure == "total" else [measure]
-            row: list[Entry] = [variant, "Total" if measure == "total" else METRICS[measure].title]
+            measures = list(FIVE_METRICS) if measure == "total" else [measure]
+            row: list[Entry] = [
+                variant,
+                "Total" if measure == "total" else FIVE_METRICS[measure].title,
+            ]
             for rival in rivals:
                 pair = contenders[variant], contenders[rival]
                 row.append(f"{tally(self.results, problems, pair, measures)} ({printed[rival]})")
@@ -231,7 +238,7 @@ class ReproductionReport:
         gaps, within = {}, 0
         for row in rows:
             here = self._measured(row, method, measure)
-            there = self.paper.figures[measure, row, method]
+            there = self._published(row, method, measure)
             if isinstance(here, Estimate):
                 gaps[self.plan.problems[row].label] = here.mean - there.mean
                 within += abs(here.mean - there.mean) <= here.std + there.std

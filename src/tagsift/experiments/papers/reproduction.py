@@ -8,12 +8,14 @@ from tagsift._errors import InputError
 from tagsift.experiments.cells import Cell, Contender, Problem
 from tagsift.experiments.papers.public_sets import SETS, Found, find_sets
 from tagsift.experiments.papers.published import Paper, Row, read_paper
-from tagsift.experiments.protocol import assign_folds, with_false_tags
+from tagsift.experiments.protocol import draw_problems
 
 FOLDS = 5
 # PARTICLE's Figure 2 sweeps the threshold of this variant. Its tables use 0.9, the default.
 SWEPT_METHOD, PAPERS_THRESHOLD = "particle-vls", 0.9
 _THRESHOLDS = (1.0, 0.9, 0.8, 0.7, 0.6, 0.5)
+# The paper gives CLR, LIFT and PARTICLE one base learner. This is the default of the last two.
+_LEARNER_OF_PARTICLE = {"C": 1.0, "scale": "range"}
 
 
 @dataclass
@@ -23,6 +25,7 @@ class Reproduction:
     # For each set, or row of a set, that cannot run: why, and what to do.
     missing: dict[str, str]
     problems: dict[Row, Problem]
+    # By label. Two may be readings of one published method.
     contenders: dict[str, Contender]
     # Figure 2's cells, by row and threshold.
     sweep: dict[Row, dict[float, Cell]]
@@ -43,7 +46,8 @@ def plan_reproduction(
 ) -> Reproduction:
     """Find the paper's data under `folder`. Without `sets` or `methods`, all of them run."""
     paper = read_paper(name)
-    contenders = {each: Contender(each) for each in _chosen(methods, paper.methods, "--methods")}
+    chosen = _chosen(methods, paper.methods, "--methods")
+    contenders = {each.label: each for method in chosen for each in _contenders(method)}
     found, missing = find_sets(folder, _chosen(sets, paper.sets, "--sets"))
     problems = {}
     for row in paper.rows:
@@ -60,10 +64,17 @@ def plan_reproduction(
     return Reproduction(paper, found, missing, problems, contenders, sweep)
 
 
+def _contenders(method: str) -> list[Contender]:
+    if method == "clr":
+        return [Contender(method, _LEARNER_OF_PARTICLE, name=method)]
+    if method == "mili":
+        return [Contender(method), Contender(method, {"rule": "paper"})]
+    return [Contender(method)]
+
+
 def _problem(row: Row, found: Found, seed: int) -> Problem:
     level = None if SETS[row.data].is_real else int(row.candidates)
-    data = found.data if level is None else with_false_tags(found.data, level, seed)
-    return Problem(row.data, data, assign_folds(data.X.shape[0], FOLDS, seed), FOLDS, seed, level)
+    return draw_problems(row.data, found.data, level, FOLDS, repeats=1, seed=seed)[0]
 
 
 def _sweep(problems: dict[Row, Problem], default: Contender) -> dict[Row, dict[float, Cell]]:

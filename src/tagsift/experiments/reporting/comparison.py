@@ -9,23 +9,34 @@ from typing import Any
 
 import numpy as np
 
-from tagsift.experiments.cells import Cell, Contender, Results
-from tagsift.experiments.measures import MEASURES, METRICS, Estimate
+from tagsift._arrays import Array
+from tagsift.data.noise import Noise
+from tagsift.experiments.cells import Cell, Contender, Results, pool_repeats
+from tagsift.experiments.measures import FIVE_METRICS, LABEL_METRICS, MEASURES, Estimate
 from tagsift.experiments.reporting import outputs
 from tagsift.experiments.reporting.plots import plot_critical_difference, plot_lines
 from tagsift.experiments.reporting.tables import (
+    MARKS,
     Entry,
     Figure,
     Table,
     bullets,
+    escape_markdown,
     with_best,
     write_csv,
     write_text,
 )
-from tagsift.experiments.significance import LEVEL, Friedman, friedman, rank, tally
+from tagsift.experiments.significance import LEVEL, friedman, rank, tally, verdict
 
-# The measures that get plots, a Friedman test and a place in the summary.
-_MAIN = ["average_precision", *list(METRICS)[:-1], "verdict_f1", "confidence_auc"]
+# The measures that get plots, a Friedman test and a table in the summary.
+_MAIN = ["average_precision", *list(FIVE_METRICS)[:-1], "verdict_f1", "confidence_auc"]
+_MAIN += LABEL_METRICS
+_AMOUNTS = {
+    "": "Candidates a row",
+    "flip": "Chance that an absent tag is added",
+    "extra": "False tags a row",
+    "features": "False tags a row, by the features",
+}
 _SWEPT = ["average_precision", "verdict_f1"]
 
 
@@ -33,20 +44,21 @@ class Comparison:
     """The results of every contender on every problem."""
 
     def __init__(self, results: Results, time_limit: float | None = None) -> None:
-        self.results, self.time_limit = results, time_limit
+        self.by_repeat, self.time_limit = results, time_limit
+        self.results = results = pool_repeats(results)
         self.problems = list(dict.fromkeys(cell.problem for cell in results))
         self.contenders = list(dict.fromkeys(cell.contender for cell in results))
         self.measures = [measure for measure in MEASURES if self._having(measure)]
         self.main_measures = [measure for measure in _MAIN if measure in self.measures]
-        tests = {measure: self._friedman(measure) for measure in self.main_measures}
-        self.tests = {measure: test for measure, test in tests.items() if test}
+        ranks = {measure: self._ranks(measure) for measure in self.main_measures}
+        self.tests = {name: friedman(each) for name, each in ranks.items() if each is not None}
 
     def write(self, folder: Path) -> None:
         tables, plots = folder / outputs.TABLES, folder / outputs.PLOTS
         # Even when empty, these replace what an earlier run left.
         tables.mkdir()
         plots.mkdir()
-        outputs.write_raw_results(self.results, folder)
+        outputs.write_raw_results(self.by_repeat, folder)
         for measure in self.measures:
             self.table(measure).write(tables, measure)
         tests = self._test_tables()
@@ -60,7 +72,7 @@ class Comparison:
         write_text(
             folder / outputs.SUMMARY,
             "## Comparison",
-            outputs.describe_run(self.results, self.time_limit),
+            escape_markdown(outputs.describe_run(self.by_repeat, self.time_limit)),
             self.caveats(),
             *(table.markdown() for table in [*map(self.table, shown), *tests.values()]),
             outputs.warnings_of_methods(self.results),
@@ -76,18 +88,40 @@ class Comparison:
         return "\n\n".join(filter(None, parts))
 
     def table(self, measure: str) -> Table:
+        """A column a contender, each tested against the first, above their mean ranks."""
         title, higher_is_better = MEASURES[measure]
-        better = "Higher" if higher_is_better else "Lower"
-        table = Table(
-            title,
-            ["Data", "Candidates", *(contender.label for contender in self.contenders)],
-            note=f"Mean ± standard deviation over the folds. {better} is better.",
-        )
+        has_kinds = any(isinstance(problem.level, Noise) for problem in self.problems)
+        labels = [contender.label for contender in self.contenders]
+        table = Table(title, ["Data", "Noise" if has_kinds else "Candidates", *labels])
+        pairs = [(self.contenders[0], contender) for contender in self.contenders]
         for problem in self.problems:
             outcomes = [self.results[Cell(problem, contender)] for contender in self.contenders]
-            values = [outputs.figure_or_status(outcome, measure) for outcome in outcomes]
-            table.rows.append([problem.name, problem.level_label, *with_best(values, measure)])
+            row = with_best([outputs.figure_or_status(each, measure) for each in outcomes], measure)
+            for at, (entry, pair) in enumerate(zip(row, pairs, strict=True)):
+                if isinstance(entry, Figure):
+                    found = verdict(self.results, problem, pair, measure)
+                    row[at] = entry._replace(verdict=found or 0)
+            table.rows.append([problem.name, problem.level_label, *row])
+
+        if any(len(outcome.folds) > 1 for outcome in self.results.values()):
+            table.note = "Mean ± standard deviation over the folds. "
+        table.note += f"{'Higher' if higher_is_better else 'Lower'} is better."
+        if (ranks := self._ranks(measure)) is not None:
+            table.footer.append(["Mean rank", "", *self._rank_entries(measure, ranks.mean(axis=0))])
+        tallies = [tally(self.results, self.problems, pair, [measure]) for pair in pairs[1:]]
+        if any(map(any, tallies)):
+            counts = (str(each) if any(each) else "n/a" for each in tallies)
+            table.footer.append(["Wins/ties/losses", "", "", *counts])
+            table.note += (
+                f" {MARKS[1]} marks a win of {labels[0]} over that method, and {MARKS[-1]} a loss. "
+                f"{self._describe_test()}."
+            )
         return table
+
+    def _describe_test(self) -> str:
+        if any(cell.problem.repeat for cell in self.by_repeat):
+            return f"Corrected resampled t-test (Nadeau and Bengio) over all repeats at {LEVEL}"
+        return f"Paired t-test over the folds at {LEVEL}"
 
     def _mean(self, cell: Cell, measure: str) -> float:
         return self.results[cell].estimate(measure).mean
@@ -97,13 +131,23 @@ class Comparison:
         having = {cell.contender for cell in cells}
         return [contender for contender in self.contenders if contender in having]
 
-    def _friedman(self, measure: str) -> Friedman | None:
-        contenders = self._having(measure)
-        means = np.array(
-            [[self._mean(Cell(row, each), measure) for each in contenders] for row in self.problems]
-        )
-        means = means[~np.isnan(means).all(axis=1)]
-        return friedman(rank(means, measure)) if min(means.shape) > 1 else None
+    def _ranks(self, measure: str) -> Array | None:
+        """Of shape (problems, contenders that have the measure), if there are two of each."""
+        rows = []
+        for problem in self.problems:
+            cells = [Cell(problem, contender) for contender in self._having(measure)]
+            done = [self._mean(cell, measure) for cell in cells if self.results[cell].folds]
+            # To finish without this measure, as a cell stored without scores does, is no defeat.
+            if done and not np.isnan(done).any():
+                rows.append([self._mean(cell, measure) for cell in cells])
+        return rank(np.array(rows), measure) if min(np.shape(rows)) > 1 else None
+
+    def _rank_entries(self, measure: str, ranks: Array) -> list[Entry]:
+        figures = {
+            contender: Figure(mean, best=mean == ranks.min())
+            for contender, mean in zip(self._having(measure), ranks, strict=True)
+        }
+        return [figures.get(contender, "n/a") for contender in self.contenders]
 
     def _test_tables(self) -> dict[str, Table]:
         tables = {"win_tie_loss": self._win_tie_loss()} if len(self.contenders) > 1 else {}
@@ -111,7 +155,9 @@ class Comparison:
 
     def _win_tie_loss(self) -> Table:
         first, *rivals = self.contenders
-        lines = {METRICS[name].title: [name] for name in METRICS} | {"Total": list(METRICS)}
+        lines = {FIVE_METRICS[name].title: [name] for name in FIVE_METRICS} | {
+            "Total": list(FIVE_METRICS)
+        }
         rows: list[list[Entry]] = [
             [title, *(str(tally(self.results, self.problems, (first, r), names)) for r in rivals)]
             for title, names in lines.items()
@@ -120,8 +166,7 @@ class Comparison:
             f"Wins/ties/losses of {first.label}",
             ["Against", *(rival.label for rival in rivals)],
             rows,
-            f"Paired t-test over the folds at {LEVEL}, on each data set and noise level that both "
-            "methods finished.",
+            f"{self._describe_test()}, wherever both methods finished.",
         )
 
     def _all_pairs(self) -> list[list[float | str]]:
@@ -143,17 +188,14 @@ class Comparison:
             "levels of one set.",
         )
         for measure, test in self.tests.items():
-            ranks = {
-                contender: Figure(mean, best=mean == test.ranks.min())
-                for contender, mean in zip(self._having(measure), test.ranks, strict=True)
-            }
-            verdict = (
+            p_value, difference = f"{test.p_value:.2g}", Figure(test.critical_difference)
+            row: list[Entry] = [
+                MEASURES[measure].title,
                 Figure(test.statistic),
-                f"{test.p_value:.2g}",
-                Figure(test.critical_difference),
-            )
-            by_contender = (ranks.get(contender, "n/a") for contender in self.contenders)
-            table.rows.append([MEASURES[measure].title, *verdict, *by_contender])
+                p_value,
+                difference,
+            ]
+            table.rows.append(row + self._rank_entries(measure, test.ranks))
         return table
 
     def _plot(self, folder: Path) -> None:
@@ -164,17 +206,23 @@ class Comparison:
                 labels = [contender.label for contender in self._having(measure)]
                 stem = folder / f"critical_difference_{measure}"
                 plot_critical_difference(stem, title, labels, test)
-            if panels := self._against_noise(measure):
-                plot_lines(folder / f"noise_{measure}", panels, "Candidates a row", title)
+            for kind, amount in _AMOUNTS.items():
+                if panels := self._against_noise(measure, kind):
+                    stem = folder / "_".join(filter(None, ["noise", kind, measure]))
+                    plot_lines(stem, panels, amount, title)
             for name in parameters if measure in _SWEPT else []:
                 if panels := self._against_parameter(measure, name):
                     plot_lines(folder / f"sweep_{name}_{measure}", panels, name, title)
 
-    def _against_noise(self, measure: str) -> dict[str, Any]:
-        return _panels(
-            (problem.name, contender.label, problem.level, outcome.estimate(measure))
-            for (problem, contender), outcome in self.results.items()
-        )
+    def _against_noise(self, measure: str, wanted: str) -> dict[str, Any]:
+        points = []
+        for (problem, contender), outcome in self.results.items():
+            kind, amount = (
+                problem.level if isinstance(problem.level, Noise) else ("", problem.level)
+            )
+            if kind == wanted:
+                points.append((problem.name, contender.label, amount, outcome.estimate(measure)))
+        return _panels(points)
 
     def _against_parameter(self, measure: str, name: str) -> dict[str, Any]:
         points = []

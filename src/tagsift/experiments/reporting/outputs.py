@@ -1,19 +1,24 @@
 """What every grid of cells leaves in its output folder."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from itertools import chain, zip_longest
 from pathlib import Path
 from typing import Any
 
 from tagsift._errors import InputError
 from tagsift._files import refuse_overwriting, staged_folder
-from tagsift.experiments.cells import Cell, Outcome, Results
-from tagsift.experiments.measures import MEASURES, Estimate, by_fold
+from tagsift.experiments.cells import Cell, Outcome, Results, pool_repeats
+from tagsift.experiments.measures import LABEL_METRICS, MEASURES, Estimate
 from tagsift.experiments.reporting.tables import bullets, write_csv
+from tagsift.experiments.tuning import INNER_FOLDS, describe_choice
 
 CELLS, TABLES, PLOTS, SUMMARY = "cells", "tables", "plots", "summary.md"
 _RESULTS, _FOLDS = "results.csv", "folds.csv"
 _MARK = ".tagsift"
+_KEYS = ["data", "candidates", "method"]
+# A released column keeps its position, so later measures come after all the others.
+_COLUMNS = [name for name in MEASURES if name not in LABEL_METRICS], list(LABEL_METRICS)
 
 
 def claim_folder(out: Path, inputs: Iterable[Path]) -> None:
@@ -34,28 +39,44 @@ def claim_folder(out: Path, inputs: Iterable[Path]) -> None:
 
 def write_raw_results(results: Results, folder: Path) -> None:
     """One line a cell in ``results.csv``, and one line a fold in ``folds.csv``."""
-    keys = ["data", "candidates", "method"]
-    statistics = [f"{measure}{part}" for measure in MEASURES for part in ("", "_std")]
-    cells: list[list[float | str]] = [[*keys, "scored_against", "status", *statistics, "reason"]]
-    folds: list[list[float | str]] = [[*keys, "fold", *MEASURES]]
-    for (problem, contender), outcome in results.items():
-        key = [problem.name, problem.level_label, contender.label]
-        figures = [part for measure in MEASURES for part in outcome.estimate(measure)]
-        cells.append([*key, problem.scored_against, outcome.status, *figures, outcome.reason])
-        columns = [by_fold(outcome.folds, measure) for measure in MEASURES]
-        folds += [[*key, at + 1, *values] for at, values in enumerate(zip(*columns, strict=True))]
-    write_csv(folder / _RESULTS, cells)
-    write_csv(folder / _FOLDS, folds)
+    write_csv(folder / _RESULTS, _lines_of_cells(pool_repeats(results)))
+    write_csv(folder / _FOLDS, _lines_of_folds(results))
+
+
+def _lines_of_cells(results: Results) -> Iterator[list[float | str]]:
+    earlier, later = (
+        [f"{measure}{part}" for measure in group for part in ("", "_std")] for group in _COLUMNS
+    )
+    yield [*_KEYS, "scored_against", "status", *earlier, "reason", *later]
+    for cell, outcome in results.items():
+        before, after = (
+            [part for measure in group for part in outcome.estimate(measure)] for group in _COLUMNS
+        )
+        status = [cell.problem.scored_against, outcome.status]
+        yield [*_key(cell), *status, *before, outcome.reason, *after]
+
+
+def _lines_of_folds(results: Results) -> Iterator[list[float | str]]:
+    measures = list(chain(*_COLUMNS))
+    yield [*_KEYS, "fold", *measures, "repeat", "chosen", "scores"]
+    for cell, outcome in results.items():
+        folds = zip_longest(outcome.folds, outcome.chosen, outcome.score_files)
+        for number, (fold, chosen, file) in enumerate(folds, start=1):
+            figures = [fold.get(measure, math.nan) for measure in measures]
+            about = [describe_choice(chosen or {}), f"{CELLS}/{file}" if file else ""]
+            yield [*_key(cell), number, *figures, cell.problem.repeat + 1, *about]
+
+
+def _key(cell: Cell) -> list[str]:
+    return [cell.problem.name, cell.problem.level_label, cell.contender.label]
 
 
 def cell_as_json(cell: Cell, outcome: Outcome) -> dict[str, Any]:
-    problem, contender = cell
     taken = outcome.folds[0] if outcome.folds else {}
     return {
-        "data": problem.name,
-        "candidates": problem.level,
-        "method": contender.label,
-        "scored_against": problem.scored_against,
+        **cell.problem.as_json(),
+        "method": cell.contender.label,
+        "scored_against": cell.problem.scored_against,
         "status": outcome.status,
         "reason": outcome.reason,
         "measured": {name: outcome.estimate(name)._asdict() for name in taken},
@@ -72,14 +93,14 @@ def figure_or_status(outcome: Outcome, measure: str) -> Estimate | str:
 
 def unfinished_cells(results: Results) -> str:
     """A Markdown section. Cells of one method that ended for one reason share a line."""
-    places: dict[tuple[str, str, str], list[str]] = {}
+    problems_of: dict[tuple[str, str, str], list[str]] = {}
     for (problem, contender), outcome in results.items():
         if outcome.status != "done":
             key = (contender.label, outcome.status, outcome.reason)
-            places.setdefault(key, []).append(problem.label)
+            problems_of.setdefault(key, []).append(problem.label)
     lines = (
         f"{method} on {', '.join(problems)}: {status}. {reason}"
-        for (method, status, reason), problems in places.items()
+        for (method, status, reason), problems in problems_of.items()
     )
     return bullets("Cells without a result", lines)
 
@@ -98,13 +119,14 @@ def warnings_of_methods(results: Results) -> str:
 
 
 def describe_run(results: Results, time_limit: float | None) -> str:
-    """The folds, the seed and the time limit, in a sentence or two."""
-    problem = next(iter(results)).problem
-    total = problem.fold.max() + 1
-    folds = f"{total} folds" if problem.n_folds == total else f"{problem.n_folds} of {total} folds"
-    text = f"Cross-validation over {folds}, seed {problem.seed}, one core a cell."
-    if time_limit is None:
-        return text
-    return (
-        f"{text} Time limit: {time_limit:g} s a fold ({time_limit * problem.n_folds:g} s a cell)."
-    )
+    """The folds, the repeats, the seed, the tuning and the time limit, in a few sentences."""
+    problems = [cell.problem for cell in results]
+    counts = sorted({problem.n_folds for problem in problems})
+    text = f"Cross-validation over {' or '.join(map(str, counts))} folds"
+    text = "One split into training and test rows" if counts == [1] else text
+    if repeats := max(problem.repeat for problem in problems):
+        text += f", repeated {repeats + 1} times"
+    text += f", seed {problems[0].seed}, one core a cell."
+    if tuned := dict.fromkeys(cell.contender.label for cell in results if cell.contender.grid):
+        text += f" Tuned by {INNER_FOLDS} inner folds, on candidates alone: {', '.join(tuned)}."
+    return text if time_limit is None else f"{text} Time limit: {time_limit:g} s a fold."

@@ -28,8 +28,8 @@ def plot_lines(stem: Path, panels: Mapping[str, Lines], x_label: str, y_label: s
     size = (3.6 * across + _text_inches(names) + 0.7, max(3 * down, 0.25 * len(names) + 0.5))
     with _figure(stem, size) as figure:
         handles = {}
-        for place, (title, lines) in enumerate(panels.items(), start=1):
-            axes = figure.add_subplot(down, across, place, title=title, xlabel=x_label)
+        for position, (title, lines) in enumerate(panels.items(), start=1):
+            axes = figure.add_subplot(down, across, position, title=title, xlabel=x_label)
             for name, points in lines.items():
                 x, style = sorted(points), names.index(name)
                 means, deviations = np.transpose([points[at] for at in x])
@@ -57,9 +57,9 @@ def plot_critical_difference(stem: Path, title: str, names: Sequence[str], test:
             f"(p = {test.p_value:.2g}); critical difference {test.critical_difference:.2f}",
             fontsize=10,
         )
-        for place, method in enumerate(np.argsort(test.ranks, kind="stable")):
-            is_left, rank = place < on_left, test.ranks[method]
-            edge, row = (1, first_row + place) if is_left else (k, first_row + k - 1 - place)
+        for position, method in enumerate(np.argsort(test.ranks, kind="stable")):
+            is_left, rank = position < on_left, test.ranks[method]
+            edge, row = (1, first_row + position) if is_left else (k, first_row + k - 1 - position)
             axes.plot([rank, rank, edge], [0, row, row], color="0.35", lw=1, clip_on=False)
             axes.annotate(
                 f"{names[method]}  {rank:.2f}" if is_left else f"{rank:.2f}  {names[method]}",
@@ -69,8 +69,8 @@ def plot_critical_difference(stem: Path, title: str, names: Sequence[str], test:
                 ha="right" if is_left else "left",
                 va="center",
             )
-        for place, ends in enumerate(groups, start=1):
-            axes.plot(ends, [0.5 * place] * 2, color="C3", lw=3, marker="s", ms=2, clip_on=False)
+        for position, ends in enumerate(groups, start=1):
+            axes.plot(ends, [0.5 * position] * 2, color="C3", lw=3, marker="s", ms=2, clip_on=False)
 
 
 def _set_ticks(axes: Any, values: list[float]) -> None:

@@ -11,6 +11,7 @@ from typing import NamedTuple, TypeAlias
 from tagsift._spreadsheets import guard
 from tagsift.experiments.measures import MEASURES, Estimate
 
+MARKS = {1: "•", -1: "◦"}
 _DIGITS = 3
 _MARKDOWN = str.maketrans(
     {character: f"\\{character}" for character in "\\`*[]|"}
@@ -22,6 +23,7 @@ _LATEX = str.maketrans(
     | {character: f"{{{character}}}" for character in "[]*"}
     | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
     | {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "±": r"$\pm$"}
+    | {"•": r"$\bullet$", "◦": r"$\circ$", "†": r"\dag{}"}
 )
 
 
@@ -31,6 +33,8 @@ class Figure(NamedTuple):
     mean: float
     std: float = math.nan
     best: bool = False
+    # +1 if the first method is significantly better than this one, and -1 if worse.
+    verdict: int = 0
 
     def __str__(self) -> str:
         numbers = (self.mean,) if math.isnan(self.std) else (self.mean, self.std)
@@ -58,6 +62,8 @@ class Table:
     header: list[str]
     rows: list[list[Entry]] = field(default_factory=list)
     note: str = ""
+    # Lines that sum the rows up, for the eye. The CSV leaves them out.
+    footer: list[list[Entry]] = field(default_factory=list)
 
     def write(self, folder: Path, name: str) -> None:
         """Write ``name.csv``, ``name.md`` and ``name.tex``."""
@@ -67,7 +73,7 @@ class Table:
         write_text(folder / f"{name}.tex", self.latex())
 
     def markdown(self) -> str:
-        header, *rows = self._printed(escape_markdown, "**{}**")
+        header, *rows = self._printed(escape_markdown, "**{}**", " {}")
         widths = [max(3, *map(len, column)) for column in zip(header, *rows, strict=True)]
         lines = [
             "| " + " | ".join(map(str.ljust, row, widths)) + " |"
@@ -77,30 +83,34 @@ class Table:
         return "\n\n".join(filter(None, parts))
 
     def latex(self) -> str:
-        header, *rows = (
-            " & ".join(row) + r" \\" for row in self._printed(_latex, r"\textbf{{{}}}")
-        )
+        # A mark takes no width, so that the digits of a column line up.
+        printed = self._printed(_latex, r"\textbf{{{}}}", r"\rlap{{\,{}}}")
+        header, *rows = (" & ".join(row) + r" \\" for row in printed)
+        if self.footer:
+            rows.insert(len(self.rows), r"\midrule")
         columns = "".join("r" if figures else "l" for figures in self._columns_of_figures())
         lines = [
-            r"% Needs \usepackage{booktabs,adjustbox}.",
+            r"% Needs \usepackage{booktabs,graphicx}.",
             r"\begin{table*}",
             r"\centering",
             rf"\caption{{{_latex(f'{self.title}. {self.note}')}}}",
-            r"\begin{adjustbox}{max width=\textwidth}",
+            r"\resizebox{\ifdim\width>\textwidth\textwidth\else\width\fi}{!}{%",
             rf"\begin{{tabular}}{{{columns}}}",
             *(r"\toprule", header, r"\midrule", *rows, r"\bottomrule"),
-            r"\end{tabular}",
-            r"\end{adjustbox}",
+            r"\end{tabular}}",
             r"\end{table*}",
         ]
         return "\n".join(lines)
 
-    def _printed(self, escape: Callable[[str], str], bold: str) -> list[list[str]]:
+    def _printed(self, escape: Callable[[str], str], bold: str, marked: str) -> list[list[str]]:
         def show(entry: Entry) -> str:
             text = escape(str(entry))
-            return bold.format(text) if isinstance(entry, Figure) and entry.best else text
+            if not isinstance(entry, Figure):
+                return text
+            mark = marked.format(escape(MARKS[entry.verdict])) if entry.verdict else ""
+            return (bold.format(text) if entry.best else text) + mark
 
-        return [list(map(escape, self.header)), *(list(map(show, row)) for row in self.rows)]
+        return [list(map(show, row)) for row in [self.header, *self.rows, *self.footer]]
 
     def _columns_of_figures(self, *, with_std: bool = False) -> list[bool]:
         def counts(entry: Entry) -> bool:

@@ -1,5 +1,6 @@
 """Spread cells over this machine's cores or over a Dask cluster, and yield each as it ends."""
 
+import multiprocessing
 import warnings
 from collections.abc import Generator
 from concurrent.futures import CancelledError, ThreadPoolExecutor, as_completed
@@ -10,26 +11,26 @@ from joblib import cpu_count
 from tagsift._cluster import connect
 from tagsift._errors import InputError, TagsiftWarning
 from tagsift.experiments.cells import Cell, Contender, Outcome, Problem
-from tagsift.experiments.running.processes import Answer, Orders, WorkerPool
+from tagsift.experiments.running.processes import Orders, WorkerPool
 
-Answers: TypeAlias = Generator[tuple[Cell, Answer], None, None]
+Outcomes: TypeAlias = Generator[tuple[Cell, Outcome], None, None]
 
 
-def run_here(cells: list[Cell], orders: Orders, jobs: int | None) -> Answers:
+def run_here(cells: list[Cell], orders: Orders, jobs: int | None) -> Outcomes:
     pool = WorkerPool()
     # Each thread only waits on a worker process.
     threads = ThreadPoolExecutor(cpu_count() if jobs in (None, -1) else jobs)
     try:
         futures = {threads.submit(pool.run, cell, orders): cell for cell in cells}
         for future in as_completed(futures):
-            yield futures[future], future.result()
+            yield futures.pop(future), future.result()
     finally:
         threads.shutdown(wait=False, cancel_futures=True)
         pool.close()
         threads.shutdown()
 
 
-def run_on_cluster(cells: list[Cell], orders: Orders, jobs: int | None, scheduler: str) -> Answers:
+def run_on_cluster(cells: list[Cell], orders: Orders, jobs: int | None, scheduler: str) -> Outcomes:
     with connect(scheduler, jobs) as client:
         import distributed
 
@@ -52,24 +53,26 @@ def run_on_cluster(cells: list[Cell], orders: Orders, jobs: int | None, schedule
         }
         for future in distributed.as_completed(futures):
             try:
-                answer = future.result()
+                outcome = future.result()
             except distributed.KilledWorker:
-                answer = Answer(Outcome("failed", reason="Dask workers died running it."), None)
+                outcome = Outcome("failed", reason="Dask workers died running it.")
             except (CancelledError, ImportError, OSError) as error:
                 raise InputError(
                     f"The cluster at {scheduler} could not go on ({error}). Check that it is up "
                     "and that its workers have tagsift, then run the same command to resume."
                 ) from error
-            yield futures[future], answer
+            yield futures.pop(future), outcome
 
 
 def _hold(problem: Problem) -> Problem:
     return problem
 
 
-def _run(pool: WorkerPool, problem: Problem, contender: Contender, orders: Orders) -> Answer:
+def _run(pool: WorkerPool, problem: Problem, contender: Contender, orders: Orders) -> Outcome:
     from distributed import get_worker
 
+    # A daemon may have no children, lest they outlive it. Their guards see to that.
+    multiprocessing.current_process().daemon = False
     # Dask cannot stop a task under way. It only marks it, when no client wants it any more.
     worker = get_worker()
     task = worker.state.tasks[worker.get_current_task()]

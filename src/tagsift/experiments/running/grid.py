@@ -7,14 +7,18 @@ from collections.abc import Callable, Iterable
 from contextlib import closing
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from functools import cache
 from pathlib import Path
 from typing import Any
+
+from sklearn.utils.validation import has_fit_parameter
 
 from tagsift._errors import InputError, TagsiftWarning
 from tagsift._progress import track
 from tagsift.experiments.cells import Cell, Outcome
-from tagsift.experiments.running.checksums import CodeReader, data_checksum
-from tagsift.experiments.running.dispatch import Answers, run_here, run_on_cluster
+from tagsift.experiments.measures import METRICS
+from tagsift.experiments.running.checksums import data_checksum, source_checksum, version_of
+from tagsift.experiments.running.dispatch import Outcomes, run_here, run_on_cluster
 from tagsift.experiments.running.processes import Orders
 from tagsift.experiments.running.store import CellStore
 
@@ -39,24 +43,33 @@ class Runner:
     def run(self, cells: Iterable[Cell]) -> dict[Cell, Outcome]:
         """The outcome of each cell, in the order given."""
         store, inputs = CellStore(self.folder), _inputs(list(cells))
-        stored = {cell: store.get(inputs[cell]) for cell in inputs}
-        results = {
-            cell: outcome
-            for cell, outcome in stored.items()
-            if outcome and outcome.settles(self.time_limit)
-        }
+        checksum_now = cache(source_checksum)
+
+        def is_current(outcome: Outcome) -> bool:
+            versions = {name: version_of(name) for name in outcome.versions}
+            sources = {name: checksum_now(name) for name in outcome.sources}
+            return (versions, sources) == (outcome.versions, outcome.sources)
+
+        results: dict[Cell, Outcome] = {}
+        for cell in inputs:
+            earlier = store.in_format_1(inputs[cell], cell.contender.parameters)
+            for outcome in filter(None, [store.get(inputs[cell]), *earlier]):
+                if outcome.settles(self.time_limit) and is_current(outcome):
+                    results.setdefault(cell, outcome)
         waiting = [cell for cell in inputs if cell not in results]
         self.tell(f"{len(inputs)} cells: {len(results)} stored, {len(waiting)} to run.")
+        _warn_of_missing_measures(results.values())
         if waiting:
             self.folder.mkdir(parents=True, exist_ok=True)
-            with closing(self._answers(waiting)) as answers:
-                for cell, (outcome, code) in track(answers, "Running cells", len(waiting)):
-                    store.put(_as_run(cell, inputs[cell], code), outcome, _about(cell))
-                    results[cell] = outcome
+            with closing(self._outcomes(waiting)) as outcomes:
+                for cell, outcome in track(outcomes, "Running cells", len(waiting)):
+                    if not is_current(outcome):
+                        _warn_of_other_code(cell)
+                    results[cell] = store.put(inputs[cell], outcome, _about(cell))
                     self.tell(f"[{len(results)}/{len(inputs)}] {cell.label}: {_news(outcome)}")
         return {cell: results[cell] for cell in inputs}
 
-    def _answers(self, cells: list[Cell]) -> Answers:
+    def _outcomes(self, cells: list[Cell]) -> Outcomes:
         orders = Orders(self.time_limit, [str(Path(folder).resolve()) for folder in sys.path])
         if self.scheduler is None:
             return run_here(cells, orders, self.jobs)
@@ -64,13 +77,13 @@ class Runner:
 
 
 def _inputs(cells: list[Cell]) -> dict[Cell, dict[str, Any]]:
-    """Everything that each cell's result rests on."""
+    """What each cell's result rests on, apart from code."""
     checksums = {problem: data_checksum(problem) for problem in {cell.problem for cell in cells}}
-    code, inputs = CodeReader(), {}
+    inputs = {}
     for cell in cells:
         problem, contender = cell
         estimator = contender.build(problem.seed)
-        # A default that is an object may print its address. The source checksum covers it.
+        # A default that is an object may print its address. It counts as code.
         plain = {
             name: value
             for name, value in estimator.get_params().items()
@@ -83,26 +96,35 @@ def _inputs(cells: list[Cell]) -> dict[Cell, dict[str, Any]]:
             "seed": problem.seed,
             "folds": problem.n_folds,
             "data_checksum": checksums[problem],
-            **code.identify(cell, estimator),
         }
+        if has_fit_parameter(estimator, "label_names"):
+            inputs[cell]["label_names"] = problem.data.label_names
+        if contender.grid:
+            inputs[cell]["grid"] = {name: repr(values) for name, values in contender.grid.items()}
     return inputs
 
 
-def _as_run(cell: Cell, inputs: dict[str, Any], code: dict[str, Any] | None) -> dict[str, Any]:
-    """A result is filed under the code that made it, even if that is not what was expected."""
-    actual = inputs | (code or {})
-    if actual != inputs:
+def _warn_of_missing_measures(reused: Iterable[Outcome]) -> None:
+    lacking = [METRICS.keys() - outcome.folds[0].keys() for outcome in reused if outcome.folds]
+    if any(lacking):
         message = (
-            f"{cell.contender.method} ran with other code than this run began with: a file was "
-            "edited, or a worker has other versions. Its cells are stored under the code that ran."
+            f"{sum(map(bool, lacking))} cells were stored without their scores, so they lack "
+            f"{', '.join(sorted(set().union(*lacking)))}. For those, choose another --out."
         )
-        warnings.warn(message, TagsiftWarning, stacklevel=2)
-    return actual
+        warnings.warn(message, TagsiftWarning, stacklevel=3)
+
+
+def _warn_of_other_code(cell: Cell) -> None:
+    message = (
+        f"{cell.contender.method} ran with other code than is here: a file was edited, or a "
+        "worker has other versions. Its cells are reused only with the code that ran."
+    )
+    warnings.warn(message, TagsiftWarning, stacklevel=3)
 
 
 def _about(cell: Cell) -> dict[str, Any]:
     finished = datetime.now(UTC).isoformat(timespec="seconds")
-    return {"data": cell.problem.name, "candidates": cell.problem.level, "finished": finished}
+    return {**cell.problem.as_json(), "finished": finished}
 
 
 def _news(outcome: Outcome) -> str:

@@ -3,25 +3,35 @@
 A thread in the worker would not do: compiled code can hold Python's lock for hours.
 """
 
+import os
 import signal
+import subprocess
 import sys
+import time
 from contextlib import suppress
 
 import psutil
 
 
-def kill_tree(process: psutil.Process) -> None:
-    """End a process and all that it started."""
-    with suppress(psutil.NoSuchProcess):
-        for member in [process, *process.children(recursive=True)]:
-            with suppress(psutil.NoSuchProcess):
+def set_up_worker(run_pid: int) -> None:
+    """The first thing that a worker does. This module is light, so that it comes at once."""
+    # Ctrl-C is the run's to handle. The guard inherits this.
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    # Whatever an estimator prints must stay out of the results on stdout.
+    os.dup2(2, 1)
+    command = [sys.executable, "-P", __file__, str(os.getpid()), str(run_pid)]
+    subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+
+
+def _guard(worker: psutil.Process, run_pid: int) -> None:
+    while getattr(worker.parent(), "pid", None) == run_pid:
+        time.sleep(0.2)
+    for member in [*worker.children(recursive=True), worker]:
+        with suppress(psutil.NoSuchProcess):
+            if member.pid != os.getpid():
                 member.kill()
 
 
 if __name__ == "__main__":
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
     with suppress(psutil.NoSuchProcess):
-        worker = psutil.Process(int(sys.argv[1]))
-        # The run holds the other end of this pipe, which closes however the run ends.
-        sys.stdin.buffer.read()
-        kill_tree(worker)
+        _guard(psutil.Process(int(sys.argv[1])), int(sys.argv[2]))

@@ -1,26 +1,30 @@
 """Cells run in worker processes, the one portable way to outlive a crash and to stop a fit."""
 
+import math
 import os
-import pickle
-import subprocess
-import sys
-import threading
+import re
 import time
 import weakref
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future, wait
 from contextlib import suppress
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-import psutil
+from loky import BrokenProcessPool, ProcessPoolExecutor
+from scipy import sparse
 
-from tagsift.experiments.cells import Cell, Outcome
-from tagsift.experiments.running.guard import kill_tree
+from tagsift.experiments.cells import Cell, Outcome, join
+from tagsift.experiments.running import worker
+from tagsift.experiments.running.guard import set_up_worker
 
-_ONE_THREAD = {
-    f"{library}_THREADS": "1"
-    for library in ("OMP_NUM", "OPENBLAS_NUM", "MKL_NUM", "BLIS_NUM", "VECLIB_MAXIMUM", "NUMBA_NUM")
-} | {"LOKY_MAX_CPU_COUNT": "1"}
-_WATCH_SECONDS = 0.05
+_THREAD_POOLS = ("OMP_NUM", "OPENBLAS_NUM", "MKL_NUM", "BLIS_NUM", "VECLIB_MAXIMUM", "NUMBA_NUM")
+_ENVIRONMENT = {
+    **{f"{pool}_THREADS": "1" for pool in _THREAD_POOLS},
+    "LOKY_MAX_CPU_COUNT": "1",
+    # A user's random.py or numpy.py in the current folder must not shadow the real one.
+    "PYTHONSAFEPATH": "1",
+    "PYTHONUNBUFFERED": "1",
+}
 
 
 class Orders(NamedTuple):
@@ -32,123 +36,73 @@ class Orders(NamedTuple):
     search_path: list[str]
 
 
-class Answer(NamedTuple):
-    outcome: Outcome
-    # The identity of the code that ran, if it got as far as loading.
-    code: dict[str, Any] | None
-
-
 class WorkerPool:
-    """Keeps worker processes between cells, since one takes seconds to start. Thread-safe."""
+    """An executor of one process for each cell under way, so that ending one spares the others.
+
+    Idle ones are kept, since a process takes seconds to start. Thread-safe.
+    """
 
     def __init__(self) -> None:
-        self._idle: list[_Worker] = []
+        self._idle: list[ProcessPoolExecutor] = []
         self._closed = False
-        weakref.finalize(self, _close_all, self._idle)
+        weakref.finalize(self, _end_all, self._idle)
 
     def __reduce__(self) -> tuple[type, tuple[()]]:
         # Processes stay where they are: each Dask worker gets an empty pool of its own.
         return WorkerPool, ()
 
-    def run(self, cell: Cell, orders: Orders, abandoned: Callable[[], bool] = bool) -> Answer:
+    def run(self, cell: Cell, orders: Orders, abandoned: Callable[[], bool] = bool) -> Outcome:
         """Run a cell in an idle worker or a new one, and cut it short once it is `abandoned`."""
         try:
-            worker = self._idle.pop()
+            executor = self._idle.pop()
         except IndexError:
-            worker = _Worker()
-        answer = worker.run(cell, orders, lambda: self._closed or abandoned())
-        if worker.is_sound:
-            self._idle.append(worker)
+            executor = ProcessPoolExecutor(
+                1, initializer=set_up_worker, initargs=(os.getpid(),), env=_ENVIRONMENT
+            )
+        outcome = join(_steps(executor, cell, orders, lambda: self._closed or abandoned()))
+        outcome.time_limit = orders.time_limit
+        if outcome.status in ("done", "refused"):
+            self._idle.append(executor)
         else:
-            worker.close()
+            executor.shutdown(kill_workers=True)
         if self._closed:
-            _close_all(self._idle)
-        return answer
+            _end_all(self._idle)
+        return outcome
 
     def close(self) -> None:
         """End the idle workers now, and the busy ones within a moment."""
         self._closed = True
-        _close_all(self._idle)
+        _end_all(self._idle)
 
 
-class _Worker:
-    def __init__(self) -> None:
-        self._process = _start("worker", stdout=subprocess.PIPE)
-        self._handle = psutil.Process(self._process.pid)
-        self._guard = _start("guard", str(self._process.pid), stderr=subprocess.DEVNULL)
-        self._deadline = float("inf")
-        self._code: dict[str, Any] | None = None
-        self._timed_out = False
-        self.is_sound = True
-
-    def run(self, cell: Cell, orders: Orders, abandoned: Callable[[], bool]) -> Answer:
-        finished = threading.Event()
-        watcher = threading.Thread(target=self._watch, args=(finished, abandoned), daemon=True)
-        self._deadline, self._code = float("inf"), None
-        watcher.start()
-        try:
-            outcome = self._converse(cell, orders)
-        except (EOFError, OSError, pickle.UnpicklingError):
-            self.is_sound = False
-            outcome = self._explain_death(orders)
-        finally:
-            finished.set()
-            watcher.join()
-        outcome.time_limit = orders.time_limit
-        return Answer(outcome, self._code)
-
-    def close(self) -> None:
-        kill_tree(self._handle)
-        self._guard.kill()
-        for process in (self._process, self._guard):
-            for pipe in filter(None, (process.stdin, process.stdout)):
-                with suppress(OSError):
-                    pipe.close()
-            process.wait()
-
-    def _converse(self, cell: Cell, orders: Orders) -> Outcome:
-        pickle.dump((orders.search_path, cell), self._process.stdin, pickle.HIGHEST_PROTOCOL)
-        self._process.stdin.flush()
-        outcome = Outcome("done")
-        while len(outcome.folds) < cell.problem.n_folds:
-            kind, content = pickle.load(self._process.stdout)
-            if kind == "code":
-                self._code = content
-            elif kind == "fold":
-                scores, warnings = content
-                outcome.folds.append(scores)
-                outcome.warnings = list(dict.fromkeys(outcome.warnings + warnings))
-            else:
-                return Outcome(kind, reason=content)
-            # The clock starts after the imports, and again with each fold.
-            self._deadline = time.monotonic() + (orders.time_limit or float("inf"))
-        return outcome
-
-    def _watch(self, finished: threading.Event, abandoned: Callable[[], bool]) -> None:
-        while not finished.wait(_WATCH_SECONDS):
-            self._timed_out = time.monotonic() > self._deadline
-            if self._timed_out or abandoned():
-                self.is_sound = False
-                kill_tree(self._handle)
-                return
-
-    def _explain_death(self, orders: Orders) -> Outcome:
-        if self._timed_out:
-            return Outcome("timed out", reason=f"A fold took more than {orders.time_limit:g} s.")
-        with suppress(subprocess.TimeoutExpired):
-            self._process.wait(timeout=5)
-        reason = f"Its process ended with status {self._process.returncode}"
-        return Outcome("failed", reason=f"{reason}: it crashed, or ran out of memory.")
+def _steps(
+    executor: ProcessPoolExecutor, cell: Cell, orders: Orders, abandoned: Callable[[], bool]
+) -> Iterator[Outcome]:
+    loading = (cell.contender, sparse.issparse(cell.problem.data.X), orders.search_path)
+    try:
+        yield _await(executor.submit(worker.load, *loading), None, abandoned)
+        for number in range(cell.problem.n_folds):
+            # After a task, loky may collect garbage or replace the process. That is not timed.
+            yield _await(executor.submit(worker.load, *loading), None, abandoned)
+            fold = executor.submit(worker.run_fold, cell, number)
+            yield _await(fold, orders.time_limit, abandoned)
+    except BrokenProcessPool as error:
+        code = re.search(r"exit codes of the workers are \{(.+)\}", str(error))
+        how = f" with {code[1]}" if code else ""
+        yield Outcome("failed", reason=f"Its process ended{how}: it crashed, or ran out of memory.")
 
 
-def _start(module: str, *arguments: str, **pipes: Any) -> Any:
-    # -P keeps a user's random.py or numpy.py in the current folder from shadowing the real one.
-    command = [sys.executable, "-P", "-m", f"{__package__}.{module}", *arguments]
-    environment = os.environ | _ONE_THREAD | {"PYTHONPATH": os.pathsep.join(sys.path)}
-    return subprocess.Popen(command, stdin=subprocess.PIPE, env=environment, **pipes)
+def _await(step: Future[Outcome], limit: float | None, abandoned: Callable[[], bool]) -> Outcome:
+    deadline = time.monotonic() + (limit or math.inf)
+    while not wait([step], timeout=0.05).done:
+        if time.monotonic() > deadline:
+            return Outcome("timed out", reason=f"A fold took more than {limit:g} s.")
+        if abandoned():
+            return Outcome("failed", reason="The run was stopped.")
+    return step.result()
 
 
-def _close_all(workers: list[_Worker]) -> None:
+def _end_all(executors: list[ProcessPoolExecutor]) -> None:
     with suppress(IndexError):
         while True:
-            workers.pop().close()
+            executors.pop().shutdown(kill_workers=True)

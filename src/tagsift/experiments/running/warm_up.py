@@ -7,18 +7,12 @@ from functools import cache
 import numpy as np
 from scipy import sparse
 
-from tagsift.experiments.cells import Cell, Contender
-from tagsift.methods.registry import METHODS
-
-
-def warm_up(cell: Cell) -> None:
-    """Fit the cell's method on a toy problem, once a process. A user's own is left alone."""
-    if cell.contender.method in METHODS:
-        _fit_toy(cell.contender.method, sparse.issparse(cell.problem.data.X))
+from tagsift.experiments.cells import Contender
 
 
 @cache
-def _fit_toy(method: str, is_sparse: bool) -> None:
+def warm_up(method: str, is_sparse: bool) -> None:
+    """Fit a method on a toy problem, once a process."""
     values = np.random.default_rng(0).random((40, 40))
     values *= values > (0.95 if is_sparse else 0)
     X = sparse.csr_array(values) if is_sparse else values

@@ -1,70 +1,65 @@
-"""The program of a worker process. It reads cells from stdin, and answers on stdout.
+"""The steps of a cell, as a worker process takes them. Each gives an outcome, and never raises."""
 
-For each cell it sends ``("code", identity)``, then ``("fold", (scores, warnings))`` for each
-fold. ``("refused", reason)`` or ``("failed", reason)`` ends the cell early.
-"""
-
-import os
-import pickle
-import signal
 import sys
 import traceback
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable
+from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
 
 from tagsift._errors import InputError, MissingExtraError
+from tagsift.experiments.cells import Cell, Contender, Outcome
+from tagsift.experiments.running.checksums import loaded_code, source_checksum, version_of
+from tagsift.experiments.running.warm_up import warm_up
+from tagsift.experiments.scoring import score_fold
 
-if TYPE_CHECKING:
-    from tagsift.experiments.cells import Cell
-    from tagsift.experiments.running.checksums import CodeReader
-
-
-def serve() -> None:
-    # Ctrl-C is the run's to handle, so it is set aside before the slow imports.
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    # Whatever an estimator prints must stay out of the answers.
-    answers = os.fdopen(os.dup(sys.stdout.fileno()), "wb")
-    os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
-
-    from tagsift.experiments.running.checksums import CodeReader
-
-    code = CodeReader()
-    while True:
-        try:
-            search_path, cell = pickle.load(sys.stdin.buffer)
-            sys.path += [folder for folder in search_path if folder not in sys.path]
-            for answer in _answers(cell, code):
-                sys.stdout.flush()
-                pickle.dump(answer, answers)
-                answers.flush()
-        except (EOFError, OSError, pickle.UnpicklingError):  # The run is gone.
-            os._exit(0)
-        del cell
+# Python imports a module once, so a later edit to its file is not what runs.
+_checksum_when_loaded = cache(source_checksum)
 
 
-def _answers(cell: "Cell", code: "CodeReader") -> Iterator[tuple[str, Any]]:
-    from tagsift.experiments.running.warm_up import warm_up
-    from tagsift.experiments.scoring import score_fold
+def load(contender: Contender, is_sparse: bool, search_path: list[str]) -> Outcome:
+    """Import and compile the method's code, which no time limit covers."""
 
-    problem = cell.problem
+    def step() -> Outcome:
+        sys.path += [folder for folder in search_path if folder not in sys.path]
+        contender.build(seed=0)
+        if contender.is_built_in:
+            warm_up(contender.method, is_sparse)
+        return Outcome("done")
+
+    return _attempt(step, contender)
+
+
+def run_fold(cell: Cell, number: int) -> Outcome:
+    problem, contender = cell
+
+    def step() -> Outcome:
+        with warnings.catch_warnings(record=True) as caught:
+            estimator, is_test = contender.build(problem.seed), problem.fold == number
+            result = score_fold(
+                estimator, problem.data, is_test, grid=contender.grid, seed=problem.seed
+            )
+        return Outcome(
+            "done",
+            [result.measures],
+            warnings=[str(warning.message) for warning in caught],
+            chosen=[{name: repr(value) for name, value in result.chosen.items()}],
+            predictions=[result.predictions],
+        )
+
+    return _attempt(step, contender)
+
+
+def _attempt(step: Callable[[], Outcome], contender: Contender) -> Outcome:
     try:
-        estimator = cell.contender.build(problem.seed)
-        identity = code.identify(cell, estimator)
-        warm_up(cell)
-        yield "code", identity
-        for number in range(problem.n_folds):
-            with warnings.catch_warnings(record=True) as caught:
-                scores = score_fold(estimator, problem.data, problem.fold == number)
-            yield "fold", (scores, [str(warning.message) for warning in caught])
+        outcome = step()
     except (InputError, MissingExtraError) as error:
-        yield "refused", str(error)
-    except Exception as error:
-        place = traceback.extract_tb(error.__traceback__)[-1]
-        file = Path(place.filename).name
-        yield "failed", f"{type(error).__name__}: {error} ({file}, line {place.lineno})"
-
-
-if __name__ == "__main__":
-    serve()
+        outcome = Outcome("refused", reason=str(error))
+    except (Exception, SystemExit) as error:
+        frame = traceback.extract_tb(error.__traceback__)[-1]
+        where = f"{Path(frame.filename).name}, line {frame.lineno}"
+        outcome = Outcome("failed", reason=f"{type(error).__name__}: {error} ({where})")
+    libraries, modules = loaded_code(contender)
+    outcome.versions = {name: version_of(name) for name in libraries}
+    outcome.sources = {name: _checksum_when_loaded(name) for name in modules}
+    return outcome
