@@ -1,29 +1,39 @@
 from dataclasses import replace
 
-from benchmarks.methods import ranking
+import numpy as np
+import pytest
+
+from benchmarks.methods import figures, leaderboard
 from tagsift.experiments.cells import Cell, Contender, Outcome
-from tagsift.experiments.reporting.comparison import Comparison
+from tagsift.experiments.running.worker import run_fold
+from tests.experiments.estimators import Ridge
 
 
-def done(precision, seconds):
-    return Outcome("done", [{"average_precision": precision, "cpu_seconds": seconds}])
+def done(precision):
+    return Outcome("done", [{"average_precision": precision}])
 
 
-def test_finishing_only_the_easy_case_does_not_flatter_a_method(problem):
+def test_finishing_only_the_easy_set_does_not_flatter_a_method(problem):
     easy, hard = replace(problem, name="easy"), replace(problem, name="hard")
-    slow, steady, never = Contender("slow"), Contender("steady"), Contender("never")
+    slow, steady = Contender("slow"), Contender("steady")
     results = {
-        Cell(easy, slow): done(0.8, 4),
-        Cell(easy, steady): done(0.9, 1),
-        Cell(easy, never): Outcome("refused"),
+        Cell(easy, slow): done(0.8),
+        Cell(easy, steady): done(0.9),
         Cell(hard, slow): Outcome("timed out"),
-        Cell(hard, steady): done(0.3, 2),
-        Cell(hard, never): Outcome("refused"),
+        Cell(hard, steady): done(0.3),
     }
-    table = ranking(Comparison(results))
-    lines = [dict(zip(table.header, map(str, row), strict=True)) for row in table.rows]
+    table = leaderboard(figures(results))
+    lines = [dict(zip(table.header, map(str, row), strict=True)) for row in table.rows[:-1]]
+    assert [(line["Method"], line["real AP"]) for line in lines] == [
+        ("steady", "0.600"),
+        ("slow", "unfinished"),
+    ]
 
-    assert [line["Method"] for line in lines] == ["steady", "slow", "never"]
-    assert [line["AP, all 2"] for line in lines] == ["0.600", "unfinished", "unfinished"]
-    assert [line["AP, common 1"] for line in lines] == ["0.900", "0.800", "unfinished"]
-    assert [line["Time, common 1"] for line in lines] == ["1.0x", "4.0x", "unfinished"]
+
+def test_errors_are_the_share_of_wrong_verdicts(problem):
+    cell, data = Cell(problem, Contender("tests.experiments.estimators:Ridge")), problem.data
+    X, candidates, truth = (
+        part[problem.fold != 0] for part in (data.X, data.candidates, data.truth)
+    )
+    expected = np.mean((Ridge().fit(X, candidates).credible_labels_ != truth)[candidates > 0])
+    assert figures({cell: run_fold(cell, 0)}).Errors.item() == pytest.approx(expected)
