@@ -22,12 +22,83 @@ def read(tmp_path):
         "'1',\"0\",'2.5'\n0.0,1.0,-100 % it's a comment\n",
         "{0 1,2 2.5}\n{ 2 -100 , 1 '1' }, {3}\n",
         "{0 1, 1 0, 2 2.5}\n0,1,-100\n",
+        "1,0 2.5\n,,,\n,0,,1\t, -100\n\x1a",
+        "{0 1 2 2.5}\n,{1,1,,2'-100',} {,2}\n",
+        "1,0,2.5d\n0,1,-0x1.9p6F\n",
     ],
 )
 def test_spellings_of_the_same_rows(read, rows):
     data = read(HEADER + rows)
     assert sparse.csr_array(data.X).toarray().tolist() == [[2.5], [-100]]
     assert sparse.csr_array(data.candidates).toarray().tolist() == [[1, 0], [0, 1]]
+
+
+def test_blanks_and_commas_are_alike_in_the_header_too(read, tmp_path):
+    header = "@relation,'r: -C 2'\n@attribute,s,{0 1},\n,@attribute t{,no,, yes ,}\n"
+    data = read(header + "@attribute x,real,\n@data 1 no 2\n0 yes 3\n")
+    assert (data.candidates.tolist(), data.X.tolist()) == ([[1, 0], [0, 1]], [[2], [3]])
+    (tmp_path / "out").mkdir()
+    copy, *_ = data.source.write_cleaned(data, 1 - data.candidates, tmp_path / "out")
+    assert copy.read_text(encoding="utf-8").endswith("@data 0 yes 2\n1 no 3\n")
+
+
+@pytest.mark.parametrize(
+    ("rows", "expected"),
+    [
+        ("1,0,it's late ,dark blue\n0,1,,red\n", [["it's late", "dark blue"], ["", "red"]]),
+        ("{0 1,2 too late}\n{1 1,3 red}\n", [["too late", "dark blue"], ["", "red"]]),
+        (
+            "{2 late 3 blue}\n{2 '\\101\\0337\\f\\%' 3 red}",
+            [["late", "blue"], ["A\x1b7\f%", "red"]],
+        ),
+    ],
+)
+def test_a_value_holds_blanks_only_where_weka_would_refuse_the_file(read, rows, expected):
+    header = HEADER.replace("x real", "x string\n@attribute c {dark blue, red}")
+    assert read(header + rows).records.to_numpy().tolist() == expected
+
+
+@pytest.mark.parametrize(
+    ("pattern", "text", "expected"),
+    [
+        ("yyyy-DDD", "2021-033", "2021-02-02 00:00"),
+        ("y-M-d", "2021-2-3", "2021-02-03 00:00"),
+        ("yyMMddHHmm", "2102031405", "2021-02-03 14:05"),
+        (
+            "EEE MMM dd HH:mm:ss z yyyy",
+            "Wednesday February 03 18:00:00 PST 2021",
+            "2021-02-04 02:00",
+        ),
+        ("d MMMM ''yy, K 'o''clock' a", "3 feb '99, 0 o'clock PM", "1999-02-03 12:00"),
+        ("yyyy-MM-dd'T'kk:mm:ss.SSSXXX", "2021-02-03T24:30:00.000-03:30", "2021-02-03 04:00"),
+        ("G yyyy-MM-dd w hh:mm a Z", "AD 2021-02-03 6 12:15 am GMT+1", "2021-02-02 23:15"),
+        ("yyyy-MM-dd", "2021-02-30", None),
+        ("yyyy-MM-dd z", "2021-02-03 XYZ", None),
+        ("yyyy-ww", "2021-06", None),
+    ],
+)
+def test_dates_follow_javas_patterns(read, pattern, text, expected):
+    content = HEADER.replace("real", f'date "{pattern}"') + f'1,0,"{text}"'
+    if expected is None:
+        with pytest.raises(InputError, match="is not a date in its format"):
+            read(content)
+    else:
+        assert str(read(content).records["x"][0]) == expected + ":00"
+
+
+@pytest.mark.parametrize(
+    ("relation", "names"),
+    [("r: -c 1 -C 2", "st"), ("r: -c 1", "s"), ("r -C 1 copy: -C +2", "st"), ("r -C 1", "s")],
+)
+def test_mekas_count_is_the_one_that_meka_takes(read, relation, names):
+    assert read(HEADER.replace("r: -C 2", relation) + "1,0,5").label_names == list(names)
+
+
+def test_own_vectors_skip_unlabelled_rows_and_a_tables_options_are_refused(read):
+    text = HEADER + "1,0,1\n0,1,2\n?,?,3\n"
+    assert read(text, features=np.eye(3)).X.tolist() == [[1, 0, 0], [0, 1, 0]]
+    with pytest.raises(InputError, match="--no-tag has no meaning"):
+        read(text, no_tag="none")
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
@@ -47,7 +118,7 @@ def test_quoted_names_in_any_encoding_under_any_suffix(tmp_path, encoding):
         (HEADER + "1,0,2,3", "line 6: 4 values"),
         (HEADER + "1,2,3", "line 6: '2' is not a declared value"),
         (HEADER + "1,0,1_0", "line 6: '1_0' is not a number"),
-        (HEADER + "1,0,", "line 6: '' is not a number"),
+        (HEADER + "1,0,", "line 6: 2 values"),
         (HEADER + "1,0,1e999", "line 6: a number is too large"),
         (HEADER + "1,0,'2", 'line 6: "\'2" cannot be read'),
         (HEADER + "{0 1}\n{0 1,2", "line 7: a sparse row"),

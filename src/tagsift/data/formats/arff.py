@@ -10,17 +10,17 @@ from scipy import sparse
 
 from tagsift._arrays import Array, Matrix, dense
 from tagsift._errors import InputError
-from tagsift.data import limits
 from tagsift.data.dataset import Dataset
-from tagsift.data.formats.arff_header import Attribute, read_header
+from tagsift.data.formats.arff_header import Attribute, Header, read_header
 from tagsift.data.formats.arff_labels import Labels, find_labels
 from tagsift.data.formats.arff_rows import read_rows, split_row
+from tagsift.data.formats.arff_syntax import COMMAS, WEKA
 from tagsift.data.formats.columns import Columns
 from tagsift.data.formats.contents import (
     Contents,
     binary_tags,
-    first_cell,
     refuse_options,
+    stored_values,
     to_dataset,
 )
 from tagsift.data.formats.files import BenchmarkSource, InputFile
@@ -39,105 +39,70 @@ _KINDS: "dict[str, ColumnKind]" = {"nominal": "category", "string": "text", "dat
 def read_arff(file: InputFile, options: ReadOptions) -> Dataset:
     where = str(file)
     refuse_options(options, where, "an ARFF file", "truth")
-    text = file.text()
-    header = read_header(text.lines, where)
+    header, cells, lines, are_weighted = _parse(file.text().lines, where)
     attributes = header.attributes
-    rows = read_rows(text.lines, header, where)
-    cells, lines = _decode_yes_and_no(rows.cells, attributes, where), np.array(rows.lines, int)
 
     labels = find_labels(file, header, options, _binary_columns(cells, attributes))
     notes = [labels.note]
-    if rows.are_weighted:
+    if are_weighted:
         notes.append("The rows' weights are not used.")
     label_attributes = [attributes[column] for column in labels.columns]
     _refuse_many_valued(label_attributes, where)
     tags = cells[:, labels.columns]
+    n_rows = len(lines)
     labelled = _labelled_rows(tags, lines, options, where, notes)
     cells, tags, lines = cells[labelled], tags[labelled], lines[labelled]
 
     ids, columns = _split_columns(cells, attributes, labels, options, where, notes)
     names = [attribute.name for attribute in label_attributes]
     candidates = binary_tags(tags, where, lines.tolist())
-    contents = Contents(columns, candidates, None, names, ids, labelled + 1, notes)
-    absent = "-1" if (_stored(tags) == -1).any() else "0"
-    copy = _Copy(file, attributes, labels, lines, absent)
+    contents = Contents(columns, candidates, None, names, ids, labelled + 1, notes, n_rows)
+    absent = "-1" if (stored_values(tags) == -1).any() else "0"
+    copy = _Copy(file, header, labels, lines, absent)
     paths = [file.path, *([labels.file.path] if labels.file else [])]
     description = "sparse ARFF" if sparse.issparse(cells) else "ARFF"
     return to_dataset(contents, BenchmarkSource(paths, description, copy.write), options)
 
 
-def _stored(cells: Matrix) -> Array:
-    return cells.data if sparse.issparse(cells) else cells
-
-
-def _decode_yes_and_no(cells: Matrix, attributes: list[Attribute], where: str) -> Matrix:
-    """Turn the codes of attributes declared with "yes" first, such as {1,0}, into 0 and 1."""
-    flipped = np.array([_omitted_means_yes(attribute) for attribute in attributes])
-    if not flipped.any():
-        return cells
-    if not sparse.issparse(cells):
-        return np.where(flipped, 1 - cells, cells)
-    columns = np.flatnonzero(flipped)
-    if (spelt_out := flipped[cells.indices] & (cells.data == 0)).any():
-        attribute = attributes[first_cell(cells, spelt_out)[2]]
-        raise InputError(
-            f"{where}, line {attribute.line}: a sparse row that omits {shown(attribute.name)} has "
-            f"its first value, {attribute.words[0]!r}, by ARFF's rule, yet some rows spell that "
-            "out, as if omitted meant absent. If it does, declare the other value first."
-        )
-    n_rows = cells.shape[0]
-    limits.check_memory(24 * n_rows * len(columns), where)
-    ones = (
-        np.ones(n_rows * len(columns)),
-        np.tile(columns, n_rows),
-        np.arange(n_rows + 1) * len(columns),
-    )
-    cells.data[flipped[cells.indices]] *= -1
-    return cells + sparse.csr_array(ones, shape=cells.shape)
-
-
-def _omitted_means_yes(attribute: Attribute) -> bool:
-    return attribute.no_and_yes is not None and attribute.words[:1] == [attribute.no_and_yes[1]]
+def _parse(lines: list[str], where: str) -> tuple[Header, Matrix, Array, bool]:
+    """By Weka's rules, or by the looser ones of a file that Weka would refuse."""
+    faults = []
+    for dialect in (WEKA, COMMAS):
+        try:
+            header = read_header(lines, dialect, where)
+            return header, *read_rows(lines, header, where)
+        except InputError as fault:
+            faults.append(fault)
+    raise faults[0]
 
 
 def _binary_columns(cells: Matrix, attributes: list[Attribute]) -> set[int]:
-    other = ~np.isin(_stored(cells), (-1, 0, 1)) & ~np.isnan(_stored(cells))
+    other = ~np.isin(stored_values(cells), (-1, 0, 1)) & ~np.isnan(stored_values(cells))
     graded = cells.indices[other] if sparse.issparse(cells) else np.flatnonzero(other.any(axis=0))
     return {i for i, a in enumerate(attributes) if a.no_and_yes} - set(np.unique(graded).tolist())
 
 
 def _refuse_many_valued(labels: list[Attribute], where: str) -> None:
-    for label in labels:
-        if label.no_and_yes is None:
-            found = (
-                f"the values {quoted(label.words)}"
-                if label.kind == "nominal"
-                else label.kind + " values"
-            )
-            kind = (
-                "has more than two values"
-                if len(label.words) > 2 and label.kind == "nominal"
-                else "is not 0/1"
-            )
-            raise InputError(
-                f"{where}, line {label.line}: the label {shown(label.name)} {kind}: it takes "
-                f"{found}. A tag is present or absent, so make it 0/1 or choose other --labels."
-            )
+    if label := next((label for label in labels if label.no_and_yes is None), None):
+        words = label.words if label.kind == "nominal" else []
+        found = f"the values {quoted(words)}" if words else f"{label.kind} values"
+        fault = "has more than two values" if len(words) > 2 else "is not 0/1"
+        raise InputError(
+            f"{where}, line {label.line}: the label {shown(label.name)} {fault}: it takes "
+            f"{found}. A tag is present or absent, so make it 0/1 or choose other --labels."
+        )
 
 
 def _labelled_rows(
     tags: Matrix, lines: Array, options: ReadOptions, where: str, notes: list[str]
 ) -> Array:
     """The rows to keep. For a model these are all, and an unknown label is set to absent."""
-    unknown = np.isnan(_stored(tags))
-    if sparse.issparse(tags):
-        per_row = np.diff(np.append(0, unknown.cumsum())[tags.indptr])
-    else:
-        per_row = unknown.sum(axis=1)
+    unknown = np.isnan(stored_values(tags))
     if not unknown.any():
         return np.arange(len(lines))
+    per_row = (tags != tags).sum(axis=1)
     if options.trained is not None:
-        _stored(tags)[unknown] = -1 if (_stored(tags) == -1).any() else 0
+        stored_values(tags)[unknown] = -1 if (stored_values(tags) == -1).any() else 0
         notes.append(f"{np.count_nonzero(per_row):,} rows have labels that are unknown ('?').")
         return np.arange(len(lines))
     if (partly := (per_row > 0) & (per_row < tags.shape[1])).any():
@@ -176,12 +141,13 @@ def _split_columns(
     )
     if id_column is not None:
         features = [index for index in features if index != id_column]
-        words = attributes[id_column].words
+        attribute = attributes[id_column]
+        words = (attribute.no_and_yes or attribute.words) if attribute.words else ()
         ids = [
             "" if np.isnan(value) else words[int(value)] if words else number_text(value)
             for value in dense(cells[:, [id_column]]).ravel()
         ]
-        notes.append(f"Id: {shown(attributes[id_column].name)}. Change with --id.")
+        notes.append(f"Id: {shown(attribute.name)}. Change with --id.")
 
     columns = Columns(cells[:, features], [attributes[index].name for index in features])
     for index, attribute in enumerate(attributes[feature] for feature in features):
@@ -224,7 +190,7 @@ def _find_id(
 @dataclass(frozen=True)
 class _Copy:
     file: InputFile
-    attributes: list[Attribute]
+    header: Header
     labels: Labels
     lines: Array
     numeric_absent: str
@@ -238,7 +204,7 @@ class _Copy:
             index = self.lines[row] - 1
             changes[index] = self._rewrite_row(text.lines[index], values)
             for column in values:
-                attribute = self.attributes[column]
+                attribute = self.header.attributes[column]
                 if len(attribute.words) == 1:
                     changes[attribute.line - 1] = _declare_both(
                         text.lines[attribute.line - 1], attribute
@@ -247,21 +213,21 @@ class _Copy:
         return self.file.write_copy(folder, text.with_lines(changes), beside)
 
     def _spelling(self, tag: int, present: bool) -> str:
-        attribute = self.attributes[self.labels.columns[tag]]
+        attribute = self.header.attributes[self.labels.columns[tag]]
         if attribute.kind == "numeric" or attribute.no_and_yes is None:
             return "1" if present else self.numeric_absent
         return attribute.no_and_yes[present]
 
     def _rewrite_row(self, line: str, values: dict[int, str]) -> str:
-        row = split_row(line, len(self.attributes), str(self.file))
+        row = split_row(line, self.header, str(self.file))
         if row.braces is None:
             for column in sorted(values, reverse=True):
-                start, end = row.spans[column]
+                start, end = row.values[column]
                 line = line[:start] + values[column] + line[end:]
             return line
-        entries = {column: line[start:end] for column, (start, end) in row.spans.items()} | values
+        entries = {column: line[start:end] for column, (start, end) in row.values.items()} | values
         for column, value in values.items():
-            if value == (self.attributes[column].words or ["0"])[0]:
+            if value == (self.header.attributes[column].words or ["0"])[0]:
                 del entries[column]
         comma = ", " if re.search(r", \d", line) else ","
         inside = comma.join(f"{column} {entries[column]}" for column in sorted(entries))

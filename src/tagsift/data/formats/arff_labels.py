@@ -1,6 +1,7 @@
 """Which attributes of an ARFF file are labels: Mulan says in an XML file, MEKA in the relation."""
 
 import re
+from itertools import product
 from pathlib import PurePath
 from typing import NamedTuple
 from xml.sax.saxutils import quoteattr
@@ -14,8 +15,6 @@ from tagsift.data.formats.files import InputFile
 from tagsift.data.formats.label_option import counted_columns, label_file, read_names
 from tagsift.data.messages import quoted
 from tagsift.data.options import Count, ReadOptions
-
-_MEKA_COUNT = re.compile(r"(?<![^\s:'\"])-[Cc]\s+(-?)([0-9]{1,9})")
 
 
 class Labels(NamedTuple):
@@ -37,8 +36,7 @@ def find_labels(file: InputFile, header: Header, options: ReadOptions, binary: s
             return _from_xml(given, names, str(file))
         return _named(read_names(given), names, str(given), str(file))._replace(file=given)
 
-    meka = _MEKA_COUNT.search(header.relation)
-    declared = Count(int(meka[2]), "last" if meka[1] else "first") if meka else None
+    declared = _meka_count(header.relation)
     if (count := options.label_count) is not None:
         if declared is not None and count == (declared.size, None):
             count = declared
@@ -70,6 +68,14 @@ def find_labels(file: InputFile, header: Header, options: ReadOptions, binary: s
         f"{file} does not say which attributes are labels. Put its Mulan XML beside it, or give "
         "--labels FILE.xml, --labels first:N or --labels last:N."
     )
+
+
+def _meka_count(relation: str) -> Count | None:
+    """MEKA's options follow the first colon. It takes -c only where there is no -C."""
+    for options, flag in product([relation.partition(":")[2], relation], "Cc"):
+        if match := re.search(rf"(?<![^\s:'\"])-{flag}\s+([+-]?)([0-9]{{1,9}})", options):
+            return Count(int(match[2]), "last" if match[1] == "-" else "first")
+    return None
 
 
 def _is_named_after(xml: PurePath, arff: PurePath) -> bool:

@@ -9,6 +9,7 @@ from scipy import sparse
 from tagsift._arrays import Array, Matrix, dense
 from tagsift._errors import InputError
 from tagsift.data import limits
+from tagsift.data.building import Features
 from tagsift.data.messages import quoted
 from tagsift.data.options import ReadOptions, Trained
 
@@ -32,14 +33,6 @@ class Columns:
     words: dict[int, list[str]] = field(default_factory=dict)
 
 
-@dataclass
-class Features:
-    X: Matrix
-    layout: dict[str, Any] = field(default_factory=dict)
-    records: "pd.DataFrame | None" = None
-    featuriser: "Featuriser | None" = None
-
-
 def make_features(columns: Columns, options: ReadOptions, where: str, notes: list[str]) -> Features:
     """Complete numbers stay as they are and sparse stays sparse; the rest is featurised."""
     if columns.values.shape[1] == 0:
@@ -48,7 +41,7 @@ def make_features(columns: Columns, options: ReadOptions, where: str, notes: lis
     trained = options.trained
     if trained is not None and trained.featuriser is not None:
         records = _records_for(trained.featuriser, columns, where, notes)
-        return Features(trained.featuriser.transform(records), {}, records, trained.featuriser)
+        return Features(trained.featuriser.transform(records), records, trained.featuriser)
     if trained is None and _needs_featuriser(columns):
         return _featurise(columns, options.encoder, notes)
     if options.encoder:
@@ -62,7 +55,7 @@ def make_features(columns: Columns, options: ReadOptions, where: str, notes: lis
     if not sparse.issparse(X):
         with np.errstate(over="ignore"):
             layout["means"] = X.mean(axis=0, dtype=float)
-    return Features(X, layout)
+    return Features(X, layout=layout)
 
 
 def _needs_featuriser(columns: Columns) -> bool:
@@ -83,7 +76,7 @@ def _featurise(columns: Columns, encoder: str | None, notes: list[str]) -> Featu
     if n_missing := int(records.isna().to_numpy().sum()):
         notes.append(f"{n_missing:,} missing feature values are filled in from the training rows.")
     featuriser, X = fit_featuriser(records, kinds, encoder)
-    return Features(X, {}, records, featuriser)
+    return Features(X, records, featuriser)
 
 
 def _records(columns: Columns, names: list[str]) -> "pd.DataFrame":
