@@ -17,6 +17,7 @@ from tagsift._errors import InputError, TagsiftWarning
 from tagsift.auditing.checks.answers import Checks
 from tagsift.auditing.checks.files import Line, VerdictFile, parse_verdicts
 from tagsift.auditing.checks.matching import match_verdicts
+from tagsift.auditing.checks.review_store import is_review_store, read_review_store
 from tagsift.auditing.checks.spot_check import mark_random
 from tagsift.auditing.parts import InMemory, Part, Parts
 from tagsift.auditing.spellings import Spellings, as_number
@@ -59,6 +60,9 @@ def is_document(path: Path) -> bool:
 def _read(source: VerdictSource, parts: Parts) -> list[VerdictFile]:
     if isinstance(source, str | PathLike) and Path(source).is_dir():
         files = list(parts.map_files(_open, sorted(filter(is_document, Path(source).iterdir()))))
+    elif isinstance(source, str | PathLike) and is_review_store(Path(source)):
+        cells = read_review_store(Path(source), None if parts.on_cluster else parts.heading)
+        files = [parse_verdicts(cells.map(str), str(source), "answer")]
     else:
         files = [_open(source)]
     if not any(file.lines for file in files):
