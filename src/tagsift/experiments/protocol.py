@@ -51,7 +51,7 @@ def assign_folds(n_rows: int, folds: Any, seed: int | None) -> Array:
     """Each row's fold, from 0, or -1 if it is always trained on."""
     if np.ndim(folds):
         return _number_folds(folds, n_rows)
-    if not isinstance(folds, Integral) or not 2 <= folds <= n_rows:
+    if not isinstance(folds, Integral) or not 2 <= int(folds) <= n_rows:
         raise InputError(
             f"Cannot split {n_rows} rows into {folds} folds. "
             "Ask for at least 2, and for no more than there are rows."

@@ -94,6 +94,7 @@ class Table:
             r"\begin{table*}",
             r"\centering",
             rf"\caption{{{_latex(f'{self.title}. {self.note}')}}}",
+            r"\smallskip",
             r"\resizebox{\ifdim\width>\textwidth\textwidth\else\width\fi}{!}{%",
             rf"\begin{{tabular}}{{{columns}}}",
             *(r"\toprule", header, r"\midrule", *rows, r"\bottomrule"),
@@ -110,7 +111,8 @@ class Table:
             mark = marked.format(escape(MARKS[entry.verdict])) if entry.verdict else ""
             return (bold.format(text) if entry.best else text) + mark
 
-        return [list(map(show, row)) for row in [self.header, *self.rows, *self.footer]]
+        rows = [list(map(show, row)) for row in self.rows + self.footer]
+        return [list(map(escape, self.header)), *rows]
 
     def _columns_of_figures(self, *, with_std: bool = False) -> list[bool]:
         def counts(entry: Entry) -> bool:

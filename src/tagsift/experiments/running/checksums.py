@@ -3,6 +3,7 @@
 import ast
 import hashlib
 import sys
+import sysconfig
 from contextlib import suppress
 from functools import cache
 from importlib import metadata
@@ -57,7 +58,7 @@ def loaded_code(contender: Contender) -> tuple[list[str], list[str]]:
             continue
         if package != own and _INSTALL_FOLDERS.intersection(Path(spec.origin).parts):
             libraries.add(package)
-        else:
+        elif package == own or not Path(spec.origin).is_relative_to(sysconfig.get_path("stdlib")):
             modules.append(name)
     return sorted(filter(version_of, libraries)), sorted(modules)
 

@@ -1,6 +1,7 @@
 """Spread cells over this machine's cores or over a Dask cluster, and yield each as it ends."""
 
 import multiprocessing
+import os
 import warnings
 from collections.abc import Generator
 from concurrent.futures import CancelledError, ThreadPoolExecutor, as_completed
@@ -20,6 +21,9 @@ def run_here(cells: list[Cell], orders: Orders, jobs: int | None) -> Outcomes:
     pool = WorkerPool()
     # Each thread only waits on a worker process.
     threads = ThreadPoolExecutor(cpu_count() if jobs in (None, -1) else jobs)
+    # A user's random.py in the current folder must not shadow Python's in the processes that loky
+    # starts. Its resource trackers take no environment but ours.
+    safe_path, os.environ["PYTHONSAFEPATH"] = os.environ.get("PYTHONSAFEPATH", ""), "1"
     try:
         futures = {threads.submit(pool.run, cell, orders): cell for cell in cells}
         for future in as_completed(futures):
@@ -28,6 +32,7 @@ def run_here(cells: list[Cell], orders: Orders, jobs: int | None) -> Outcomes:
         threads.shutdown(wait=False, cancel_futures=True)
         pool.close()
         threads.shutdown()
+        os.environ["PYTHONSAFEPATH"] = safe_path
 
 
 def run_on_cluster(cells: list[Cell], orders: Orders, jobs: int | None, scheduler: str) -> Outcomes:

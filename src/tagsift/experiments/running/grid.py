@@ -79,7 +79,7 @@ class Runner:
 def _inputs(cells: list[Cell]) -> dict[Cell, dict[str, Any]]:
     """What each cell's result rests on, apart from code."""
     checksums = {problem: data_checksum(problem) for problem in {cell.problem for cell in cells}}
-    inputs = {}
+    inputs: dict[Cell, dict[str, Any]] = {}
     for cell in cells:
         problem, contender = cell
         estimator = contender.build(problem.seed)

@@ -21,8 +21,6 @@ _THREAD_POOLS = ("OMP_NUM", "OPENBLAS_NUM", "MKL_NUM", "BLIS_NUM", "VECLIB_MAXIM
 _ENVIRONMENT = {
     **{f"{pool}_THREADS": "1" for pool in _THREAD_POOLS},
     "LOKY_MAX_CPU_COUNT": "1",
-    # A user's random.py or numpy.py in the current folder must not shadow the real one.
-    "PYTHONSAFEPATH": "1",
     "PYTHONUNBUFFERED": "1",
 }
 
