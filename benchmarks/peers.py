@@ -46,7 +46,7 @@ def cleanlab_pipeline(X_train: Matrix, candidates: Array, X_test: Matrix) -> Res
     flagged = find_multilabel_issues_per_class(tag_lists, out_of_fold, n_jobs=1)
     kept = candidates * ~flagged
     scores = logit(_one_vs_rest(X_train, kept, X_test).clip(1e-12, 1 - 1e-12))
-    return Result(scores, out_of_fold * candidates, kept)
+    return Result(scores, out_of_fold, kept)
 
 
 def _one_vs_rest(X_train: Matrix, labels: Array, X_test: Matrix) -> Array:

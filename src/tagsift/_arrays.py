@@ -1,5 +1,6 @@
 """The array types that pass between the layers."""
 
+from collections.abc import Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -14,3 +15,18 @@ Matrix: TypeAlias = Any
 def dense(matrix: Matrix) -> Array:
     """`matrix` as a NumPy array, without a copy if it is one."""
     return matrix.toarray() if sparse.issparse(matrix) else np.asarray(matrix)
+
+
+def stack(parts: Sequence[Matrix]) -> Matrix:
+    """Join arrays by rows; the result is CSR if any is sparse."""
+    if any(sparse.issparse(part) for part in parts):
+        return sparse.vstack([sparse.csr_array(part) for part in parts], format="csr")
+    return np.concatenate(parts)
+
+
+def values_at(matrix: Matrix | None, rows: Array, tags: Array) -> Array:
+    """The entries of a dense or sparse matrix at the cells; zeros if there is no matrix."""
+    if matrix is None or not len(rows):
+        return np.zeros(len(rows))
+    matrix = sparse.csr_array(matrix) if sparse.issparse(matrix) else np.asarray(matrix)
+    return dense(matrix[rows, tags])

@@ -7,7 +7,7 @@ from scipy import sparse
 
 from tagsift import Dataset, InputError, Sift, TagsiftWarning, metrics
 from tagsift.methods.fitting import fit_dataset
-from tagsift.solvers.sift import judge, rows, training
+from tagsift.solvers.sift import rows, training
 from tests.problems import over_tagged
 
 

@@ -12,9 +12,10 @@ from tagsift import metrics
 from tagsift._arrays import Array, Matrix, dense
 from tagsift._labels import read_labels
 from tagsift.data.dataset import Dataset
-from tagsift.experiments.estimators import final_step, fit_copy, label_scores
+from tagsift.experiments.estimators import fit_copy
 from tagsift.experiments.measures import METRICS
 from tagsift.experiments.tuning import Grid, choose
+from tagsift.methods.fitting import final_step, label_scores
 
 _OF_PREDICTED_TAGS = {"hamming_loss", "micro_f1", "macro_f1"}
 

@@ -12,7 +12,8 @@ from tagsift._arrays import Matrix
 from tagsift._errors import InputError, TagsiftWarning
 from tagsift._progress import track
 from tagsift.data.dataset import Dataset
-from tagsift.experiments.estimators import fit_copy, label_scores
+from tagsift.experiments.estimators import fit_copy
+from tagsift.methods.fitting import label_scores
 from tagsift.metrics import average_precision
 
 Grid: TypeAlias = Mapping[str, list[Any]]

@@ -1,5 +1,7 @@
-"""Checks of what a fit is told beside the candidates: verdicts and votes."""
+"""What a fit is told beside the candidates: verdicts, votes, texts and what the user knows."""
 
+import re
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -8,6 +10,18 @@ from scipy import sparse
 from tagsift._arrays import Array, Matrix, dense
 from tagsift._errors import InputError
 from tagsift._labels import in_order
+from tagsift.methods.checks import check_number
+from tagsift.solvers.judge.scored import lines_of
+
+_WORD = re.compile(r"[^\W_]+")
+_STEM = 5  # letters, so that "tutorials" names "tutorial"
+
+
+def check_knowledge(wrong_share: Any, max_true: Any) -> None:
+    if wrong_share is not None:
+        check_number(wrong_share, "wrong_share", low=0, high=1)
+    if max_true is not None:
+        check_number(max_true, "max_true", low=1, integer=True)
 
 
 def read_verified(verified: Any, shape: tuple[int, int], names: list[str]) -> Matrix | None:
@@ -20,14 +34,14 @@ def read_verified(verified: Any, shape: tuple[int, int], names: list[str]) -> Ma
 
 
 def read_votes(
-    votes: Any, voters: Any, shape: tuple[int, int], names: list[str]
+    votes: Any, voters: Any, candidates: Matrix, names: list[str]
 ) -> tuple[Matrix | None, Array | None]:
-    """Vote counts, and each row's number of labellers, which defaults to its highest count."""
+    """Counts of votes, and one column of labellers a row, by default its highest count."""
     if votes is None:
         if voters is not None:
             raise InputError("voters was given without votes. Give both, or neither.")
         return None, None
-    votes = _matrix(votes, "votes", shape, names)
+    votes = _matrix(votes, "votes", candidates.shape, names)
     _refuse(votes, "votes", _is_no_count, "a count")
     most = dense(votes.max(axis=1)).ravel()
     voters = most if voters is None else np.asarray(voters)
@@ -39,7 +53,41 @@ def read_votes(
         raise InputError("voters must hold one whole number a row: how many labellers saw it.")
     if not (voters >= most).all():
         raise InputError(f"Row {(voters >= most).argmin()} (from 0) has more votes than voters.")
-    return votes, voters
+    # Somebody gave each candidate, even where no vote for it is on record.
+    votes = sparse.csr_array(votes, dtype=float).maximum(sparse.csr_array(candidates))
+    return votes, np.maximum(voters, 1)[:, None]
+
+
+def find_names(texts: Any, candidates: Matrix, names: Sequence[str]) -> Matrix | None:
+    """For each candidate, the share of the words of its name that its row's text has."""
+    if texts is None:
+        return None
+    if isinstance(texts, str) or len(texts) != candidates.shape[0]:
+        raise InputError(f"texts must hold one string for each of the {candidates.shape[0]} rows.")
+    rows, tags = lines_of(candidates)
+    stems = {tag: _stems(names[tag]) for tag in np.unique(tags).tolist()}
+    spaced = [_spaced(text) if isinstance(text, str) else "" for text in texts]
+    found = [
+        sum(stem in spaced[row] for stem in stems[tag]) / max(len(stems[tag]), 1)
+        for row, tag in zip(rows.tolist(), tags.tolist(), strict=True)
+    ]
+    return sparse.csr_array((found, (rows, tags)), candidates.shape, dtype=np.float32)
+
+
+def _spaced(text: str) -> str:
+    return f" {' '.join(_WORD.findall(text.casefold()))} "
+
+
+def _stems(name: str) -> list[str]:
+    """What to look for in a spaced text. A tag that is only a number is a code, not a word."""
+    words = [] if name.isdigit() else _spaced(name).split()
+    return [_stem(word) for word in [word for word in words if len(word) > 3] or words]
+
+
+def _stem(word: str) -> str:
+    if word >= "\u0e00":  # from Thai on, most scripts put no space between words
+        return word
+    return f" {word[:_STEM]}" if len(word) > 3 else f" {word} "
 
 
 def _is_no_count(values: Array) -> Array:

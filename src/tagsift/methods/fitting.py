@@ -5,9 +5,10 @@ from typing import Any
 
 import numpy as np
 from scipy import sparse
+from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import has_fit_parameter
 
-from tagsift._arrays import Matrix
+from tagsift._arrays import Array, Matrix
 from tagsift._errors import InputError
 from tagsift._labels import are_named, read_labels
 from tagsift.data.dataset import Dataset
@@ -33,23 +34,56 @@ def in_standard_form(data: Dataset) -> Dataset:
     )
 
 
-def fit_dataset(model: Any, data: Dataset, verified: Matrix | None = None) -> Any:
+def texts_of(data: Dataset) -> Array | None:
+    """Each row's text columns as one string, or None if there are none."""
+    names = [name for name, kind in data.kinds.items() if kind == "text"]
+    if data.records is None or not names:
+        return None
+    first, *others = (data.records[name].fillna("") for name in names)
+    return (first.str.cat(others, " ") if others else first).to_numpy(object)
+
+
+def fit_dataset(model: Any, data: Dataset, verified: Matrix | None = None, **told: Any) -> Any:
     """Fit `model` on the candidates of `data`, never its truth, and name its tags and features.
 
     `verified` (+1, -1, 0) reaches the methods that learn from it. The others are given
-    candidates in which it is already obeyed.
+    candidates in which it is already obeyed. `told` goes to its `fit`, in place of what `data` has.
     """
     candidates, evidence = data.candidates, {}
     if verified is not None and has_fit_parameter(model, "verified"):
         evidence["verified"] = verified
     elif verified is not None:
         candidates = (candidates + verified > 0).astype(candidates.dtype)
-    if data.votes is not None and has_fit_parameter(model, "votes"):
+    if has_fit_parameter(model, "texts"):
+        evidence["texts"] = texts_of(data)
+    if data.annotations is not None and has_fit_parameter(model, "annotations"):
+        evidence["annotations"] = data.annotations
+    elif data.votes is not None and has_fit_parameter(model, "votes"):
         evidence |= {"votes": data.votes, "voters": data.voters}
     if has_fit_parameter(model, "label_names"):
         evidence["label_names"] = data.label_names
-    model.fit(data.X, candidates, **evidence)
+    model.fit(data.X, candidates, **evidence | told)
     model.label_names_ = list(data.label_names)
     model.featuriser_ = data.featuriser
     model.feature_layout_ = dict(data.feature_layout)
     return model
+
+
+def label_scores(model: Any, X: Matrix) -> Array:
+    """Scores of shape (n_rows, n_labels), from the best method that `model` has for them."""
+    if hasattr(model, "decision_function"):
+        return model.decision_function(X)
+    if not hasattr(model, "predict_proba"):
+        return model.predict(X)
+    chances = model.predict_proba(X)
+    if not isinstance(chances, list):
+        return chances
+    # Forests and their kin give an array a label, with a column for each class that they saw.
+    labels = zip(chances, model.classes_, strict=True)
+    return np.column_stack([chance @ (np.asarray(seen) == 1) for chance, seen in labels])
+
+
+def final_step(model: Any) -> Any:
+    """The estimator that judged the candidates, inside any pipeline or parameter search."""
+    model = getattr(model, "best_estimator_", model)
+    return final_step(model[-1]) if isinstance(model, Pipeline) else model

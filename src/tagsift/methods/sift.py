@@ -1,4 +1,4 @@
-"""Sift, the default method. Its mathematics is in `tagsift.solvers.sift`."""
+"""Sift, the default method. Its scorer is in `solvers.sift`, and its judge in `solvers.judge`."""
 
 import warnings
 from collections.abc import Callable, Sequence
@@ -15,8 +15,9 @@ from threadpoolctl import threadpool_limits
 from tagsift._arrays import Array, Matrix
 from tagsift._errors import InputError, TagsiftWarning
 from tagsift._labels import read_labels, to_tag_lists
+from tagsift._memory import machine_memory
 from tagsift.methods.base import Tagger, check_finite
-from tagsift.methods.checks import check_jobs, check_number, check_seed, machine_memory
+from tagsift.methods.checks import check_jobs, check_number, check_seed
 from tagsift.methods.dask_input import (
     aligned,
     blockwise_precision,
@@ -24,10 +25,13 @@ from tagsift.methods.dask_input import (
     is_dask,
     map_rows,
 )
-from tagsift.methods.evidence import read_verified, read_votes
+from tagsift.methods.evidence import check_knowledge, find_names, read_verified, read_votes
+from tagsift.methods.labellers import labeller_table, read_annotations
+from tagsift.solvers.judge import FEWEST_USES, fit_judge
+from tagsift.solvers.judge.judge import ENOUGH_CHECKS
 from tagsift.solvers.sift.regression import Predictor
-from tagsift.solvers.sift.rows import Chunk, Rows, RowsInMemory, in_threads, row_batches
-from tagsift.solvers.sift.training import FEWEST_USES, Fit, train
+from tagsift.solvers.sift.rows import Chunk, RowsInMemory, TrainingRows, in_threads, row_batches
+from tagsift.solvers.sift.training import train
 
 _BYTES_A_TAG_PAIR = 160
 # Below this, NumPy's and SciPy's pools of BLAS threads wait on each other more than they help.
@@ -37,15 +41,22 @@ _FEW_ROWS = 10_000
 class Sift(Tagger):
     """Find false tags from out-of-sample scores and a model of the noise. Needs no tuning.
 
-    Kernel ridge scores each row as if it had been left out. The rate at which tags are still
-    given at the lowest scores is the noise rate, and Bayes' rule then gives each candidate's
-    probability of being true. A second regression, on those probabilities, tags new rows.
+    Kernel ridge scores each row as if it had been left out. A judge turns the scores, and any
+    checks and votes, into each candidate's probability of being true. A second regression, on
+    those probabilities, tags new rows.
+
+    Unaided, it finds the wrong tags that do not fit their rows. Mistakes that are made
+    consistently need some 30 random checks, or `wrong_share`.
 
     Time and memory are linear in the rows. `fit` and the predictions also take Dask arrays, and
     then give Dask arrays.
 
     Parameters
     ----------
+    wrong_share : float, optional
+        About what share of the candidates is wrong, if that is known. Enough checks outweigh it.
+    max_true : int, optional
+        The most true tags that a row can have.
     n_centers : int, optional
         The centres of the kernel map. By default 500 to 1,000, growing with the rows.
     sample_size : int, default=50000
@@ -69,6 +80,9 @@ class Sift(Tagger):
         The probability of each tag that a row does not have but probably should.
     noise_rate_ : ndarray of shape (n_labels,)
         Each tag's estimated share of false uses.
+    labellers_ : DataFrame or None
+        With `annotations`, a line for each labeller: volume, estimated precision and recall with
+        90% intervals, a pattern such as ``over-tagger``, and the tags that they overuse.
     label_names_ : list of str
 
     Examples
@@ -89,11 +103,15 @@ class Sift(Tagger):
     def __init__(
         self,
         *,
+        wrong_share: float | None = None,
+        max_true: int | None = None,
         n_centers: int | None = None,
         sample_size: int = 50_000,
         random_state: int | np.random.RandomState | None = None,
         n_jobs: int | None = None,
     ) -> None:
+        self.wrong_share = wrong_share
+        self.max_true = max_true
         self.n_centers = n_centers
         self.sample_size = sample_size
         self.random_state = random_state
@@ -108,6 +126,8 @@ class Sift(Tagger):
         votes: Any = None,
         voters: Any = None,
         label_names: Sequence[str] | None = None,
+        annotations: Any = None,
+        texts: Any = None,
     ) -> Self:
         """Learn from rows and their candidate tags.
 
@@ -127,32 +147,60 @@ class Sift(Tagger):
             How many labellers saw each row. By default, the row's highest count of votes.
         label_names : sequence of str, optional
             Names for the columns of `y`, where it carries none.
+        annotations : DataFrame, optional
+            Who gave each tag, in place of `votes`: columns ``row`` (from 0), ``labeller`` and
+            ``tag``. An empty tag means that the labeller saw the row and gave none.
+        texts : sequence of str, optional
+            Each row's text. That it names a tag is evidence for the tag.
         """
         if self.n_centers is not None:
             check_number(self.n_centers, "n_centers", low=1, integer=True)
         check_number(self.sample_size, "sample_size", low=100, integer=True)
-        read = self._rows_on_dask if is_dask(X) and y is not None else self._rows_in_memory
-        rows = read(X, y, verified, votes, voters)
-        _check_tags_fit(rows.shape[2])
+        check_knowledge(self.wrong_share, self.max_true)
+        on_dask = is_dask(X) and y is not None
+        keep_sparse = sparse.issparse(y._meta if is_dask(y) else y)
+        X, y = (self._check_on_dask if on_dask else self._check_in_memory)(X, y)
+        _check_tags_fit(y.shape[1])
         if label_names is not None:
-            if len(label_names) != rows.shape[2]:
-                raise InputError(f"There are {len(label_names)} names for {rows.shape[2]} labels.")
+            if len(label_names) != y.shape[1]:
+                raise InputError(f"There are {len(label_names)} names for {y.shape[1]} labels.")
             self.label_names_ = [str(name) for name in label_names]
-        seed = check_random_state(self.random_state).randint(2**31 - 1)
-        with threadpool_limits(1 if rows.shape[0] < _FEW_ROWS else None):
-            fit = train(rows, self.n_centers, self.sample_size, seed, self.n_jobs)
+        self.labeller_names_: list[str] = []
+        if annotations is not None:
+            self.labeller_names_, votes, voters = read_annotations(
+                annotations, y, self.label_names_
+            )
+        rows = self._rows(X, y, verified, texts, votes, voters)
 
-        self.predictor_ = fit.predictor
+        seed = check_random_state(self.random_state).randint(2**31 - 1)
+        judging = partial(fit_judge, wrong_share=self.wrong_share, max_true=self.max_true)
+        with threadpool_limits(1 if rows.shape[0] < _FEW_ROWS else None):
+            fit = train(rows, judging, self.n_centers, self.sample_size, seed, self.n_jobs)
+
+        self.scorer_, self.judge_, self.predictor_ = fit.scorer, fit.judge, fit.predictor
         self.always_tagged_ = fit.always_tagged
         self.noise_rate_ = fit.noise_rate
-        keep_sparse = sparse.issparse(y._meta if is_dask(y) else y)
-        per_row = {name: rows.spread(matrix) for name, matrix in fit.per_row.items()}
+        self.labeller_counts_ = fit.labellers
+        self._scored = rows.spread(fit.per_row.pop("scored"))
+        per_row = {name: rows.as_array(rows.spread(part)) for name, part in fit.per_row.items()}
         self.confidence_ = _as_given(per_row["confidence"], np.float32, keep_sparse)
         self.credible_labels_ = _as_given(per_row["credible"], np.int32, keep_sparse)
         self.unsure_ = _as_given(per_row["unsure"], np.int32, keep_sparse)
         self.suggestions_ = per_row["suggestions"]
-        self._warn_of_thin_evidence(fit)
+        for message in [*self._thin_evidence(), *self.judge_.warnings]:
+            warnings.warn(message, TagsiftWarning, stacklevel=2)
         return self
+
+    @property
+    def scored_(self) -> Any:
+        """The training rows as the judge takes them; on Dask, a task for each block."""
+        return self._scored
+
+    @property
+    def labellers_(self) -> Any:
+        check_is_fitted(self)
+        counts = getattr(self, "labeller_counts_", None)
+        return counts and labeller_table(counts, self.labeller_names_, self.label_names_)
 
     def decision_function(self, X: Any) -> Array:
         """The log odds that each label is true, shape (n_rows, n_labels)."""
@@ -185,38 +233,42 @@ class Sift(Tagger):
             return work(self._check_features(X), self.n_jobs)
         return map_rows(work, X, self.n_features_in_, np.empty((0, len(self.label_names_)), dtype))
 
-    def _rows_in_memory(self, X: Any, y: Any, *evidence: Any) -> Rows:
-        y, evidence = brought_here(y), tuple(map(brought_here, evidence))
-        X, candidates = self._check_training_data(X, y)
-        return RowsInMemory(_chunk(self.label_names_, 0, X, candidates, *evidence), self.n_jobs)
+    def _check_in_memory(self, X: Any, y: Any) -> tuple[Matrix, Matrix]:
+        return self._check_training_data(X, brought_here(y))
 
-    def _rows_on_dask(self, X: Any, y: Any, *evidence: Any) -> Rows:
-        from tagsift.solvers.sift.dask_rows import RowsOnDask
-
+    def _check_on_dask(self, X: Any, y: Any) -> tuple[Any, Any]:
         check_jobs(self.n_jobs)
         check_seed(self.random_state)
-        names, X, y, *others = aligned(X, y, *evidence)
+        names, X, y = aligned(X, y)
         self.__dict__.pop("feature_names_in_", None)
         self.n_features_in_ = X.shape[1]
         self._name_labels(y.shape[1], names)
-        return RowsOnDask.of(partial(_checked_chunk, self.label_names_), X, y, *others)
+        return X, y
 
-    def _warn_of_thin_evidence(self, fit: Fit) -> None:
-        rare = np.flatnonzero((fit.uses > 0) & (fit.uses < FEWEST_USES))
-        if not fit.informed:
-            message = (
+    def _rows(self, X: Any, y: Any, *evidence: Any) -> TrainingRows:
+        names = self.label_names_, self.labeller_names_
+        if not is_dask(X):
+            return RowsInMemory(_chunk(*names, 0, X, y, *map(brought_here, evidence)), self.n_jobs)
+        from tagsift.solvers.sift.dask_rows import RowsOnDask
+
+        return RowsOnDask.of(partial(_checked_chunk, *names), *aligned(X, y, *evidence)[1:])
+
+    def _thin_evidence(self) -> list[str]:
+        uses = self.scorer_.noise.uses
+        rare = np.flatnonzero((uses > 0) & (uses < FEWEST_USES))
+        if not self.scorer_.noise.informed and self.judge_.n_checks < ENOUGH_CHECKS:
+            return [
                 "The features say too little about the tags to tell false ones from true ones, "
-                "so every unchecked tag is left as unsure. Add features, or check some tags."
-            )
-        elif rare.size:
-            names = ", ".join(repr(self.label_names_[label]) for label in rare[:5])
-            message = (
-                f"Tags with under {FEWEST_USES} uses are too rare to judge, and are left as "
-                f"unsure: {names}" + (f" and {rare.size - 5} more." if rare.size > 5 else ".")
-            )
-        else:
-            return
-        warnings.warn(message, TagsiftWarning, stacklevel=3)
+                "so a tag with no other evidence is left as unsure. Add features, or check some "
+                "tags."
+            ]
+        if not rare.size:
+            return []
+        names = ", ".join(repr(self.label_names_[label]) for label in rare[:5])
+        return [
+            f"Tags with under {FEWEST_USES} uses are too rare to judge by the features, and are "
+            f"left as unsure: {names}" + (f" and {rare.size - 5:,} more." if rare.size > 5 else ".")
+        ]
 
 
 def _check_tags_fit(n_labels: int) -> None:
@@ -229,22 +281,25 @@ def _check_tags_fit(n_labels: int) -> None:
 
 
 def _chunk(
-    names: list[str], start: int, X: Matrix, candidates: Matrix, verified: Any, *ballots: Any
+    names: list[str], labellers: list[str], start: int, X: Matrix, candidates: Matrix, *told: Any
 ) -> Chunk:
-    votes, voters = ballots
+    verified, texts, votes, voters = told
+    if not labellers:
+        votes, voters = read_votes(votes, voters, candidates, names)
+    verified = read_verified(verified, candidates.shape, names)
+    index = np.arange(start, start + X.shape[0])
     return Chunk(
-        np.arange(start, start + X.shape[0]),
-        X,
-        candidates,
-        read_verified(verified, candidates.shape, names),
-        *read_votes(votes, voters, candidates.shape, names),
+        index, X, candidates, verified, find_names(texts, candidates, names), votes, voters
     )
 
 
-def _checked_chunk(names: list[str], start: int, X: Any, y: Any, *evidence: Any) -> Chunk:
+def _checked_chunk(
+    names: list[str], labellers: list[str], start: int, X: Any, y: Any, *told: Any
+) -> Chunk:
     """A block of Dask arrays, whose values could not be checked before."""
     try:
-        return _chunk(names, start, _checked(X), read_labels(y, "The candidates")[0], *evidence)
+        candidates = read_labels(y, "The candidates")[0]
+        return _chunk(names, labellers, start, _checked(X), candidates, *told)
     except InputError as error:
         raise InputError(f"In the block that starts at row {start}: {error}") from None
 

@@ -7,13 +7,12 @@ from math import ceil
 import numpy as np
 import pandas as pd
 
-from tagsift._arrays import Array, Matrix
+from tagsift._arrays import Array, Matrix, stack
 from tagsift.auditing.judging.verdicts import Judgement, decide
 from tagsift.data.dataset import Dataset
 from tagsift.data.folders.layout import draw_rows
 from tagsift.data.folders.listing import Folder
 from tagsift.data.tables.feature_columns import Features
-from tagsift.solvers.sift.rows import stack
 
 _RANDOM_ROWS, _RANDOM_BYTES = 10_000, 16 * 2**20
 _SUSPECTS, _SUGGESTIONS = 3000, 500

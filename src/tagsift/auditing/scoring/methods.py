@@ -14,9 +14,8 @@ from tagsift._errors import InputError
 from tagsift._progress import track
 from tagsift.auditing.judging.verdicts import Judgement, decide
 from tagsift.data.dataset import Dataset
-from tagsift.experiments.estimators import final_step, label_scores
 from tagsift.methods.base import Tagger
-from tagsift.methods.fitting import fit_dataset
+from tagsift.methods.fitting import final_step, fit_dataset, label_scores
 
 _FOLDS = 5
 # Fewer rows with a tag, or without it, are no yardstick for its scores.

@@ -1,7 +1,6 @@
 """Rows that were pasted twice. A copy is no second opinion, but would vouch for its original."""
 
 from collections.abc import Iterable
-from dataclasses import replace
 
 import numpy as np
 from scipy import sparse
@@ -11,33 +10,33 @@ from tagsift.solvers.sift.rows import Chunk
 
 # Features with fewer distinct rows are categories, whose repeats are independent cases.
 _FEWEST_DISTINCT_SHARE = 0.15
+_NEAR = 1.3  # a kernel value: 4% of the mean squared distance
+_LARGEST_CROWD = 0.005  # of the rows
 
 
-def without_copies(chunk: Chunk) -> tuple[Chunk, Array] | None:
-    """One of each set of equal rows, and each row's place among those. None if there are none."""
+def find_copies(chunk: Chunk) -> tuple[Array, Array] | None:
+    """The first of each set of equal rows, and each row's number among those, if any repeat."""
     features = _first_equal(chunk.X)
     n_rows, n_distinct = len(chunk), len(np.unique(features))
     if not _FEWEST_DISTINCT_SHARE * n_rows < n_distinct < n_rows:
         return None
-    told = (chunk.candidates, chunk.votes, chunk.voters)
-    keys = [features, *(_first_equal(part) for part in told if part is not None)]
-    distinct, places = _merge(chunk, keys)
-    if chunk.verified is not None:
-        # A check of one copy holds for all, unless the checks disagree.
-        members = sparse.csr_array((np.ones(n_rows), (places, np.arange(n_rows))))
-        checks = sparse.csr_array(chunk.verified)
-        total = members @ checks
-        if abs(total).sum() == abs(checks).sum():
-            distinct = replace(distinct, verified=total.sign().astype(np.int8))
-        else:
-            distinct, places = _merge(chunk, [*keys, _first_equal(chunk.verified)])
+    keys = np.column_stack([features, _first_equal(chunk.candidates)])
+    firsts, originals = np.unique(_first_equal(keys), return_inverse=True)
     # Where rows with equal features mostly differ in their tags, those that agree do so by chance.
-    return (distinct, places) if 2 * (n_rows - len(distinct)) > n_rows - n_distinct else None
+    return (firsts, originals) if 2 * (n_rows - len(firsts)) > n_rows - n_distinct else None
 
 
-def _merge(chunk: Chunk, keys: list[Array]) -> tuple[Chunk, Array]:
-    originals, places = np.unique(_first_equal(np.column_stack(keys)), return_inverse=True)
-    return replace(chunk[originals], index=np.arange(len(originals))), places
+def uncrowded(kernel_values: Array, rng: np.random.Generator) -> Array:
+    """A mask that thins out near-copies, whose missing tags would pass for a lack of noise.
+
+    It looks at the features alone, so the rows that stay are a fair sample of their kind.
+    """
+    is_near = kernel_values > _NEAR
+    centres = is_near.argmax(axis=1)
+    has_centre = is_near[np.arange(len(centres)), centres]
+    crowd = np.where(has_centre, np.bincount(centres, has_centre)[centres], 1)
+    allowed = max(_LARGEST_CROWD * len(crowd), 4 * np.median(crowd))
+    return rng.random(len(crowd)) * crowd < allowed
 
 
 def _first_equal(matrix: Matrix) -> Array:

@@ -13,7 +13,8 @@ import numpy as np
 from scipy import sparse
 
 from tagsift._arrays import Array, Matrix
-from tagsift._blocks import from_row_blocks, keep_on_workers, results, row_blocks, tasks
+from tagsift._blocks import from_row_blocks, keep_on_workers, results, row_blocks, shared, tasks
+from tagsift.solvers.judge import Scored
 from tagsift.solvers.sift.rows import Chunk, RowsInMemory, Step
 
 _SUMMED_AT_ONCE = 4
@@ -51,18 +52,21 @@ class RowsOnDask:
         # The results for each row stay on the workers, so using them costs no further pass.
         total, *parts = keep_on_workers([*sums, *(outcome[1] for outcome in outcomes)])
         *_, names = results(tasks(list, parts), description)
-        return total.compute(), {name: self._stack([p[name] for p in parts]) for name in names}
+        return total.compute(), {name: [part[name] for part in parts] for name in names}
 
-    def spread(self, matrix: Matrix) -> Any:
-        """A result for each row as a Dask array, even if the rows were few enough to come here."""
-        return self._stack(row_blocks(matrix, self.lengths)) if sparse.issparse(matrix) else matrix
+    def spread(self, result: Any) -> Any:
+        """A task for each block, even if the rows were few enough to come here."""
+        if isinstance(result, Scored):
+            blocks = np.split(np.arange(self.shape[0]), np.cumsum(self.lengths[:-1]))
+            return [shared(result.take(rows)) for rows in blocks]
+        return row_blocks(result, self.lengths) if sparse.issparse(result) else result
+
+    def as_array(self, blocks: list[Any]) -> Any:
+        like = sparse.csr_array((0, self.shape[2]), dtype=np.float32)
+        return from_row_blocks(blocks, self.lengths, like)
 
     def _each(self, action: Callable[..., Any], argument: Any) -> list[Any]:
         return tasks(partial(action, argument, self.make_chunk), *self.columns)
-
-    def _stack(self, blocks: list[Any]) -> Any:
-        like = sparse.csr_array((0, self.shape[2]), dtype=np.float32)
-        return from_row_blocks(blocks, self.lengths, like)
 
 
 def _gather(choose: Callable[[Chunk], Array], make: Callable[..., Chunk], *block: Any) -> Chunk:

@@ -1,79 +1,163 @@
-"""How often a tag is given where it does not apply.
+"""From out-of-sample scores to each candidate's log odds, if noise falls at random."""
 
-Rows where a tag is surely absent still carry it at the noise rate, so the candidates' rate
-flattens out at the lowest scores. That floor is all that tells noise from rarity.
-"""
+from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy import sparse
+from scipy.optimize import brentq
 
-from tagsift._arrays import Array
+from tagsift._arrays import Array, Matrix
+from tagsift._state import storable
+from tagsift.solvers.judge import FEWEST_USES, Scored
+from tagsift.solvers.judge.scored import lines_of
+from tagsift.solvers.sift import floor
+from tagsift.solvers.sift.context import fit_context
+from tagsift.solvers.sift.folds import out_of_fold
+from tagsift.solvers.sift.link import Link, fit_link, sigmoid
+from tagsift.solvers.sift.tag_rates import tag_rates
 
-_LOWEST_SHARES = (0.2, 0.3)
-HIGHEST_RATE = 0.97
-_FEWEST_TOP_CELLS = 100
-# From no trust in the floor to full trust.
-_TRUE_AT_THE_TOP = (0.5, 0.8)
-_TIMES_THE_FLOOR = (5, 10)
-
-
-def pooled_rate(expected: Array, tags: Array) -> tuple[float, float]:
-    """The candidates' rate in the lowest-scored cells, and how far, 0 to 1, it is sure to be noise.
-
-    With weak features the floor may as well be true tags that they cannot see. It is believed
-    where the highest-scored cells are nearly all true, or tower over it.
-    """
-    ranked = tags.ravel()[np.argsort(expected, axis=None)]
-    first, second = (int(share * ranked.size) + 1 for share in _LOWEST_SHARES)
-    lowest, wider = (float(ranked[:end].mean(dtype=float)) for end in (first, second))
-    # More cells give a steadier floor, unless the rate has plainly begun to climb in them.
-    error = np.sqrt(wider * (1 - wider) * (1 / first - 1 / second))
-    rate = min(wider if wider - lowest < 2 * error else lowest, HIGHEST_RATE)
-
-    n_true = ranked.size * (float(ranked.mean(dtype=float)) - rate) / (1 - rate)
-    top = float(ranked[-max(int(n_true / 10), _FEWEST_TOP_CELLS) :].mean(dtype=float))
-    nearly_all_true = np.interp((top - rate) / (1 - rate), _TRUE_AT_THE_TOP, [0, 1])
-    towers = np.interp(top / (rate + 1e-9), _TIMES_THE_FLOOR, [0, 1])
-    return rate, float(max(nearly_all_true, towers))
+# False tags often come in groups that vouch for each other, so the context is not fully believed.
+_TRUST_IN_CONTEXT = 0.6
+# Where nearly every row has a candidate, a row with no true tag is this much less likely.
+_EMPTY_ROW_ODDS = 0.02
+_LEAST_SIGNAL = 3.0  # in standard errors
+_LEAST_RATE = 1e-5
+_SUGGEST_FROM = (0.7, 0.25)  # before and after allowing for how rare omissions are
 
 
-def true_shares(mean: Array, rate: Array, n_rows: int) -> Array:
-    """The share of rows where each tag is true, kept above 0 by its sampling error."""
-    share = (mean - rate) / (1 - rate)
-    variance = rate / (1 - rate) / n_rows
-    edge = 1 / (n_rows + 2)
-    return ((share + np.sqrt(share**2 + 4 * variance)) / 2).clip(edge, 1 - edge)
+@storable("sift_noise")
+@dataclass(frozen=True)
+class Noise:
+    """All that was learnt about the noise of the common tags. It serves any rows."""
+
+    uses: Array  # of every tag
+    n_rows: int
+    common: Array
+    rate: Array
+    informed: bool  # whether the features say enough to tell noise from truth
+    plain: Link
+    context: Array
+    with_context: Link
+    omission_odds: float = 0.0
+    shift: float | None = None  # of the log odds, where rows are taken to have a true tag
+
+    @property
+    def mean(self) -> Array:
+        return (self.uses[self.common] / self.n_rows).astype(np.float32)
+
+    def scored(
+        self,
+        candidates: Matrix,
+        index: Array,
+        scores: Array,
+        shares: Array,
+        positions: Array | None = None,
+    ) -> tuple[Scored, Matrix]:
+        """The table for the judge, and the probabilities of the tags that rows seem to lack.
+
+        `scores`, as departures from the mean, and `shares` have a column for each common tag.
+        """
+        tags = columns(candidates, self.common)
+        prior = self._prior(tags, index, scores)
+        # P(true | candidate) = p / (p + (1 - p) rate), so the odds are those of p over the rate.
+        log_odds = prior - np.log(self.rate)
+        if self.shift is not None:
+            log_odds = _given_a_true_tag(log_odds + self.shift, tags)
+        is_common = np.isin(lines_of(candidates)[1], self.common)
+        values = np.zeros((3, len(is_common)), np.float32)
+        values[:, is_common] = [each[tags > 0] for each in (log_odds, scores + self.mean, shares)]
+        scored = Scored.of(
+            candidates,
+            log_odds=values[0],
+            scores=values[1],
+            shares=values[2],
+            uses=self.uses,
+            n_rows=self.n_rows,
+            judgeable=is_common & (self.uses[lines_of(candidates)[1]] >= FEWEST_USES),
+            positions=positions,
+            informed=self.informed,
+        )
+        omitted = sparse.csr_array(self._omitted(prior) * (1 - tags) * self.informed)
+        cells = omitted.data, self.common[omitted.indices], omitted.indptr
+        return scored, sparse.csr_array(cells, candidates.shape, dtype=np.float32)
+
+    def _prior(self, tags: Array, index: Array, scores: Array) -> Array:
+        """The log odds that each tag is true, before seeing whether it is a candidate."""
+        context = out_of_fold(tags - self.mean - scores, index, self.context)
+        plain = self.plain(scores)
+        return plain + _TRUST_IN_CONTEXT * (self.with_context(scores, context) - plain)
+
+    def _omitted(self, prior: Array) -> Array:
+        """The probability that a tag is true although it was not given, where it is worth a look.
+
+        Where tags are seldom left out, a high score without its tag is likelier a slip.
+        """
+        true = sigmoid(prior)
+        omitted = np.minimum(true, self.omission_odds * true / sigmoid(-prior))
+        return omitted * ((true >= _SUGGEST_FROM[0]) & (omitted >= _SUGGEST_FROM[1]))
 
 
-def omission_odds(true: Array, tags: Array) -> float:
-    """The odds that a true tag was left out, from the cells that are most surely true."""
-    n_surest = int(true.sum() / 2) + 1
-    given = float(tags.ravel()[np.argpartition(-true, n_surest - 1, axis=None)[:n_surest]].sum())
-    return (n_surest - given + 1) / (given + 1)
+def common_tags(uses: Array) -> Array:
+    """The tags from which the noise is read. Rare ones would fill the lowest scores with zeros."""
+    common = np.flatnonzero(uses >= FEWEST_USES)
+    return common if common.size else uses.argmax(keepdims=True)
 
 
-def row_variance(true: Array, tags: Array, rate: Array) -> float:
-    """The variance of a factor by which some rows draw more false tags, less two errors."""
-    gradient, information = _row_evidence(true, tags, rate)
-    pairs = float((information.sum(axis=1) ** 2).sum() - (information**2).sum())
-    if pairs <= 0:
-        return 0.0
-    agreement = float((gradient.sum(axis=1) ** 2).sum() - (gradient**2).sum())
-    return float(np.clip(agreement / pairs - 2 * np.sqrt(2 / pairs), 0, 1))
+def columns(candidates: Matrix, chosen: Array) -> Array:
+    """Some of the tags, as dense numbers."""
+    tags = candidates[:, chosen].astype(np.float32)
+    return tags.toarray() if sparse.issparse(tags) else np.ascontiguousarray(tags)
 
 
-def row_rates(true: Array, tags: Array, rate: Array, variance: float) -> Array:
-    """Each cell's noise rate, given how unlikely the row's other candidates are."""
-    if variance == 0:
-        return rate
-    gradient, information = (
-        part.sum(axis=1, keepdims=True) - part for part in _row_evidence(true, tags, rate)
+def fit_noise(
+    tags: Array, index: Array, scores: Array, uses: Array, n_rows: int, common: Array
+) -> Noise:
+    """Learn from a sample's `common` tags and scores. `uses` counts every tag in all `n_rows`."""
+    mean = (uses[common] / n_rows).astype(np.float32)
+    centred = tags - mean
+    # A tag's mean must leave the row out too, or tags that are rare by luck would set the floor.
+    pooled, trust = floor.pooled_rate(mean + scores - centred / max(n_rows - 1, 1), tags)
+    agreement = (scores * centred).sum(axis=1, dtype=float)
+    signal = agreement.sum() / (np.linalg.norm(agreement) + 1e-12)
+    informed = bool(signal > _LEAST_SIGNAL and trust > 0)
+    weights = fit_context(centred - scores, index)
+    context = out_of_fold(centred - scores, index, weights)
+    if informed:
+        # Weak features leave true tags in the floor too, so its odds are discounted.
+        floors = tag_rates(scores + context, tags, pooled)
+        discounted = floors * (0.3 + 0.7 * trust)
+        rate = discounted / (discounted + 1 - floors)
+    else:
+        # Any rate from nothing up to the floor is as likely as another.
+        rate = np.minimum(pooled, mean) / 2
+    rate = np.maximum(rate, _LEAST_RATE).astype(np.float32)
+
+    share = floor.true_shares(mean, rate, n_rows)
+    plain, with_context = (fit_link(scores, tags, share, rate, given) for given in (None, context))
+    noise = Noise(uses, n_rows, common, rate, informed, plain, weights, with_context)
+    prior = noise._prior(tags, index, scores)
+    return replace(
+        noise,
+        omission_odds=floor.omission_odds(sigmoid(prior), tags),
+        shift=_fit_shift(prior) if tags.any(axis=1).mean() > 0.99 else None,
     )
-    factor = 1 + variance * gradient / (1 + variance * information)
-    return np.minimum(rate * np.maximum(factor, 0.1), HIGHEST_RATE)
 
 
-def _row_evidence(true: Array, tags: Array, rate: Array) -> tuple[Array, Array]:
-    false = (1 - true) * rate
-    candidate = true + false
-    weight = false / (candidate * (1 - candidate) + 1e-9)
-    return weight * (tags - candidate), weight * false
+def _fit_shift(prior: Array) -> float:
+    """Ruling out empty rows adds true tags; this shift takes their expected number back."""
+    prior = prior[:: len(prior) // 500 + 1].astype(float)
+    wanted = sigmoid(prior).sum()
+
+    def excess(shift: float) -> float:
+        true = sigmoid(prior + shift)
+        allowed = 1 - (1 - _EMPTY_ROW_ODDS) * np.prod(1 - true, axis=1)
+        return float((true.sum(axis=1) / allowed).sum() - wanted)
+
+    return brentq(excess, -5, 0, xtol=1e-4) if excess(-5) < 0 < excess(0) else 0.0
+
+
+def _given_a_true_tag(log_odds: Array, tags: Array) -> Array:
+    """A candidate gains as far as all the row's others are likely to be false."""
+    log_false = np.log(sigmoid(-log_odds)) * tags
+    others_false = np.exp(log_false.sum(axis=1, keepdims=True) - log_false)
+    return log_odds - np.log1p(-(1 - _EMPTY_ROW_ODDS) * others_false)

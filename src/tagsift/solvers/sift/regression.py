@@ -14,13 +14,29 @@ from tagsift.solvers.sift.ridge import Ridge
 
 
 @dataclass(frozen=True)
-class Seen:
+class Mapped:
     """Training rows as the regression sees them."""
 
     points: Matrix | None  # None where the linear model is not needed
     features: Array
     leverage: Array
-    place: Array
+
+
+@storable("sift_weights")
+@dataclass(frozen=True)
+class Weights:
+    """A regression as new rows need it. Its scores are departures from the tags' means."""
+
+    weights: Array
+    intercept: Array
+    linear_columns: Array | None = None
+    linear_weights: Array | None = None
+
+    def __call__(self, points: Matrix, features: Array) -> Array:
+        scores = features @ self.weights.astype(float) + self.intercept
+        if self.linear_weights is not None:
+            scores += points[:, self.linear_columns] @ self.linear_weights
+        return scores
 
 
 @storable("sift_predictor")
@@ -38,13 +54,15 @@ class Predictor:
 
     def __call__(self, X: Matrix) -> Array:
         """The log odds of each tag."""
+        scores = Weights(self.weights, self.intercept, self.linear_columns, self.linear_weights)
+        return self.link(scores(*self.map(X)))
+
+    def map(self, X: Matrix) -> tuple[Matrix, Array]:
+        """The rows' points and their kernel features."""
         points = self.sphere(X)
         # BLAS rounds float32 by the size of the batch, and a row's scores must not depend on that.
         points = points if sparse.issparse(points) else points.astype(float)
-        scores = self.kernel(points) @ self.weights.astype(float) + self.intercept
-        if self.linear_weights is not None:
-            scores += points[:, self.linear_columns] @ self.linear_weights
-        return self.link(scores)
+        return points, self.kernel(points)
 
 
 @dataclass(frozen=True)
@@ -55,26 +73,24 @@ class Regression:
     linear: Linear | None
     mix: Array
 
-    def left_out(self, rows: Seen, targets: Array) -> Array:
+    def left_out(self, rows: Mapped, targets: Array) -> Array:
         """Scores, as departures from the tags' means, that owe nothing to the rows' own targets."""
         scores = self.ridge.left_out(rows.features, rows.leverage, targets)
         if self.linear is None:
             return scores
         return self.mix[0] * scores + self.mix[1] * self.linear.left_out(rows.points)
 
-    def predictor(self, sphere: Sphere, kernel: KernelMap, link: Link) -> Predictor:
+    def for_new_rows(self) -> Weights:
         weights = self.ridge.weights * self.mix[0]
         intercept = -self.ridge.feature_mean @ weights
         if self.linear is None:
-            return Predictor(sphere, kernel, weights, intercept, None, None, link)
+            return Weights(weights, intercept)
         intercept += self.mix[1] * self.linear.intercepts.mean(axis=0)
         linear_weights = self.mix[1] * self.linear.weights.mean(axis=0)
-        return Predictor(
-            sphere, kernel, weights, intercept, self.linear.columns, linear_weights, link
-        )
+        return Weights(weights, intercept, self.linear.columns, linear_weights)
 
 
-def fit_regression(ridge: Ridge, sample: Seen, targets: Array, n_jobs: int | None) -> Regression:
+def fit_regression(ridge: Ridge, sample: Mapped, targets: Array, n_jobs: int | None) -> Regression:
     if sample.points is None:
         return Regression(ridge, None, np.ones((1, 1), np.float32))
     linear = fit_linear(sample.points, targets, n_jobs)

@@ -1,21 +1,17 @@
-"""Ridge regression from sums over rows, with a penalty for each direction of label space.
+"""Ridge regression from sums over rows, with the penalty chosen by marginal likelihood.
 
-Tags rise and fall together. Along the principal directions of the labels, a few carry most of
-what the features can predict and the rest is mostly noise, so each gets its own penalty, by
-marginal likelihood. One eigendecomposition serves them all, and gives leave-one-out scores.
+One eigendecomposition serves every penalty and every target, and gives leave-one-out scores.
 """
 
 from dataclasses import dataclass
 
 import numpy as np
 from scipy import linalg
-from scipy.special import softmax
 
 from tagsift._arrays import Array
+from tagsift.solvers.judge.scored import POSITIONS
 
-_LOG_PENALTIES = np.arange(-5.0, 14.0)
-_PENALTIES = 2**_LOG_PENALTIES
-_LEADING = 20
+_PENALTIES = 2 ** np.arange(-5.0, 14.0)
 
 
 @dataclass(frozen=True)
@@ -25,8 +21,8 @@ class Sums:
     n_rows: int
     features: Array
     targets: Array
+    squares: Array  # of the targets
     cross: Array  # F'T
-    target_gram: Array  # T'T
     feature_gram: Array | float  # F'F, or 0 where it is known already
 
     @classmethod
@@ -41,8 +37,8 @@ class Sums:
             len(features),
             features.sum(axis=0, dtype=float),
             targets.sum(axis=0, dtype=float),
+            (targets * targets).sum(axis=0, dtype=float),
             (features.T @ targets).astype(float),
-            (targets.T @ targets).astype(float),
             gram,
         )
 
@@ -69,13 +65,17 @@ class Spectrum:
         values = values.clip(0).astype(float)
         return cls(mean.astype(np.float32), whitening @ vectors, values, sums.n_rows)
 
-    def locate(self, features: Array) -> tuple[Array, Array]:
-        """Each row's weight in its own fit under each penalty, and its leading components."""
+    def leverage(self, features: Array) -> Array:
+        """Each row's weight in its own fit, under each penalty."""
         rotated = (features - self.mean) @ self.basis
-        leading = slice(-_LEADING, None)
-        place = rotated[:, leading] * np.sqrt(self.n_rows / (self.values[leading].mean() + 1e-9))
         rotated *= rotated
-        return rotated @ (1 / (self.values[:, None] + _PENALTIES)).astype(np.float32), place
+        return rotated @ (1 / (self.values[:, None] + _PENALTIES)).astype(np.float32)
+
+    def axes(self) -> Array:
+        """The leading components, scaled so that a typical row lies at a distance of 1."""
+        axes = self.basis[:, ::-1][:, :POSITIONS]
+        scale = np.sqrt(self.n_rows / (self.values[-POSITIONS:].sum() + 1e-9))
+        return np.pad(axes * scale, [(0, 0), (0, POSITIONS - axes.shape[1])]).astype(np.float32)
 
 
 @dataclass(frozen=True)
@@ -86,49 +86,29 @@ class Ridge:
     feature_mean: Array
     mean: Array  # (n_labels,)
     weights: Array  # (n_features, n_labels)
-    directions: Array  # (n_labels, n_labels)
-    belief: Array  # (n_penalties, n_labels): how likely each penalty is, for each direction
+    penalty: int  # an index into _PENALTIES
 
     def scores(self, features: Array) -> Array:
         return features @ self.weights - self.feature_mean @ self.weights
 
     def left_out(self, features: Array, leverage: Array, targets: Array) -> Array:
         """The scores that training rows would get from a fit without them, its mean included."""
-        own_share = np.minimum(leverage @ self.belief + 1 / self.n_rows, 0.999)
+        own_share = np.minimum(leverage[:, [self.penalty]] + 1 / self.n_rows, 0.999)
         centred = targets - self.mean
-        residual = (centred - self.scores(features)) @ self.directions / (1 - own_share)
-        return centred * (self.n_rows / max(self.n_rows - 1, 1)) - residual @ self.directions.T
+        residual = (centred - self.scores(features)) / (1 - own_share)
+        return centred * (self.n_rows / max(self.n_rows - 1, 1)) - residual
 
 
-def fit_ridge(sums: Sums, spectrum: Spectrum) -> Ridge:
+def fit_ridge(sums: Sums, spectrum: Spectrum, penalty: int | None = None) -> Ridge:
     mean = sums.targets / sums.n_rows
-    scatter, directions = np.linalg.eigh(sums.target_gram - np.outer(sums.targets, mean))
-    cross = spectrum.basis.T @ (sums.cross - np.outer(sums.features, mean)) @ directions
-    shrunk = 1 / (spectrum.values[:, None] + _PENALTIES)
-
-    unexplained = np.maximum(scatter - shrunk.T @ cross**2, 1e-6)
-    complexity = np.log1p(spectrum.values[:, None] / _PENALTIES).sum(axis=0)
-    log_evidence = -((sums.n_rows - 1) * np.log(unexplained) + complexity[:, None]) / 2
-    belief = _pool_penalties(log_evidence, scatter)
-
-    weights = spectrum.basis @ (shrunk @ belief * cross) @ directions.T
-    arrays = (array.astype(np.float32) for array in (mean, weights, directions, belief))
-    return Ridge(sums.n_rows, spectrum.mean, *arrays)
-
-
-def _pool_penalties(log_evidence: Array, scatter: Array) -> Array:
-    """Empirical Bayes: log penalties scatter about a line in their directions' log variance."""
-    belief = softmax(log_evidence, axis=0)
-    floor = 1e-3 * max(scatter.mean(), 1e-9)
-    varies = scatter > floor
-    if not varies.any():
-        return belief
-    size = np.log(scatter.clip(0) + floor)
-    line = np.column_stack([np.ones_like(size), size - size[varies].mean()])
-    for _ in range(10):
-        typical = _LOG_PENALTIES @ belief
-        trend = line @ np.linalg.lstsq(line[varies], typical[varies], rcond=1e-3)[0]
-        departure = (_LOG_PENALTIES[:, None] - trend) ** 2
-        variance = ((belief * departure)[:, varies].sum() + 2) / (varies.sum() + 2)
-        belief = softmax(log_evidence - departure / (2 * variance), axis=0)
-    return belief
+    cross = spectrum.basis.T @ (sums.cross - np.outer(sums.features, mean)).astype(np.float32)
+    shrunk = (1 / (spectrum.values[:, None] + _PENALTIES)).astype(np.float32)
+    if penalty is None:
+        scatter = sums.squares - sums.targets * mean
+        unexplained = np.maximum(scatter - shrunk.T @ cross**2, 1e-6)
+        complexity = np.log1p(spectrum.values[:, None] / _PENALTIES).sum(axis=0)
+        cost = (sums.n_rows - 1) * np.log(unexplained) + complexity[:, None]
+        # A tag has a say by its variance, or a crowd of rare ones would silence the rest.
+        penalty = int((cost @ scatter).argmin())
+    weights = spectrum.basis @ (shrunk[:, [penalty]] * cross)
+    return Ridge(sums.n_rows, spectrum.mean, mean.astype(np.float32), weights, penalty)

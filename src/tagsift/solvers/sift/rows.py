@@ -10,8 +10,9 @@ from scipy import sparse
 from sklearn.utils import gen_batches
 from threadpoolctl import threadpool_limits
 
-from tagsift._arrays import Array, Matrix, dense
+from tagsift._arrays import Array, Matrix, stack
 from tagsift._progress import track
+from tagsift.solvers.judge import Scored
 
 _CELLS_A_CHUNK = 4_000_000
 _WIDEST_FEATURE_MAP = 1000
@@ -21,13 +22,14 @@ _WIDEST_FEATURE_MAP = 1000
 class Chunk:
     """Some rows, with all that is known of them. Each matrix is dense or CSR."""
 
-    index: Array  # each row's place among all the rows
+    index: Array  # each row's number among all the rows
     X: Matrix
     candidates: Matrix
     verified: Matrix | None = None
+    # As `Scored.told` takes them.
+    named: Matrix | None = None
     votes: Matrix | None = None
-    voters: Array | None = None
-    mapped: Array | None = None  # the kernel features, where they are worth keeping
+    panels: Matrix | None = None
 
     def __len__(self) -> int:
         return len(self.index)
@@ -35,11 +37,6 @@ class Chunk:
     def __getitem__(self, rows: slice | Array) -> "Chunk":
         parts: list[Any] = [None if part is None else part[rows] for part in self._parts()]
         return Chunk(*parts)
-
-    @property
-    def tags(self) -> Array:
-        """The candidates, as dense numbers."""
-        return dense(self.candidates).astype(np.float32)
 
     @staticmethod
     def join(chunks: Sequence["Chunk"]) -> "Chunk":
@@ -51,11 +48,11 @@ class Chunk:
         return [getattr(self, field.name) for field in fields(self)]
 
 
-# Gives something to add up over the chunks, and named matrices with one row for each row.
+# Gives something to add up over the chunks, and named results for each row: matrices, or `Scored`.
 Step = Callable[[Chunk], tuple[Any, dict[str, Matrix]]]
 
 
-class Rows(Protocol):
+class TrainingRows(Protocol):
     """All the training rows, wherever they are."""
 
     @property
@@ -68,8 +65,11 @@ class Rows(Protocol):
     def scan(self, step: Step, description: str) -> tuple[Any, dict[str, Matrix]]:
         """Run `step` on every chunk. Add up its first results, and stack its second."""
 
-    def spread(self, matrix: Matrix) -> Matrix:
+    def spread(self, result: Any) -> Any:
         """Put a result for each row where the rows are."""
+
+    def as_array(self, spread: Any) -> Matrix:
+        """A matrix that was spread, as one array."""
 
 
 @dataclass(frozen=True)
@@ -94,10 +94,13 @@ class RowsInMemory:
         for summand, part in track(results, description, len(batches)):
             total = summand if total is None else total + summand
             parts.append(part)
-        return total, {name: stack([part.pop(name) for part in parts]) for name in list(parts[0])}
+        return total, {name: join([part.pop(name) for part in parts]) for name in list(parts[0])}
 
-    def spread(self, matrix: Matrix) -> Matrix:
-        return matrix
+    def spread(self, result: Any) -> Any:
+        return result
+
+    def as_array(self, spread: Any) -> Matrix:
+        return spread
 
 
 def row_batches(X: Matrix, n_labels: int) -> list[slice]:
@@ -119,8 +122,6 @@ def in_threads(
         yield from run(delayed(work)(item) for item in items)
 
 
-def stack(parts: Sequence[Matrix]) -> Matrix:
-    """Join arrays by rows; the result is CSR if any is sparse."""
-    if any(sparse.issparse(part) for part in parts):
-        return sparse.vstack([sparse.csr_array(part) for part in parts], format="csr")
-    return np.concatenate(parts)
+def join(parts: Sequence[Any]) -> Any:
+    """Join the results for each row of consecutive chunks."""
+    return Scored.join(parts) if isinstance(parts[0], Scored) else stack(parts)

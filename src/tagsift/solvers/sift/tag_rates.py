@@ -4,7 +4,7 @@ import numpy as np
 from scipy.special import bdtr, expit, logit, softmax
 
 from tagsift._arrays import Array
-from tagsift.solvers.sift.noise import HIGHEST_RATE
+from tagsift.solvers.sift.floor import HIGHEST_RATE
 
 _BINS = 20
 _MOST_ROWS_TRUSTED = 3000  # beyond this, the curve's misfit would pass for evidence

@@ -1,96 +1,93 @@
 """Sift's fit: a sample for the settings, and two passes over all the rows for the sums."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 from scipy import sparse
 
 from tagsift._arrays import Array, Matrix, dense
-from tagsift.solvers.sift.copies import without_copies
-from tagsift.solvers.sift.judge import Judge, fit_judge
+from tagsift.solvers.judge import Judge, LabellerCounts, Scored
+from tagsift.solvers.sift.copies import find_copies, uncrowded
 from tagsift.solvers.sift.kernel_map import KernelMap, Sphere, fit_kernel_map, fit_sphere
 from tagsift.solvers.sift.link import fit_link
-from tagsift.solvers.sift.regression import Predictor, Regression, Seen, fit_regression
+from tagsift.solvers.sift.noise import Noise, columns, common_tags, fit_noise
+from tagsift.solvers.sift.regression import Mapped, Predictor, Regression, Weights, fit_regression
 from tagsift.solvers.sift.ridge import Spectrum, Sums, fit_ridge
-from tagsift.solvers.sift.rows import Chunk, Rows, RowsInMemory
+from tagsift.solvers.sift.rows import Chunk, TrainingRows
+from tagsift.solvers.sift.scorer import Scorer, nearness
+from tagsift.solvers.sift.shares import Shares, fit_shares
 
-DROP_BELOW = 0.4
-KEEP_FROM = 0.6
-FEWEST_USES = 10
-_FEWEST_CHECKS = 30  # with these, verdicts are given even where the features say little
 _MOST_SAMPLE_CELLS = 8_000_000
 _FEWEST_SAMPLE_ROWS = 2000
 
 
 @dataclass(frozen=True)
-class Fit:
-    """What a fit found. `per_row` holds the sparse (n_rows, n_labels) results by name."""
+class Trained:
+    """What a fit found. `per_row` holds the results for the training rows, by name."""
 
+    scorer: Scorer
+    judge: Judge
     predictor: Predictor
-    per_row: dict[str, Matrix]
-    uses: Array
+    per_row: dict[str, Any]
     noise_rate: Array
-    informed: bool
+    labellers: LabellerCounts | None
     always_tagged: bool
 
 
 def train(
-    rows: Rows,
+    rows: TrainingRows,
+    fit_judge: Callable[..., Judge],
     n_centers: int | None,
     sample_size: int,
     seed: int,
     n_jobs: int | None,
-) -> Fit:
-    n_rows, _, n_labels = rows.shape
+) -> Trained:
+    """Score the candidates, judge them, and learn to tag new rows from what is then believed."""
     rng = np.random.default_rng(seed)
-    sample, drawn = _draw_sample(rows, sample_size, rng)
-    if len(sample) == n_rows and (copies := without_copies(sample)):
-        distinct, places = copies
-        fit = train(RowsInMemory(distinct, n_jobs), n_centers, sample_size, seed, n_jobs)
-        return replace(fit, per_row={name: part[places] for name, part in fit.per_row.items()})
-    sphere = fit_sphere(sample.X[drawn])
-    points = sphere(sample.X)
-    n_centers = n_centers or int(np.clip(6 * np.sqrt(n_rows), 500, 1000))
-    kernel = fit_kernel_map(points[drawn], n_centers, rng)
-    sample = replace(sample, mapped=kernel(points))
-    if len(sample) == n_rows:
-        rows = RowsInMemory(sample, n_jobs)
+    whole, drawn = _draw_sample(rows, sample_size, rng)
+    is_everything = len(whole) == rows.shape[0]
+    firsts, originals = (is_everything and find_copies(whole)) or (slice(None), None)
+    sample = whole if originals is None else whole[firsts]
+    others = None if is_everything else rows
 
-    # First pass: regress the candidates on the features, and learn the noise from the scores.
-    whitening = kernel.whitening()
-    sums, _ = rows.scan(partial(_candidate_sums, sphere, kernel, whitening), "Learning the tags")
-    wide = min(points.shape) > n_centers and len(sample) >= 50
-    view = _View(sphere, kernel, Spectrum.of(sums, whitening), wide)
-    seen, tags = view(sample), sample.tags
-    first = fit_regression(fit_ridge(sums, view.spectrum), seen, tags, n_jobs)
-    scores = first.left_out(seen, tags)
-    judge = fit_judge(sample, scores, seen.place, first.ridge.mean, n_rows, drawn)
-    n_checks = 0 if sample.verified is None else (sample.verified != 0).sum()
-    informed = judge.informed or bool(n_checks >= _FEWEST_CHECKS)
-    sound = informed & (sums.targets >= FEWEST_USES)
+    scoring, mapped, scores = _fit_scorer(sample, drawn[firsts], others, n_centers, rng, n_jobs)
+    scored, suggestions = scoring.finish(sample, mapped, scores)
+    if originals is not None:
+        scored = replace(scored.take(originals), originals=originals)
+        suggestions = suggestions[originals]
+    scored = scored.told(whole.named, whole.votes, whole.panels)
+    judge = fit_judge(scored, scored.at(whole.verified), drawn=drawn[scored.rows])
 
-    # Second pass: judge every candidate, and regress again on what is now believed.
-    totals, per_row = rows.scan(partial(_verdicts, view, first, judge, sound), "Judging the tags")
-    believed = _believed(sample, judge.confidence(sample, judge.prior(sample, scores), seen.place))
-    second = fit_regression(fit_ridge(totals.believed, view.spectrum), seen, believed, n_jobs)
-    share = second.ridge.mean.clip(0.5 / (n_rows + 1), 1 - 0.5 / (n_rows + 1))
-    scores = second.left_out(seen, believed)
-    link = fit_link(scores[drawn], believed[drawn], share, np.zeros(n_labels))
+    totals, per_row = _judged(judge, whole, scored, suggestions)
+    believed = _believed(whole, per_row["confidence"])[firsts]
+    if is_everything:
+        sums = Sums.of(mapped.features, believed)
+    else:
+        totals, per_row = rows.scan(partial(_second_pass, scoring, judge), "Judging the tags")
+        sums = totals.believed
+    predictor = _fit_predictor(scoring.mapping, sums, mapped, believed, drawn[firsts], n_jobs)
 
-    noise_rate = (sums.targets - totals.true_uses) / np.maximum(sums.targets, 1)
-    predictor = second.predictor(sphere, kernel, link)
-    return Fit(predictor, per_row, sums.targets, noise_rate, informed, judge.shift is not None)
+    return Trained(
+        scoring.for_new_rows(mapped.features[drawn[firsts]]),
+        judge,
+        predictor,
+        per_row,
+        totals.wrong_uses / np.maximum(totals.uses, 1),
+        totals.labellers,
+        bool((whole.candidates[drawn].sum(axis=1) > 0).mean() > 0.99),
+    )
 
 
-def _draw_sample(rows: Rows, size: int, rng: np.random.Generator) -> tuple[Chunk, Array | slice]:
+def _draw_sample(rows: TrainingRows, size: int, rng: np.random.Generator) -> tuple[Chunk, Array]:
     """A random sample and the checked rows, and which of them were drawn at random."""
     n_rows, _, n_labels = rows.shape
     size = min(size, max(_MOST_SAMPLE_CELLS // n_labels, _FEWEST_SAMPLE_ROWS), n_rows)
     chosen = rng.choice(n_rows, size, replace=False)
     sample = rows.gather(partial(_chosen_or_checked, chosen))
-    drawn = np.isin(sample.index, chosen)
-    return sample, slice(None) if drawn.all() else np.flatnonzero(drawn)
+    return sample, np.isin(sample.index, chosen)
 
 
 def _chosen_or_checked(chosen: Array, chunk: Chunk) -> Array:
@@ -100,18 +97,8 @@ def _chosen_or_checked(chosen: Array, chunk: Chunk) -> Array:
     return wanted | ((chunk.verified != 0).sum(axis=1) > 0)
 
 
-def _mapped(sphere: Sphere, kernel: KernelMap, chunk: Chunk) -> Array:
-    return kernel(sphere(chunk.X)) if chunk.mapped is None else chunk.mapped
-
-
-def _candidate_sums(
-    sphere: Sphere, kernel: KernelMap, whitening: Array, chunk: Chunk
-) -> tuple[Sums, dict[str, Matrix]]:
-    return Sums.of(_mapped(sphere, kernel, chunk), chunk.tags, whitening), {}
-
-
 @dataclass(frozen=True)
-class _View:
+class _Mapping:
     """Turns a chunk into what the regression needs of it."""
 
     sphere: Sphere
@@ -119,45 +106,149 @@ class _View:
     spectrum: Spectrum
     wide: bool
 
-    def __call__(self, chunk: Chunk) -> Seen:
-        features = _mapped(self.sphere, self.kernel, chunk)
-        points = self.sphere(chunk.X) if self.wide else None
-        return Seen(points, features, *self.spectrum.locate(features))
+    def __call__(self, chunk: Chunk) -> Mapped:
+        points = self.sphere(chunk.X)
+        return self.of(points, self.kernel(points))
+
+    def of(self, points: Matrix, features: Array) -> Mapped:
+        return Mapped(points if self.wide else None, features, self.spectrum.leverage(features))
+
+
+@dataclass(frozen=True)
+class _Scoring:
+    """Scores any chunk of the training rows, each row without itself."""
+
+    mapping: _Mapping
+    regression: Regression
+    shares: Shares
+    noise: Noise
+
+    @property
+    def positions(self) -> Weights:
+        axes = self.mapping.spectrum.axes()
+        return Weights(axes, -self.mapping.spectrum.mean @ axes)
+
+    def __call__(self, chunk: Chunk, mapped: Mapped) -> tuple[Scored, Matrix]:
+        tags = columns(chunk.candidates, self.noise.common)
+        return self.finish(chunk, mapped, self.regression.left_out(mapped, tags))
+
+    def finish(self, chunk: Chunk, mapped: Mapped, scores: Array) -> tuple[Scored, Matrix]:
+        tags = columns(chunk.candidates, self.noise.common)
+        shares = self.shares(chunk.index, mapped.features, tags)
+        positions = self.positions(None, mapped.features)
+        return self.noise.scored(chunk.candidates, chunk.index, scores, shares, positions)
+
+    def for_new_rows(self, features: Array) -> Scorer:
+        values = features[:: len(features) // 2000 + 1] + self.mapping.kernel.mean
+        percentiles = np.percentile(nearness(values), np.arange(0.5, 100))
+        scores = self.regression.for_new_rows()
+        return Scorer(scores, self.shares.weights, self.positions, self.noise, percentiles)
+
+
+def _fit_scorer(
+    sample: Chunk,
+    drawn: Array,
+    rows: TrainingRows | None,
+    n_centers: int | None,
+    rng: np.random.Generator,
+    n_jobs: int | None,
+) -> tuple[_Scoring, Mapped, Array]:
+    """The scorer, with the sample's features and scores. `rows` is None if the sample has all."""
+    n_rows = len(sample) if rows is None else rows.shape[0]
+    sphere = fit_sphere(sample.X[drawn])
+    points = sphere(sample.X)
+    n_centers = n_centers or int(np.clip(6 * np.sqrt(n_rows), 500, 1000))
+    kernel = fit_kernel_map(points[drawn], n_centers, rng)
+    features, whitening = kernel(points), kernel.whitening()
+
+    uses = np.asarray(sample.candidates.sum(axis=0), float)
+    common = common_tags(uses)
+    tags = columns(sample.candidates, common)
+    sums = Sums.of(features, tags, whitening)
+    spectrum = own_spectrum = Spectrum.of(sums, whitening)
+    if rows is not None:
+        first_pass = partial(_first_pass, sphere, kernel, whitening, common)
+        (sums, uses), _ = rows.scan(first_pass, "Learning the tags")
+        spectrum = Spectrum.of(sums, whitening)
+    wide = min(points.shape) > n_centers and len(sample) >= 50
+    mapping = _Mapping(sphere, kernel, spectrum, wide)
+    mapped = mapping.of(points, features)
+    regression = fit_regression(fit_ridge(sums, spectrum), mapped, tags, n_jobs)
+    scores = regression.left_out(mapped, tags)
+
+    fair = drawn & uncrowded(features + kernel.mean, rng)
+    noise = fit_noise(tags[fair], sample.index[fair], scores[fair], uses, n_rows, common)
+    alone = mapped if rows is None else Mapped(None, features, own_spectrum.leverage(features))
+    penalty = regression.ridge.penalty
+    shares = fit_shares(sample.index, alone, own_spectrum, scores + noise.mean, tags, penalty)
+    return _Scoring(mapping, regression, shares, noise), mapped, scores
+
+
+class _Summands(tuple[Any, ...]):
+    def __add__(self, other: tuple[Any, ...]) -> "_Summands":
+        return _Summands(mine + theirs for mine, theirs in zip(self, other, strict=True))
+
+
+def _first_pass(
+    sphere: Sphere, kernel: KernelMap, whitening: Array, common: Array, chunk: Chunk
+) -> tuple[_Summands, dict[str, Any]]:
+    sums = Sums.of(kernel(sphere(chunk.X)), columns(chunk.candidates, common), whitening)
+    return _Summands([sums, np.asarray(chunk.candidates.sum(axis=0), float)]), {}
 
 
 @dataclass(frozen=True)
 class _Totals:
-    believed: Sums
-    true_uses: Array
+    uses: Array
+    wrong_uses: Array
+    labellers: LabellerCounts | None
+    believed: Any = 0
 
     def __add__(self, other: "_Totals") -> "_Totals":
-        return _Totals(self.believed + other.believed, self.true_uses + other.true_uses)
+        pairs = zip(vars(self).values(), vars(other).values(), strict=True)
+        sums: list[Any] = [None if mine is None else mine + theirs for mine, theirs in pairs]
+        return _Totals(*sums)
 
 
-def _verdicts(
-    view: _View, regression: Regression, judge: Judge, sound: Array, chunk: Chunk
-) -> tuple[_Totals, dict[str, Matrix]]:
-    seen, tags = view(chunk), chunk.tags
-    prior = judge.prior(chunk, regression.left_out(seen, tags))
-    confidence = judge.confidence(chunk, prior, seen.place)
+def _second_pass(scoring: _Scoring, judge: Judge, chunk: Chunk) -> tuple[_Totals, dict[str, Any]]:
+    mapped = scoring.mapping(chunk)
+    scored, suggestions = scoring(chunk, mapped)
+    scored = scored.told(chunk.named, chunk.votes, chunk.panels)
+    totals, per_row = _judged(judge, chunk, scored, suggestions)
+    believed = Sums.of(mapped.features, _believed(chunk, per_row["confidence"]))
+    return replace(totals, believed=believed), per_row
 
-    is_candidate = tags > 0
-    unchecked = np.True_ if chunk.verified is None else dense(chunk.verified) == 0
-    dropped = (confidence < DROP_BELOW) & (sound | ~unchecked)
-    kept = is_candidate & ~dropped
+
+def _judged(
+    judge: Judge, chunk: Chunk, scored: Scored, suggestions: Matrix
+) -> tuple[_Totals, dict[str, Any]]:
+    answers = scored.at(chunk.verified)
+    confidence, kept, unsure = judge.verdicts(scored, answers)
+    if chunk.verified is not None:
+        suggestions = suggestions - suggestions * sparse.csr_array(chunk.verified != 0)
     per_row = {
-        "confidence": confidence,
-        "credible": kept,
-        "unsure": kept & unchecked & ((confidence < KEEP_FROM) | ~sound),
-        "suggestions": judge.omitted(prior) * (~is_candidate & unchecked & sound),
+        "confidence": scored.matrix(confidence.astype(np.float32)),
+        "credible": scored.matrix(kept),
+        "unsure": scored.matrix(unsure),
+        "suggestions": suggestions,
+        "scored": scored,
     }
-    sums = Sums.of(seen.features, _believed(chunk, confidence))
-    totals = _Totals(sums, confidence.sum(axis=0, dtype=float))
-    return totals, {name: sparse.csr_array(matrix) for name, matrix in per_row.items()}
+    uses, wrong = (np.bincount(scored.tags, w, scored.shape[1]) for w in (None, 1 - confidence))
+    return _Totals(uses, wrong, judge.labellers(scored, answers)), per_row
 
 
-def _believed(chunk: Chunk, confidence: Array) -> Array:
+def _believed(chunk: Chunk, confidence: Matrix) -> Array:
     """The confidences, and the missing tags that a person confirmed."""
     if chunk.verified is None:
-        return confidence
-    return np.maximum(confidence, dense(chunk.verified) > 0)
+        return dense(confidence)
+    return np.maximum(dense(confidence), dense(chunk.verified) > 0)
+
+
+def _fit_predictor(
+    mapping: _Mapping, sums: Sums, sample: Mapped, believed: Array, drawn: Array, n_jobs: int | None
+) -> Predictor:
+    regression = fit_regression(fit_ridge(sums, mapping.spectrum), sample, believed, n_jobs)
+    edge = 0.5 / (sums.n_rows + 1)
+    share = regression.ridge.mean.clip(edge, 1 - edge)
+    scores = regression.left_out(sample, believed)
+    link = fit_link(scores[drawn], believed[drawn], share, np.zeros(len(share)))
+    return Predictor(mapping.sphere, mapping.kernel, **vars(regression.for_new_rows()), link=link)

@@ -1,0 +1,51 @@
+"""How often a tag is given where it does not apply.
+
+Rows where a tag is surely absent still carry it at the noise rate, so the candidates' rate
+flattens out at the lowest scores. That floor is all that tells noise from rarity.
+"""
+
+import numpy as np
+
+from tagsift._arrays import Array
+
+_LOWEST_SHARES = (0.2, 0.3)
+HIGHEST_RATE = 0.97
+_FEWEST_TOP_CELLS = 100
+# From no trust in the floor to full trust.
+_TRUE_AT_THE_TOP = (0.5, 0.8)
+_TIMES_THE_FLOOR = (5, 10)
+
+
+def pooled_rate(expected: Array, tags: Array) -> tuple[float, float]:
+    """The candidates' rate in the lowest-scored cells, and how far, 0 to 1, it is sure to be noise.
+
+    With weak features the floor may as well be true tags that they cannot see. It is believed
+    where the highest-scored cells are nearly all true, or tower over it.
+    """
+    ranked = tags.ravel()[np.argsort(expected, axis=None)]
+    first, second = (int(share * ranked.size) + 1 for share in _LOWEST_SHARES)
+    lowest, wider = (float(ranked[:end].mean(dtype=float)) for end in (first, second))
+    # More cells give a steadier floor, unless the rate has plainly begun to climb in them.
+    error = np.sqrt(wider * (1 - wider) * (1 / first - 1 / second))
+    rate = min(wider if wider - lowest < 2 * error else lowest, HIGHEST_RATE)
+
+    n_true = ranked.size * (float(ranked.mean(dtype=float)) - rate) / (1 - rate)
+    top = float(ranked[-max(int(n_true / 10), _FEWEST_TOP_CELLS) :].mean(dtype=float))
+    nearly_all_true = np.interp((top - rate) / (1 - rate), _TRUE_AT_THE_TOP, [0, 1])
+    towers = np.interp(top / (rate + 1e-9), _TIMES_THE_FLOOR, [0, 1])
+    return rate, float(max(nearly_all_true, towers))
+
+
+def true_shares(mean: Array, rate: Array, n_rows: int) -> Array:
+    """The share of rows where each tag is true, kept above 0 by its sampling error."""
+    share = (mean - rate) / (1 - rate)
+    variance = rate / (1 - rate) / n_rows
+    edge = 1 / (n_rows + 2)
+    return ((share + np.sqrt(share**2 + 4 * variance)) / 2).clip(edge, 1 - edge)
+
+
+def omission_odds(true: Array, tags: Array) -> float:
+    """The odds that a true tag was left out, from the cells that are most surely true."""
+    n_surest = int(true.sum() / 2) + 1
+    given = float(tags.ravel()[np.argpartition(-true, n_surest - 1, axis=None)[:n_surest]].sum())
+    return (n_surest - given + 1) / (given + 1)
