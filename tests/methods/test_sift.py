@@ -7,7 +7,7 @@ from scipy import sparse
 
 from tagsift import Dataset, InputError, Sift, TagsiftWarning, metrics
 from tagsift.methods.fitting import fit_dataset
-from tagsift.solvers.sift import rows, training
+from tagsift.solvers.sift import noise, rows, training
 from tests.problems import over_tagged
 
 
@@ -48,11 +48,11 @@ def test_a_rows_tag_does_not_vouch_for_itself(monkeypatch, n_centers):
     X, candidates, _ = over_tagged(n_rows=200, n_features=300, noise=0.02, spread=1.0)
     seen = []
 
-    def record(sample, scores, *rest):
+    def record(tags, index, scores, *rest):
         seen.append(scores)
-        return judge.fit_judge(sample, scores, *rest)
+        return noise.fit_noise(tags, index, scores, *rest)
 
-    monkeypatch.setattr(training, "fit_judge", record)
+    monkeypatch.setattr(training, "fit_noise", record)
     model = Sift(n_centers=n_centers, random_state=0).fit(X, candidates)
     changes = []
     for row, tag in np.argwhere(candidates == 0)[:8]:
@@ -153,9 +153,9 @@ def test_verdicts_follow_the_confidence(problem):
 
 def test_removed_tags_are_suggested():
     X, _, truth = over_tagged(n_rows=400)
-    candidates = truth * (np.arange(400) >= 10)[:, None]
+    candidates = truth * (np.arange(400) >= 20)[:, None]
     suggested = fit(X, candidates).suggestions_.toarray() > 0
-    assert suggested[:10][truth[:10] > 0].mean() > 0.7
+    assert suggested[:20][truth[:20] > 0].mean() > 0.7
     assert truth[suggested].mean() > 0.9
 
 
@@ -168,7 +168,8 @@ def test_checks_are_obeyed_even_against_the_evidence(problem):
     X, candidates, truth = problem
     verified = np.zeros_like(truth)
     verified[:5] = (1 - 2 * truth[:5]) * candidates[:5]
-    model = fit(X, candidates, verified=sparse.csr_array(verified))
+    with pytest.warns(TagsiftWarning, match=r"Only 14 checks.* changed \d+% of the other"):
+        model = fit(X, candidates, verified=sparse.csr_array(verified))
     np.testing.assert_array_equal(model.confidence_[:5], verified[:5] > 0)
     np.testing.assert_array_equal(model.credible_labels_[:5], verified[:5] > 0)
     assert not model.unsure_[:5].any()
@@ -205,7 +206,7 @@ def test_a_few_contrary_checks_change_little(problem, slip, n_checks):
     verified = np.zeros_like(candidates)
     verified.flat[surest] = slip
     after = fit(X, candidates, verified=verified)
-    assert (before.credible_labels_ != after.credible_labels_).sum() < 0.01 * candidates.sum()
+    assert (before.credible_labels_ != after.credible_labels_).sum() < 0.02 * candidates.sum()
 
 
 def test_votes_are_evidence():

@@ -83,7 +83,7 @@ class Judge:
         rows = np.unique(scored.rows[answers != 0])
         answers = answers[scored.lines_in(rows)]
         design, is_true = self.design(scored.take(rows))[answers != 0], answers[answers != 0] > 0
-        say = min(len(is_true) / ENOUGH_CHECKS, 1) ** 2
+        say = min(len(is_true) / ENOUGH_CHECKS, 1) ** 3
         views = []
         for view, base in zip(self.unchecked, design.bases.T, strict=True):
             fitted, evidence = view.checked(design, base, is_true)

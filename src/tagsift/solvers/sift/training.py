@@ -46,8 +46,8 @@ def train(
     n_jobs: int | None,
 ) -> Trained:
     """Score the candidates, judge them, and learn to tag new rows from what is then believed."""
-    rng = np.random.default_rng(seed)
-    whole, drawn = _draw_sample(rows, sample_size, rng)
+    drawing, rng = np.random.default_rng(seed).spawn(2)
+    whole, drawn = _draw_sample(rows, sample_size, drawing)
     is_everything = len(whole) == rows.shape[0]
     firsts, originals = (is_everything and find_copies(whole)) or (slice(None), None)
     sample = whole if originals is None else whole[firsts]
