@@ -15,7 +15,7 @@ from tagsift.solvers.judge.views import Design, View
 
 DROP_BELOW, KEEP_FROM = 0.4, 0.6
 # A handful of checks are often just the exceptions that somebody noticed among right verdicts,
-# so they have their full say between the views only from this number.
+# so each has its full say only from this number.
 ENOUGH_CHECKS = 20
 _SHARE_DEVIATION = 0.3  # of the log odds of a share that a user states
 _FOLDS = 10
@@ -86,8 +86,8 @@ class Judge:
         say = min(len(is_true) / ENOUGH_CHECKS, 1) ** 3
         views = []
         for view, base in zip(self.unchecked, design.bases.T, strict=True):
-            fitted, evidence = view.checked(design, base, is_true)
-            views.append(replace(fitted, log_belief=view.log_belief + say * evidence))
+            fitted, evidence = view.checked(design, base, is_true, say)
+            views.append(replace(fitted, log_belief=view.log_belief + evidence))
         return replace(self, views=views, n_checks=len(is_true))
 
     def held_out(

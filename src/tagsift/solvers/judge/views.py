@@ -58,15 +58,18 @@ class View:
         weights = np.r_[self.weights[0] + shift, self.weights[1:]]
         return replace(self, weights=weights, log_belief=self.log_belief + log_evidence)
 
-    def checked(self, design: Design, base: Array, is_true: Array) -> tuple["View", float]:
+    def checked(
+        self, design: Design, base: Array, is_true: Array, say: float
+    ) -> tuple["View", float]:
         """The most probable weights given checks, and Laplace's log evidence for the view.
 
         The answers are modelled given the signals, so lines may be chosen by any of those.
+        Each counts as `say` of a check.
         """
         tags, groups = np.unique(design.tags, return_inverse=True)
         terms, local = design.terms * self.deviations, design.local * self.local_deviations
         offset = base + design.terms @ self.weights
-        common, own, evidence = _logistic(terms, local, groups, offset, is_true)
+        common, own, evidence = _logistic(terms, local, groups, offset, is_true, say)
         fitted = replace(
             self,
             weights=self.weights + common * self.deviations,
@@ -77,7 +80,7 @@ class View:
 
 
 def _logistic(
-    terms: Array, local: Array, groups: Array, offset: Array, is_true: Array
+    terms: Array, local: Array, groups: Array, offset: Array, is_true: Array, say: float
 ) -> tuple[Array, Array, float]:
     """Damped Newton steps on common weights and each group's own, all standard normal a priori."""
     sign, n_local = np.where(is_true, 1, -1), local.shape[1]
@@ -86,13 +89,13 @@ def _logistic(
 
     def posterior(common: Array, own: Array) -> tuple[float, Array]:
         agrees = expit(sign * (offset + terms @ common + (local * own[groups]).sum(axis=1)))
-        fit = np.log(_SLIP + (1 - 2 * _SLIP) * agrees).sum()
+        fit = say * np.log(_SLIP + (1 - 2 * _SLIP) * agrees).sum()
         return float(fit - (common @ common + (own * own).sum()) / 2), agrees
 
     common, own = np.zeros(terms.shape[1]), np.zeros((members.shape[0], n_local))
     value, agrees = posterior(common, own)
     for _ in range(50):
-        meant = 1 - _SLIP / (_SLIP + (1 - 2 * _SLIP) * agrees)
+        meant = say * (1 - _SLIP / (_SLIP + (1 - 2 * _SLIP) * agrees))
         pull, curvature = meant * sign * (1 - agrees), meant * agrees * (1 - agrees)
         # Groups meet only through the common weights, so each is eliminated (Schur complement).
         weighted = sparse.csr_array((curvature[members.indices], members.indices, members.indptr))
