@@ -136,9 +136,9 @@ def _split_columns(
     features = [index for index in range(len(attributes)) if index not in left_out]
 
     ids = []
-    id_column = (
-        position[options.id] if options.id else _find_id(cells, attributes, features, options)
-    )
+    id_column = position.get(options.id or "")
+    if id_column is None:
+        id_column = _find_id(cells, attributes, features, options)
     if id_column is not None:
         features = [index for index in features if index != id_column]
         attribute = attributes[id_column]
@@ -167,20 +167,15 @@ def _find_id(
 ) -> int | None:
     """An attribute that is named like an id, or nominal, and differs in every row."""
     n_rows, learnt = cells.shape[0], set(options.text)
-    if (trained := options.trained) is not None:
-        learnt |= set(
-            trained.featuriser.kinds
-            if trained.featuriser
-            else trained.feature_layout.get("names", ())
-        )
+    if trained := options.trained:
+        learnt |= set(trained.feature_layout.get("names", ()))
+        learnt |= set(trained.featuriser.kinds if trained.featuriser else ())
     for index in features:
         attribute = attributes[index]
-        named = _ID_NAME.fullmatch(attribute.name) and not (
-            attribute.kind == "nominal" and attribute.no_and_yes
-        )
-        if attribute.name not in learnt and (
-            named or (attribute.kind == "nominal" and len(attribute.words) >= n_rows >= 20)
-        ):
+        is_nominal = attribute.kind == "nominal"
+        is_named = _ID_NAME.fullmatch(attribute.name) and not (is_nominal and attribute.no_and_yes)
+        is_varied = is_nominal and len(attribute.words) >= n_rows >= 20
+        if attribute.name not in learnt and (is_named or is_varied):
             values = dense(cells[:, [index]])
             if len(np.unique(values)) == n_rows and (values == values.round()).all():
                 return index

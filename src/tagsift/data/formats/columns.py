@@ -97,10 +97,10 @@ def _records(columns: Columns, names: list[str]) -> "pd.DataFrame":
 def _records_for(
     featuriser: "Featuriser", columns: Columns, where: str, notes: list[str]
 ) -> "pd.DataFrame":
-    wanted, names = list(featuriser.kinds), columns.names
-    if names is None:
+    wanted = list(featuriser.kinds)
+    names = columns.names or wanted
+    if columns.names is None:
         _check_count(columns.values.shape[1], len(wanted), where)
-        names = wanted
     positions = _positions(wanted, names, where, notes)
     for name, index in zip(wanted, positions, strict=True):
         kind, trained_kind = columns.kinds.get(index, "number"), featuriser.kinds[name]

@@ -17,7 +17,14 @@ from scipy import sparse
 
 from tagsift._arrays import Array, Matrix
 from tagsift.data import limits
-from tagsift.data.formats.stored import Stored, cell_of, char_rows, checked_sparse, member_name
+from tagsift.data.formats.stored import (
+    Stored,
+    cell_of,
+    char_rows,
+    checked_sparse,
+    is_within,
+    member_name,
+)
 
 _HEADER_BYTES = 128
 _UINT8, _INT32, _UINT32, _DOUBLE, _MATRIX, _COMPRESSED, _UTF8 = 2, 5, 6, 9, 14, 15, 16
@@ -171,7 +178,7 @@ class BinaryMat:
     def _replace(
         self, matrix: _Element, name: str, changes: Mapping[str, Matrix]
     ) -> bytes | memoryview:
-        if not any(key == name or key.startswith((name + ".", name + "{")) for key in changes):
+        if not any(is_within(key, name) for key in changes):
             return matrix.whole
         elements = list(self._elements(matrix.data))
         parts: list[bytes | memoryview] = [element.whole for element in elements]

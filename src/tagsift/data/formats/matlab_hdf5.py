@@ -12,7 +12,14 @@ from scipy import sparse
 from tagsift._arrays import Array, Matrix
 from tagsift._errors import InputError
 from tagsift.data import limits
-from tagsift.data.formats.stored import Stored, cell_of, char_rows, checked_sparse, member_name
+from tagsift.data.formats.stored import (
+    Stored,
+    cell_of,
+    char_rows,
+    checked_sparse,
+    is_within,
+    member_name,
+)
 
 # The work is bounded even if references lead in circles or to the same object many times.
 _BYTES_PER_OBJECT = 8
@@ -99,7 +106,7 @@ class Hdf5Mat:
 
     def _replace(self, node: Any, name: str, changes: Mapping[str, Matrix]) -> None:
         if name not in changes:
-            if any(key.startswith((name + ".", name + "{")) for key in changes):
+            if any(is_within(key, name) for key in changes):
                 for member, child in list(self._members(node, name)):
                     self._replace(child, member, changes)
         elif sparse.issparse(changes[name]):

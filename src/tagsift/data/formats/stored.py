@@ -16,6 +16,10 @@ def member_name(parent: str, key: str | int) -> str:
     return f"{parent}.{key}" if isinstance(key, str) else f"{parent}{{{key + 1}}}"
 
 
+def is_within(name: str, parent: str) -> bool:
+    return name == parent or name.startswith((parent + ".", parent + "{"))
+
+
 def char_rows(letters: Array) -> list[str]:
     """The rows of a matrix of character codes, without the spaces that pad them."""
     is_utf16 = letters.dtype.itemsize <= 2

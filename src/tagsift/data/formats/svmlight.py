@@ -1,7 +1,7 @@
 """Multi-label svmlight: ``0,2 1:0.5 7:1`` on each line, perhaps under a line of sizes."""
 
 import re
-from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -37,11 +37,8 @@ def looks_like_svmlight(start: str) -> bool:
     # The last line may be cut anywhere.
     lines[-1:] = [line.rpartition(" ")[0] or line for line in lines[-1:]]
     with_words = [line for line in lines if line.strip("0123456789,. \t")]
-    return (
-        2 * sum(bool(_LOOKS_LIKE_A_ROW.fullmatch(line)) for line in with_words)
-        >= len(with_words)
-        > 0
-    )
+    n_rows = sum(bool(_LOOKS_LIKE_A_ROW.fullmatch(line)) for line in with_words)
+    return 2 * n_rows >= len(with_words) > 0
 
 
 def read_svmlight(file: InputFile, options: ReadOptions) -> Dataset:
@@ -76,7 +73,7 @@ def read_svmlight(file: InputFile, options: ReadOptions) -> Dataset:
     tags = numbers.to_csr(numbers.stack_pairs(labels), n_tags or limits.MAX_TAGS, row_lines, where)
     n_tags = n_tags or int(tags.indices.max(initial=-1)) + 1
     if options.trained is not None and not names:
-        # A label's number is its place among the model's tags, unless they are numbers too.
+        # A label's number is its index among the model's tags, unless they are numbers too.
         known = options.trained.label_names
         names = [] if all(map(str.isdecimal, known)) else known[:n_tags]
         names += [str(number) for number in range(len(names), n_tags)]
@@ -88,7 +85,7 @@ def read_svmlight(file: InputFile, options: ReadOptions) -> Dataset:
 
     contents = Contents(Columns(X), tags > 0, names=names, notes=notes)
     paths = [file.path, *([names_file.path] if names_file else [])]
-    source = BenchmarkSource(paths, "svmlight", _Copy(file, row_lines, first).write)
+    source = BenchmarkSource(paths, "svmlight", partial(_write_copy, file, row_lines, first))
     data = to_dataset(contents, source, options)
     data.feature_layout["first_index"] = first
     return data
@@ -118,12 +115,12 @@ def _find_rows(lines: list[str], where: str) -> tuple[list[int], tuple[int, int]
     return rows, (n_features, n_labels)
 
 
-def _read_row(line: str, place: str) -> tuple[list[int], Array]:
+def _read_row(line: str, where: str) -> tuple[list[int], Array]:
     labels, pairs, rest = _ROW.findall(line)[0]
     rest = rest.strip()
     if rest and not rest.startswith("#"):
         raise InputError(
-            f"{place}: {shown(rest.split()[0])} cannot be read. A row is its labels from 0 and "
+            f"{where}: {shown(rest.split()[0])} cannot be read. A row is its labels from 0 and "
             "then index:value pairs, as in 0,2 1:0.5 7:1."
         )
     values = np.fromstring(pairs.replace(":", " "), sep=" ") if pairs else np.empty(0)
@@ -142,21 +139,17 @@ def _first_index(indices: Array, options: ReadOptions, where: str) -> int:
     return first
 
 
-@dataclass(frozen=True)
-class _Copy:
-    file: InputFile
-    row_lines: list[int]
-    first_index: int
-
-    def write(self, candidates: Matrix, kept: Matrix, folder: Path) -> list[Path]:
-        text, changes = self.file.text(), {}
-        for row, (_, new) in changed_rows(candidates, kept).items():
-            index = self.row_lines[row] - 1
-            rest = _LABELS.sub("", text.lines[index], count=1)
-            if not new and not rest.partition("#")[0].strip():
-                # An empty line would no longer be a row.
-                rest = f" {self.first_index}:0{rest}"
-            elif not rest[:1].isspace() and rest:
-                rest = " " + rest
-            changes[index] = ",".join(map(str, sorted(new))) + rest
-        return self.file.write_copy(folder, text.with_lines(changes))
+def _write_copy(
+    file: InputFile, row_lines: list[int], first: int, tags: Matrix, kept: Matrix, folder: Path
+) -> list[Path]:
+    text, changes = file.text(), {}
+    for row, (_, new) in changed_rows(tags, kept).items():
+        index = row_lines[row] - 1
+        rest = _LABELS.sub("", text.lines[index], count=1)
+        if not new and not rest.partition("#")[0].strip():
+            # An empty line would no longer be a row.
+            rest = f" {first}:0{rest}"
+        elif not rest[:1].isspace() and rest:
+            rest = " " + rest
+        changes[index] = ",".join(map(str, sorted(new))) + rest
+    return file.write_copy(folder, text.with_lines(changes))

@@ -6,11 +6,11 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 
 import numpy as np
-from scipy import sparse
 
 from tagsift._arrays import Matrix
 from tagsift._errors import InputError
-from tagsift.data.formats.stored import Stored
+from tagsift.data.formats.contents import stored_values
+from tagsift.data.formats.stored import Stored, is_within
 from tagsift.data.options import ReadOptions
 
 _TAGS = r"(labels?|targets?|tags?|y|l)"
@@ -41,7 +41,7 @@ class Part:
 
 
 def leaf(name: str) -> str:
-    """A variable's own name in lower case, without its struct or its place in a cell."""
+    """A variable's own name in lower case, without its struct or its index in a cell."""
     return re.sub(r"\{\d+\}", "", name).rpartition(".")[2].lower()
 
 
@@ -83,9 +83,7 @@ def find_parts(stored: Stored, options: ReadOptions, where: str, notes: list[str
 
 
 def _named(given: str, stored: Stored, where: str) -> list[str]:
-    found = [
-        name for name in stored if name == given or name.startswith((given + "{", given + "."))
-    ]
+    found = [name for name in stored if is_within(name, given)]
     found = found or [name for name in stored if leaf(name) == given.lower()]
     if not found:
         raise InputError(f"{where} has no variable {given!r}. It has {inventory(stored)}.")
@@ -107,13 +105,10 @@ def _describe(name: str) -> tuple[str, str | None]:
             for rest in rests:
                 if rest != own and (role := _role(rest or "data")):
                     return part, role
-    parents = name.lower().split(".")[:-1]
-    inside = [
-        p
-        for p, words in _PARTS.items()
-        if any(re.fullmatch(rf"({words})(_?(set|data))?", s) for s in parents)
-    ]
-    return inside[0] if inside else "", _role(own)
+    for part, words in _PARTS.items():
+        if re.search(rf"(^|\.)({words})(_?(set|data))?\.", name.lower()):
+            return part, _role(own)
+    return "", _role(own)
 
 
 def _role(name: str) -> str | None:
@@ -175,7 +170,7 @@ def _joinable(parts: list[Part], options: ReadOptions, notes: list[str]) -> list
 
 
 def _is_binary(values: Matrix) -> bool:
-    cells = values.data if sparse.issparse(values) else values
+    cells = stored_values(values)
     return bool(np.all((cells == 0) | (cells == 1) | (cells == -1)))
 
 

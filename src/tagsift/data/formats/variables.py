@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 import numpy as np
 from scipy import sparse
@@ -19,6 +19,7 @@ from tagsift.data.formats.contents import (
     binary_tags,
     first_cell,
     refuse_options,
+    stored_values,
     to_dataset,
 )
 from tagsift.data.formats.files import BenchmarkSource, InputFile
@@ -43,9 +44,8 @@ class Container(Protocol):
         """The file, with these variables holding other values of the same shape."""
 
 
-@dataclass(frozen=True)
-class _Placed:
-    """Where and how one part's candidates are stored."""
+class _Layout(NamedTuple):
+    """How one part's candidates are stored."""
 
     name: str
     n_rows: int
@@ -75,7 +75,7 @@ def read_variables(
             f"{where} has features but no matrix of 0/1 tags. Name its variable with --tags."
         )
 
-    features, placed = [], []
+    features, layouts = [], []
     candidates, truth = list[Matrix](), list[Matrix]()
     for part in parts:
         n_rows = _count_rows(part, stored, options, rows_first or version is not None, where)
@@ -88,9 +88,8 @@ def read_variables(
             found.append(binary_tags(_by_row(values, turn), f"{where}, variable {name!r}"))
             if found is candidates:
                 absent = -1 if values.min() < 0 else 0
-                placed.append(
-                    _Placed(name, n_rows, turn, sparse.issparse(values), absent, values.dtype)
-                )
+                is_sparse = sparse.issparse(values)
+                layouts.append(_Layout(name, n_rows, turn, is_sparse, absent, values.dtype))
 
     contents = Contents(
         Columns(_join(features, "features", where)),
@@ -105,7 +104,7 @@ def read_variables(
         contents.names = _tag_names(stored, names_file, contents.candidates.shape[1], where)
     contents.ids = _ids(stored, options.id, contents.columns.values.shape[0], where)
     paths = [file.path, *([names_file.path] if names_file else [])]
-    source = BenchmarkSource(paths, description, _Copy(file, container, placed).write)
+    source = BenchmarkSource(paths, description, partial(_write_copy, file, container, layouts))
     return to_dataset(contents, source, options)
 
 
@@ -128,13 +127,9 @@ def _count_rows(
                 f"{where}: {sizes}, which is not {count.size} labels. Correct --labels."
             )
     if len(lengths) > 1 and options.trained is not None:
-        n_features = options.trained.n_features
-        fitting = {
-            n
-            for n in lengths
-            if n * n_features == sum(a * b for a, b in shapes[: len(part.features)])
-        }
-        return shapes[0][0] if len(fitting) != 1 else fitting.pop()
+        n_cells = sum(a * b for a, b in shapes[: len(part.features)])
+        fitting = [n for n in lengths if n * options.trained.n_features == n_cells]
+        return fitting[0] if fitting else shapes[0][0]
     if len(lengths) == 1:
         return lengths.pop()
     if shapes[0][0] == max(lengths) or rows_first:
@@ -169,7 +164,7 @@ def _features(part: Part, stored: Stored, n_rows: int, where: str) -> Matrix:
     views = []
     for name in part.features:
         view = _by_row(stored[name], stored[name].shape[0] != n_rows)
-        cells = view.data if sparse.issparse(view) else view
+        cells = stored_values(view)
         if cells.dtype.kind == "f" and not (finite := np.isfinite(cells)).all():
             value, row, column = first_cell(view, ~finite)
             raise InputError(
@@ -182,24 +177,22 @@ def _features(part: Part, stored: Stored, n_rows: int, where: str) -> Matrix:
             cells.size * np.dtype(float_type).itemsize, f"{where}, variable {name!r}"
         )
         views.append(view.astype(float_type))
-    if len(views) == 1:
-        return views[0]
-    if any(map(sparse.issparse, views)):
-        return sparse.hstack([sparse.csr_array(view) for view in views], format="csr")
-    return np.hstack(views)
+    return _stack(views, axis=1)
 
 
 def _join(parts: list[Matrix], what: str, where: str) -> Matrix | None:
-    if len(parts) < 2:
-        return parts[0] if parts else None
     if len(widths := {part.shape[1] for part in parts}) > 1:
         raise InputError(
             f"{where}: the parts of its split have {' and '.join(map(str, sorted(widths)))} "
             f"{what}. Leave one part's variables out with --ignore."
         )
+    return _stack(parts, axis=0) if parts else None
+
+
+def _stack(parts: list[Matrix], axis: int) -> Matrix:
     if any(map(sparse.issparse, parts)):
-        return sparse.vstack([sparse.csr_array(part) for part in parts], format="csr")
-    return np.vstack(parts)
+        return (sparse.hstack if axis else sparse.vstack)(list(map(sparse.csr_array, parts)), "csr")
+    return parts[0] if len(parts) == 1 else np.concatenate(parts, axis)
 
 
 def _like(truth: Matrix, candidates: Matrix, where: str) -> Matrix:
@@ -212,14 +205,14 @@ def _like(truth: Matrix, candidates: Matrix, where: str) -> Matrix:
 
 
 def _tag_names(stored: Stored, file: InputFile | None, n_tags: int, where: str) -> list[str] | None:
-    if file is not None:
-        if len(names := read_names(file)) != n_tags:
-            raise InputError(
-                f"{file} has {len(names):,} names, and {where} has {n_tags:,} tags. "
-                "Give one name on each line."
-            )
-        return names
-    return _texts(stored, _NAMES, n_tags)
+    if file is None:
+        return _texts(stored, _NAMES, n_tags)
+    if len(names := read_names(file)) != n_tags:
+        raise InputError(
+            f"{file} has {len(names):,} names, and {where} has {n_tags:,} tags. "
+            "Give one name on each line."
+        )
+    return names
 
 
 def _ids(stored: Stored, given: str | None, n_rows: int, where: str) -> list[str]:
@@ -260,21 +253,21 @@ def _describe(parts: list[Part], features: list[Matrix]) -> list[str]:
     return notes
 
 
-@dataclass(frozen=True)
-class _Copy:
-    file: InputFile
-    container: Container
-    placed: list[_Placed]
-
-    def write(self, candidates: Matrix, kept: Matrix, folder: Path) -> list[Path]:
-        rows, changes, start = sparse.csr_array(kept != 0), {}, 0
-        for part in self.placed:
-            values = rows[start : start + part.n_rows]
-            start += part.n_rows
-            if part.absent or not part.is_sparse:
-                values = np.where(values.toarray(), 1, part.absent)
-            values = (sparse.csr_array(values) if part.is_sparse else values).astype(part.dtype)
-            changes[part.name] = values.T if part.is_transposed else values
-        with naming_damage(str(self.file), "a file of matrices"):
-            content = self.container.replace(changes)
-        return self.file.write_copy(folder, content)
+def _write_copy(
+    file: InputFile,
+    container: Container,
+    layouts: list[_Layout],
+    _: Matrix,
+    kept: Matrix,
+    folder: Path,
+) -> list[Path]:
+    rows, changes = sparse.csr_array(kept != 0), {}
+    for part in layouts:
+        values, rows = rows[: part.n_rows], rows[part.n_rows :]
+        if part.absent or not part.is_sparse:
+            values = np.where(values.toarray(), np.int8(1), np.int8(part.absent))
+        values = (sparse.csr_array(values) if part.is_sparse else values).astype(part.dtype)
+        changes[part.name] = values.T if part.is_transposed else values
+    with naming_damage(str(file), "a file of matrices"):
+        content = container.replace(changes)
+    return file.write_copy(folder, content)
