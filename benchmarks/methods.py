@@ -6,6 +6,7 @@ stored under --out, so the same command resumes a run that was stopped.
 
 from dataclasses import replace
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
@@ -13,8 +14,9 @@ from scipy import sparse
 from sklearn.feature_extraction.text import TfidfVectorizer
 
 from benchmarks.cases import load_set, parser
+from benchmarks.prior import prior_without
 from benchmarks.real_sets import REAL_SETS, load_real
-from tagsift import Dataset
+from tagsift import Dataset, Sift
 from tagsift._files import staged_folder
 from tagsift.cli._terminal import plain_failures, tell
 from tagsift.data.noise import Noise
@@ -25,6 +27,7 @@ from tagsift.experiments.reporting.comparison import Comparison
 from tagsift.experiments.reporting.tables import Figure, Table
 from tagsift.experiments.running.grid import Runner
 from tagsift.methods.registry import DEFAULT_METHOD, METHODS
+from tagsift.solvers.judge import prior
 
 CLEAN_SETS = ["scene", "yeast", "enron"]
 NOISES = [Noise("flip", 0.2), Noise("features", 2)]
@@ -32,6 +35,31 @@ CONTENDERS = {name: Contender(name) for name in METHODS}
 CONTENDERS["mili-paper"] = Contender("mili", {"rule": "paper"})
 # +1 where higher is better.
 FIGURES = {"AUC": 1, "Errors": -1, "AP": 1}
+
+
+class SiftWithPrior(Sift):
+    """Sift's own prior was fitted on the real sets, so each is judged under one that was not."""
+
+    def __init__(self, *, weights=None, deviations=None, random_state=None, n_jobs=None):
+        super().__init__(random_state=random_state, n_jobs=n_jobs)
+        self.weights, self.deviations = weights, deviations
+
+    def fit(self, X, y):
+        weights, deviations = np.array(self.weights), np.array(self.deviations)
+        with patch.multiple(prior, WEIGHTS=weights, DEVIATIONS=deviations):
+            return super().fit(X, y)
+
+
+def held_out(cell: Cell, folder: Path) -> Cell:
+    """The cell to run in place of `cell`, so that no method has seen its set's reference."""
+    if cell.contender.method != "sift" or cell.problem.name not in REAL_SETS:
+        return cell
+    with prior_without(folder, cell.problem.name):
+        fitted = {"weights": prior.WEIGHTS, "deviations": prior.DEVIATIONS}
+    parameters = {name: values.round(2).tolist() for name, values in fitted.items()}
+    return Cell(
+        cell.problem, Contender("benchmarks.methods:SiftWithPrior", parameters, name="sift")
+    )
 
 
 def draw(folder: Path, name: str, limits: tuple[int, int, int], seed: int) -> Problem:
@@ -167,8 +195,10 @@ def main() -> None:
         for name in options.sets
         for problem in with_noise(draw(options.data, name, limits, seed))
     ]
-    cells = [Cell(problem, CONTENDERS[name]) for name in options.methods for problem in problems]
-    results = runner.run(cells)
+    methods = dict.fromkeys(options.methods)
+    cells = [Cell(problem, CONTENDERS[name]) for name in methods for problem in problems]
+    outcomes = runner.run(held_out(cell, options.data) for cell in cells)
+    results = dict(zip(cells, outcomes.values(), strict=True))
 
     lines, comparison = figures(results), Comparison(results, options.time_limit)
     tables = {"leaderboard": leaderboard(lines)}

@@ -20,7 +20,7 @@ from sklearn.linear_model import LogisticRegression
 import tagsift
 from tagsift.auditing.checks import read_verified
 from tagsift.auditing.checks.files import FORMAT_NAME, FORMAT_VERSION
-from tagsift.experiments.running.store import CellStore
+from tagsift.experiments.running.store import CellStore, _read_scores
 from tagsift.methods.registry import METHODS
 from tests.compatibility import samples
 from tests.tiny_encoder import write_encoder
@@ -51,7 +51,10 @@ def read_checks(folder):
 def read_cells(folder):
     records = [json.loads(path.read_bytes()) for path in sorted(folder.glob("cells/*.json"))]
     store = CellStore(folder / "cells")
-    return {"outcomes": [asdict(store.get(record["inputs"])) for record in records]}
+    return {
+        "outcomes": [asdict(store.get(record["inputs"])) for record in records],
+        "scores": [_read_scores(path)._asdict() for path in sorted(folder.glob("cells/*.npz"))],
+    }
 
 
 def read_data(folder):
@@ -161,8 +164,12 @@ def write_cells():
     samples.command("compare data.npz --methods pml-ni,ml-knn --folds 2 --jobs 1 --out out")
     shutil.copytree("out/cells", "cells", ignore=shutil.ignore_patterns(".*"))
     shutil.rmtree("out")
-    records = [json.loads(path.read_bytes()) for path in sorted(Path("cells").iterdir())]
-    return {"outcomes": [record["outcome"] for record in records]}
+    records = [json.loads(path.read_bytes()) for path in sorted(Path("cells").glob("*.json"))]
+    scores = [dict(np.load(path)) for path in sorted(Path("cells").glob("*.npz"))]
+    return {
+        "outcomes": [record["outcome"] for record in records],
+        "scores": [{name: fold[name] for name in fold if name != "version"} for fold in scores],
+    }
 
 
 def write_data(suffix):
@@ -183,6 +190,7 @@ WRITERS = {
     "checks-verdicts": partial(write_checks, in_page=True),
     "checks-tags": partial(write_checks, in_page=False),
     "cells-compare": write_cells,
+    "cells-scores": write_cells,
     "data-npz": partial(write_data, "npz"),
     "data-mat": partial(write_data, "mat"),
 }

@@ -120,7 +120,7 @@ def test_a_new_measure_is_taken_from_the_stored_scores(problem, ran, tmp_path, m
     assert len(ran) == 1
 
 
-def test_cells_of_format_1_are_reused_under_the_versions_that_made_them(
+def test_cells_of_format_1_are_reused_under_the_libraries_that_made_them(
     run, ran, tmp_path, monkeypatch
 ):
     case = Path(__file__).parents[1] / "compatibility/stored/0.1.0/cells-compare"
@@ -133,7 +133,7 @@ def test_cells_of_format_1_are_reused_under_the_versions_that_made_them(
         options += ("--methods", "pml-ni", "--folds", 2, "--out", tmp_path, "--json")
         return run("compare", case / "data.npz", *options)
 
-    versions = record["inputs"]["versions"]
+    versions = record["inputs"]["versions"] | {"tagsift": "later"}
     outcome = compare(versions)
     seconds = json.loads(outcome.out)["cells"][0]["measured"]["seconds"]["mean"]
     assert seconds == pytest.approx(np.mean([f["seconds"] for f in record["outcome"]["folds"]]))
@@ -143,6 +143,10 @@ def test_cells_of_format_1_are_reused_under_the_versions_that_made_them(
     compare(versions, "--param", "scale=false")
     compare(versions | {"numpy": "1.0"})
     assert len(ran) == 3
+    # Reuse is right only while the method still gives what it gave.
+    again = worker.run_fold(ran[-1], 0).folds[0]
+    for name in ("ranking_loss", "hamming_loss", "verdict_f1", "confidence_auc"):
+        assert again[name] == pytest.approx(record["outcome"]["folds"][0][name])
 
 
 def test_a_cell_of_a_newer_format_is_refused(tmp_path):

@@ -23,6 +23,7 @@ from tagsift.experiments.scoring import Predictions
 
 FORMAT, VERSION = "tagsift-cell", 2
 # Not Sift and MILI, which were rebuilt, nor a user's estimator, whose code cannot be checked.
+# Take a method out when its results change.
 _UNCHANGED_SINCE_FORMAT_1 = {
     *("particle-vls", "particle-map", "pml-lc", "pml-fp", "fpml", "pml-lrs", "drama", "muser"),
     *("pml-ni", "br", "ml-knn", "clr", "lift"),
@@ -119,7 +120,8 @@ def _parse(path: Path, inputs: dict[str, Any]) -> Outcome:
         for fold in outcome.folds
     ]
     if record["version"] == 1:
-        outcome.versions = inputs["versions"]
+        # For tagsift's own version, `_UNCHANGED_SINCE_FORMAT_1` stands in.
+        outcome.versions = {k: v for k, v in inputs["versions"].items() if k != "tagsift"}
     return outcome
 
 
