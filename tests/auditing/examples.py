@@ -22,6 +22,13 @@ def example_table(names=NAMES):
     return pd.DataFrame(data.X.round(3)).add_prefix("x").assign(id=data.ids, tags=tags)
 
 
+def answered(sheet, data, lines):
+    """A spot check with those `lines` answered from the truth."""
+    is_true = data.truth[sheet["row"] - 1, sheet["tag"].map(data.label_names.index)]
+    answers = np.where(is_true, "keep", "drop")
+    return sheet.assign(checked=sheet["checked"].mask(sheet.index.isin(lines), answers))
+
+
 def read_csv(path):
     return pd.read_csv(path, dtype=str, keep_default_na=False)
 

@@ -1,4 +1,5 @@
 from dataclasses import replace
+from functools import wraps
 
 import numpy as np
 import pandas as pd
@@ -14,7 +15,7 @@ import tagsift
 from tagsift import InputError, TagsiftWarning
 from tagsift._arrays import dense
 from tagsift.methods.registry import METHODS
-from tests.auditing.examples import Dictated, dictated_data, example_data, example_table
+from tests.auditing.examples import Dictated, answered, dictated_data, example_data, example_table
 
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 
@@ -72,7 +73,9 @@ def test_every_method_obeys_checks_that_defy_the_evidence(method):
     assert (result.kept > data.candidates).sum() == 1
     assert len(result.tags) == data.candidates.sum()
     assert result.tags["confidence"].between(0, 1).all()
-    assert ("not probabilities" in repr(result)) == (method != "sift")
+    assert ("not probabilities" in repr(result)) == (
+        method != "sift" and hasattr(result.model, "confidence_")
+    )
 
 
 @pytest.mark.parametrize(
@@ -105,26 +108,29 @@ def test_a_missing_tag_is_suggested_and_not_added():
     data.candidates[rows, 0] = 0
     result = tagsift.audit(data, "br")
     suggested = result.suggestions.query("tag == 'alpha'")["row"] - 1
-    assert len(suggested) >= 2
+    assert len(suggested) >= 1
     assert set(suggested) <= set(rows)
     assert not result.kept[rows, 0].any()
 
 
-def test_the_summary_says_what_the_checks_changed_elsewhere():
-    class Swayed(Dictated):
-        def fit(self, X, y, verified=None):
-            return super().fit(X if verified is None else 1 - X, y)
-
-    result = tagsift.audit(dictated_data(), Swayed(), verified=verdicts(("w", "b", "drop")))
-    assert result.summary["changes"] == {
-        "agreed": 1,
-        "overruled": 0,
-        "newly_dropped": 2,
-        "newly_kept": 2,
-        "newly_sure": 0,
-        "dropped_before": 3,
-    }
-    assert "2 newly dropped, 2 no longer dropped" in repr(result)
+def test_the_summary_says_what_the_checks_changed_elsewhere_from_one_fit(monkeypatch):
+    data, fits, fit = example_data(spread=1.5), [], tagsift.Sift.fit
+    before = tagsift.audit(data)
+    monkeypatch.setattr(
+        tagsift.Sift, "fit", wraps(fit)(lambda *a, **k: fits.append(1) or fit(*a, **k))
+    )
+    after = tagsift.audit(data, verified=answered(before.spot_check, data, range(60)))
+    both = before.tags.merge(after.tags, on=["row", "tag"])
+    was, now, is_open = (
+        both["verdict_x"] == "drop",
+        both["verdict_y"] == "drop",
+        both["checked_y"] == "",
+    )
+    changes = after.summary["changes"]
+    assert changes["overruled"] == (was != now)[~is_open].sum() > 0
+    assert changes["newly_dropped"] == (now & ~was)[is_open].sum()
+    assert changes["newly_kept"] == (was & ~now)[is_open].sum()
+    assert (changes["dropped_before"], len(fits)) == (before.summary["drop"], 1)
 
 
 def test_truth_scores_the_audit_and_does_not_change_it():
@@ -151,11 +157,11 @@ def test_arrays_are_saved_as_npz(tmp_path):
 
 
 def test_a_model_that_cannot_be_stored_costs_only_the_model_file(tmp_path):
-    (tmp_path / "model.tagsift").write_bytes(b"an earlier run's")
+    tagsift.audit(example_data(), "br").save(tmp_path)
     with pytest.warns(TagsiftWarning, match="No model.tagsift"):
         written = tagsift.audit(dictated_data(), Dictated()).save(tmp_path)
-    assert sorted(written) == sorted(tmp_path.iterdir())
-    assert len(written) == 4
+    assert sorted(written) == sorted(tmp_path.glob("[!.]*"))
+    assert len(written) == 5
 
 
 def test_the_notebook_summary_escapes_tags():

@@ -4,9 +4,11 @@ import pytest
 
 import tagsift
 from tagsift._labels import to_tag_lists
-from tests.auditing.examples import read_csv
+from tests.auditing.examples import example_table, read_csv
 
-OUTPUTS = ["cleaned.csv", "model.tagsift", "report.html", "suggestions.csv", "tags.csv"]
+TABLES = ["spot-check.csv", "suggestions.csv", "tags.csv"]
+OUTPUTS = [".tagsift-outputs.json", "cleaned.csv", "model.tagsift", "report.html", *TABLES]
+QUICK = ["--method", "br"]
 
 
 def type_check(path, line, word):
@@ -47,9 +49,9 @@ def test_the_outputs_agree(run, table, tmp_path):
 def test_a_second_run_gives_the_same_tables_and_page(run, table, tmp_path):
     out = tmp_path / "out"
     assert "Rows left with no tag" in run("audit", table, "--out", out).out
-    first = contents(out) | {"model.tagsift": None}
-    run("audit", table, "--out", out)
-    assert contents(out) | {"model.tagsift": None} == first
+    first = contents(out)
+    assert "Warning" not in run("audit", table, "--out", out).err
+    assert contents(out) == first
 
 
 def test_checking_tags_csv_in_place_round_after_round(run, table, tmp_path):
@@ -81,6 +83,66 @@ def test_checks_that_were_not_passed_are_kept(run, table, tmp_path, name, text, 
     assert advice in outcome.err
 
 
+@pytest.mark.parametrize("is_from_an_audit", [True, False])
+def test_no_file_of_the_users_is_replaced(run, table, tmp_path, is_from_an_audit):
+    out = tmp_path / "out"
+    run("audit", table, "--out", out, *QUICK) if is_from_an_audit else out.mkdir()
+    for name in OUTPUTS[1:]:
+        with (out / name).open("ab") as file:
+            file.write(b"mine")
+    before = contents(out)
+    outcome = run("audit", table, "--out", out, *QUICK)
+    for name in OUTPUTS[1:]:
+        copy = name.replace(".", ".earlier-1.")
+        assert contents(out)[copy] == before[name]
+        assert copy in outcome.err
+    assert "Warning" not in run("audit", table, "--out", out, *QUICK).err
+
+
+@pytest.mark.parametrize("manifest", ["", "[]", '{"version": 2, "files": {}}'])
+def test_without_a_sound_manifest_every_file_is_the_users(run, table, tmp_path, manifest):
+    (tmp_path / OUTPUTS[0]).write_text(manifest, encoding="utf-8")
+    (tmp_path / "report.html").write_text("mine", encoding="utf-8")
+    run("audit", table, "--out", tmp_path, *QUICK)
+    assert (tmp_path / "report.earlier-1.html").read_text(encoding="utf-8") == "mine"
+
+
+def test_answers_typed_over_the_verdicts_are_kept_and_explained(run, table, tmp_path):
+    run("audit", table, "--out", tmp_path, *QUICK)
+    type_check(tmp_path / "tags.csv", 0, "keep")
+    typed = (tmp_path / "tags.csv").read_text(encoding="utf-8").replace(";keep;\n", ";drop;\n", 1)
+    (tmp_path / "tags.csv").write_text(typed, encoding="utf-8")
+    outcome = run("audit", table, "--out", tmp_path, "--verified", tmp_path / "tags.csv", *QUICK)
+    assert "answers belong under 'checked'" in outcome.err
+    assert (tmp_path / "tags.earlier-1.csv").read_text(encoding="utf-8") == typed
+
+
+def test_carried_answers_are_kept_once_a_run_no_longer_uses_them(run, table, tmp_path):
+    out = tmp_path / "out"
+    run("audit", table, "--out", out, *QUICK)
+    typed = type_check(out / "spot-check.csv", 0, "drop")
+    (out / "spot-check.csv").rename(tmp_path / "mine.csv")
+    for _ in range(2):
+        run("audit", table, "--out", out, "--verified", tmp_path / "mine.csv", *QUICK)
+    assert sorted(contents(out)) == OUTPUTS
+    assert "did not use 1 check" in run("audit", table, "--out", out, *QUICK).err
+    assert checks_in(out / "spot-check.earlier-1.csv") == {typed}
+
+
+@pytest.mark.parametrize("is_edited", [True, False])
+def test_the_copy_of_another_format_does_not_linger(run, table, tmp_path, is_edited):
+    out = tmp_path / "out"
+    run("audit", table, "--out", out, *QUICK)
+    if is_edited:
+        (out / "cleaned.csv").write_text("mine", encoding="utf-8")
+    (out / "cleaned.xlsx").write_text("mine", encoding="utf-8")
+    example_table().to_parquet(tmp_path / "items.parquet")
+    outcome = run("audit", tmp_path / "items.parquet", "--out", out, *QUICK)
+    wanted = {"cleaned.parquet", "cleaned.xlsx", *["cleaned.earlier-1.csv"] * is_edited}
+    assert {path.name for path in out.glob("cleaned*")} == wanted
+    assert "cleaned.xlsx is left as it was" in outcome.err
+
+
 @pytest.mark.parametrize(
     ("name", "out", "message"),
     [
@@ -107,7 +169,7 @@ def test_a_failure_while_writing_leaves_the_earlier_outputs(run, table, tmp_path
     run("audit", table, "--out", out)
     type_check(out / "tags.csv", 0, "keep")
     before = contents(out)
-    monkeypatch.setattr("tagsift.auditing.result.save_model", fill_the_disk)
+    monkeypatch.setattr("tagsift.auditing.writing.outputs.save_model", fill_the_disk)
     assert run("audit", table, "--out", out, "--method", "br").status == 2
     assert contents(out) == before
 

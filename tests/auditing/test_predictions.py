@@ -8,7 +8,6 @@ from scipy.special import expit
 
 import tagsift
 from tagsift import Dataset, InputError
-from tagsift.auditing.tagging import predictions
 from tagsift.auditing.tagging.predictions import prediction_table, write_predictions
 
 SCORES = np.array([[1.0, 3, -1], [-2, -1, -3], [2, 2, 0.5]])
@@ -49,7 +48,7 @@ def written(path, names, **options):
     ],
 )
 def test_which_tags_are_given(options, expected, monkeypatch):
-    monkeypatch.setattr(predictions, "_CHUNK_CELLS", 6)
+    monkeypatch.setattr("tagsift.auditing.tagging.quality._BATCH_CELLS", 6)
     table = prediction_table(Echo(), DATA, scores=True, **options)
     assert table["tags"].map("".join).tolist() == expected
     assert table["row"].tolist() == [1, 2, 5]

@@ -12,8 +12,7 @@ from scipy.stats import zscore
 import tagsift
 from tagsift import Dataset
 from tagsift._arrays import dense
-from tagsift.auditing.judging.counts import Counts, count
-from tagsift.auditing.judging.verdicts import decide
+from tagsift.auditing.judging.counts import Counts
 from tagsift.auditing.report import review
 from tagsift.auditing.report.confusions import confusions
 from tagsift.auditing.report.evidence import Evidence
@@ -27,6 +26,10 @@ def page_of(result, folder):
     result.save(folder)
     page = (folder / "report.html").read_text(encoding="utf-8")
     return page, json.loads(re.search(r'id="data">(.*?)</script>', page)[1])
+
+
+def counts_of(candidates, confidence):
+    return tagsift.audit(Dataset(confidence, candidates), Dictated())._findings.counts
 
 
 def test_the_queue_favours_doubt_and_moves_between_tags():
@@ -49,8 +52,7 @@ def test_counts_of_parts_add_up_to_the_whole():
     confidence = np.random.default_rng(0).random(data.candidates.shape)
 
     def counted(rows):
-        scores = confidence[rows]
-        return count(decide(data.candidates[rows], scores, scores > 0.4, suggestions=scores > 0.9))
+        return counts_of(data.candidates[rows], confidence[rows])
 
     whole, added = counted(slice(None)), counted(slice(50)) + counted(slice(50, None))
     for field in fields(Counts):
@@ -60,7 +62,7 @@ def test_counts_of_parts_add_up_to_the_whole():
 def test_a_planted_mix_up_stands_out_from_random_noise():
     data = example_data(n_rows=1000, noise=0.1)
     data.candidates[::2, 3] |= data.truth[::2, 1]
-    pairs = confusions(count(decide(data.candidates, data.truth, data.truth)), limit=5)
+    pairs = confusions(counts_of(data.candidates, data.truth * 0.7), limit=5)
     assert pairs.query("significant")[["wrong", "right"]].to_numpy().tolist() == [[3, 1]]
     exposed = (data.truth[:, 1] == 1) & (data.truth[:, 3] == 0)
     assert pairs["rate"].iloc[0] == pytest.approx(data.candidates[exposed, 3].mean())

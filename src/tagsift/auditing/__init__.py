@@ -2,5 +2,6 @@
 
 from tagsift.auditing.result import Audit
 from tagsift.auditing.running import audit
+from tagsift.auditing.tagging.training import train
 
-__all__ = ["Audit", "audit"]
+__all__ = ["Audit", "audit", "train"]

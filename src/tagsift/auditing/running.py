@@ -1,26 +1,36 @@
-"""The main job: fit, judge every tag, and sum up."""
+"""The main job: read, score, judge, write."""
 
 import warnings
-from collections.abc import Callable, Iterable
-from dataclasses import replace
-from functools import partial
+from collections.abc import Iterable
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from tagsift._errors import InputError, TagsiftWarning
-from tagsift.auditing.checks import VerdictSource, read_verified
-from tagsift.auditing.judging.counts import count, count_changes
-from tagsift.auditing.judging.summary import label_table, summarise
-from tagsift.auditing.judging.truth import against_truth, beside_truth
+from tagsift._errors import TagsiftWarning
+from tagsift.auditing.checks import VerdictSource, as_sources, read_checks
+from tagsift.auditing.judging import Findings, Policy, judge, sum_up
+from tagsift.auditing.parts import InMemory, Parts
+from tagsift.auditing.parts.merging import MergeSource
 from tagsift.auditing.result import Audit
-from tagsift.auditing.scoring.methods import judge
+from tagsift.auditing.scoring import Scorer, score
 from tagsift.data.dataset import Dataset
 from tagsift.data.loading import load
-from tagsift.methods.fitting import in_standard_form
-from tagsift.methods.registry import DEFAULT_METHOD, as_estimator
+from tagsift.methods.registry import DEFAULT_METHOD
+
+
+def run(
+    parts: Parts, scorer: Scorer, policy: Policy, verified: Iterable[VerdictSource]
+) -> Findings:
+    """Every audit, in memory or on a cluster. `writing.write` takes the result."""
+    policy.protected(parts)  # A misspelt tag should not cost a fit.
+    checks = read_checks(verified, parts, scorer.seed or 0)
+    scores = score(parts, scorer, checks)
+    findings = sum_up(judge(scores, checks, policy))
+    for warning in findings.summary["warnings"]:
+        warnings.warn(warning, TagsiftWarning, stacklevel=3)
+    return findings
 
 
 def audit(
@@ -28,6 +38,14 @@ def audit(
     method: Any = DEFAULT_METHOD,
     *,
     verified: VerdictSource | Iterable[VerdictSource] | None = None,
+    wrong_share: float | None = None,
+    max_true: int | None = None,
+    probabilities: Any = None,
+    model: Any = None,
+    drop_below: float | None = None,
+    protect: str | Iterable[str] | None = None,
+    keep_one: bool = False,
+    merge: MergeSource | None = None,
     random_state: int | None = 0,
 ) -> Audit:
     """Find the wrong tags of a data set, and the tags that its rows lack.
@@ -38,13 +56,30 @@ def audit(
         A path or a DataFrame is read by `tagsift.load` with no options.
     method : str or estimator, default="sift"
         A name that ``--method`` takes, or any scikit-learn estimator of multi-label targets,
-        which is cloned. One with no ``confidence_`` is judged by its out-of-fold scores.
+        which is cloned. One with no ``confidence_`` is scored on folds.
     verified : path, DataFrame or a list of these, optional
-        A person's verdicts: a file saved from the report, or a table of an earlier audit with
-        keep or drop under ``checked``, or a folder of such tables. They are obeyed exactly. The
-        method is then also fitted without them, to say what they changed.
+        A person's answers: the spot check or another table of an audit with keep or drop under
+        ``checked``, a folder of such tables, or a file of verdicts. They are obeyed, and the
+        judge learns from them. The first lines of the spot check also measure the audit.
+    wrong_share : float, optional
+        About what share of the tags you believe to be wrong. Enough checks outweigh it.
+    max_true : int, optional
+        The most true tags that a row can have.
+    probabilities : DataFrame, path or matrix of shape (n_rows, n_labels), optional
+        Your own model's out-of-sample probabilities, in place of `method`. A table has a column
+        ``id`` and one for each tag. No features are needed.
+    model : fitted Sift or path, optional
+        Judge the rows with a stored model, in place of `method`. Nothing is fitted.
+    drop_below : float, optional
+        Drop the tags whose confidence is below this.
+    protect : str or list of str, optional
+        Tags that only a check may drop.
+    keep_one : bool, default=False
+        Spare a row's likeliest tag, if it would be left with none.
+    merge : dict or path, optional
+        Each tag to merge, with the tag that it becomes; or a table of ``tag`` and ``into``.
     random_state : int or None, default=0
-        Seeds the folds, and the method unless it has a seed of its own.
+        Seeds the spot check and the folds, and the method unless it has a seed of its own.
 
     Returns
     -------
@@ -62,64 +97,18 @@ def audit(
        row tag
     0    1   b
     """
-    estimator = as_estimator(method, random_state)
-    dataset = _checked(data if isinstance(data, Dataset) else load(data))
-    sources = _as_list(verified)
-    checks = read_verified(sources, dataset) if sources else None
-    if checks is not None and not abs(checks).sum():
-        checks = None
-
-    fit, cautions = noting_warnings(partial(judge, estimator, dataset, checks, random_state))
-    changes = None
-    if checks is not None:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")
-            unaided = judge(estimator, dataset, None, random_state)
-        changes = count_changes(unaided.judgement.given, fit.judgement.given)
-
-    counts = count(fit.judgement)
-    by_tag = label_table(counts, dataset.label_names, fit.noise_rate)
-    summary = summarise(
-        counts,
-        by_tag,
-        method=type(estimator).__name__,
-        probabilities=fit.noise_rate is not None,
-        out_of_fold=fit.out_of_fold,
-        changes=changes,
-        truth=against_truth(beside_truth(fit.judgement.given, dataset.truth)),
-        warnings=cautions,
+    scorer = Scorer.of(
+        method,
+        probabilities=probabilities,
+        model=model,
+        wrong_share=wrong_share,
+        max_true=max_true,
+        seed=random_state,
     )
-    paths = [Path(source).absolute() for source in sources if not isinstance(source, pd.DataFrame)]
-    return Audit(dataset, fit, counts, by_tag, summary, paths)
-
-
-def _checked(data: Dataset) -> Dataset:
-    """A data set made by hand may hold its features, tags and names in any container."""
-    data = in_standard_form(data)
-    data = replace(data, ids=list(map(str, data.ids)), label_names=list(map(str, data.label_names)))
-    sizes = zip(data.candidates.shape, ("rows", "tags"), ("ids", "label_names"), strict=True)
-    for size, unit, attribute in sizes:
-        if size != (n_names := len(getattr(data, attribute))):
-            raise InputError(f"The data has {size:,} {unit} but {n_names:,} {attribute}.")
-    if not data.candidates.sum():
-        name = data.input_paths[0] if data.input_paths else "The data"
-        raise InputError(f"{name} has no tags to audit. To tag new rows, use tagsift predict.")
-    return data
-
-
-def _as_list(verified: Any) -> list[VerdictSource]:
-    if verified is None:
-        return []
-    is_one = isinstance(verified, str | pd.DataFrame) or not isinstance(verified, Iterable)
-    return [verified] if is_one else list(verified)
-
-
-def noting_warnings(fit: Callable[[], Any]) -> tuple[Any, list[str]]:
-    """The caller gets each warning of `fit` once, and the report repeats those about the data."""
-    with warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("always", TagsiftWarning)
-        result = fit()
-    distinct = {str(warning.message): warning.category for warning in caught}
-    for message, category in distinct.items():
-        warnings.warn(message, category, stacklevel=3)
-    return result, [text for text, kind in distinct.items() if issubclass(kind, TagsiftWarning)]
+    protected = [protect] if isinstance(protect, str) else [] if protect is None else protect
+    policy = Policy(drop_below, tuple(map(str, protected)), keep_one)
+    if not isinstance(data, Dataset):
+        data = load(data, **scorer.reading({}))
+    parts, sources = InMemory(data, merge), as_sources(verified)
+    paths = [Path(each).absolute() for each in sources if isinstance(each, str | PathLike)]
+    return Audit(run(parts, scorer, policy, sources), [*paths, *scorer.paths])

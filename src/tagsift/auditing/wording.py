@@ -1,4 +1,11 @@
-"""Numbers in sentences."""
+"""Numbers and tags as text."""
+
+import json
+import re
+from collections.abc import Iterable
+
+# What a reader could take for a separator, a list, a quote or a formula.
+_NEEDS_QUOTING = re.compile(r"""[,;|#\[\]{}()"'\x00-\x1f]|^[\s=+\-@]|\s$|^$""")
 
 
 def plural(number: int, noun: str) -> str:
@@ -10,3 +17,10 @@ def percent(share: float) -> str:
     if 0 < share < 0.005:
         return "<1%"
     return ">99%" if 0.995 <= share < 1 else f"{share:.0%}"
+
+
+def tags_as_text(rows: Iterable[list[str]], label_names: Iterable[str]) -> list[str]:
+    """``a, b``; or JSON lists in every row, if any of the tags could be misread so."""
+    if any(map(_NEEDS_QUOTING.search, label_names)):
+        return [json.dumps(tags, ensure_ascii=False) for tags in rows]
+    return [", ".join(tags) for tags in rows]

@@ -9,13 +9,18 @@ from tagsift._errors import InputError
 from tagsift.cli._terminal import tell
 
 if TYPE_CHECKING:
-    from tagsift.auditing.in_parts import OpenFolder
+    from tagsift.auditing.parts.cluster import OnCluster
 
 
 @contextmanager
 def on_cluster(
-    file: Path, out: Path, scheduler: str, jobs: int | None, **options: Any
-) -> Iterator["OpenFolder"]:
+    file: Path,
+    out: Path,
+    scheduler: str,
+    jobs: int | None,
+    merge: Path | None = None,
+    **options: Any,
+) -> Iterator["OnCluster"]:
     """Reach the cluster and settle how `file` is read. `options` are those of `load`."""
     from tagsift._cluster import check_ready, connect
     from tagsift.data.folders.listing import list_folder, refuse_writing_inside
@@ -26,21 +31,21 @@ def on_cluster(
     folder = list_folder(file, reading.ignore)
     with connect(scheduler, jobs) as client:
         from tagsift._blocks import explaining_failures
-        from tagsift.auditing.in_parts import OpenFolder
+        from tagsift.auditing.parts.cluster import OnCluster
 
         with explaining_failures():
             check_ready(client)
-            source = OpenFolder.of(folder, reading)
-            for note in source.heading.notes:
+            parts = OnCluster(folder, reading, merge)
+            for note in parts.heading.notes:
                 tell(note)
-            yield source
+            yield parts
 
 
-def check_fits_in_parts(estimator: Any, method: str) -> None:
+def check_fits_in_parts(estimator: Any) -> None:
     from tagsift.methods.sift import Sift
 
     if not isinstance(estimator, Sift):
         raise InputError(
-            f"--method {method} needs all the rows in memory; only sift learns on a cluster. "
-            "Leave out --method or --scheduler."
+            "Other methods and --probabilities need all the rows in memory; only sift learns on a "
+            "cluster. Leave out one of those, or --scheduler."
         )

@@ -36,28 +36,22 @@ Verified = Annotated[
     list[Path] | None,
     Option("--verified", metavar="FILE", help="Verdicts, or a checked tags.csv. Repeatable."),
 ]
+WrongShare = Annotated[
+    float | None,
+    Option(
+        "--wrong-share",
+        metavar="SHARE",
+        min=0,
+        max=1,
+        help="About what share is wrong.",
+    ),
+]
+MaxTrue = Annotated[
+    int | None, Option("--max-true", metavar="N", min=1, help="The most true tags a row has.")
+]
 Scheduler = Annotated[
     str | None,
     Option("--scheduler", metavar="ADDRESS", help="A Dask scheduler, or 'local' to start one."),
-]
-
-
-def _columns(flag: str, meaning: str) -> Any:
-    return Option(flag, metavar="COLUMN", help=f"{meaning} Repeatable.")
-
-
-Tags = Annotated[list[str] | None, _columns("--tags", "The column of tags, or one column a tag.")]
-Truth = Annotated[list[str] | None, _columns("--truth", "The true tags, used only for scoring.")]
-Text = Annotated[list[str] | None, _columns("--text", "A column to read as text.")]
-Ignore = Annotated[list[str] | None, _columns("--ignore", "A column that is not a feature.")]
-Id = Annotated[str | None, Option("--id", metavar="COLUMN", help="The column that names a row.")]
-Labels = Annotated[
-    str | None,
-    Option("--labels", metavar="FILE|N", help="A Mulan XML, a second file, or a count of labels."),
-]
-Encoder = Annotated[
-    str | None,
-    Option("--encoder", metavar="NAME|DIR", help="A pretrained sentence encoder for the text."),
 ]
 
 
@@ -69,6 +63,16 @@ def read_data(file: Path, **options: Any) -> "Dataset":
     for note in data.notes:
         tell(note)
     return data
+
+
+def move_encoder(model: Any, encoder: str | None) -> None:
+    """Tell a stored model where its encoder is now."""
+    if encoder is None:
+        return
+    featuriser = getattr(model, "featuriser_", None)
+    if featuriser is None or featuriser.encoder is None:
+        raise InputError("The model was trained without an encoder. Leave --encoder out.")
+    model.featuriser_ = featuriser.with_encoder(encoder)
 
 
 def build_method(name: str, params: list[str] | None, seed: int, jobs: int | None) -> Any:

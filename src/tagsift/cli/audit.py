@@ -1,52 +1,51 @@
 """``tagsift audit``"""
 
-from typing import Any
+from contextlib import ExitStack
+from pathlib import Path
+from typing import TYPE_CHECKING
 
 from tagsift.cli import _options as options
+from tagsift.cli._auditing import Auditing, audits
 from tagsift.cli._folders import check_fits_in_parts, on_cluster
 from tagsift.cli._terminal import print_json
-from tagsift.methods.registry import DEFAULT_METHOD
+
+if TYPE_CHECKING:
+    from tagsift.auditing.parts import Parts
 
 
+@audits()
 def audit(
     file: options.DataFile,
     out: options.OutFolder,
-    verified: options.Verified = None,
-    method: options.Method = DEFAULT_METHOD,
-    param: options.Params = None,
-    seed: options.Seed = 0,
-    jobs: options.Jobs = None,
     scheduler: options.Scheduler = None,
     json: options.Json = False,
-    tags: options.Tags = None,
-    truth: options.Truth = None,
-    id: options.Id = None,
-    text: options.Text = None,
-    ignore: options.Ignore = None,
-    labels: options.Labels = None,
-    encoder: options.Encoder = None,
+    *,
+    auditing: Auditing,
 ) -> None:
     """Find the wrong tags, and write a cleaned copy and a report to review them in."""
-    from tagsift import auditing
-    from tagsift.auditing.writing.outputs import check_folder
+    audit_file(file, out, auditing, scheduler, json)
 
-    estimator = options.build_method(method, param, seed, jobs)
-    reading: dict[str, Any] = {"tags": tags, "truth": truth, "id": id, "text": text}
-    reading |= {"ignore": ignore, "labels": labels, "encoder": encoder}
-    if scheduler is None:
-        data = options.read_data(file, **reading)
-        check_folder(out, data.input_paths, verified or [])
-        result = auditing.audit(data, estimator, verified=verified, random_state=seed)
-        summary, written = result.summary, result.save(out)
-    else:
-        check_fits_in_parts(estimator, method)
-        with on_cluster(file, out, scheduler, jobs, **reading) as source:
-            from tagsift.auditing.in_parts import audit_folder
 
-            summary, written = audit_folder(source, estimator, out, verified or [])
+def audit_file(file: Path, out: Path, how: Auditing, scheduler: str | None, json: bool) -> None:
+    from tagsift.auditing.judging.summary import next_step
+    from tagsift.auditing.running import run
+    from tagsift.auditing.writing.outputs import REPORT, SPOT_CHECK, check_folder, write
+
+    with ExitStack() as stack:
+        if scheduler is None:
+            parts: Parts = how.read(file)
+        else:
+            check_fits_in_parts(how.scorer.model or how.scorer.estimator)
+            reached = on_cluster(file, out, scheduler, how.jobs, how.merge, **how.reading)
+            parts = stack.enter_context(reached)
+        check_folder(out, parts, how.inputs)
+        findings = run(parts, how.scorer, how.policy, how.verified)
+        written = write(findings, out, how.inputs)
     if json:
-        print_json({**summary, "files": [str(path) for path in written]})
-    else:
-        print(summary)
-        print(f"\nWrote {', '.join(path.name for path in written)} in {out}.")
-        print(f"Open {out / 'report.html'} to check the verdicts.")
+        print_json({**findings.summary, "files": [str(path) for path in written]})
+        return
+    print(*findings.summary.sentences(), sep="\n")
+    print(f"\nWrote {', '.join(path.name for path in written)} in {out}.")
+    print(f"Open {out / REPORT} to check the verdicts.")
+    for line in next_step(findings.summary, str(out / SPOT_CHECK)):
+        print(line)

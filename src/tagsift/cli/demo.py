@@ -3,8 +3,9 @@
 from pathlib import Path
 
 from tagsift.cli import _options as options
+from tagsift.cli._auditing import settings
 from tagsift.cli._terminal import tell
-from tagsift.cli.audit import audit
+from tagsift.cli.audit import audit_file
 
 
 def demo(
@@ -19,4 +20,4 @@ def demo(
     tickets = write_tickets(out)
     tell(f"Wrote {tickets}: made-up support tickets, with false tags added.")
     tell(f"Now running: tagsift audit {tickets} --out {out}")
-    audit(tickets, out, seed=seed, jobs=jobs, json=json)
+    audit_file(tickets, out, settings(seed=seed, jobs=jobs, reading={}), None, json)

@@ -5,9 +5,9 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from tagsift._errors import InputError
 from tagsift.cli import _options as options
 from tagsift.cli._folders import on_cluster
+from tagsift.cli._reading import Reading, reads_data
 from tagsift.cli._terminal import print_json
 
 ModelFile = Annotated[Path, Argument(metavar="MODEL", help="A model from train or audit.")]
@@ -32,6 +32,7 @@ MovedEncoder = Annotated[
 ]
 
 
+@reads_data(without=("text", "image", "split", "annotations"))
 def predict(
     model_file: ModelFile,
     file: options.DataFile,
@@ -42,16 +43,14 @@ def predict(
     jobs: options.Jobs = None,
     scheduler: options.Scheduler = None,
     json: options.Json = False,
-    tags: options.Tags = None,
-    truth: options.Truth = None,
-    id: options.Id = None,
-    ignore: options.Ignore = None,
-    labels: options.Labels = None,
     encoder: MovedEncoder = None,
+    *,
+    reading: Reading,
 ) -> None:
     """Tag new rows with a saved model."""
     from tagsift._files import check_output_file, staged_file
     from tagsift.auditing.tagging import predictions
+    from tagsift.auditing.tagging.folders import predict_folder
     from tagsift.data.folders.listing import refuse_writing_inside
     from tagsift.storage import load_model
 
@@ -64,13 +63,8 @@ def predict(
     if "n_jobs" in model.get_params(deep=False):
         # On a cluster, the workers are the threads.
         model.set_params(n_jobs=n_jobs if scheduler is None else None)
-    if encoder:
-        featuriser = getattr(model, "featuriser_", None)
-        if featuriser is None or featuriser.encoder is None:
-            raise InputError(f"{model_file} was trained without an encoder. Leave --encoder out.")
-        model.featuriser_ = featuriser.with_encoder(encoder)
-    reading: dict[str, Any] = {"tags": tags, "truth": truth, "id": id, "ignore": ignore}
-    reading |= {"labels": labels, "model": model}
+    options.move_encoder(model, encoder)
+    reading["model"] = model
     choice: dict[str, Any] = {"top_k": top_k, "threshold": threshold, "scores": scores}
     if scheduler is None:
         data = options.read_data(file, **reading)
@@ -79,10 +73,8 @@ def predict(
             predictions.write_predictions(table, staged, model.label_names_)
         counts = predictions.count_tags(table)
     else:
-        with on_cluster(file, out, scheduler, jobs, **reading) as source:
-            from tagsift.auditing.in_parts import predict_folder
-
-            counts = predict_folder(source, model, out, [model_file], **choice)
+        with on_cluster(file, out, scheduler, jobs, **reading) as parts:
+            counts = predict_folder(parts, model, out, [model_file], **choice)
 
     n_rows, per_row, untagged = counts["rows"], counts["tags"] / counts["rows"], counts["untagged"]
     if json:

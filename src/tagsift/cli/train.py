@@ -1,65 +1,85 @@
 """``tagsift train``"""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 from typer import Option
 
+from tagsift._errors import InputError
 from tagsift.cli import _options as options
 from tagsift.cli._folders import check_fits_in_parts, on_cluster
+from tagsift.cli._reading import Reading, reads_data
 from tagsift.cli._terminal import print_json
 from tagsift.methods.registry import DEFAULT_METHOD
 
+# The model settles the features of the test file.
+_OF_ANY_FILE = ("tags", "truth", "id", "ignore", "separator", "no_tag", "labels", "labeller")
 
+Test = Annotated[
+    Path | None, Option("--test", metavar="FILE", help="Held-out rows to score the model on.")
+]
+Thresholds = Annotated[
+    bool, Option("--thresholds", help="Choose each tag's threshold on folds of the training rows.")
+]
+
+
+@reads_data()
 def train(
     file: options.DataFile,
     out: Annotated[Path, Option("--out", metavar="MODEL", help="The model file to write.")],
     verified: options.Verified = None,
+    wrong_share: options.WrongShare = None,
+    max_true: options.MaxTrue = None,
+    test: Test = None,
+    thresholds: Thresholds = False,
     method: options.Method = DEFAULT_METHOD,
     param: options.Params = None,
     seed: options.Seed = 0,
     jobs: options.Jobs = None,
     scheduler: options.Scheduler = None,
     json: options.Json = False,
-    tags: options.Tags = None,
-    truth: options.Truth = None,
-    id: options.Id = None,
-    text: options.Text = None,
-    ignore: options.Ignore = None,
-    labels: options.Labels = None,
-    encoder: options.Encoder = None,
+    *,
+    reading: Reading,
 ) -> None:
     """Learn from over-tagged rows, and save a model that tags new ones."""
     from tagsift._files import check_output_file
-    from tagsift.auditing.checks import read_verified
-    from tagsift.methods.fitting import fit_dataset
+    from tagsift.auditing.checks import read_checks
+    from tagsift.auditing.tagging.training import train_on
     from tagsift.storage import check_storable, save_model
 
-    model = options.build_method(method, param, seed, jobs)
+    knowledge = {"wrong_share": wrong_share, "max_true": max_true}
+    told = [f"{name}={value}" for name, value in knowledge.items() if value is not None]
+    model = options.build_method(method, [*(param or []), *told], seed, jobs)
     check_storable(model)
-    check_output_file(out, [file, *(verified or [])])
-    reading: dict[str, Any] = {"tags": tags, "truth": truth, "id": id, "text": text}
-    reading |= {"ignore": ignore, "labels": labels, "encoder": encoder}
+    check_output_file(out, [file, *(verified or []), *filter(None, [test])])
+    if test is not None and not test.exists():
+        raise InputError(f"{test}: there is no such file. Check its name and folder.")
+    if test is not None and reading["features"]:
+        raise InputError("--features has no vectors for --test. Use one file, with --split.")
     # Reading may find further inputs, such as the XML beside an ARFF file.
     if scheduler is None:
         data = options.read_data(file, **reading)
         check_output_file(out, data.input_paths)
-        fit_dataset(model, data, read_verified(verified, data) if verified else None)
-        n_rows = data.X.shape[0]
+        of_test = {name: reading[name] for name in _OF_ANY_FILE}
+        training = train_on(data, model, test, thresholds, verified or [], seed, of_test)
+        model, quality, n_rows = training.model, training.quality, training.n_rows
     else:
-        check_fits_in_parts(model, method)
-        with on_cluster(file, out, scheduler, jobs, **reading) as source:
-            check_output_file(out, source.input_paths)
-            source.fit(model, source.read_verified(verified or []))
-        data, n_rows = source.heading, source.folder.n_rows
+        check_fits_in_parts(model)
+        if test or thresholds or reading["split"]:
+            raise InputError("--test, --split and --thresholds need memory. Leave out --scheduler.")
+        with on_cluster(file, out, scheduler, jobs, **reading) as parts:
+            check_output_file(out, parts.input_paths)
+            checks = read_checks(verified or [], parts)
+            parts.fit(model, checks.matrix(parts.shape) if len(checks) else None)
+        quality, n_rows = None, parts.n_rows
     save_model(model, out)
 
-    n_features, n_labels = data.X.shape[1], len(data.label_names)
+    n_features, n_labels = model.n_features_in_, len(model.label_names_)
     if json:
         sizes = {"rows": n_rows, "features": n_features, "labels": n_labels}
-        print_json({"method": method, **sizes, "files": [str(out)]})
-    else:
-        print(
-            f"Trained {method} on {n_rows:,} rows, {n_features:,} features and {n_labels:,} tags."
-        )
-        print(f"Wrote {out}.")
+        print_json({"method": method, **sizes, "quality": quality, "files": [str(out)]})
+        return
+    print(f"Trained {method} on {n_rows:,} rows, {n_features:,} features and {n_labels:,} tags.")
+    if quality is not None:
+        print(f"\n{quality}\n")
+    print(f"Wrote {out}.")

@@ -52,6 +52,14 @@ def read_verified(sources: Iterable[VerdictSource], data: Dataset) -> Matrix:
     return verified if sparse.issparse(data.candidates) else verified.toarray()
 
 
+def as_sources(verified: Any) -> list[VerdictSource]:
+    """What Python's ``verified=`` was given, as a list."""
+    if verified is None:
+        return []
+    is_one = isinstance(verified, str | pd.DataFrame) or not isinstance(verified, Iterable)
+    return [verified] if is_one else list(verified)
+
+
 def is_document(path: Path) -> bool:
     """Whether a file of a folder is a person's, and not a spreadsheet's lock or the system's."""
     return path.is_file() and not path.name.startswith((".", "~$"))

@@ -1,32 +1,26 @@
-"""The answer of an audit in figures and in words, from counts alone."""
+"""The answer of an audit in words. It claims no more than was measured."""
 
-from collections.abc import Sequence
 from html import escape
 from typing import Any
 
-import numpy as np
-import pandas as pd
-
-from tagsift._arrays import Array
-from tagsift.auditing.judging.counts import Counts
-from tagsift.auditing.judging.verdicts import DROP, KEEP, UNSURE
 from tagsift.auditing.wording import percent, plural
 
-_WORST_SHOWN = 5
+FIRST_CHECKS = 30
+_LABELLERS_NAMED = 3
 
 
 class Summary(dict[str, Any]):
     """The figures of ``tagsift audit --json``, which print as sentences."""
 
     def __str__(self) -> str:
-        return "\n".join(self._sentences())
+        return "\n".join([*self.sentences(), *next_step(self)])
 
     def _repr_html_(self) -> str:
-        first, *rest = map(escape, self._sentences())
+        first, *rest = map(escape, str(self).split("\n"))
         points = "".join(f"<li>{sentence}</li>" for sentence in rest)
         return f"<p><strong>{first}</strong></p><ul>{points}</ul>"
 
-    def _sentences(self) -> list[str]:
+    def sentences(self) -> list[str]:
         lines = [
             f"{headline(self)} ({self['method']}, {plural(self['rows'], 'row')}).",
             f"Verdicts: {self['drop']:,} drop, {self['unsure']:,} unsure, {self['keep']:,} keep. "
@@ -41,73 +35,11 @@ class Summary(dict[str, Any]):
                 f"Missing tags: {self['suggested']:,} suggested, "
                 f"{self['added']:,} confirmed and added."
             )
-        return lines + what_checks_changed(self) + how_far_to_trust(self)
-
-
-def label_table(
-    counts: Counts, label_names: Sequence[str], noise_rate: Array | None = None
-) -> pd.DataFrame:
-    """One line for each tag, the worst first. With no `noise_rate`, the dropped share is used."""
-    given, dropped = counts.verdicts.sum(axis=1), counts.verdicts[:, DROP]
-    table = pd.DataFrame(
-        {
-            "tag": list(label_names),
-            "given": given,
-            "drop": dropped,
-            "unsure": counts.verdicts[:, UNSURE],
-            "keep": counts.verdicts[:, KEEP],
-            "noise_rate": dropped / np.maximum(given, 1) if noise_rate is None else noise_rate,
-            "suggested": counts.missing[:, UNSURE],
-        }
-    )
-    # Ten uses are added to each, so that a tag dropped once in one use is not the worst.
-    order = np.lexsort((-table["noise_rate"], -dropped / (given + 10)))
-    return table.iloc[order].reset_index(drop=True)
-
-
-def summarise(
-    counts: Counts,
-    by_tag: pd.DataFrame,
-    *,
-    method: str,
-    probabilities: bool,
-    out_of_fold: bool = False,
-    changes: dict[str, int] | None = None,
-    truth: dict[str, float] | None = None,
-    warnings: Sequence[str] = (),
-) -> Summary:
-    """`by_tag` is from `label_table`, `changes` from `count_changes`, `truth` from the metrics."""
-    totals = counts.verdicts.sum(axis=0).tolist()
-    unchecked_drops = totals[DROP] - counts.checked[DROP]
-    precision = remaining = None
-    if probabilities:
-        doubt = counts.doubt.sum(axis=0)
-        remaining = round(doubt[UNSURE] + doubt[KEEP])
-        if unchecked_drops:
-            precision = float((doubt[DROP] - counts.checked[DROP]) / unchecked_drops)
-    worst = by_tag[by_tag["drop"] > 0].head(_WORST_SHOWN)
-    return Summary(
-        method=method,
-        rows=counts.rows,
-        labels=len(by_tag),
-        candidates=sum(totals),
-        drop=totals[DROP],
-        unsure=totals[UNSURE],
-        keep=totals[KEEP],
-        rows_emptied=counts.rows_emptied,
-        rows_without_tags=counts.rows_without_tags,
-        suggested=int(counts.missing[:, UNSURE].sum()),
-        added=int(counts.missing[:, KEEP].sum()),
-        checked=int(counts.checked.sum() + counts.missing[:, [DROP, KEEP]].sum()),
-        worst_tags=worst[["tag", "given", "drop", "noise_rate"]].to_dict("records"),
-        probabilities=probabilities,
-        out_of_fold=out_of_fold,
-        expected_precision=precision,
-        expected_remaining=remaining,
-        changes=changes,
-        truth=truth,
-        warnings=list(warnings),
-    )
+        if alike := self["look_alikes"]:
+            example = f"such as {alike[0]['tag']!r} and {alike[0]['into']!r}"
+            lines.append(f"Some tags look alike, {example}. The report lists them.")
+        lines += labellers(self) + what_checks_changed(self)
+        return lines + what_was_measured(self) + how_far_to_trust(self)
 
 
 def headline(summary: Summary) -> str:
@@ -121,9 +53,40 @@ def emptied_rows(summary: Summary) -> str:
     return f"Rows left with no tag: {summary['rows_emptied']:,}{besides}."
 
 
+def labellers(summary: Summary) -> list[str]:
+    if not summary["labellers"]:
+        return []
+    kinds = [f"{summary['labellers']['count']:,} in all"]
+    for pattern, names in summary["labellers"]["patterns"].items():
+        more = ", ..." * (len(names) > _LABELLERS_NAMED)
+        kinds.append(f"{len(names):,} {pattern} ({', '.join(names[:_LABELLERS_NAMED])}{more})")
+    return [f"Labellers: {'; '.join(kinds)}."]
+
+
+def measured_figures(measured: dict[str, Any]) -> list[tuple[str, str, str]]:
+    """What each figure is, its estimate and its interval."""
+    kinds: list[tuple[str, str, Any]] = [
+        ("wrong_share", "of the given tags are wrong", percent),
+        ("drop_precision", "of the drops are right", percent),
+        ("remaining", "wrong tags remain in the cleaned copy", "{:,.0f}".format),
+    ]
+    return [
+        (what, show(figure["estimate"]), f"{show(figure['low'])} to {show(figure['high'])}")
+        for key, what, show in kinds
+        if (figure := measured[key])
+    ]
+
+
+def what_was_measured(summary: Summary) -> list[str]:
+    if not (measured := summary["measured"]):
+        return []
+    figures = (f"{value} {what} ({span})" for what, value, span in measured_figures(measured))
+    checks = plural(measured["checks"], "random check")
+    return [f"Measured on {checks}, with 90% intervals: {'; '.join(figures)}."]
+
+
 def how_far_to_trust(summary: Summary) -> list[str]:
-    """What was measured first, then what the model expects of itself."""
-    lines, truth = [], summary["truth"]
+    lines, truth, share = [], summary["truth"], summary["settings"]["wrong_share"]
     if truth and summary["drop"]:
         lines.append(
             f"Against the known truth, {percent(truth['dropped_precision'])} of the dropped tags "
@@ -131,19 +94,38 @@ def how_far_to_trust(summary: Summary) -> list[str]:
         )
     if summary["unsure"] > summary["candidates"] / 2:
         lines.append("Most tags are unsure: there is too little evidence to say much.")
-    elif summary["probabilities"]:
-        precision = summary["expected_precision"]
-        drops = "" if precision is None else f"{percent(precision)} of its drops to be right, and "
-        remaining = plural(summary["expected_remaining"], "wrong tag")
-        lines.append(f"The model itself expects {drops}about {remaining} to remain.")
     if summary["out_of_fold"]:
-        lines.append(
-            f"{summary['method']} believes every tag, so each was judged by its out-of-fold score. "
-            "Where the features say little, this drops many right tags."
-        )
+        lines.append(f"{summary['method']} believes every tag, so it was scored on folds.")
     if not summary["probabilities"]:
         lines.append(f"The confidences of {summary['method']} are scores, not probabilities.")
-    return lines
+    if summary["measured"] or summary["checked"] >= summary["candidates"]:
+        return lines
+    if share is not None:
+        lines.append(
+            f"The number of drops rests on your word that {percent(share)} of the tags are wrong."
+        )
+    if summary["checked"]:
+        lines.append("Checks that were chosen teach the model, but only random ones measure it.")
+    return [
+        *lines,
+        "Mistakes that are made consistently look like rules, and are not counted. "
+        "How many wrong tags remain is not known.",
+    ]
+
+
+def next_step(summary: Summary, sheet: str | None = None) -> list[str]:
+    """`sheet` is the path of the spot check, if it is a file."""
+    measured, n_open = summary["measured"], summary["candidates"] - summary["checked"]
+    name, option = (sheet, f"--verified {sheet}") if sheet else (".spot_check", "it as verified=")
+    if n_open <= 0:
+        return []
+    if measured:
+        more = plural(measured["checks_to_halve"], "more line")
+        return [f"About {more} of {name} would halve these intervals."]
+    return [
+        f"Next: put keep or drop under 'checked' on the first {min(FIRST_CHECKS, n_open)} lines of "
+        f"{name}, and audit again with {option}"
+    ]
 
 
 def what_checks_changed(summary: Summary) -> list[str]:

@@ -52,6 +52,10 @@ class Parts(ABC):
         return sum(self.lengths)
 
     @property
+    def shape(self) -> tuple[int, int]:
+        return self.n_rows, len(self.heading.label_names)
+
+    @property
     def part_names(self) -> list[str]:
         """Names that sort in the order of the rows."""
         digits = max(len(str(len(self.lengths))), 5)

@@ -7,6 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, Self
 
+import dask.array as da
 import numpy as np
 import pandas as pd
 import pyarrow.parquet as pq
@@ -21,7 +22,7 @@ from tagsift.data.folders.listing import Folder
 from tagsift.data.folders.parts import Part as RowGroups
 from tagsift.data.folders.whole import CLEANED, check_cleanable, start_cleaned
 from tagsift.data.options import ReadOptions
-from tagsift.methods.fitting import fit_dataset
+from tagsift.methods.fitting import fit_dataset, texts_of
 
 
 @dataclass
@@ -48,7 +49,8 @@ class FolderPart(Part):
         part = self.opened()
         data, features = part.read_tags(), self.layout.features(part.cells, rows)
         data = data if rows is None else data._take(rows)
-        return replace(data, X=features.X, records=features.records, featuriser=features.featuriser)
+        of_features = {"records": features.records, "featuriser": features.featuriser}
+        return replace(data, X=features.X, **of_features, source=None)
 
     def write_cleaned(self, kept: Matrix, folder: Path) -> list[Path]:
         data = self.layout.labelled(self.groups, self.opened().cells)
@@ -83,15 +85,19 @@ class OnCluster(Parts):
         return results(tasks(work, [path.absolute() for path in paths]), "Reading checked tables")
 
     def fit(self, model: Any, verified: Matrix | None) -> Any:
-        features = tasks(self._layout.read_features, self._folder.parts)
+        read = self._tasks(_features_and_texts)
         # Set afterwards, or the data set would make an id for every row.
         data = replace(self.heading)
-        data.X = from_row_blocks(features, self.lengths, data.X)
+        data.X = from_row_blocks([pair[0] for pair in read], self.lengths, data.X)
         data.candidates = from_row_blocks(self._tasks(_candidates), self.lengths, data.candidates)
         if data.annotations is not None:
             found = self.map(_annotations, doing="Reading who gave the tags")
             data.annotations = pd.concat(found, ignore_index=True)
-        return fit_dataset(model, data, verified)
+        texts = None
+        if "text" in data.kinds.values():
+            pairs = zip(read, self.lengths, strict=True)
+            texts = da.concatenate([da.from_delayed(pair[1], (n,), object) for pair, n in pairs])
+        return fit_dataset(model, data, verified, texts=texts)
 
     def split(self, matrix: Matrix) -> Sequence[Any]:
         return row_blocks(matrix, self.lengths)
@@ -118,6 +124,14 @@ def _on_part(
     work: Callable[..., Any], layout: Layout, merging: Merging, groups: RowGroups, *arguments: Any
 ) -> Any:
     return work(FolderPart(layout, merging, groups), *arguments)
+
+
+def _features_and_texts(part: FolderPart) -> tuple[Matrix, Array | None]:
+    layout = part.layout
+    features = layout.features(layout.open(part.groups, list(layout.matched.values()) or None))
+    no_tags = np.empty((0, 0))
+    data = Dataset(features.X, no_tags, records=features.records, featuriser=features.featuriser)
+    return features.X, texts_of(data)
 
 
 def _candidates(part: FolderPart) -> Matrix:

@@ -5,6 +5,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from scipy import sparse
+
 from tagsift._arrays import Array, Matrix
 from tagsift._errors import InputError
 from tagsift.auditing.parts.base import Part, Parts
@@ -37,6 +39,7 @@ class InMemory(Parts, Part):
         if self._as_read.source is not None:
             return self._as_read.source.write_cleaned(self._as_read, kept, folder)
         path = folder / "cleaned.npz"
+        kept = kept if sparse.issparse(self.data.candidates) else kept.toarray()
         path.write_bytes(writer_for(path)(replace(self.data, candidates=kept)))
         return [path]
 

@@ -56,7 +56,7 @@ class Merging:
             renamed = dict(zip(names, names[self.targets], strict=True)) | {"": ""}
             annotations = annotations.assign(tag=annotations["tag"].map(renamed)).drop_duplicates()
         if votes is not None:
-            votes = sparse.coo_array(votes.astype(np.int64) @ self._moves())
+            votes = sparse.coo_array(self.added_up(votes))
             if data.voters is not None:
                 votes.data = np.minimum(votes.data, data.voters[votes.row])
             votes = votes.tocsr()
@@ -67,12 +67,13 @@ class Merging:
         )
 
     def of_tags(self, tags: Matrix) -> Matrix:
-        return (tags @ self._moves() > 0).astype(np.int8)
+        return (self.added_up(tags) > 0).astype(np.int8)
 
-    def _moves(self) -> Matrix:
+    def added_up(self, matrix: Matrix) -> Matrix:
+        """Each tag's column added to that of the tag that it becomes."""
         n_tags = len(self.targets)
         cells = np.ones(n_tags, np.int32), (np.arange(n_tags), self.targets)
-        return sparse.csr_array(cells, shape=(n_tags, n_tags))
+        return matrix @ sparse.csr_array(cells, shape=(n_tags, n_tags))
 
 
 def _pairs(source: MergeSource | None) -> list[tuple[str, tuple[str, str]]]:

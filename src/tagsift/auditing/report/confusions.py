@@ -4,8 +4,9 @@ import numpy as np
 import pandas as pd
 from scipy.stats import hypergeom
 
+from tagsift._arrays import values_at
 from tagsift.auditing.judging.counts import Counts
-from tagsift.auditing.judging.verdicts import DROP, values_at
+from tagsift.auditing.judging.verdicts import DROP
 
 _FEWEST_ROWS = 2
 _SIGNIFICANCE = 0.05

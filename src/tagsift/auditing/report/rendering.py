@@ -2,53 +2,48 @@
 
 from typing import Any
 
-import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from tagsift import __version__
+from tagsift.auditing.judging import Findings
 from tagsift.auditing.judging import summary as words
-from tagsift.auditing.judging.counts import Counts
-from tagsift.auditing.judging.verdicts import VERDICTS, Judgement
+from tagsift.auditing.judging.verdicts import VERDICTS, Verdicts
 from tagsift.auditing.report.assets import report_assets
 from tagsift.auditing.report.confusions import confusions
 from tagsift.auditing.report.review import review_data, to_json
+from tagsift.auditing.wording import percent, plural
 from tagsift.data.dataset import Dataset
 
-_MOST_TAGS, _MOST_PAIRS, _MOST_SUGGESTIONS = 2000, 8, 8
+_MOST_TAGS, _MOST_LABELLERS, _MOST_PAIRS, _MOST_SUGGESTIONS = 2000, 300, 8, 8
 
 
-def render_report(
-    summary: words.Summary,
-    counts: Counts,
-    by_tag: pd.DataFrame,
-    data: Dataset,
-    judgement: Judgement,
-    *,
-    name: str | None = None,
-    in_parts: bool = False,
-) -> str:
-    """The page. `data` and `judgement` may be a sample of the rows that the others describe."""
-    review = review_data(data, judgement)
+def render_report(findings: Findings, data: Dataset, verdicts: Verdicts) -> str:
+    """The page. `data` and `verdicts` may be of some of the rows that the `findings` describe."""
+    parts, labellers = findings.judged.scores.parts, findings.labellers
+    if labellers is not None:
+        labellers = labellers.nlargest(_MOST_LABELLERS, "rows").to_dict("records")
+    review = review_data(data, verdicts)
     offered = [item for item in review["items"] if item["given"]]
     suggested = [item for item in review["items"] if not (item["given"] or item["checked"])]
     template = _environment().get_template("report.html")
     return template.render(
-        name=name or (data.input_paths[0].name if data.input_paths else None),
-        tags_file="the folder tags" if in_parts else "tags.csv",
-        suggestions_file="the folder suggestions" if in_parts else "suggestions.csv",
+        name=parts.name,
+        tags_file="the folder tags" if parts.on_cluster else "tags.csv",
+        suggestions_file="the folder suggestions" if parts.on_cluster else "suggestions.csv",
         version=__version__,
-        summary=summary,
+        summary=findings.summary,
         words=words,
         verdicts=VERDICTS,
-        by_tag=by_tag.head(_MOST_TAGS).to_dict("records"),
+        by_tag=findings.by_tag.head(_MOST_TAGS).to_dict("records"),
+        labellers=labellers,
         column_of={label: column for column, label in enumerate(data.label_names)},
-        histogram=counts.histogram.tolist(),
-        pairs=confusions(counts, _MOST_PAIRS).to_dict("records"),
+        histogram=findings.counts.histogram.tolist(),
+        pairs=confusions(findings.counts, _MOST_PAIRS).to_dict("records"),
         suggestions=suggested[:_MOST_SUGGESTIONS],
         n_offered=len(offered),
         n_suggested=len(suggested),
-        n_sampled=judgement.shape[0],
+        n_sampled=verdicts.shape[0],
         review=review,
         **report_assets(),
         review_json=Markup(to_json(review)),
@@ -63,6 +58,6 @@ def _environment() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    filters: dict[str, Any] = {"n": "{:,}".format, "percent": words.percent, "plural": words.plural}
+    filters: dict[str, Any] = {"n": "{:,.0f}".format, "percent": percent, "plural": plural}
     environment.filters.update(filters)
     return environment

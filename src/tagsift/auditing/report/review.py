@@ -8,11 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from tagsift._arrays import Array
+from tagsift._arrays import Array, values_at
 from tagsift._progress import track
 from tagsift.auditing.checks.files import FORMAT_NAME, FORMAT_VERSION
 from tagsift.auditing.checks.row_contents import content_digests
-from tagsift.auditing.judging.verdicts import KEEP, VERDICTS, Cells, Judgement, values_at
+from tagsift.auditing.judging.verdicts import KEEP, VERDICTS, TagVerdicts, Verdicts
 from tagsift.auditing.report.evidence import Evidence
 from tagsift.auditing.report.queue import review_order
 from tagsift.data.dataset import Dataset
@@ -26,7 +26,7 @@ _MOST_KEYED_ROWS = 100_000
 Json = dict[str, Any]
 
 
-def review_data(data: Dataset, judgement: Judgement) -> Json:
+def review_data(data: Dataset, judgement: Verdicts) -> Json:
     """What ``page/review.js`` reads. Its size is bounded, however large the data."""
     offers = _offers(judgement)
     evidence = Evidence(data)
@@ -59,7 +59,7 @@ def to_json(value: Any) -> str:
     return json.dumps(value, ensure_ascii=False, separators=(",", ":")).replace("<", "\\u003c")
 
 
-def _offers(judgement: Judgement) -> list[Json]:
+def _offers(judgement: Verdicts) -> list[Json]:
     """The cells to offer, in an order in which any first part has its share of each kind."""
     given, missing = judgement.given, judgement.missing
     open_given, open_missing = given[given.checked == 0], missing[missing.checked == 0]
@@ -79,7 +79,7 @@ def _offers(judgement: Judgement) -> list[Json]:
     return [item for _, item in sorted(offers, key=lambda offer: offer[0])]
 
 
-def _queue_and_suspects(queue: Cells) -> Array:
+def _queue_and_suspects(queue: TagVerdicts) -> Array:
     """By turns the head of the queue, the most suspect, and the most suspect of each tag."""
     by_tag = np.lexsort((queue.confidence, queue.tags))
     suspects = np.argsort(queue.confidence, kind="stable")
@@ -90,7 +90,7 @@ def _queue_and_suspects(queue: Cells) -> Array:
     return np.argsort(turn, kind="stable")[:_MOST_GIVEN]
 
 
-def _item(cells: Cells, index: int, is_given: bool) -> Json:
+def _item(cells: TagVerdicts, index: int, is_given: bool) -> Json:
     return {
         "row": int(cells.rows[index]),
         "tag": int(cells.tags[index]),
@@ -104,7 +104,7 @@ def _item(cells: Cells, index: int, is_given: bool) -> Json:
 class _Rows:
     """Each row is described once: briefly as another's neighbour, in full as a subject."""
 
-    def __init__(self, judgement: Judgement, evidence: Evidence) -> None:
+    def __init__(self, judgement: Verdicts, evidence: Evidence) -> None:
         self.described: dict[int, Json] = {}
         self.n_bytes = 0
         self._given, self._evidence = judgement.given, evidence
@@ -158,7 +158,7 @@ def _add_votes(items: list[Json], data: Dataset) -> None:
         item["voters"] = None if data.voters is None else int(data.voters[item["row"]])
 
 
-def _earlier_checks(data: Dataset, judgement: Judgement) -> list[list[Any]] | None:
+def _earlier_checks(data: Dataset, judgement: Verdicts) -> list[list[Any]] | None:
     """The page saves these again, so that its file holds every round. None if too many."""
     checks = []
     for cells, kind in [(judgement.given, "given"), (judgement.missing, "suggested")]:
@@ -170,7 +170,7 @@ def _earlier_checks(data: Dataset, judgement: Judgement) -> list[list[Any]] | No
     return checks if _size(checks) <= _EARLIER_BYTES else None
 
 
-def _fingerprint(data: Dataset, given: Cells) -> str:
+def _fingerprint(data: Dataset, given: TagVerdicts) -> str:
     """The same for every audit of the same rows and tags."""
     digest = hashlib.sha256(json.dumps([data.ids, data.label_names]).encode())
     for numbers in (data.row_numbers, given.rows, given.tags):

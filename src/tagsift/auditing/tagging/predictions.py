@@ -1,9 +1,8 @@
 """The table of predicted tags, and its file."""
 
-import json
 import math
-import re
 from collections.abc import Sequence
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -16,16 +15,15 @@ from tagsift._arrays import Array, Matrix, dense
 from tagsift._errors import InputError
 from tagsift._progress import track
 from tagsift._spreadsheets import guard
+from tagsift.auditing.tagging.quality import batches
+from tagsift.auditing.wording import tags_as_text
 from tagsift.auditing.writing.tables import csv_options
 from tagsift.data.dataset import Dataset
 
 SUFFIXES = (".csv", ".tsv", ".xlsx", ".parquet", ".json", ".jsonl", ".ndjson")
 
 _FIXED_COLUMNS = ("row", "id", "tags")
-_CHUNK_CELLS = 5_000_000
 _EXCEL_ROWS, _EXCEL_COLUMNS = 1_048_575, 16_384
-# What a reader could take for a separator, a list, a quote or a formula.
-_NEEDS_QUOTING = re.compile(r"""[,;|#\[\]{}()"'\x00-\x1f]|^[\s=+\-@]|\s$|^$""")
 
 
 def prediction_table(
@@ -45,15 +43,18 @@ def prediction_table(
     names = np.array(model.label_names_, dtype=object)
     tags: list[list[str]] = []
     all_scores = np.empty((data.X.shape[0] if scores else 0, len(names)))
-    step = max(1, _CHUNK_CELLS // len(names))
-    for start in track(range(0, data.X.shape[0], step), "Predicting"):
-        chunk_scores, chosen = _choose(model, data.X[start : start + step], top_k, threshold)
-        for row_scores, row_chosen in zip(chunk_scores, chosen, strict=True):
-            labels = np.flatnonzero(row_chosen)
-            ranked = labels[np.argsort(-row_scores[labels], kind="stable")]
-            tags.append(names[ranked[:top_k]].tolist())
-        if scores:
-            all_scores[start : start + step] = chunk_scores
+    if top_k and not scores and hasattr(model, "predict_top_k"):
+        best = model.predict_top_k(data.X, top_k)
+        for row in (slice(*ends) for ends in pairwise(best.indptr)):
+            passed = best.data[row] >= (threshold or 0)
+            tags.append(_ranked(names, best.indices[row][passed], best.data[row][passed]))
+    else:
+        for rows in track(list(batches(data.X.shape[0], len(names))), "Predicting"):
+            batch_scores, chosen = _choose(model, data.X[rows], top_k, threshold)
+            for row_scores, labels in zip(batch_scores, map(np.flatnonzero, chosen), strict=True):
+                tags.append(_ranked(names, labels, row_scores[labels], top_k))
+            if scores:
+                all_scores[rows] = batch_scores
     table = pd.DataFrame({"row": data.row_numbers, "id": data.ids, "tags": tags})
     if not scores:
         return table
@@ -95,6 +96,10 @@ def write_predictions(table: pd.DataFrame, path: Path, label_names: Sequence[str
             _write_csv(_with_text_tags(table, label_names), path, "\t" if suffix == ".tsv" else ",")
 
 
+def _ranked(names: Array, labels: Array, scores: Array, most: int | None = None) -> list[str]:
+    return names[labels[np.argsort(-scores, kind="stable")[:most]]].tolist()
+
+
 def _choose(
     model: Any, X: Matrix, top_k: int | None, threshold: float | None
 ) -> tuple[Array, Array]:
@@ -120,10 +125,7 @@ def _score_columns(label_names: Sequence[str]) -> list[str]:
 
 
 def _with_text_tags(table: pd.DataFrame, label_names: Sequence[str]) -> pd.DataFrame:
-    """``a, b``; or JSON lists in every row, if any of the model's tags could be misread so."""
-    if any(map(_NEEDS_QUOTING.search, label_names)):
-        return table.assign(tags=[json.dumps(tags, ensure_ascii=False) for tags in table["tags"]])
-    return table.assign(tags=[", ".join(tags) for tags in table["tags"]])
+    return table.assign(tags=tags_as_text(table["tags"], label_names))
 
 
 def _write_csv(table: pd.DataFrame, path: Path, separator: str) -> None:

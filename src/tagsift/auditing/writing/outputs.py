@@ -1,60 +1,64 @@
-"""The folder of an audit: what may be written there, and what must not be lost."""
+"""The folder of an audit. Each part writes its own tables, and only a few rows come back."""
 
-import filecmp
 import shutil
 import warnings
-from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from copy import copy
+from dataclasses import dataclass
 from functools import partial
-from itertools import count
 from pathlib import Path
-from typing import Any, NamedTuple
+from tempfile import TemporaryDirectory
+from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from tagsift._errors import InputError, TagsiftWarning
-from tagsift._files import check_output_file, refuse_overwriting, staged_file, staged_folder
-from tagsift._spreadsheets import guard
-from tagsift.auditing.checks.files import Line, parse_verdicts
+from tagsift._files import check_output_file, refuse_overwriting, staged_folder
 from tagsift.auditing.checks.reading import is_document
-from tagsift.auditing.judging.summary import plural
-from tagsift.auditing.spellings import could_be
+from tagsift.auditing.judging import Findings, Judged
+from tagsift.auditing.judging.verdicts import Verdicts
+from tagsift.auditing.parts import Part, Parts, own_folder
+from tagsift.auditing.report.rendering import render_report
+from tagsift.auditing.writing import earlier, excerpts
+from tagsift.auditing.writing.tables import part_tables, spot_check_table, write_table
 from tagsift.data.folders.listing import is_parquet, refuse_writing_inside
 from tagsift.data.folders.whole import CLEANED
-from tagsift.data.tables import read_cells
+from tagsift.storage import save_model
 
-TAGS, SUGGESTIONS, REPORT, MODEL = "tags.csv", "suggestions.csv", "report.html", "model.tagsift"
-TAG_PARTS, SUGGESTION_PARTS = "tags", "suggestions"
+SPOT_CHECK, LABELLERS = "spot-check.csv", "labellers.csv"
+REPORT, MODEL = "report.html", "model.tagsift"
 
-
-class _Typing(NamedTuple):
-    """What a person may have done to a table. It has no `lines` if it cannot be read."""
-
-    is_typed: bool
-    lines: list[Line] | None
+Tables = dict[str, pd.DataFrame]
 
 
-def check_folder(
-    folder: Path,
-    data_paths: Sequence[Path],
-    verdict_paths: Sequence[Path],
-    *,
-    in_parts: bool = False,
-) -> None:
+@dataclass(frozen=True)
+class _Written:
+    tables: dict[str, earlier.Notes]  # by their paths in the folder
+    checked: pd.DataFrame
+    cleaned: list[Path]
+    excerpt: excerpts.Excerpt
+
+
+def check_folder(folder: Path, parts: Parts, inputs: Sequence[Path] = ()) -> None:
     """Raise now whatever would stop the outputs from being written after the fit."""
-    # The tables may hold the verdicts, since they are set aside before they are replaced.
-    if in_parts:
-        _check_output_folder(folder / TAG_PARTS, data_paths)
-        _check_output_folder(folder / SUGGESTION_PARTS, data_paths)
-    else:
-        check_output_file(folder / TAGS, data_paths)
-        check_output_file(folder / SUGGESTIONS, data_paths)
-    inputs = [*data_paths, *verdict_paths]
-    for name in (REPORT, MODEL):
+    data_paths = parts.input_paths
+    # The tables may be `inputs`, since they are set aside before they are replaced.
+    for name in ("tags", "suggestions"):
+        if parts.on_cluster:
+            _check_output_folder(folder / name, data_paths)
+        else:
+            check_output_file(folder / f"{name}.csv", data_paths)
+    for name in (SPOT_CHECK, MODEL):
+        check_output_file(folder / name, data_paths)
+    inputs = [*data_paths, *inputs]
+    check_output_file(folder / REPORT, inputs)
+    for name in (LABELLERS, "consensus.csv") if parts.heading.votes is not None else ():
         check_output_file(folder / name, inputs)
     for cleaned in folder.glob("cleaned.*"):
-        refuse_overwriting(cleaned, inputs)
-    if in_parts or any(map(Path.is_dir, data_paths[:1])):
+        if ".earlier-" not in cleaned.name:
+            refuse_overwriting(cleaned, inputs)
+    if parts.on_cluster or any(map(Path.is_dir, data_paths[:1])):
         refuse_writing_inside(folder, data_paths[0])
         _check_output_folder(folder / CLEANED, inputs)
         for file in filter(is_document, (folder / CLEANED).rglob("*")):
@@ -64,88 +68,104 @@ def check_folder(
         pass
 
 
-def write_report(page: str, folder: Path) -> None:
-    (folder / REPORT).write_text(page, encoding="utf-8", errors="replace", newline="\n")
+def write(
+    findings: Findings, folder: Path, inputs: Sequence[Path] = (), tables: Tables | None = None
+) -> list[Path]:
+    """Write every output, all or none. `tables` are those of the only part, if already made."""
+    parts = findings.judged.scores.parts
+    check_folder(folder, parts, inputs)
+    with staged_folder(folder, parts.input_paths) as stage:
+        names, notes, used = _write_outputs(findings, stage.absolute(), tables)
+        # A list of tag names is copied under its own name, and may be the input itself.
+        for name in names:
+            is_read = (folder / name).resolve() in map(Path.resolve, parts.input_paths)
+            if is_read and earlier.same_content(stage / name, folder / name):
+                (stage / name).unlink()
+        earlier.write_manifest(stage, notes)
+        # Last of all, so that what was typed while the audit ran is kept too.
+        stale = earlier.EarlierOutputs(folder, parts, used, [*parts.input_paths, *inputs]).make_way(
+            stage
+        )
+    for path in stale:
+        shutil.rmtree(path) if path.is_dir() and not path.is_symlink() else path.unlink()
+    return [folder / name for name in names]
 
 
-def set_aside_checks(path: Path, table: pd.DataFrame, *, is_input: bool) -> None:
-    """Copy the file that `table` is about to replace, if a person may have typed in it."""
-    if not path.is_file():
-        return
-    typing = _typing_in(list(table.columns), path)
-    if typing.is_typed or is_input:
-        _warn_of_unused(path, _keep_copy(path), [typing], table)
+def _write_outputs(
+    findings: Findings, stage: Path, tables: Tables | None
+) -> tuple[list[str], dict[str, earlier.Notes], pd.DataFrame]:
+    """The names of the outputs, the notes on the tables, and the checks that they hold."""
+    judged, parts = findings.judged, findings.judged.scores.parts
+    rows, tags = findings.spot_check
+    with TemporaryDirectory(dir=stage, ignore_cleanup_errors=True) as scratch:
+        work = partial(
+            _write_part, stage, Path(scratch), excerpts.Selection.of(parts, rows), tables
+        )
+        endings = [f"/{name}.csv" if parts.on_cluster else ".csv" for name in parts.part_names]
+        written = list(parts.map(work, judged.verdicts, endings, doing="Writing the tables"))
+        cleaned = parts.join_cleaned([each.cleaned for each in written], Path(scratch), stage)
+    notes = {path: of_table for each in written for path, of_table in each.tables.items()}
+    first, *others = dict.fromkeys(path.partition("/")[0] for path in notes)
+    names = [first, *cleaned, *others, SPOT_CHECK]
+
+    shown = excerpts.join([each.excerpt for each in written])
+    answers, at = judged.checks.at(rows, tags), np.searchsorted(shown.rows, rows)
+    sheet = spot_check_table(shown.data, at, tags, answers, judged.checks.seed)
+    write_table(sheet, stage / SPOT_CHECK)
+    notes[SPOT_CHECK] = earlier.table_notes(sheet)
+    if findings.labellers is not None:
+        write_table(findings.labellers, stage / LABELLERS)
+        names.append(LABELLERS)
+    page = render_report(findings, shown.data, shown.verdicts)
+    (stage / REPORT).write_text(page, encoding="utf-8", errors="replace", newline="\n")
+    names += [REPORT, *_write_model(judged, stage)]
+    return names, notes, pd.concat(each.checked for each in written)
 
 
-def set_aside_parts(folder: Path, table: pd.DataFrame, each: Callable[..., Any]) -> None:
-    """The same for the files of a folder. `table` need hold only the new checked lines."""
-    files = sorted(filter(is_document, folder.rglob("*")))
-    typings = list(each(partial(_typing_in, list(table.columns)), files))
-    typed = [file for file, typing in zip(files, typings, strict=True) if typing.is_typed]
-    if not typed:
-        return
-    names = [file.relative_to(folder) for file in typed]
+def _write_part(
+    stage: Path,
+    scratch: Path,
+    selection: excerpts.Selection,
+    tables: Tables | None,
+    part: Part,
+    verdicts: Verdicts,
+    ending: str,
+) -> _Written:
+    aside, part, notes = own_folder(scratch), part.opened(), {}
+    if tables is None:
+        data = part.read_tags()
+        # The consensus also shows each row's text.
+        tables = part_tables(data if data.votes is None else part.read(), verdicts)
+    for name, table in tables.items():
+        write_table(table, aside / name)
+        (stage / f"{name}{ending}").parent.mkdir(exist_ok=True)
+        (aside / name).replace(stage / f"{name}{ending}")
+        notes[f"{name}{ending}"] = earlier.table_notes(table)
+    answered = (tables[name] for name in ("tags", "suggestions"))
+    checked = pd.concat(
+        table.loc[table["checked"] != "", ["row", "id", "tag"]] for table in answered
+    )
+    cleaned = part.write_cleaned(verdicts.kept(), aside)
+    return _Written(notes, checked, cleaned, selection.take(part, verdicts))
 
-    def holds_them(copy: Path) -> bool:
-        return all(same_content(folder / name, copy / name) for name in names)
 
-    copies = (folder.with_name(f"{folder.name}.earlier-{number}") for number in count(1))
-    copy = next(copy for copy in copies if not copy.exists() or holds_them(copy))
-    if not copy.exists():
-        with staged_folder(copy.parent) as stage:
-            for name in names:
-                (stage / copy.name / name).parent.mkdir(parents=True, exist_ok=True)
-                shutil.copyfile(folder / name, stage / copy.name / name)
-    _warn_of_unused(folder, copy, typings, table)
-
-
-def same_content(path: Path, other: Path) -> bool:
-    return other.is_file() and filecmp.cmp(path, other, shallow=False)
+def _write_model(judged: Judged, stage: Path) -> list[str]:
+    model: Any = judged.scores.model
+    if judged.scores.scorer.estimator is None:
+        return []
+    if hasattr(model, "judge_"):
+        # A review judges again without fitting again.
+        model = copy(model)
+        model.judge_ = judged.judge
+    try:
+        save_model(model, stage / MODEL)
+    except InputError as error:
+        warnings.warn(f"No {MODEL} is written. {error}", TagsiftWarning, stacklevel=2)
+        return []
+    return [MODEL]
 
 
 def _check_output_folder(path: Path, inputs: Sequence[Path]) -> None:
     if path.exists() and not path.is_dir():
         raise InputError(f"{path} is in the way. Move it, or choose another --out.")
     refuse_overwriting(path, inputs)
-
-
-def _typing_in(columns: list[str], path: Path) -> _Typing:
-    try:
-        cells = read_cells(path)
-        is_typed = list(cells.columns) != columns or any(cells["checked"].str.strip())
-        return _Typing(is_typed, parse_verdicts(cells, str(path)).lines)
-    except InputError:
-        return _Typing(is_typed=True, lines=None)
-
-
-def _warn_of_unused(path: Path, copy: Path, typings: list[_Typing], table: pd.DataFrame) -> None:
-    if any(typing.lines is None for typing in typings):
-        fault = "It could not be read; to see why"
-    elif lost := _not_among([line for typing in typings for line in typing.lines or []], table):
-        fault = f"This run did not use {plural(lost, 'check')} in it; to do so"
-    else:
-        return
-    message = f"The earlier {path} is kept as {copy}. {fault}, pass it with --verified."
-    warnings.warn(message, TagsiftWarning, stacklevel=4)
-
-
-def _keep_copy(path: Path) -> Path:
-    names = (path.with_stem(f"{path.stem}.earlier-{number}") for number in count(1))
-    copy = next(name for name in names if not name.exists() or same_content(path, name))
-    if not copy.exists():
-        with staged_file(copy) as staged:
-            shutil.copyfile(path, staged)
-    return copy
-
-
-def _not_among(lines: list[Line], table: pd.DataFrame) -> int:
-    """How many of the earlier verdicts are on cells that have none in the new table."""
-    by_row, by_id = defaultdict(list), defaultdict(list)
-    checked = table.loc[table["checked"] != "", ["row", "id", "tag"]]
-    for row, id, tag in checked.itertuples(index=False):
-        by_row[str(row)].append(tag)
-        by_id[guard(id)].append(tag)
-    return sum(
-        not any(could_be(line.tag, tag) for tag in by_id.get(line.id) or by_row[line.row])
-        for line in lines
-    )

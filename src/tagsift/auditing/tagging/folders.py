@@ -7,38 +7,34 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from tagsift._blocks import results, tasks
 from tagsift._errors import InputError
 from tagsift._files import refuse_overwriting, staged_folder
-from tagsift.auditing.in_parts.fitting import OpenFolder
-from tagsift.auditing.in_parts.writing import own_folder, part_names
+from tagsift.auditing.parts import Part, Parts, own_folder
 from tagsift.auditing.tagging.predictions import (
     SUFFIXES,
     count_tags,
     prediction_table,
     write_predictions,
 )
-from tagsift.data.folders.layout import Layout
-from tagsift.data.folders.parts import Part
 
 
 def predict_folder(
-    source: OpenFolder, model: Any, out: Path, inputs: list[Path], **choice: Any
+    parts: Parts, model: Any, out: Path, inputs: list[Path], **choice: Any
 ) -> Counter[str]:
     """Replace the folder `out`, whose suffix names the parts' format. Return `count_tags`."""
-    inputs = [*inputs, *source.input_paths]
+    inputs = [*inputs, *parts.input_paths]
     refuse_overwriting(out, inputs)
     _check_replaceable(out)
     suffix = out.suffix if out.suffix.lower() in SUFFIXES else ".csv"
-    parts, out, totals = source.folder.parts, out.resolve(), Counter[str]()
+    out, totals = out.resolve(), Counter[str]()
     with (
         staged_folder(out.parent, inputs) as stage,
         TemporaryDirectory(dir=stage, ignore_cleanup_errors=True) as scratch,
     ):
         (stage / out.name).mkdir()
-        paths = [stage / out.name / f"{name}{suffix}" for name in part_names(len(parts))]
-        predict = partial(_predict_part, source.layout, model, choice, Path(scratch))
-        for counts in results(tasks(predict, parts, paths), "Predicting"):
+        paths = [stage / out.name / f"{name}{suffix}" for name in parts.part_names]
+        predict = partial(_predict_part, model, choice, Path(scratch))
+        for counts in parts.map(predict, paths, doing="Predicting"):
             totals.update(counts)
     return totals
 
@@ -55,12 +51,9 @@ def _check_replaceable(out: Path) -> None:
 
 
 def _predict_part(
-    layout: Layout, model: Any, choice: dict[str, Any], scratch: Path, part: Part, path: Path
+    model: Any, choice: dict[str, Any], scratch: Path, part: Part, path: Path
 ) -> dict[str, int]:
-    aside, cells = own_folder(scratch) / path.name, layout.open(part)
-    data = layout.labelled(part, cells)
-    data.X = layout.features(cells).X
-    table = prediction_table(model, data, **choice)
+    aside, table = own_folder(scratch) / path.name, prediction_table(model, part.read(), **choice)
     write_predictions(table, aside, model.label_names_)
     aside.replace(path)
     return count_tags(table)

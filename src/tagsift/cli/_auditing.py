@@ -1,0 +1,119 @@
+"""The options of an audit, declared once for ``audit`` and ``review``."""
+
+import inspect
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import wraps
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Option
+
+from tagsift.cli import _options as options
+from tagsift.cli._reading import Reading, reads_data
+from tagsift.cli._terminal import tell
+from tagsift.methods.registry import DEFAULT_METHOD
+
+if TYPE_CHECKING:
+    from tagsift.auditing.judging import Policy
+    from tagsift.auditing.parts import InMemory
+    from tagsift.auditing.scoring import Scorer
+
+
+def _file(flag: str, meaning: str) -> Any:
+    return Option(flag, metavar="FILE", help=meaning)
+
+
+Probabilities = Annotated[
+    Path | None, _file("--probabilities", "Your own model's: an id, and a column for each tag.")
+]
+Model = Annotated[Path | None, _file("--model", "Judge with a stored model, fitting nothing.")]
+Merge = Annotated[Path | None, _file("--merge", "Tags to merge: a table of 'tag' and 'into'.")]
+DropBelow = Annotated[
+    float | None,
+    Option("--drop-below", metavar="P", min=0, max=1, help="Drop tags less likely than this."),
+]
+Protect = Annotated[
+    list[str] | None, Option("--protect", metavar="TAG", help="Never drop this tag. Repeatable.")
+]
+KeepOne = Annotated[bool, Option("--keep-one", help="Never leave a row with no tag.")]
+
+
+@dataclass(frozen=True)
+class Auditing:
+    scorer: "Scorer"
+    policy: "Policy"
+    verified: list[Path]
+    merge: Path | None
+    reading: Reading
+    seed: int
+    jobs: int | None
+
+    @property
+    def inputs(self) -> list[Path]:
+        """The files that are read besides the data."""
+        return [*self.verified, *self.scorer.paths]
+
+    def read(self, file: Path) -> "InMemory":
+        from tagsift.auditing.parts import InMemory
+
+        data = options.read_data(file, **self.reading)
+        if data.is_test is not None:
+            tell("An audit learns from the test rows too. To score a tagger, use train --split.")
+        return InMemory(data, self.merge)
+
+
+def settings(
+    *,
+    verified: options.Verified = None,
+    wrong_share: options.WrongShare = None,
+    max_true: options.MaxTrue = None,
+    drop_below: DropBelow = None,
+    protect: Protect = None,
+    keep_one: KeepOne = False,
+    merge: Merge = None,
+    probabilities: Probabilities = None,
+    model: Model = None,
+    method: options.Method = DEFAULT_METHOD,
+    param: options.Params = None,
+    seed: options.Seed = 0,
+    jobs: options.Jobs = None,
+    reading: Reading,
+) -> Auditing:
+    from tagsift.auditing.judging import Policy
+    from tagsift.auditing.scoring import Scorer
+
+    estimator = options.build_method(method, param, seed, jobs)
+    is_replaced = (probabilities or model) and method == DEFAULT_METHOD and not param
+    scorer = Scorer.of(
+        method if is_replaced else estimator,
+        probabilities=probabilities,
+        model=model,
+        wrong_share=wrong_share,
+        max_true=max_true,
+        seed=seed,
+    )
+    if scorer.model is not None:
+        scorer.model.set_params(n_jobs=estimator.n_jobs)
+        options.move_encoder(scorer.model, reading.pop("encoder", None))
+    policy = Policy(drop_below, tuple(protect or ()), keep_one)
+    return Auditing(scorer, policy, verified or [], merge, scorer.reading(reading), seed, jobs)
+
+
+def audits() -> Callable[[Callable[..., None]], Any]:
+    """Give a command the options of `settings`, which it receives together as ``auditing``."""
+
+    def decorate(command: Callable[..., None]) -> Any:
+        own, shared = (dict(inspect.signature(each).parameters) for each in (command, settings))
+        del own["auditing"]
+
+        @wraps(command)
+        def with_options(**given: Any) -> None:
+            auditing = settings(**{name: given.pop(name) for name in shared})
+            command(**given, auditing=auditing)
+
+        parameters = [*own.values(), *shared.values()]
+        with_options.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+        return reads_data()(with_options)
+
+    return decorate
