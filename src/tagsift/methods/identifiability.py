@@ -6,20 +6,19 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.random import RandomState
 from scipy import sparse
-from scipy.special import log_expit
+from scipy.special import log_expit, logit
 from scipy.stats import entropy
 from sklearn.linear_model import LogisticRegression
-from sklearn.pipeline import Pipeline, make_pipeline
+from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils import check_array, check_random_state
 
-from tagsift._arrays import Array, Matrix, dense
+from tagsift._arrays import Array, dense
 from tagsift._errors import InputError, TagsiftWarning
 from tagsift._labels import read_labels
 from tagsift._progress import track
-from tagsift.methods.mili import MILI
+from tagsift.methods.mili import MILI, probabilities
 from tagsift.solvers.cross_fitting import CrossFitter
 from tagsift.solvers.learners import Learner
 from tagsift.solvers.neighbours import nearest_neighbours, neighbour_graph
@@ -39,8 +38,8 @@ class Identifiability:
         ``conditional_redundancy`` I(Y_k; Y_v | X), ``divergence`` D_KL, and ``score``, their
         signed sum, which is one side of Eq. 10.
     holds : float or None
-        The share of pairs of a true and a false candidate of one row in which the true one
-        scores higher, with a tie counted as half. None without truth or without such pairs.
+        The share of pairs of a true and a false candidate of one row in which MILI gave the
+        true one the higher gain, with a tie counted as half. None without such pairs.
     margin : float or None
         The mean lead of the true candidate over those pairs, in nats.
     """
@@ -51,7 +50,7 @@ class Identifiability:
 
 
 def identifiability(
-    X: Any, y: Any, truth: Any = None, *, random_state: Any = None
+    X: Any, y: Any, truth: Any = None, *, rule: str = "pointwise", random_state: Any = None
 ) -> Identifiability:
     """Estimate the condition under which `MILI` can tell true tags from false ones.
 
@@ -66,6 +65,8 @@ def identifiability(
         The candidates.
     truth : labels of shape (n_rows, n_labels), optional
         Only used to count how often the condition holds. It changes no term.
+    rule : {"pointwise", "paper"}, default="pointwise"
+        The rule that `MILI` is run with. Q, Y_v and the gains compared are those of that run.
     random_state : int, RandomState or None, default=None
 
     Returns
@@ -88,66 +89,49 @@ def identifiability(
     candidates = dense(candidates)
     if truth is not None:
         truth = _read_truth(truth, candidates, names)
-    model = MILI(random_state=random_state).fit(X, candidates)
+    model = MILI(rule=rule, random_state=random_state).fit(X, candidates)
     X = model.scaling_(check_array(X, accept_sparse="csr", dtype=np.float64))
     kept = sparse.csr_array(model.credible_labels_, dtype=float)
     rng = check_random_state(random_state)
 
-    linear = CrossFitter(Learner(), X, rng).margins(candidates)
+    folds = CrossFitter(Learner(), X, rng)
+    linear = folds.margins(candidates)
+    selected = model.credible_labels_ > 0
+    Q = probabilities(folds.margins(selected, selected | ~candidates))
     _, neighbours = nearest_neighbours(X, _N_NEIGHBOURS)
     nearby = neighbour_graph(neighbours, np.ones(neighbours.shape)) @ candidates
-    rows, *pair = _pairs(candidates, candidates if truth is None else truth)
-    terms, sides = np.zeros((candidates.shape[1], 4)), np.zeros((2, len(rows)))
+    terms = np.zeros((candidates.shape[1], 4))
     # A tag that is on every row, or on none, carries no information.
     for k in track(np.flatnonzero(np.ptp(candidates * 1, axis=0)).tolist(), "Measuring tags"):
-        tag = _Tag(candidates[:, k], linear[:, k], nearby[:, k], _without(kept, k), rng)
-        terms[k] = tag.terms()
-        for side, own, other in zip(sides, pair, pair[::-1], strict=True):
-            if len(pairs := np.flatnonzero(own == k)):
-                # The theorem compares two tags of which neither has been identified yet.
-                identified = _without(_without(kept[rows[pairs]], k), other[pairs])
-                side[pairs] = tag.scores(rows[pairs], identified)
+        others = kept @ sparse.diags_array(1.0 * (np.arange(kept.shape[1]) != k))
+        company = CrossFitter(Learner(), others, rng).margins(candidates[:, [k]])
+        terms[k] = _terms(candidates[:, k], Q[:, k], [linear[:, k], nearby[:, k]], company)
 
     table = pd.DataFrame(terms, pd.Index(names or model.label_names_, name="tag"), _TERMS)
     table["score"] = terms @ [1, -1, 1, -1]  # Eq. 10
+    rows, true, false = _pairs(candidates, candidates if truth is None else truth)
     if not len(rows):
         return Identifiability(table, None, None)
-    leads = sides[0] - sides[1]
+    leads = logit(model.confidence_[rows, true]) - logit(model.confidence_[rows, false])
     return Identifiability(table, float((np.sign(leads).mean() + 1) / 2), float(leads.mean()))
 
 
-class _Tag:
-    """Logistic models of whether one tag is a candidate, on evidence that is out of sample."""
+def _terms(present: Array, Q: Array, features: list[Array], company: Array) -> list[float]:
+    """One tag's terms of Eq. 10, each as the gap between two mean log-likelihoods.
 
-    def __init__(
-        self, present: Array, linear: Array, nearby: Array, others: Matrix, rng: RandomState
-    ) -> None:
-        self._present, self._folds = present, CrossFitter(Learner(), others, rng)
-        company = self._folds.margins(present[:, None])
-        _, self._Q = self._fit(linear)
-        _, self._given_x = self._fit(linear, nearby)
-        self._model_v, self._given_v = self._fit(company)
-        _, self._given_both = self._fit(linear, nearby, company)
+    `features` and `company` are evidence, out of sample, from X and from the other kept tags.
+    """
 
-    def terms(self) -> Array:
-        """The terms of Eq. 10, each as the gap between two mean log-likelihoods."""
-        alone = -entropy(np.bincount(self._present))
-        relevance, redundancy = self._given_x - alone, self._given_v - alone
-        conditional_redundancy = self._given_both - self._given_x
-        # The divergence on Y_v is the same on both sides of Eq. 10, which leaves that on Y_k.
-        divergence = self._given_both - self._Q
-        return np.mean([relevance, redundancy, conditional_redundancy, divergence], axis=1)
-
-    def scores(self, rows: Array, identified: Matrix) -> Array:
-        """A side of Eq. 10 on rows with the tag. It reduces to log Q(y_k | x) / P(y_k | y_v)."""
-        company = self._folds.margins_of(identified, rows)
-        return self._Q[rows] - log_expit(self._model_v.decision_function(company))
-
-    def _fit(self, *columns: Array) -> tuple[Pipeline, Array]:
-        """A model on these columns, and each row's log-likelihood under it."""
+    def given(*columns: Array) -> float:
         evidence = np.column_stack(columns)
-        model = make_pipeline(StandardScaler(), LogisticRegression()).fit(evidence, self._present)
-        return model, log_expit((2 * self._present - 1) * model.decision_function(evidence))
+        model = make_pipeline(StandardScaler(), LogisticRegression()).fit(evidence, present)
+        return float(log_expit((2 * present - 1) * model.decision_function(evidence)).mean())
+
+    alone = -entropy(np.bincount(present))
+    given_x, given_v, given_both = given(*features), given(company), given(*features, company)
+    # The divergence on Y_v is the same on both sides of Eq. 10, which leaves that on Y_k.
+    divergence = given_both - np.log(np.where(present, Q, 1 - Q)).mean()
+    return [given_x - alone, given_v - alone, given_both - given_x, divergence]
 
 
 def _pairs(candidates: Array, truth: Array) -> tuple[Array, Array, Array]:
@@ -155,14 +139,6 @@ def _pairs(candidates: Array, truth: Array) -> tuple[Array, Array, Array]:
     rows, true = np.nonzero(candidates & truth)
     places, false = sparse.csr_array(candidates & ~truth)[rows].nonzero()
     return rows[places], true[places], false
-
-
-def _without(labels: Matrix, column: Array | int) -> Matrix:
-    """CSR `labels` with one column cleared, which may differ from row to row."""
-    cleared = labels.copy()
-    columns = np.broadcast_to(column, labels.shape[0])
-    cleared.data[cleared.indices == np.repeat(columns, np.diff(cleared.indptr))] = 0
-    return cleared
 
 
 def _read_truth(truth: Any, candidates: Array, names: list[str] | None) -> Array:

@@ -1,7 +1,7 @@
 """MILI-PML. The numbers in the comments are those of the paper's equations and algorithms."""
 
 import warnings
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 from scipy.special import expit
@@ -9,29 +9,37 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import check_random_state
 
 from tagsift._arrays import Array, Matrix
+from tagsift._errors import TagsiftWarning
 from tagsift._progress import track
 from tagsift.methods.base import Disambiguator
 from tagsift.methods.binary_relevance import base_learner
-from tagsift.methods.checks import check_fits_machine, check_number
+from tagsift.methods.checks import check_choice, check_fits_machine, check_number, check_row_pairs
 from tagsift.solvers.cross_fitting import N_FOLDS, CrossFitter
+from tagsift.solvers.history import has_settled, has_stopped_falling
+from tagsift.solvers.information import CountedInformation, select_greedily
 
 _LEAST_PROBABILITY = 1e-3
+_TAIL = 0.1
+_N_BINS = 5
 
 
 class MILI(Disambiguator):
     """MILI-PML (Gong, Yuan and Bao, NeurIPS 2021): keep the tags that the features explain.
 
-    It alternates between fitting one classifier a tag and keeping the candidates whose gain in
-    information, log Q(tag | x) - log P(tag), is above `epsilon`.
-
-    The alternation and the greedy selection are the paper's. The paper does not say how to
-    estimate Q and P, and no code was found, so those are this package's own reading: Q comes
-    from classifiers that did not see the row, and P is one rate for all tags.
+    It alternates between fitting one classifier Q a tag and selecting each row's tags by their
+    gain in information. Built from the paper, which does not say how the terms are estimated. No
+    code was found, so the estimates are this package's own. Q is always out of sample.
 
     Parameters
     ----------
+    rule : {"pointwise", "paper"}, default="pointwise"
+        "paper" is Algorithm 2 to the letter. Its terms are means over all rows, so rows with the
+        same candidates keep the same tags, and its time grows with the square of the rows.
+        "pointwise" is our variant: a candidate's gain is log Q(tag | x) - log P on its own row,
+        where P is the estimated rate of false tags, and does not depend on the row's other tags.
     epsilon : float, default=0.0
-        The gain, in nats, that a candidate must exceed. Lower keeps more. Each row keeps its best.
+        In nats, the least gain that is kept ("pointwise"), or the I(Y_k; X | Y_v) at which a row
+        stops ("paper", which at 0 keeps nearly all). Lower keeps more. Each row keeps its best.
     estimator : scikit-learn classifier, default=None
         The base learner. By default a linear SVM with the squared hinge loss.
     C : float or None, default=None
@@ -39,7 +47,8 @@ class MILI(Disambiguator):
     max_iter : int, default=100
         The most rounds of alternation.
     tol : float, default=1e-5
-        The paper's delta: stop when the objective falls by less than this share of its size.
+        The paper's delta: stop when the objective changes by less than this share of its size.
+        The pointwise rule also stops when it rises.
     scale : bool, "standard", "range" or "symmetric", default=True
         Standardise the features. Mostly-zero ones are only divided by their largest size.
         A name asks for unit variance, [0, 1] or [-1, 1].
@@ -51,12 +60,12 @@ class MILI(Disambiguator):
     Attributes
     ----------
     confidence_ : array of shape (n_rows, n_labels)
-        The logistic function of a candidate's gain over `epsilon`, so that the cut is at 0.5,
-        and 0 outside the candidates. It ranks the candidates and is no probability.
+        The logistic function of a candidate's gain, and 0 outside the candidates. It ranks the
+        candidates and is no probability. The pointwise rule deducts `epsilon`, and cuts at 0.5.
     credible_labels_ : array of shape (n_rows, n_labels)
         The selected 0/1 labels, the paper's v.
     objective_history_ : array of shape (n_iter_,)
-        Eq. 16, up to a constant, after each round. It never rises.
+        Eq. 16, up to a constant, after each round. It may rise.
     n_iter_ : int
     label_names_ : list of str
 
@@ -77,6 +86,7 @@ class MILI(Disambiguator):
     def __init__(
         self,
         *,
+        rule: str = "pointwise",
         epsilon: float = 0.0,
         estimator: Any = None,
         C: float | None = None,
@@ -86,6 +96,7 @@ class MILI(Disambiguator):
         n_jobs: int | None = None,
         random_state: Any = None,
     ) -> None:
+        self.rule = rule
         self.epsilon = epsilon
         self.estimator = estimator
         self.C = C
@@ -95,61 +106,126 @@ class MILI(Disambiguator):
         self.n_jobs = n_jobs
         self.random_state = random_state
 
+    def _check_parameters(self) -> None:
+        check_choice(self.rule, "rule", ("pointwise", "paper"))
+        check_number(self.epsilon, "epsilon")
+        check_number(self.max_iter, "max_iter", low=1, integer=True)
+        check_number(self.tol, "tol", low=0)
+
+    def _check_size(self, X: Matrix, candidates: Matrix) -> None:
+        n_rows, n_labels = candidates.shape
+        n_bytes = 8 * n_labels * (8 * n_rows + (N_FOLDS + 1) * X.shape[1])
+        check_fits_machine("MILI", n_bytes, f"{n_labels:,} tags on {n_rows:,} rows")
+        if self.rule == "paper":
+            check_row_pairs('MILI(rule="paper")', n_rows)
+
     def _disambiguate_and_learn(self, X: Matrix, candidates: Array) -> tuple[Array, Array]:
         learner = base_learner(self.estimator, self.C, self.n_jobs)
-        self._check_settings(X, candidates)
         rng = check_random_state(self.random_state)
         folds = CrossFitter(learner, X, rng)
+        margins = folds.margins(candidates)
+        rule: _PaperRule | _PointwiseRule
+        if self.rule == "paper":
+            counted = CountedInformation(candidates, _discretised(X, margins, rng))
+            rule = _PaperRule(counted, self.epsilon)
+        else:
+            rule = _PointwiseRule(candidates, _false_rate(candidates, margins), self.epsilon)
 
         # Algorithm 1. Its random start is a selection by gains that are noise.
         selected = select(rng.uniform(-1, 1, candidates.shape), candidates)
         history: list[float] = []
         for _ in track(iter(range(self.max_iter)), "Selecting tags"):
             # Eq. 17 scores the selected labels only, so a dropped candidate is no counter-example.
-            known = selected | ~candidates
-            Q = self._probabilities(folds.margins(selected, known))
-            P = (selected.sum() + 1) / (known.sum() + 2)
-            surplus = np.log(Q / P) - self.epsilon  # Eq. 20, for each row and label
-            objective = -surplus[selected].sum() / len(surplus)  # Eq. 16
-            fall = history[-1] - objective if history else np.inf
-            # Q is out of sample, so a round can do harm. Such a round changes nothing.
-            if fall >= 0:
-                selected, accepted = select(surplus, candidates), surplus  # Eq. 19
-            history.append(objective if fall >= 0 else history[-1])
-            if fall <= self.tol * abs(history[-1]):
+            Q = probabilities(folds.margins(selected, selected | ~candidates), self.estimator)
+            selected, gains = rule.select(Q)  # Eq. 19
+            history.append(-gains[selected].sum() / len(gains))  # Eq. 16
+            if rule.has_ended(history, self.tol):
                 break
         else:
             warnings.warn(
-                f"MILI's objective was still falling after {self.max_iter} rounds. Raise max_iter.",
+                f"MILI's objective had not settled after {self.max_iter} rounds. Raise max_iter, "
+                "or tol if objective_history_ shows a cycle.",
                 ConvergenceWarning,
                 stacklevel=2,
             )
         self.objective_history_, self.n_iter_ = np.array(history), len(history)
         self.classifiers_ = learner.fit_labels(X, selected, selected | ~candidates)
-        return expit(accepted), selected
+        self._warn_of_lost_tags(candidates.any(axis=0) & ~selected.any(axis=0))
+        return expit(gains), selected
 
     def _scores(self, X: Matrix) -> Array:
         return self.classifiers_.margins(X)
 
-    def _probabilities(self, margins: Array) -> Array:
-        # The margin that minimises the expected squared hinge loss is 2 Q - 1.
-        Q = expit(margins) if hasattr(self.estimator, "predict_proba") else (1 + margins) / 2
-        return np.clip(Q, _LEAST_PROBABILITY, 1)
+    def _warn_of_lost_tags(self, lost: Array) -> None:
+        if names := [repr(self.label_names_[label]) for label in np.flatnonzero(lost)]:
+            more = f" and {len(names) - 5:,} more" if len(names) > 5 else ""
+            warnings.warn(
+                f"MILI dropped these tags from every row, and will never predict them: "
+                f"{', '.join(names[:5])}{more}. Lower epsilon to keep more.",
+                TagsiftWarning,
+                stacklevel=2,
+            )
 
-    def _check_settings(self, X: Matrix, candidates: Array) -> None:
-        check_number(self.epsilon, "epsilon")
-        check_number(self.max_iter, "max_iter", low=1, integer=True)
-        check_number(self.tol, "tol", low=0)
-        n_rows, n_labels = candidates.shape
-        n_bytes = 8 * n_labels * (6 * n_rows + (N_FOLDS + 1) * X.shape[1])
-        check_fits_machine("MILI", n_bytes, f"{n_labels:,} tags on {n_rows:,} rows")
+
+class _PaperRule(NamedTuple):
+    counted: CountedInformation
+    epsilon: float
+
+    def select(self, Q: Array) -> tuple[Array, Array]:
+        log_likelihood = np.log(np.where(self.counted.candidates, Q, 1 - Q)).mean(axis=0)
+        return select_greedily(self.counted, log_likelihood, self.epsilon)
+
+    def has_ended(self, history: list[float], tol: float) -> bool:
+        return has_settled(history, tol)  # Step 7
+
+
+class _PointwiseRule(NamedTuple):
+    candidates: Array
+    false_rate: float
+    epsilon: float
+
+    def select(self, Q: Array) -> tuple[Array, Array]:
+        # One rate for all would erase the rare tags. So a tag's P is lowered until it keeps its
+        # candidates in its top tenth of rows, and as many in all as the rate cannot explain.
+        counts, rate = self.candidates.sum(axis=0), self.false_rate
+        n_false = np.minimum((len(Q) - counts) * rate / (1 - rate), counts - 1).astype(int)
+        ranked = np.sort(np.where(self.candidates, Q, 1), axis=0)
+        least_kept = ranked[n_false, np.arange(len(counts))]
+        P = np.minimum(np.minimum(least_kept, np.quantile(Q, 1 - _TAIL, axis=0)), rate)
+        surplus = np.log(Q / P) - self.epsilon  # Eq. 20, for each row and label
+        return select(surplus, self.candidates), surplus
+
+    def has_ended(self, history: list[float], tol: float) -> bool:
+        # Q is out of sample, so rounds could cycle. The first that does no good is the last.
+        return has_stopped_falling(history, tol, from_round=2)
 
 
 def select(surplus: Array, candidates: Array) -> Array:
-    """Algorithm 2, given each label's gain less epsilon.
+    """Algorithm 2 for gains, less epsilon, that do not depend on the labels already taken.
 
-    Binary relevance makes a gain independent of the labels picked before it. The greedy loop
-    therefore takes a row's best candidate, and then all the others with a positive surplus.
+    The greedy loop then takes a row's best candidate, and all others whose surplus is not negative.
     """
     best = surplus.max(axis=1, where=candidates, initial=-np.inf, keepdims=True)
-    return candidates & ((surplus > 0) | (surplus == best))
+    return candidates & ((surplus >= 0) | (surplus == best))
+
+
+def probabilities(margins: Array, estimator: Any = None) -> Array:
+    """Q, from the margins of the base learner `estimator`."""
+    # The margin that minimises the expected squared hinge loss is 2 Q - 1.
+    Q = expit(margins) if hasattr(estimator, "predict_proba") else (1 + margins) / 2
+    return np.clip(Q, _LEAST_PROBABILITY, 1 - _LEAST_PROBABILITY)
+
+
+def _false_rate(candidates: Array, margins: Array) -> float:
+    """How often a tag is a candidate where the features speak most against it."""
+    unlikely = candidates[margins <= np.quantile(margins, _TAIL)]
+    return float((unlikely.sum() + 1) / (len(unlikely) + 2))
+
+
+def _discretised(X: Matrix, margins: Array, rng: np.random.RandomState) -> Array:
+    """For each label, the quintile of a row's margin, or the row itself if few rows differ."""
+    distinct, which = np.unique((X @ rng.normal(size=X.shape[1])).round(9), return_inverse=True)
+    if len(distinct) <= _N_BINS:
+        return np.broadcast_to(which[:, None], margins.shape)
+    edges = np.quantile(margins, np.arange(1, _N_BINS) / _N_BINS, axis=0)
+    return (margins > edges[:, None]).sum(axis=0)

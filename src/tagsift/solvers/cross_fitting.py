@@ -20,23 +20,15 @@ class CrossFitter:
         self._learner, self._X = replace(learner, tolerance=_TOLERANCE), X
         self._fold = rng.permutation(X.shape[0]) % N_FOLDS
         self._fitted: dict[int, Classifiers] = {}
-        self._n_labels = 0
 
     def margins(self, labels: Array, known: Array | bool = True) -> Array:
         """Out-of-fold margins for the boolean `labels`, learnt from the cells that are `known`."""
+        margins = np.empty(labels.shape)
         for fold in np.unique(self._fold):
-            inside = known & (self._fold != fold)[:, None]
+            held = self._fold == fold
             with showing_progress(None):
                 self._fitted[fold] = self._learner.fit_labels(
-                    self._X, labels, inside, start=self._fitted.get(fold)
+                    self._X, labels, known & ~held[:, None], start=self._fitted.get(fold)
                 )
-        self._n_labels = labels.shape[1]
-        return self.margins_of(self._X, np.arange(len(labels)))
-
-    def margins_of(self, X: Matrix, rows: Array) -> Array:
-        """The last fit's margins for `X`, which holds versions of these training `rows`."""
-        margins = np.empty((len(rows), self._n_labels))
-        for fold in np.unique(self._fold[rows]):
-            held = np.flatnonzero(self._fold[rows] == fold)
-            margins[held] = self._fitted[fold].margins(X[held])
+            margins[held] = self._fitted[fold].margins(self._X[np.flatnonzero(held)])
         return margins
