@@ -1,3 +1,4 @@
+import tracemalloc
 from itertools import combinations
 
 import numpy as np
@@ -140,3 +141,19 @@ def test_average_precision_on_the_first_fold_of_public_data(shared_data, method,
     train, test = next(case.splits())
     method.fit(case.X[train], case.candidates[train])
     assert method.score(case.X[test], case.truth[test]) >= least
+
+
+def test_ml_knn_keeps_many_sparse_tags_sparse():
+    rng = np.random.default_rng(0)
+    features, tags = rng.random((2000, 3)), sparse.random_array((2000, 30_000), density=2e-4, rng=0)
+    tracemalloc.start()
+    try:
+        model = MLKNN().fit(features, tags > 0)
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    assert peak < 2000 * 30_000 / 2
+    few = MLKNN().fit(features, tags.tocsc()[:, :50].toarray() > 0)
+    assert_allclose(
+        model.decision_function(features[:9])[:, :50], few.decision_function(features[:9])
+    )

@@ -2,6 +2,8 @@
 
 import inspect
 import pkgutil
+import tracemalloc
+from copy import deepcopy
 from functools import cache
 from importlib import import_module
 
@@ -10,6 +12,7 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
+from sklearn import config_context
 from sklearn.base import BaseEstimator, clone
 from sklearn.model_selection import GridSearchCV, ParameterGrid, cross_val_predict
 from sklearn.pipeline import make_pipeline
@@ -20,7 +23,7 @@ import tagsift
 from tagsift import InputError, metrics
 from tagsift._arrays import dense
 from tagsift._labels import read_labels
-from tagsift.methods import base
+from tagsift.methods import base, checks
 from tagsift.methods.registry import CLASSES, METHODS, make_method
 from tests.problems import over_tagged
 
@@ -158,6 +161,38 @@ def test_its_tuning_grid_is_small_valid_and_starts_at_the_defaults(name):
     assert grid[0].items() <= model.get_params().items()
     for setting in grid:
         assert clone(model).set_params(**setting).fit(X, CANDIDATES).predict(X_NEW).shape == (30, 4)
+
+
+@every_method
+def test_a_pipeline_scores_the_same_with_metadata_routing(name):
+    pipeline = make_pipeline(reference(name))
+    with config_context(enable_metadata_routing=True):
+        routed = pipeline.score(X_NEW, TRUTH_NEW)
+    assert routed == pipeline.score(X_NEW, TRUTH_NEW)
+
+
+@pytest.mark.parametrize("name", [name for name in METHODS if name != "sift"])
+def test_its_own_thresholds_decide_the_tags_until_the_next_fit(name):
+    model = deepcopy(reference(name))
+    scores = model.decision_function(X_NEW)
+    model.thresholds_ = np.median(scores, axis=0)
+    assert_array_equal(model.predict(X_NEW), scores >= model.thresholds_)
+    assert_same_as_reference(name, model.fit(X, CANDIDATES))
+
+
+@pytest.mark.parametrize("name", [name for name in METHODS if name not in ("sift", "ml-knn")])
+def test_too_many_tags_are_refused_before_memory_is_taken(name, monkeypatch):
+    monkeypatch.setattr(checks, "machine_memory", lambda: 16 * 10**9)
+    rows = np.arange(200_000)
+    cells = sparse.csr_array((np.ones(len(rows), dtype=bool), (rows, rows % 30_000)))
+    model = build(name)
+    tracemalloc.start()
+    try:
+        with pytest.raises(InputError, match="Use Sift"):
+            model.fit(cells, cells)
+        assert tracemalloc.get_traced_memory()[1] < 50e6
+    finally:
+        tracemalloc.stop()
 
 
 SPELLINGS = {

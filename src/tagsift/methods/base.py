@@ -20,6 +20,9 @@ from tagsift.solvers.scaling import ScalingKind, fit_scaling
 class Tagger(ClassifierMixin, BaseEstimator, ABC):
     """What every estimator offers, whatever its method."""
 
+    # With metadata routing on, a pipeline offers every `score` its weights, even if there are none.
+    __metadata_request__score: ClassVar = {"sample_weight": None}
+
     @abstractmethod
     def decision_function(self, X: Any) -> Array:
         """Score each label for each row, shape (n_rows, n_labels). Higher is more likely."""
@@ -55,6 +58,7 @@ class Tagger(ClassifierMixin, BaseEstimator, ABC):
         return X, candidates
 
     def _name_labels(self, n_labels: int, names: list[str] | None) -> None:
+        vars(self).pop("thresholds_", None)  # They were chosen for the last fit's scores.
         self.label_names_ = names or [str(label) for label in range(n_labels)]
         # The one form that scikit-learn's scorers and cross_val_predict both accept.
         self.classes_ = np.tile([0, 1], (n_labels, 1))
@@ -120,6 +124,8 @@ class ScaledTagger(Tagger):
 
     def predict(self, X: Any) -> Array:
         """Predict each row's labels as 0/1, shape (n_rows, n_labels)."""
+        if hasattr(self, "thresholds_"):
+            return (self.decision_function(X) >= self.thresholds_).astype(int)
         return self._label_sets(self._scaled(X)).astype(int)
 
     def _scaled(self, X: Any) -> Matrix:

@@ -53,10 +53,12 @@ class BinaryRelevance(ScaledTagger):
         self.scale = scale
         self.n_jobs = n_jobs
 
-    def _learn(self, X: Matrix, candidates: Matrix) -> None:
+    def _check_size(self, X: Matrix, candidates: Matrix) -> None:
         n_rows, n_labels = candidates.shape
         n_bytes = n_labels * (3 * n_rows + 8 * X.shape[1])
         check_fits_machine("BinaryRelevance", n_bytes, f"the classifiers of {n_labels:,} tags")
+
+    def _learn(self, X: Matrix, candidates: Matrix) -> None:
         learner = base_learner(self.estimator, self.C, self.n_jobs)
         self.classifiers_ = learner.fit_labels(X, dense(candidates))
 

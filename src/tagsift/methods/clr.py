@@ -61,9 +61,11 @@ class CLR(ScaledTagger):
         self.scale = scale
         self.n_jobs = n_jobs
 
+    def _check_size(self, X: Matrix, candidates: Matrix) -> None:
+        check_pairs("CLR", candidates.shape[1], X.shape[1], self.max_pairs)
+
     def _learn(self, X: Matrix, candidates: Matrix) -> None:
         learner = base_learner(self.estimator, self.C, self.n_jobs)
-        check_pairs("CLR", candidates.shape[1], X.shape[1], self.max_pairs)
         present = dense(candidates)
         high, low = with_virtual_label(present), with_virtual_label(~present)
         self.votes_ = fit_pairs(learner, X, high, low, weighted=False)

@@ -73,17 +73,22 @@ class LIFT(ScaledTagger):
         self.scale = scale
         self.random_state = random_state
 
-    def _learn(self, X: Matrix, candidates: Matrix) -> None:
+    def _check_parameters(self) -> None:
         check_number(self.ratio, "ratio", above=0, high=1)
-        learner = base_learner(self.estimator, self.C)
-        n_rows, n_features = X.shape
-        n_present = np.ravel(candidates.sum(axis=0))
+
+    def _centres_a_side(self, candidates: Matrix) -> list[int]:
+        n_rows, n_present = candidates.shape[0], np.ravel(candidates.sum(axis=0))
         # Rounding first keeps 0.1 * 30 from becoming four centres.
-        sizes = [math.ceil(round(self.ratio * min(n, n_rows - n), 9)) for n in n_present]
+        return [math.ceil(round(self.ratio * min(n, n_rows - n), 9)) for n in n_present]
+
+    def _check_size(self, X: Matrix, candidates: Matrix) -> None:
+        (n_rows, n_features), sizes = X.shape, self._centres_a_side(candidates)
         n_bytes = 16 * (2 * n_rows * max(sizes) + n_features * sum(sizes))
         why = f"the distances of {n_rows:,} rows to {2 * sum(sizes):,} centres"
         check_fits_machine("LIFT", n_bytes, why)
 
+    def _learn(self, X: Matrix, candidates: Matrix) -> None:
+        learner, sizes = base_learner(self.estimator, self.C), self._centres_a_side(candidates)
         X, rng = with_short_indices(X), check_random_state(self.random_state)
         self.centres_, self.classifiers_ = [], []
         for label, size in enumerate(track(sizes, "Fitting tags")):

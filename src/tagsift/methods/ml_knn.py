@@ -56,22 +56,27 @@ class MLKNN(ScaledTagger):
         """The posterior probability of each label, shape (n_rows, n_labels)."""
         return expit(self.decision_function(X))
 
-    def _learn(self, X: Matrix, candidates: Matrix) -> None:
+    def _check_parameters(self) -> None:
         check_number(self.n_neighbors, "n_neighbors", low=1, integer=True)
         check_number(self.smoothing, "smoothing", above=0)
+
+    def _check_size(self, X: Matrix, candidates: Matrix) -> None:
         n_rows, n_labels = candidates.shape
+        n_counts = min(self.n_neighbors * int(candidates.sum()), n_rows * n_labels)
         why = f"the counts of {n_labels:,} tags on {n_rows:,} rows"
-        check_fits_machine("ML-KNN", 26 * n_rows * n_labels, why)
+        check_fits_machine("ML-KNN", 48 * n_counts, why)
+
+    def _learn(self, X: Matrix, candidates: Matrix) -> None:
         self.rows_, self.labels_ = X, sparse.csr_array(candidates, dtype=np.int8)
         _, neighbours = nearest_neighbours(X, self.n_neighbors)
         self.log_odds_ = fit_log_odds(
-            self._counts(neighbours), dense(candidates), neighbours.shape[1] + 1, self.smoothing
+            self._counts(neighbours), self.labels_, neighbours.shape[1] + 1, self.smoothing
         )
 
     def _scores(self, X: Matrix) -> Array:
         _, neighbours = nearest_neighbours(self.rows_, self.log_odds_.shape[1] - 1, X)
-        return look_up(self.log_odds_, self._counts(neighbours))
+        return look_up(self.log_odds_, dense(self._counts(neighbours)))
 
-    def _counts(self, neighbours: Array) -> Array:
+    def _counts(self, neighbours: Array) -> Matrix:
         graph = neighbour_graph(neighbours, np.ones_like(neighbours), self.rows_.shape[0])
-        return dense(graph @ self.labels_)
+        return graph @ self.labels_

@@ -128,8 +128,6 @@ class Particle(Disambiguator):
 
     def _disambiguate_and_learn(self, X: Matrix, candidates: Array) -> tuple[Array, Array]:
         learner = base_learner(self.estimator, self.C, self.n_jobs)
-        self._check_settings(X, candidates)
-
         distances, neighbours = nearest_neighbours(
             X, self.n_neighbors, approximate=self._approximates(X)
         )
@@ -154,7 +152,7 @@ class Particle(Disambiguator):
             return votes[:, :-1] - votes[:, -1:]  # Eq. 12
         return look_up(self.log_odds_, votes.astype(int))  # Eq. 14
 
-    def _check_settings(self, X: Matrix, candidates: Array) -> None:
+    def _check_parameters(self) -> None:
         check_choice(self.mode, "mode", ("vls", "map"))
         check_choice(self.search, "search", ("auto", "exact", "approximate"))
         check_number(self.n_neighbors, "n_neighbors", low=1, integer=True)
@@ -162,7 +160,10 @@ class Particle(Disambiguator):
         check_number(self.threshold, "threshold", low=0, high=1)
         check_number(self.max_iter, "max_iter", low=1, integer=True)
         check_number(self.tol, "tol", low=0)
+
+    def _check_size(self, X: Matrix, candidates: Matrix) -> None:
         check_pairs("PARTICLE", candidates.shape[1], X.shape[1], self.max_pairs)
+        super()._check_size(X, candidates)
         if self.search == "approximate" and sparse.issparse(X):
             check_fits_machine("PARTICLE", 8 * X.shape[0] * X.shape[1], "a dense copy of X")
 

@@ -1,25 +1,33 @@
 """Bayes' rule on a count for each label: of votes in PARTICLE, of neighbours in ML-KNN."""
 
 import numpy as np
+from scipy import sparse
 
-from tagsift._arrays import Array
+from tagsift._arrays import Array, Matrix
 
 
-def fit_log_odds(counts: Array, labels: Array, n_values: int, smoothing: float = 1) -> Array:
+def fit_log_odds(counts: Matrix, labels: Matrix, n_values: int, smoothing: float = 1) -> Array:
     """The log odds of each label given each count below `n_values`, shape (n_labels, n_values).
 
-    `counts` and the boolean `labels` have shape (n_rows, n_labels). Equations are PARTICLE's.
+    `counts` and the 0/1 `labels` have shape (n_rows, n_labels), and stay sparse if they come so.
+    Equations are PARTICLE's.
     """
-    n_rows, n_labels = labels.shape
-    prior = (smoothing + labels.sum(axis=0)[:, None]) / (2 * smoothing + n_rows)  # Eq. 16
-    cells = counts + n_values * np.arange(n_labels)
+    (n_rows, n_labels), n_present = labels.shape, labels.sum(axis=0)
+    prior = (smoothing + n_present[:, None]) / (2 * smoothing + n_rows)  # Eq. 16
 
-    def likelihood(rows: Array) -> Array:
-        kappa = np.bincount(cells[rows], minlength=n_labels * n_values)  # Eq. 17
-        smoothed = smoothing + kappa.reshape(n_labels, n_values)
-        return smoothed / smoothed.sum(axis=1, keepdims=True)  # Eq. 18
+    def tally(values: Matrix, totals: Array | int) -> Array:  # Eq. 17
+        cells = sparse.coo_array(values)
+        places = cells.data + n_values * cells.col.astype(int)
+        kappa = np.bincount(places, minlength=n_labels * n_values).reshape(n_labels, n_values)
+        kappa[:, 0] = totals - kappa[:, 1:].sum(axis=1)
+        return kappa
 
-    return np.log(prior * likelihood(labels) / ((1 - prior) * likelihood(~labels)))  # Eq. 15
+    def likelihood(kappa: Array) -> Array:  # Eq. 18
+        return (smoothing + kappa) / (smoothing + kappa).sum(axis=1, keepdims=True)
+
+    present = tally(counts * labels, n_present)
+    absent = tally(counts, n_rows) - present
+    return np.log(prior * likelihood(present) / ((1 - prior) * likelihood(absent)))  # Eq. 15
 
 
 def look_up(log_odds: Array, counts: Array) -> Array:
