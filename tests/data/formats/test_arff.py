@@ -23,7 +23,7 @@ def read(tmp_path):
         "{0 1,2 2.5}\n{ 2 -100 , 1 '1' }, {3}\n",
         "{0 1, 1 0, 2 2.5}\n0,1,-100\n",
         "1,0 2.5\n,,,\n,0,,1\t, -100\n\x1a",
-        "{0 1 2 2.5}\n,{1,1,,2'-100',} {,2}\n",
+        "{0 1 +2 2.5}\n,{1,1,,2'-100',} {,2f}\n",
         "1,0,2.5d\n0,1,-0x1.9p6F\n",
     ],
 )
@@ -35,7 +35,7 @@ def test_spellings_of_the_same_rows(read, rows):
 
 def test_blanks_and_commas_are_alike_in_the_header_too(read, tmp_path):
     header = "@relation,'r: -C 2'\n@attribute,s,{0 1},\n,@attribute t{,no,, yes ,}\n"
-    data = read(header + "@attribute x,real,\n@data 1 no 2\n0 yes 3\n")
+    data = read(header + "@attribute x,'real',\n@data 1 no 2\n0 yes 3\n")
     assert (data.candidates.tolist(), data.X.tolist()) == ([[1, 0], [0, 1]], [[2], [3]])
     (tmp_path / "out").mkdir()
     copy, *_ = data.source.write_cleaned(data, 1 - data.candidates, tmp_path / "out")
@@ -72,7 +72,10 @@ def test_a_value_holds_blanks_only_where_weka_would_refuse_the_file(read, rows, 
         ("d MMMM ''yy, K 'o''clock' a", "3 feb '99, 0 o'clock PM", "1999-02-03 12:00"),
         ("yyyy-MM-dd'T'kk:mm:ss.SSSXXX", "2021-02-03T24:30:00.000-03:30", "2021-02-03 04:00"),
         ("G yyyy-MM-dd w hh:mm a Z", "AD 2021-02-03 6 12:15 am GMT+1", "2021-02-02 23:15"),
+        ("yyyy-MM-dd", "2021-02-03 10:00", "2021-02-03 00:00"),
+        ("", "2021-2-3T1:02:00", "2021-02-03 01:02"),
         ("yyyy-MM-dd", "2021-02-30", None),
+        ("yyyy-DDD", "2021-366", None),
         ("yyyy-MM-dd z", "2021-02-03 XYZ", None),
         ("yyyy-ww", "2021-06", None),
     ],

@@ -84,6 +84,7 @@ def read_header(lines: list[str], dialect: Dialect, where: str) -> Header:
 def _read_attribute(line: str, number: int, dialect: Dialect, where: str) -> Attribute:
     match = re.match(rf"@attribute\b{GAP}({QUOTED}|{dialect.name}){GAP}(.*)", line, re.IGNORECASE)
     name, declared = (unquote(match[1]), match[2]) if match else ("", "")
+    declared = re.sub(r"""^(['"])(\w+)\1""", r"\2", declared)
     kind = re.split(r"\W", declared.lower(), maxsplit=1)[0]
     spans, end = dialect.split(declared, len(kind) or 1)
     words = [unquote(declared[start:stop]) for start, stop in spans if start < stop]

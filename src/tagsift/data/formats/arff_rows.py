@@ -20,7 +20,7 @@ from tagsift.data.messages import shown
 _START = re.compile(r"(?:[\x00- ,]*@data)?\s*", re.IGNORECASE)
 _NO_ROW = re.compile(rf"{GAP}(%|$)")
 _OPENING, _CLOSING = re.compile(GAP + "{"), re.compile(f"({GAP})}}")
-_ENDING = re.compile(rf"{GAP}(\{{{GAP}{NUMBER}{GAP}\}}{GAP})?(?:%.*)?", re.DOTALL)
+_ENDING = re.compile(rf"{GAP}(\{{{GAP}{NUMBER}[dDfF]?{GAP}\}}{GAP})?(?:%.*)?", re.DOTALL)
 _PLAIN_SPARSE = re.compile(rf"\{{(?:{INDEX} {NUMBER}, ?)*{INDEX} {NUMBER}\}}")
 
 

@@ -1,6 +1,7 @@
 """How ARFF separates and spells values. Weka leaves quotes, numbers and dates to Java."""
 
 import re
+from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from functools import lru_cache
 from typing import NamedTuple
@@ -41,7 +42,7 @@ class Dialect(NamedTuple):
 
 # Outside quotes, commas and blanks are the same, in any number.
 WEKA = Dialect(
-    r"[^\s,{]+", re.compile(GAP + _WORD), "", re.compile(rf"{GAP}({INDEX})\b{GAP}{_WORD}")
+    r"[^\s,{]+", re.compile(GAP + _WORD), "", re.compile(rf"{GAP}\+?({INDEX})\b{GAP}{_WORD}")
 )
 # As scripts write it: only a comma ends a value, which may be empty or hold blanks.
 COMMAS = Dialect(
@@ -69,9 +70,11 @@ def read_number(text: str) -> float:
 def read_date(text: str, pattern: str) -> float:
     """Seconds since 1970, by a pattern of Java's SimpleDateFormat, or else by ISO 8601."""
     if not pattern:
-        moment = datetime.fromisoformat(text)
-        return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
-    if not (match := _date_regex(pattern).match(text)):
+        with suppress(ValueError):
+            moment = datetime.fromisoformat(text)
+            return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
+    # As in Java, what follows the pattern is passed over.
+    if not (match := _date_regex(pattern or "yyyy-MM-dd'T'HH:mm:ss").match(text)):
         raise ValueError(text)
     fields = match.groupdict()
     numbers = {letter: int(field) for letter, field in fields.items() if field.isdecimal()}
@@ -89,6 +92,8 @@ def read_date(text: str, pattern: str) -> float:
     moment = datetime(year, month, numbers.get("d", 1), *clock, tzinfo=UTC)
     if "d" not in numbers:
         moment += timedelta(days=numbers.get("D", 1) - 1)
+    if moment.year != year:
+        raise ValueError(text)
     offset = int(fields.get("hours") or 0) + int(fields.get("minutes") or 0) / 60
     offset = _ZONES[fields.get("z", "").upper()] + (
         -offset if fields.get("sign") == "-" else offset
@@ -110,4 +115,4 @@ def _date_regex(pattern: str) -> re.Pattern[str]:
         abuts = re.match(r"(?!MMM)[yYMdDHhkKmsS]", pattern[piece.end() :])
         return rf"\s*(?P<{letter}>\d{{{len(piece[0]) if abuts else '1,9'}}})"
 
-    return re.compile(re.sub(r"([A-Za-z])\1*|''|'(?:[^']|'')*'|.", translate, pattern) + r"\s*$")
+    return re.compile(re.sub(r"([A-Za-z])\1*|''|'(?:[^']|'')*'|.", translate, pattern))
