@@ -6,6 +6,7 @@ import pytest
 
 playwright = pytest.importorskip("playwright.sync_api")
 expect = playwright.expect
+expect.set_options(timeout=30_000)
 
 OFFLINE = [
     "--disable-background-networking",

@@ -217,3 +217,25 @@ def test_search_finds_the_very_row(page, tmp_path):
         page.fill("#search", query)
         expect(page.locator("#evidence > .quiet")).to_contain_text(f"Row {row + 1} · r{row + 1} ")
         expect(page.locator("#queue li")).to_have_count(len(table["tags"][row].split("|")))
+
+
+def test_two_people_in_a_second_round_conflict_only_where_they_disagree(page, tmp_path):
+    first = tagsift.audit(example_table()).spot_check.head(12).assign(checked="keep")
+    tagsift.audit(example_table(), verified=first).save(tmp_path)
+
+    def review(name, state, keys):
+        show(page, tmp_path)
+        page.select_option("#state", state)
+        page.focus("#card")
+        press(page, *keys)
+        save(page, tmp_path / name)
+        page.evaluate("localStorage.clear()")
+        return tmp_path / name
+
+    revised, new = review("revised.csv", "applied", "d"), review("new.csv", "open", "k" * 7)
+    result = tagsift.audit(example_table(), verified=[new, revised])
+    assert result.tags["checked"].value_counts()[["keep", "drop"]].tolist() == [18, 1]
+    assert result.summary["measured"]["checks"] == 12
+    with pytest.raises(tagsift.InputError) as refusal:
+        tagsift.audit(example_table(), verified=[new, review("other.csv", "open", "d" * 7)])
+    assert str(refusal.value).count("other.csv") == 7

@@ -20,8 +20,10 @@ from sklearn.linear_model import LogisticRegression
 import tagsift
 from tagsift.auditing.checks import read_verified
 from tagsift.auditing.checks.files import FORMAT_NAME, FORMAT_VERSION
+from tagsift.auditing.checks.review_store import STORE, Store
 from tagsift.experiments.running.store import CellStore, _read_scores
 from tagsift.methods.registry import METHODS
+from tagsift.review.ledger import Ledger, Lines
 from tests.compatibility import samples
 from tests.tiny_encoder import write_encoder
 
@@ -44,7 +46,7 @@ def read_table_model(folder):
 
 
 def read_checks(folder):
-    files = sorted(set(folder.glob("*.csv")) - {folder / "table.csv"})
+    files = sorted({*folder.glob("*.csv"), *folder.glob(STORE)} - {folder / "table.csv"})
     return {"verified": read_verified(files, tagsift.load(folder / "table.csv"))}
 
 
@@ -158,6 +160,28 @@ def write_checks(in_page):
     return {"verified": verified}
 
 
+def write_review_store():
+    """The rows have no ids and are then reversed, so only their content can place an answer."""
+    table = samples.table().drop(columns=["id", "truth"])
+    table.to_csv("table.csv", index=False)
+    data = tagsift.load("table.csv")
+    lines, verified = Lines(data), np.zeros(data.candidates.shape, int)
+    added = tuple(np.argwhere(data.candidates == 0)[0].tolist())
+    standing = [(lines.cell(0), "chosen", -1), (lines.cell(9), "bulk", 1), (added, "edit", 1)]
+    with Store(Path(STORE), create=True) as store:
+        ledger = Ledger(data, lines, store)
+        ledger.add("first", [(lines.cell(5), "chosen", 1), *standing])
+        ledger.add("second", [(lines.cell(5), "second", -1)])
+        ledger.add("first", [(lines.cell(5), "settle", -1)])
+        ledger.add("second", [(lines.cell(7), "chosen", 1)])
+        ledger.undo("second")
+    for cell, _, answer in [*standing, (lines.cell(5), "settle", -1)]:
+        verified[cell] = answer
+    table[::-1].to_csv("table.csv", index=False)
+    columns = [data.label_names.index(name) for name in tagsift.load("table.csv").label_names]
+    return {"verified": verified[::-1, columns]}
+
+
 def write_cells():
     X, candidates, truth = samples.arrays()
     np.savez("data.npz", X=X, candidates=candidates, truth=truth)
@@ -189,6 +213,7 @@ WRITERS = {
     "table-encoder": partial(write_table_model, encoded=True),
     "checks-verdicts": partial(write_checks, in_page=True),
     "checks-tags": partial(write_checks, in_page=False),
+    "checks-review-store": write_review_store,
     "cells-compare": write_cells,
     "cells-scores": write_cells,
     "data-npz": partial(write_data, "npz"),

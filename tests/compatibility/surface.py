@@ -5,6 +5,7 @@ import json
 from contextlib import chdir
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
@@ -15,6 +16,7 @@ from tagsift._cluster import connect
 from tagsift.cli import app
 from tagsift.cli.reproduce import PaperName
 from tagsift.methods.registry import METHODS
+from tagsift.review.server import Server
 from tests.compatibility import samples
 
 RECORD = Path(__file__).with_name("surface.txt")
@@ -145,7 +147,8 @@ def _outputs():
     np.savez("data/scene.npz", X=X, candidates=np.hstack([truth, truth]))
     samples.table().to_csv("table.csv", index=False)
     Path("verdicts.csv").write_text("row,tag,verdict\n1,red,keep\n", encoding="utf-8")
-    assert COMMANDS.keys() == get_command(app).commands.keys(), "Add the command to COMMANDS."
+    assert {*COMMANDS, "review"} == get_command(app).commands.keys(), "Add it to COMMANDS."
+    yield from _review()
     for name, arguments in COMMANDS.items():
         yield from _run(f"tagsift {name}", f"{name} {arguments}", Path(name))
     Path("parts").mkdir()
@@ -154,6 +157,14 @@ def _outputs():
         for name, arguments in COMMANDS_ON_A_CLUSTER.items():
             line = f"{name} {arguments} --out {name}-parts --scheduler {client.scheduler.address}"
             yield from _run(f"tagsift {name} --scheduler", line, Path(f"{name}-parts"))
+
+
+def _review():
+    with patch.object(Server, "run"):
+        address, *_ = samples.command("review table.csv --out review --no-browser").splitlines()
+    if address.startswith("http://127.0.0.1:") and "key=" in address:
+        yield "tagsift review prints its address first"
+    yield from (f"tagsift review writes {path.name}" for path in Path("review").glob("[!.]*"))
 
 
 def _run(name, line, out):

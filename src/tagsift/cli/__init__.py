@@ -8,7 +8,18 @@ from typing import Annotated
 import typer
 
 from tagsift import __version__
-from tagsift.cli import audit, compare, corrupt, demo, evaluate, inspect, predict, reproduce, train
+from tagsift.cli import (
+    audit,
+    compare,
+    corrupt,
+    demo,
+    evaluate,
+    inspect,
+    predict,
+    reproduce,
+    review,
+    train,
+)
 from tagsift.cli._terminal import plain_failures
 
 app = typer.Typer(
@@ -22,6 +33,7 @@ for command in (
     demo.demo,
     inspect.inspect,
     audit.audit,
+    review.review,
     train.train,
     predict.predict,
     evaluate.evaluate,

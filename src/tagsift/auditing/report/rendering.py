@@ -23,7 +23,7 @@ def render_report(findings: Findings, data: Dataset, verdicts: Verdicts) -> str:
     parts, labellers = findings.judged.scores.parts, findings.labellers
     if labellers is not None:
         labellers = labellers.nlargest(_MOST_LABELLERS, "rows").to_dict("records")
-    review = review_data(data, verdicts)
+    review = review_data(data, verdicts, findings.judged.checks.seed)
     offered = [item for item in review["items"] if item["given"]]
     suggested = [item for item in review["items"] if not (item["given"] or item["checked"])]
     template = _environment().get_template("report.html")

@@ -10,7 +10,7 @@ import numpy as np
 
 from tagsift._arrays import Array, values_at
 from tagsift._progress import track
-from tagsift.auditing.checks.files import FORMAT_NAME, FORMAT_VERSION
+from tagsift.auditing.checks.files import FORMAT_NAME, FORMAT_VERSION, spot_check_format
 from tagsift.auditing.checks.row_contents import content_digests
 from tagsift.auditing.judging.verdicts import KEEP, VERDICTS, TagVerdicts, Verdicts
 from tagsift.auditing.report.evidence import Evidence
@@ -26,12 +26,15 @@ _MOST_KEYED_ROWS = 100_000
 Json = dict[str, Any]
 
 
-def review_data(data: Dataset, judgement: Verdicts) -> Json:
-    """What ``page/review.js`` reads. Its size is bounded, however large the data."""
-    offers = _offers(judgement)
+def review_data(data: Dataset, verdicts: Verdicts, seed: int) -> Json:
+    """What ``page/review.js`` reads. Its size is bounded, however large the data.
+
+    `seed` is that of the spot check.
+    """
+    offers = _offers(verdicts)
     evidence = Evidence(data)
     similar = evidence.similar(np.unique([item["row"] for item in offers]).astype(int))
-    rows = _Rows(judgement, evidence)
+    rows = _Rows(verdicts, evidence)
     items = []
     for item in track(offers, "Making the report"):
         if rows.n_bytes > _ROW_BYTES:
@@ -41,7 +44,7 @@ def review_data(data: Dataset, judgement: Verdicts) -> Json:
     items.sort(key=lambda item: item.pop("place"))
     _add_votes(items, data)
     return {
-        "key": _fingerprint(data, judgement.given),
+        "key": _fingerprint(data, verdicts.given),
         "file": data.input_paths[0].name if data.input_paths else "",
         "last": int(data.row_numbers.max()),
         "numbers": _numbers_by_key(data, rows.described),
@@ -49,7 +52,7 @@ def review_data(data: Dataset, judgement: Verdicts) -> Json:
         "tags": data.label_names,
         "items": items,
         "rows": rows.described,
-        "earlier": _earlier_checks(data, judgement),
+        "earlier": _earlier_checks(data, verdicts, seed),
         "searched": len(evidence.searched),
     }
 
@@ -59,9 +62,9 @@ def to_json(value: Any) -> str:
     return json.dumps(value, ensure_ascii=False, separators=(",", ":")).replace("<", "\\u003c")
 
 
-def _offers(judgement: Verdicts) -> list[Json]:
+def _offers(verdicts: Verdicts) -> list[Json]:
     """The cells to offer, in an order in which any first part has its share of each kind."""
-    given, missing = judgement.given, judgement.missing
+    given, missing = verdicts.given, verdicts.missing
     open_given, open_missing = given[given.checked == 0], missing[missing.checked == 0]
     queue = open_given[review_order(open_given.tags, open_given.confidence)]
     likely = open_missing[np.argsort(-open_missing.confidence, kind="stable")]
@@ -104,11 +107,11 @@ def _item(cells: TagVerdicts, index: int, is_given: bool) -> Json:
 class _Rows:
     """Each row is described once: briefly as another's neighbour, in full as a subject."""
 
-    def __init__(self, judgement: Verdicts, evidence: Evidence) -> None:
+    def __init__(self, verdicts: Verdicts, evidence: Evidence) -> None:
         self.described: dict[int, Json] = {}
         self.n_bytes = 0
-        self._given, self._evidence = judgement.given, evidence
-        self._added = judgement.missing[judgement.missing.checked > 0]
+        self._given, self._evidence = verdicts.given, evidence
+        self._added = verdicts.missing[verdicts.missing.checked > 0]
 
     def add(self, row: int, similar: list[int]) -> None:
         if "similar" not in self.described.get(row, {}):
@@ -158,14 +161,16 @@ def _add_votes(items: list[Json], data: Dataset) -> None:
         item["voters"] = None if data.voters is None else int(data.voters[item["row"]])
 
 
-def _earlier_checks(data: Dataset, judgement: Verdicts) -> list[list[Any]] | None:
+def _earlier_checks(data: Dataset, verdicts: Verdicts, seed: int) -> list[list[Any]] | None:
     """The page saves these again, so that its file holds every round. None if too many."""
     checks = []
-    for cells, kind in [(judgement.given, "given"), (judgement.missing, "suggested")]:
+    for cells, kind in [(verdicts.given, "given"), (verdicts.missing, "suggested")]:
         done = cells[cells.checked != 0]
+        columns = done.rows, done.tags, done.verdict, done.is_random
         checks += [
             [int(data.row_numbers[row]), data.ids[row], int(tag), VERDICTS[verdict], kind]
-            for row, tag, verdict in zip(done.rows, done.tags, done.verdict, strict=True)
+            + [spot_check_format(seed)] * bool(is_random)
+            for row, tag, verdict, is_random in zip(*columns, strict=True)
         ]
     return checks if _size(checks) <= _EARLIER_BYTES else None
 

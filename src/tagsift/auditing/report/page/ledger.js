@@ -126,12 +126,12 @@ class Ledger {
         continue;
       }
       const cell = Ledger.cell(row, tag);
-      const applied = this.applied.get(cell)?.verdict;
+      const { verdict: applied, format } = this.applied.get(cell) ?? {};
       // The audit has since had a verdict on this tag: this very one, or a later word.
       if (applied && applied !== entry.replaces) continue;
       // An id that is a number may have been counted afresh, and the row's number is enough.
       const id = row !== entry.row && /^\d+$/.test(entry.id) ? "" : entry.id;
-      this.made.set(cell, { ...entry, row, id, tag, state: entry.saved ? "saved" : "unsaved" });
+      this.made.set(cell, { ...entry, row, id, tag, format, state: entry.saved ? "saved" : "unsaved" });
       this.cells.set(name, cell);
     }
   }

@@ -1,0 +1,106 @@
+// The cut, the outputs, and verdicts files in and out.
+
+const UNPLACED_COLUMNS = ["Row then", "Tag", "Answer", "By", "Why"].map((title) => ({ title }));
+const finish = { unplaced: [], savedCut: Promise.resolve() };
+
+function drawHistogram({ drop, keep }) {
+  const tallest = Math.max(...drop.map((count, bin) => count + keep[bin]), 1);
+  const bars = drop.map((nDropped, bin) => {
+    const count = nDropped + keep[bin];
+    const bar = element("div", "", element("span", "keep"), element("span", "drop"));
+    // On a square-root scale, or the sure tags would dwarf those near the cut.
+    bar.style.height = `${100 * Math.sqrt(count / tallest)}%`;
+    [bar.firstChild.style.flexGrow, bar.lastChild.style.flexGrow] = [keep[bin], nDropped];
+    bar.title = plural(count, "unchecked tag");
+    return bar;
+  });
+  byId("histogram").replaceChildren(...bars);
+}
+
+function drawExamples(list, examples) {
+  const entries = examples.map(({ tag, row }) =>
+    element("li", "", button("row", brief(drawable(row), tag), () => openEditor(row.index))),
+  );
+  list.replaceChildren(...(entries.length ? entries : [element("li", "quiet", "None.")]));
+}
+
+function drawCut(view) {
+  const { verdicts, added, emptied } = view;
+  if (document.activeElement !== byId("cut")) byId("cut").value = view.cut;
+  byId("cut-value").textContent = `Drop below ${view.cut.toFixed(2)}`;
+  byId("cut-title").replaceChildren(element("b", "", figure(verdicts.drop)), ` of ${plural(total(verdicts), "tag")} would be dropped`);
+  byId("cut-effects").textContent = `Rows that lose their last tag: ${figure(emptied)}. Tags added: ${figure(added)}. Your answers hold at any cut.`;
+  const worst = view.worst.map(([name, count]) => chip({ name: `${name} · ${figure(count)}` }));
+  byId("cut-worst").replaceChildren(worst.length ? element("h4", "", "Most dropped") : "", ...worst);
+  drawHistogram(view.histogram);
+  drawMeasured(byId("cut-measured"), view.measured, verdicts);
+  drawExamples(byId("last-dropped"), view.lastDropped);
+  drawExamples(byId("first-kept"), view.firstKept);
+}
+
+const loadCut = loader((at) => get("cut", at === undefined ? {} : { at }), drawCut);
+
+// Each move is saved after the one before it, so that the last one stands.
+function saveCut() {
+  const cut = Number(byId("cut").value);
+  finish.savedCut = finish.savedCut.then(() => post("cut", { cut })).then(
+    () => say(`The cut is ${cut.toFixed(2)}.`, true),
+    (error) => showFault(`Not saved. ${error.message}`),
+  );
+}
+
+const loadUnplaced = loader(
+  () => get("unplaced", { start: finish.unplaced.length }),
+  ({ total, answers }) => {
+    finish.unplaced.push(...answers);
+    const lines = finish.unplaced.map((each) => [rowName(each), each.tag, each.verdict, `${each.by}, ${when(each.time)}`, each.reason]);
+    byId("unplaced-list").replaceChildren(table(UNPLACED_COLUMNS, lines));
+    byId("unplaced").hidden = !total;
+    byId("more-unplaced").hidden = finish.unplaced.length >= total;
+  },
+);
+
+async function writeOutputs() {
+  byId("write").disabled = true;
+  byId("written").textContent = "Writing…";
+  try {
+    await finish.savedCut;
+    const { files, warnings } = await post("write", {}, { signal: null });
+    const disputed = app.progress?.disputed && `${plural(app.progress.disputed, "disputed tag")} counted as unchecked.`;
+    byId("written").textContent = [`Wrote ${files.join(", ")} in ${SETTING.folder}.`, disputed, ...warnings].filter(Boolean).join(" ");
+    showFault(null);
+  } catch (error) {
+    byId("written").textContent = "";
+    showFault(`Not written. ${error.message}`);
+  }
+  byId("write").disabled = false;
+}
+
+function importFile() {
+  const [file] = byId("import-file").files;
+  if (!file) return;
+  saving(async () => {
+    const options = { method: "POST", body: await file.arrayBuffer(), signal: null };
+    byId("import-file").value = "";
+    const response = await request("import", { reviewer: app.reviewer, name: file.name }, options);
+    const { count, warnings } = await response.json();
+    loadCut();
+    byId("imported").replaceChildren(...warnings.map((text) => element("p", "notice", text)));
+    return `Imported ${plural(count, "new verdict")} from ${file.name}.`;
+  });
+}
+
+const exportFile = loader(
+  async () => (await request("verdicts", {}, { signal: null })).blob(),
+  (blob) => download("verdicts.csv", blob),
+);
+
+SCREENS.finish = { load: () => Promise.all([loadCut(), loadUnplaced()]), keys: {} };
+byId("written").textContent = `With the report, the tables and the model, in ${SETTING.folder}.`;
+byId("cut").addEventListener("input", afterAPause(() => loadCut(byId("cut").value), 60));
+byId("cut").addEventListener("change", saveCut);
+byId("write").addEventListener("click", writeOutputs);
+byId("export").addEventListener("click", () => exportFile());
+byId("import").addEventListener("click", () => byId("import-file").click());
+byId("import-file").addEventListener("change", importFile);
+byId("more-unplaced").addEventListener("click", () => loadUnplaced());

@@ -1,0 +1,158 @@
+"""The live review in Chromium, on a real server."""
+
+import sqlite3
+from contextlib import closing
+
+import pandas as pd
+import pytest
+
+from tests.auditing.examples import example_table, read_csv
+from tests.browsing import browser, expect, press  # noqa: F401
+from tests.review.serving import Client, load, opened, serving, table
+
+SCREENS = ("Check", "Rows", "Tags", "Team", "Finish")
+
+
+@pytest.fixture
+def visit(browser):  # noqa: F811
+    """Opens a page that fails its test if a script fails, or if it asks another server."""
+    contexts, faults = [], []
+
+    def visit(address, name="ann", **options):
+        contexts.append(browser.new_context(**options))
+        page, origin = contexts[-1].new_page(), address.partition("?")[0]
+        page.on("pageerror", lambda error: faults.append(str(error)))
+        page.on("request", lambda r: r.url.startswith(origin) or faults.append(r.url))
+        page.goto(address)
+        page.fill("#name", name)
+        press(page, "Enter")
+        expect(page.locator("#evidence mark")).to_be_visible()
+        return page
+
+    yield visit
+    for context in contexts:
+        context.close()
+    assert faults == []
+
+
+def expect_random_checks(page, count):
+    expect(page.locator("#so-far .random b")).to_have_text(str(count))
+
+
+def go(page, screen):
+    page.get_by_role("navigation").get_by_role("link", name=screen).click()
+
+
+def test_one_intention_gives_one_saved_answer(visit, address, session):
+    page = visit(address)
+    first = page.locator("#evidence").inner_text()
+    assert "Model" not in first
+    page.click("#keep")
+    expect_random_checks(page, 1)
+    press(page, " ", "Enter")
+    page.dblclick("#drop", delay=150)
+    expect_random_checks(page, 2)
+    for key, count in [("Enter", 3), ("k", 4)]:
+        page.focus("#keep")
+        for _ in range(3):
+            page.keyboard.down(key)
+            expect_random_checks(page, count)
+        page.keyboard.up(key)
+    expect(page.locator("#status")).to_contain_text("Saved")
+    expect(page.locator("#measured")).to_contain_text("90% intervals from 4 random checks")
+    assert len(session.ledger.histories) == 4
+
+    page.reload()
+    for count in (4, 3, 2, 1):
+        expect_random_checks(page, count)
+        press(page, "u")
+    expect(page.locator("#evidence")).to_have_text(first, use_inner_text=True)
+
+
+def test_on_a_phone_from_a_search_to_the_cleaned_copy(visit, address, tmp_path):
+    page = visit(address, viewport={"width": 360, "height": 700}, has_touch=True)
+    page.tap("#keep")
+    expect_random_checks(page, 1)
+    for screen in SCREENS:
+        go(page, screen)
+        expect(page.locator(f"#{screen.lower()}-screen")).to_be_visible()
+        assert page.evaluate("document.documentElement.scrollWidth") <= 360, screen
+
+    go(page, "Rows")
+    page.fill("#search", "creme brulee")
+    expect(page.locator("#rows li")).to_have_count(1)
+    page.tap("#rows button")
+    lacking = next(tag for tag in ("alpha", "beta", "gamma") if tag not in table()["tags"][20])
+    page.fill("#new-tag", lacking)
+    page.tap("#add-tag")
+    expect(page.locator("#editor-tags .chip.checked.keep", has_text=lacking)).to_be_visible()
+    page.tap("#close-editor")
+    expect(page.locator("#rows .chip", has_text=lacking)).to_be_visible()
+
+    page.fill("#search", "")
+    expect(page.locator("#found")).to_contain_text("120 rows")
+    page.fill("#rows-tag", "delta")
+    page.tap("#select-all")
+    page.tap("#bulk-drop")
+    expect(page.locator("#status")).to_contain_text("Dropped delta on")
+    go(page, "Finish")
+    page.fill("#cut", "0")
+    page.tap("#write")
+    expect(page.locator("#written")).to_contain_text("Wrote")
+    cleaned = pd.read_parquet(tmp_path / "cleaned.parquet")["tags"]
+    assert lacking in cleaned[20]
+    assert cleaned.str.contains("delta").sum() <= 1
+    assert cleaned.str.contains("gamma").sum() >= table()["tags"].str.contains("gamma").sum()
+
+
+def test_a_disagreement_is_settled(visit, address, session):
+    for name, verdict in [("bo", "keep"), ("cy", "drop")]:
+        Client(address, name).post("edit", row=0, tag="alpha", verdict=verdict)
+    page = visit(address)
+    go(page, "Team")
+    expect(page.locator("#disputes")).to_contain_text("cy said drop")
+    page.locator("#disputes button.drop").click()
+    expect(page.locator("#disputes")).to_contain_text("No disagreement")
+    assert session.ledger.standing((0, session.tag("alpha"))).value == -1
+
+
+def test_an_answer_that_is_not_stored_is_not_taken_in_silence(visit, session, tmp_path):
+    def assert_refused(words):
+        press(page, "k")
+        expect(page.locator("#fault")).to_contain_text(words)
+        expect(page.locator("#evidence")).to_have_text(question, use_inner_text=True)
+        expect(page.locator("#status")).not_to_contain_text("Saved")
+
+    with serving(session) as address:
+        page = visit(address)
+        question = page.locator("#evidence").inner_text()
+        with closing(sqlite3.connect(tmp_path / "review.sqlite")) as database:
+            refusal = "SELECT RAISE(ABORT, 'database or disk is full')"
+            database.execute(f"CREATE TRIGGER t BEFORE INSERT ON answers BEGIN {refusal}; END")
+        assert_refused("disk is full")
+    assert_refused("Not saved. The server does not answer")
+    assert not session.ledger.histories
+
+
+def test_users_text_stays_text_and_a_list_ends(visit, tmp_path):
+    markup = "</script><img src=x><!--"
+    frame = example_table([markup, "=1+1", "{{x}}", "__proto__"])[:2].assign(text=markup)
+    data = load(frame.assign(id=[f"={markup}", "r2"]))
+    with opened(tmp_path, data) as session, serving(session) as address:
+        page = visit(address, markup)
+        expect(page.locator("#evidence .text")).to_have_text(markup)
+        for count in range(data.candidates.sum()):
+            press(page, "k")
+            expect_random_checks(page, count + 1)
+        expect(page.locator("#evidence")).to_contain_text("This list is finished")
+        press(page, "d")
+        for screen, part in [("Rows", "#rows"), ("Team", "#reviewers")]:
+            go(page, screen)
+            expect(page.locator(part)).to_contain_text(markup)
+        assert page.locator("img").count() == 0
+        go(page, "Finish")
+        with page.expect_download() as download:
+            page.click("#export")
+        exported = read_csv(download.value.path())
+    assert set(exported["verdict"]) == {"keep"}
+    assert exported["id"][0] == f"'={markup}"

@@ -1,0 +1,80 @@
+"""The command, in a process of its own."""
+
+import socket
+import subprocess
+import sys
+import threading
+from contextlib import closing, suppress
+from http.client import HTTPException
+
+import psutil
+import pytest
+
+from tagsift import TagsiftWarning
+from tagsift.auditing.checks.review_store import STORE
+from tagsift.review.guards import own_names
+from tagsift.review.server import Server
+from tests.review.serving import Client, opened, table
+
+
+def test_a_second_server_a_full_disk_and_a_kill(run, tmp_path):
+    table().to_csv(path := tmp_path / "items.csv", index=False)
+    arguments = ["review", path, "--text", "text", "--out", tmp_path, "--no-browser"]
+    saved, enough = [], threading.Event()
+
+    def work():
+        with suppress(OSError, HTTPException):
+            question = ann.post("next")
+            while following := ann.answer(question, "keep"):
+                saved.append(question)
+                question = following
+                if len(saved) == 10:
+                    enough.set()
+
+    command = [sys.executable, "-m", "tagsift", *arguments]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
+        try:
+            address = server.stdout.readline().strip()
+            assert address.startswith("http://127.0.0.1:")
+            ann = Client(address)
+            second = run(*arguments)
+            assert (second.status, second.out) == (2, "")
+            assert "Another tagsift review is using" in second.err
+
+            if hasattr(psutil, "RLIMIT_FSIZE"):
+                process = psutil.Process(server.pid)
+                limits = process.rlimit(psutil.RLIMIT_FSIZE)
+                process.rlimit(psutil.RLIMIT_FSIZE, (0, limits[1]))
+                question = ann.post("next")
+                assert "cannot be written" in ann.answer(question, "drop", status=507)["detail"]
+                assert ann.post("next") == question
+                assert not ann.get("progress")["canUndo"]
+                process.rlimit(psutil.RLIMIT_FSIZE, limits)
+
+            (worker := threading.Thread(target=work)).start()
+            assert enough.wait(120)
+        finally:
+            server.kill()
+    worker.join()
+    with opened(tmp_path) as session:
+        cells = [(question["row"]["index"], session.tag(question["tag"])) for question in saved]
+        assert {session.ledger.standing(cell).value for cell in cells} == {1}
+
+
+def test_a_port_in_use_is_named_before_the_data_is_read(run, tmp_path):
+    with socket.create_server(("127.0.0.1", 0)) as other:
+        outcome = run("review", "absent.csv", "--out", tmp_path, "--port", other.getsockname()[1])
+    assert outcome.status == 2
+    assert "--port 0 picks a free one" in outcome.err
+    assert not (tmp_path / STORE).exists()
+
+
+def test_serving_a_network_warns_of_plain_http(monkeypatch):
+    class Unbound(socket.socket):
+        def getsockname(self):
+            return "192.0.2.7", 8000
+
+    monkeypatch.setattr(socket, "create_server", lambda *_, **__: Unbound())
+    with pytest.warns(TagsiftWarning, match="plain HTTP"), closing(Server("Desk", 8000)) as server:
+        assert server.address.startswith("http://Desk:8000/?key=")
+    assert {"desk", "192.0.2.7"} <= own_names("Desk", "192.0.2.7")
