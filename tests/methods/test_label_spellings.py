@@ -48,4 +48,4 @@ def test_a_search_takes_a_data_frame_and_lists_of_names():
 @pytest.mark.parametrize("voters", [np.inf, np.nan, 2.5, "3"])
 def test_voters_are_counts(voters):
     with pytest.raises(InputError, match="voters must hold one whole number"):
-        read_votes([[1]], [voters], (1, 1), ["a"])
+        read_votes([[1]], [voters], np.ones((1, 1), dtype=bool), ["a"])

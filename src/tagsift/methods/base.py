@@ -58,7 +58,7 @@ class Tagger(ClassifierMixin, BaseEstimator, ABC):
         return X, candidates
 
     def _name_labels(self, n_labels: int, names: list[str] | None) -> None:
-        vars(self).pop("thresholds_", None)  # They were chosen for the last fit's scores.
+        self.__dict__.pop("thresholds_", None)  # They were chosen for the last fit's scores.
         self.label_names_ = names or [str(label) for label in range(n_labels)]
         # The one form that scikit-learn's scorers and cross_val_predict both accept.
         self.classes_ = np.tile([0, 1], (n_labels, 1))

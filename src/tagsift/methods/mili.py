@@ -150,14 +150,14 @@ class MILI(Disambiguator):
             )
         self.objective_history_, self.n_iter_ = np.array(history), len(history)
         self.classifiers_ = learner.fit_labels(X, selected, selected | ~candidates)
-        self._warn_of_lost_tags(candidates.any(axis=0) & ~selected.any(axis=0))
+        self._warn_of_lost_tags(np.flatnonzero(candidates.any(axis=0) & ~selected.any(axis=0)))
         return expit(gains), selected
 
     def _scores(self, X: Matrix) -> Array:
         return self.classifiers_.margins(X)
 
     def _warn_of_lost_tags(self, lost: Array) -> None:
-        if names := [repr(self.label_names_[label]) for label in np.flatnonzero(lost)]:
+        if names := [repr(self.label_names_[label]) for label in lost]:
             more = f" and {len(names) - 5:,} more" if len(names) > 5 else ""
             warnings.warn(
                 f"MILI dropped these tags from every row, and will never predict them: "

@@ -136,7 +136,7 @@ class PLR(IterativeDisambiguator):
         F = Y = candidates.astype(float)
         E, H = np.zeros_like(Y), rng.standard_normal((n_rows, n_labels - n_labels // 5))
         # Only QY is needed, and Y's triangular factor gives it without a rows x rows Q.
-        triangle = np.linalg.qr(Y, mode="r")
+        triangle = np.linalg.qr(Y).R
         objective: list[float] = []
         for _ in track(range(self.max_iter), "Rebuilding the pseudo-labels"):
             W = cho_solve(factor, K.T @ F)  # (2)
