@@ -1,4 +1,4 @@
-"""Five-fold average precision of the ten comparison methods at their defaults."""
+"""Five-fold average precision of the comparison methods at their defaults."""
 
 from pathlib import Path
 
@@ -18,6 +18,11 @@ RIVALS = [
     "drama",
     "muser",
     "pml-ni",
+    "nlr",
+    "schirn",
+    "pml-lenfn",
+    "pml-plr",
+    "pml-ma",
     "ml-knn",
     "clr",
     "lift",
@@ -28,6 +33,9 @@ SAMPLE = "emotions_3_particle"
 FLOORS = {"emotions-3": 0.734, "scene-3": 0.738}
 # What other people's code for a method is reported to score on the sample.
 REPORTED, MARGIN = {"pml-ni": 0.778, "muser": 0.77}, 0.03
+# What the written readings of the newest methods' code give on emotions-3.
+SPECIFIED = {"nlr": 0.788, "schirn": 0.752, "pml-lenfn": 0.785, "pml-plr": 0.812, "pml-ma": 0.812}
+SLACK = 0.015
 
 
 def load_sample(data_dir: Path) -> Case:
@@ -48,8 +56,11 @@ def average_precision(method: str, case: Case) -> float:
 
 
 def shortfall(method: str, name: str, score: float) -> str | None:
-    if score < FLOORS.get(name, 0):
-        return f"{method} on {name}: {score:.3f} is below {FLOORS[name]}"
+    least = FLOORS.get(name, 0)
+    if method in SPECIFIED:
+        least = SPECIFIED[method] - SLACK if name == "emotions-3" else 0
+    if score < least:
+        return f"{method} on {name}: {score:.3f} is below {least:.3f}"
     if name == SAMPLE and abs(score - REPORTED.get(method, score)) > MARGIN:
         return f"{method} on {name}: {score:.3f} is not within {MARGIN} of {REPORTED[method]}"
     return None
