@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Iterable
+from numbers import Integral
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -25,7 +26,8 @@ def run(
 ) -> Findings:
     """Every audit, in memory or on a cluster. `writing.write` takes the result."""
     policy.protected(parts)  # A misspelt tag should not cost a fit.
-    checks = read_checks(verified, parts, scorer.seed or 0)
+    seed = int(scorer.seed) if isinstance(scorer.seed, Integral) else 0
+    checks = read_checks(verified, parts, seed)
     scores = score(parts, scorer, checks)
     findings = sum_up(judge(scores, checks, policy))
     for warning in findings.summary["warnings"]:

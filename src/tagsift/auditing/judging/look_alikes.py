@@ -31,7 +31,8 @@ def look_alikes(counts: Counts, label_names: Sequence[str]) -> list[dict[str, An
 
 def _by_name(names: Sequence[str], uses: list[int]) -> Iterator[tuple[int, int, str]]:
     """Names that share a key are alike. One letter left out of each finds most slips."""
-    same, slips, initials = defaultdict(list), defaultdict(list), {}
+    same, slips = defaultdict(list), defaultdict(list)
+    initials: dict[str, int] = {}
     for tag in sorted(np.flatnonzero(uses).tolist(), key=lambda tag: -uses[tag]):
         words = _words(names[tag])
         whole = "".join(words)

@@ -49,8 +49,7 @@ class FolderPart(Part):
         part = self.opened()
         data, features = part.read_tags(), self.layout.features(part.cells, rows)
         data = data if rows is None else data._take(rows)
-        of_features = {"records": features.records, "featuriser": features.featuriser}
-        return replace(data, X=features.X, **of_features, source=None)
+        return replace(data, X=features.X, records=features.records, featuriser=features.featuriser)
 
     def write_cleaned(self, kept: Matrix, folder: Path) -> list[Path]:
         data = self.layout.labelled(self.groups, self.opened().cells)

@@ -26,7 +26,7 @@ def read_probabilities(source: Any, data: Dataset, merging: Merging) -> Matrix:
     if isinstance(source, str | PathLike):
         source = _open(Path(source))
     if isinstance(source, pd.DataFrame):
-        matrix = _from_table(source, data, where)
+        matrix: Matrix = _from_table(source, data, where)
     else:
         matrix = _from_array(source, data, where)
     _check_values(matrix, data, where)

@@ -4,7 +4,7 @@ import warnings
 from collections.abc import Iterable
 from dataclasses import dataclass
 from os import PathLike
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -28,7 +28,7 @@ from tagsift.methods.sift import Sift
 
 _FOLDS = 3
 
-Source = Dataset | str | PathLike[str] | pd.DataFrame
+Source: TypeAlias = Dataset | str | PathLike[str] | pd.DataFrame
 
 
 @dataclass(frozen=True)
@@ -135,7 +135,8 @@ def _fit(estimator: Any, data: Dataset, checks: Matrix, thresholds: bool, seed: 
     if len(data.ids) < _FOLDS:
         raise InputError(f"Thresholds are chosen on {_FOLDS} folds, which needs {_FOLDS} rows.")
     cleaned = sparse.csr_array(getattr(model, "credible_labels_", data.candidates)) + checks > 0
-    folds, histograms = KFold(_FOLDS, shuffle=True, random_state=seed).split(data.ids), 0
+    folds = KFold(_FOLDS, shuffle=True, random_state=seed).split(data.ids)
+    histograms: Any = 0
     for inside, outside in track(folds, "Choosing thresholds", _FOLDS):
         with warnings.catch_warnings(action="ignore"):
             of_fold = _fit(estimator, data._take(inside), checks[inside], False, seed)

@@ -35,11 +35,10 @@ class Selection:
 
     @classmethod
     def of(cls, parts: Parts, named: Array) -> "Selection":
-        X, n_random = parts.heading.X, parts.n_rows
-        if parts.on_cluster:
-            n_values = 1 if sparse.issparse(X) else X.shape[1]
-            n_random = min(_RANDOM_ROWS, _RANDOM_VALUES // max(n_values, 1))
-        return cls(*(size / parts.n_rows for size in (n_random, _SUSPECTS, _SUGGESTIONS)), named)
+        X, n_rows = parts.heading.X, parts.n_rows
+        width = 1 if sparse.issparse(X) else max(X.shape[1], 1)
+        n_random = min(_RANDOM_ROWS, _RANDOM_VALUES // width) if parts.on_cluster else n_rows
+        return cls(n_random / n_rows, _SUSPECTS / n_rows, _SUGGESTIONS / n_rows, named)
 
     def take(self, part: Part, verdicts: Verdicts) -> Excerpt:
         """Every checked row is taken too."""

@@ -72,22 +72,26 @@ def write(
     findings: Findings, folder: Path, inputs: Sequence[Path] = (), tables: Tables | None = None
 ) -> list[Path]:
     """Write every output, all or none. `tables` are those of the only part, if already made."""
-    parts = findings.judged.scores.parts
+    scores = findings.judged.scores
+    parts, data_paths = scores.parts, scores.parts.input_paths
     check_folder(folder, parts, inputs)
-    with staged_folder(folder, parts.input_paths) as stage:
+    # A stored model is never stale: it may have been loaded from this very folder.
+    inputs = [*data_paths, *inputs, *[folder / MODEL] * (scores.scorer.model is not None)]
+    with staged_folder(folder, data_paths) as stage:
         names, notes, used = _write_outputs(findings, stage.absolute(), tables)
         # A list of tag names is copied under its own name, and may be the input itself.
         for name in names:
-            is_read = (folder / name).resolve() in map(Path.resolve, parts.input_paths)
+            is_read = (folder / name).resolve() in map(Path.resolve, data_paths)
             if is_read and earlier.same_content(stage / name, folder / name):
                 (stage / name).unlink()
         earlier.write_manifest(stage, notes)
         # Last of all, so that what was typed while the audit ran is kept too.
-        stale = earlier.EarlierOutputs(folder, parts, used, [*parts.input_paths, *inputs]).make_way(
-            stage
-        )
+        stale = earlier.EarlierOutputs(folder, parts, used, inputs).make_way(stage)
     for path in stale:
-        shutil.rmtree(path) if path.is_dir() and not path.is_symlink() else path.unlink()
+        if path.is_dir() and not path.is_symlink():
+            shutil.rmtree(path)
+        else:
+            path.unlink()
     return [folder / name for name in names]
 
 
