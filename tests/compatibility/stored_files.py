@@ -50,6 +50,16 @@ def read_checks(folder):
     return {"verified": read_verified(files, tagsift.load(folder / "table.csv"))}
 
 
+def read_outputs(folder):
+    """Audit again into the folder of an earlier audit, with its spot check."""
+    with TemporaryDirectory() as temporary:
+        out = Path(shutil.copytree(folder / "audit", Path(temporary, "audit")))
+        result = tagsift.audit(folder / "table.csv", "br", verified=out / "spot-check.csv")
+        result.save(out)
+        set_aside = sorted(path.name for path in out.glob("*.earlier-*"))
+    return {"random_checks": result.summary["measured"]["checks"], "set_aside": set_aside}
+
+
 def read_cells(folder):
     records = [json.loads(path.read_bytes()) for path in sorted(folder.glob("cells/*.json"))]
     store = CellStore(folder / "cells")
@@ -71,6 +81,7 @@ READERS = {
     "model": read_model,
     "table": read_table_model,
     "checks": read_checks,
+    "outputs": read_outputs,
     "cells": read_cells,
     "data": read_data,
 }
@@ -160,6 +171,17 @@ def write_checks(in_page):
     return {"verified": verified}
 
 
+def write_outputs():
+    """The spot check is edited, and the manifest vouches for the cleaned copy."""
+    samples.table()[["id", "text", "tags"]].to_csv("table.csv", index=False)
+    samples.command("audit table.csv --out audit --seed 3 --wrong-share 0.9")
+    for name in ("tags.csv", "suggestions.csv", "report.html", MODEL):
+        Path("audit", name).unlink()
+    sheet = pd.read_csv("audit/spot-check.csv", dtype=str)[:12]
+    sheet.assign(checked=["keep", "drop"] * 6).to_csv("audit/spot-check.csv", index=False)
+    return {"random_checks": 12, "set_aside": ["spot-check.earlier-1.csv"]}
+
+
 def write_review_store():
     """The rows have no ids and are then reversed, so only their content can place an answer."""
     table = samples.table().drop(columns=["id", "truth"])
@@ -214,6 +236,7 @@ WRITERS = {
     "checks-verdicts": partial(write_checks, in_page=True),
     "checks-tags": partial(write_checks, in_page=False),
     "checks-review-store": write_review_store,
+    "outputs-audit": write_outputs,
     "cells-compare": write_cells,
     "cells-scores": write_cells,
     "data-npz": partial(write_data, "npz"),
