@@ -14,7 +14,7 @@ from tagsift.data import limits
 from tagsift.data.dataset import Dataset, Source
 from tagsift.data.messages import quoted
 from tagsift.data.options import ReadOptions
-from tagsift.data.tags import indices_in_model
+from tagsift.data.tags import compact, indices_in_model
 from tagsift.data.vectors import read_vectors
 
 if TYPE_CHECKING:
@@ -30,7 +30,6 @@ class Tagging:
     candidates: Matrix
     truth: Matrix | None = None
     names: list[str] | None = None
-    annotations: "pd.DataFrame | None" = None
 
 
 @dataclass
@@ -87,7 +86,10 @@ def build_dataset(
         source=source,
         other_inputs=options.other_inputs,
     )
-    data.annotations = tagging.annotations
+    if options.annotations is not None:
+        from tagsift.data.tables.labellers import add_annotations
+
+        add_annotations(data, options)
     return data
 
 
@@ -113,7 +115,7 @@ def _in_model_order(tagging: Tagging, wanted: list[str], notes: list[str]) -> Ta
     is_numbered = wanted == [str(number) for number in range(len(wanted))]
     by_position = names is None or (is_numbered and set(names).isdisjoint(wanted))
     if names == wanted or (n_tags == len(wanted) and by_position):
-        return Tagging(tagging.candidates, tagging.truth, wanted, tagging.annotations)
+        return Tagging(tagging.candidates, tagging.truth, wanted)
     if names is None and n_tags:
         notes.append(
             f"The file's {n_tags:,} unnamed tags are left out: the model has {len(wanted):,}."
@@ -122,8 +124,12 @@ def _in_model_order(tagging: Tagging, wanted: list[str], notes: list[str]) -> Ta
     known = np.flatnonzero(targets >= 0)
     cells = np.ones(len(known), np.int8), (known, targets[known])
     moves = sparse.csr_array(cells, shape=(n_tags, len(wanted)))
+
+    def moved(tags: Matrix) -> Matrix:
+        result = sparse.csr_array(tags, dtype=np.int8) @ moves != 0
+        return result if sparse.issparse(tags) else compact(result)
+
     candidates, truth = (
-        None if tags is None else tags.astype(np.int8) @ moves != 0
-        for tags in (tagging.candidates, tagging.truth)
+        None if tags is None else moved(tags) for tags in (tagging.candidates, tagging.truth)
     )
     return Tagging(candidates, truth, wanted)

@@ -1,8 +1,7 @@
 """Bounds on what a file may hold. They are far above ordinary use, and refuse at once."""
 
-import psutil
-
 from tagsift._errors import InputError
+from tagsift._memory import machine_memory
 
 MAX_CELL_CHARACTERS = 10_000_000
 MAX_NESTING = 100
@@ -78,7 +77,7 @@ def check_unpacked(n_bytes: int, packed_bytes: int, where: str) -> None:
 
 def check_memory(n_bytes: int, where: str) -> None:
     """Refuse an array that would take over half of this machine's memory."""
-    if n_bytes > psutil.virtual_memory().total // 2:
+    if n_bytes > machine_memory() // 2:
         raise InputError(
             f"{where}: it needs {n_bytes / 2**30:,.0f} GiB, over half of this machine's memory. "
             "Store it as a sparse matrix, or as a folder of Parquet files."

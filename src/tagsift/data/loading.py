@@ -1,6 +1,7 @@
 """One door for every kind of input."""
 
 from collections.abc import Iterable
+from numbers import Integral
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -8,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 from tagsift._errors import InputError
 from tagsift.data.dataset import Dataset
 from tagsift.data.formats import read_benchmark
+from tagsift.data.messages import no_such_file
 from tagsift.data.options import ReadOptions, Trained
 
 if TYPE_CHECKING:
@@ -24,7 +26,7 @@ def load(
     id: str | None = None,
     text: ColumnNames = None,
     ignore: ColumnNames = None,
-    labels: str | int | PathLike[str] | None = None,
+    labels: str | int | PathLike[str] | Iterable[str] | None = None,
     encoder: str | PathLike[str] | None = None,
     model: Any = None,
     separator: str | None = None,
@@ -41,8 +43,8 @@ def load(
 
     Parameters
     ----------
-    source : path or DataFrame
-        CSV, TSV, Excel, Parquet, JSON, JSONL, a Label Studio or doccano export, ARFF, MATLAB,
+    source : path, pandas or Polars DataFrame, or Hugging Face Dataset
+        CSV, TSV, Excel, Parquet, JSON, JSONL, a labelling tool's export, ARFF, MATLAB,
         svmlight or ``.npz``. It may be compressed with gzip, bzip2, xz or zip.
         A folder of Parquet files is read into memory as one table.
     tags : str or list of str, optional
@@ -55,9 +57,10 @@ def load(
         Columns to read as text.
     ignore : str or list of str, optional
         Columns or variables that are not features.
-    labels : path or int, optional
-        A Mulan XML file, a file of tag names, the second of a pair of CSV files, or a count of
-        columns: ``"first:6"``, ``"last:6"`` or ``-6``, or ``6`` if only one end holds 0 and 1.
+    labels : path, list of str or int, optional
+        The tags, as a list or as a file with one a line: they name numbered tags, and no separator
+        cuts them. Or a Mulan XML file, the second of a pair of CSV files, or a count of columns:
+        ``"first:6"``, ``"last:6"`` or ``-6``, or ``6`` if only one end holds 0 and 1.
     encoder : str or path, optional
         A pretrained sentence encoder for the text, by name or folder.
     model : fitted estimator, optional
@@ -123,10 +126,15 @@ def load(
             return read_folder(source, options)
         if (data := read_benchmark(source, options)) is not None:
             return data
-    elif not hasattr(source, "columns"):
+    elif isinstance(source, dict) and hasattr(source, "with_format"):
+        raise InputError(f"Give load one split of the DatasetDict: {', '.join(source)}.")
+    elif hasattr(source, "collect_schema") and hasattr(source, "collect"):
+        raise InputError("load takes a Polars DataFrame. Call collect() on the LazyFrame first.")
+    elif not any(hasattr(source, name) for name in ("columns", "num_rows", "__arrow_c_stream__")):
         raise InputError(
-            f"load takes a path or a pandas DataFrame, not a {type(source).__name__}. "
-            "Arrays go straight to an estimator's fit, or into tagsift.Dataset(X, candidates)."
+            "load takes a path, a pandas or Polars DataFrame, or a Hugging Face Dataset, not a "
+            f"{type(source).__name__}. Arrays go straight to an estimator's fit, or into "
+            "tagsift.Dataset(X, candidates)."
         )
     # Tables need pandas and the text features, which take longer to import than most
     # benchmark files take to read.
@@ -139,7 +147,9 @@ def read_options(*, model: Any = None, **given: Any) -> ReadOptions:
     """The arguments of `load`, as the readers take them."""
     given = {name: value for name, value in given.items() if value is not None}
     for name, value in given.items():
-        if name in ("tags", "truth", "text", "ignore", "image", "no_tag"):
+        if name in ("tags", "truth", "text", "ignore", "image", "no_tag") or (
+            name == "labels" and not isinstance(value, str | Integral | PathLike)
+        ):
             given[name] = _names(value)
         elif name in ("id", "encoder", "split", "labeller"):
             given[name] = str(value)
@@ -158,7 +168,7 @@ def _names(columns: ColumnNames) -> tuple[str, ...]:
 
 def _existing(path: Path) -> Path:
     if not path.exists():
-        raise InputError(f"{path}: there is no such file. Check its name and folder.")
+        raise no_such_file(path)
     if not (path.is_file() or path.is_dir()):
         raise InputError(f"{path} is a pipe or a device. Save the data in a file first.")
     if path.is_file() and path.stat().st_size == 0:

@@ -1,7 +1,9 @@
 """What every reader's messages share: pieces of a file in quotes, and word of a damaged one."""
 
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
 from tagsift._errors import InputError
 
@@ -17,6 +19,16 @@ def quoted(names: Iterable[str], most: int = 6) -> str:
     names = list(names)
     more = f" and {len(names) - most:,} more" if len(names) > most else ""
     return ", ".join(map(shown, names[:most])) + more
+
+
+def no_such_file(path: Path, option: str = "") -> InputError:
+    # `Path` has made one slash of the two in an address.
+    if address := re.fullmatch(r"([A-Za-z][\w+]+):/+(.*)", path.as_posix()):
+        return InputError(
+            f"{option}{address[1]}://{address[2]}: only local paths are read. "
+            "Copy or mount the data first."
+        )
+    return InputError(f"{option}{path}: there is no such file. Check its name and folder.")
 
 
 @contextmanager

@@ -37,7 +37,7 @@ class ReadOptions:
     id: str | None = None
     text: tuple[str, ...] = ()
     ignore: tuple[str, ...] = ()
-    labels: str | int | Path | None = None
+    labels: str | int | Path | tuple[str, ...] | None = None
     encoder: str | None = None
     trained: Trained | None = None
     image: tuple[str, ...] = ()
@@ -65,4 +65,5 @@ class ReadOptions:
     @property
     def label_path(self) -> Path | None:
         """``--labels``, if it is a file."""
-        return None if self.labels is None or self.label_count else Path(str(self.labels))
+        is_file = not (self.labels is None or isinstance(self.labels, tuple) or self.label_count)
+        return Path(str(self.labels)) if is_file else None

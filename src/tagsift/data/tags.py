@@ -2,16 +2,15 @@
 
 import re
 import unicodedata
-import warnings
 from functools import lru_cache
 
 import numpy as np
 from scipy import sparse
 
 from tagsift._arrays import Matrix
-from tagsift._errors import TagsiftWarning
 from tagsift.data.messages import quoted
 
+_MOST_DENSE_CELLS = 50_000_000
 # What comes along when a word is copied from a web page.
 _INVISIBLE = re.compile("[\u00ad\u200b\u200e\u200f\u2060\ufeff]")
 
@@ -27,15 +26,17 @@ def indices_in_model(names: list[str], wanted: list[str], notes: list[str]) -> l
     """Each tag's index among a model's `wanted` tags. An unseen one has -1, and gets a note."""
     exact = {name: at for at, name in enumerate(wanted)}
     alike = {tag_key(name): at for at, name in enumerate(wanted)}
-    places = [exact.get(name, alike.get(tag_key(name), -1)) for name in names]
-    if unseen := [name for name, at in zip(names, places, strict=True) if at < 0]:
+    indices = [exact.get(name, alike.get(tag_key(name), -1)) for name in names]
+    if unseen := [name for name, at in zip(names, indices, strict=True) if at < 0]:
         notes.append(
             f"Tags that the model was not trained with are left out: {quoted(unseen, 20)}."
         )
-    return places
+    return indices
 
 
-places_in_model = indices_in_model
+def compact(matrix: Matrix) -> Matrix:
+    """A CSR array as a dense one, unless that would be large."""
+    return matrix if matrix.shape[0] * matrix.shape[1] > _MOST_DENSE_CELLS else matrix.toarray()
 
 
 def changed_rows(candidates: Matrix, kept: Matrix) -> dict[int, tuple[set[int], set[int]]]:
@@ -47,15 +48,3 @@ def changed_rows(candidates: Matrix, kept: Matrix) -> dict[int, tuple[set[int], 
 
     rows = np.flatnonzero(np.diff((old != new).indptr)).tolist()
     return {row: (tags(old, row), tags(new, row)) for row in rows}
-
-
-def warn_of_truth_outside(candidates: Matrix, truth: Matrix, where: str) -> None:
-    """The methods assume that every true tag is a candidate."""
-    rows = (sparse.csr_array(truth) > sparse.csr_array(candidates)).nonzero()[0]
-    if len(rows):
-        warnings.warn(
-            f"{where}: {len(rows):,} true tags are not among the candidates, the first in row "
-            f"{rows.min() + 1}. Dropping tags cannot recover them.",
-            TagsiftWarning,
-            stacklevel=2,
-        )

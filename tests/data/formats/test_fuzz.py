@@ -5,9 +5,7 @@ import random
 
 import pytest
 
-from tagsift import InputError
-from tagsift.data.formats import read_benchmark
-from tagsift.data.options import ReadOptions
+from tagsift import InputError, load
 from tagsift.data.summary import summarise
 from tests.data.formats.samples import TAGS, WRITERS, write
 
@@ -53,9 +51,9 @@ def test_damage_is_read_or_refused(name, tmp_path, tmp_path_factory):
         file = rng.choice(list(files))
         file.write_bytes(damage(files[file], rng))
         try:
-            if (data := read_benchmark(path, ReadOptions())) is not None:
-                assert summarise(data)["rows"] == data.X.shape[0] == len(data.ids)
-                data.source.write_cleaned(data, data.candidates[::-1], out)
+            data = load(path)
+            assert summarise(data)["rows"] == data.X.shape[0] == len(data.ids)
+            data.source.write_cleaned(data, data.candidates[::-1], out)
         except InputError as error:
             refusals.append(str(error))
         file.write_bytes(files[file])

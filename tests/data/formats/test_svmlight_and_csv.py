@@ -2,8 +2,6 @@ import pandas as pd
 import pytest
 
 from tagsift import InputError, load
-from tagsift.data.formats import read_benchmark
-from tagsift.data.options import ReadOptions
 from tests.data.formats.samples import TAGS, X, csv_pair, write
 
 
@@ -70,15 +68,23 @@ def test_a_pair_as_pandas_writes_it(tmp_path, header, index):
     ("name", "change", "message"),
     [
         ("set_label.csv", lambda text: text[:-8], r"set_label\.csv, line 4: it ends after 4 rows"),
-        ("set_label.csv", lambda text: text[:-5], r"set_label\.csv, line 5: 1 cells"),
-        ("set_label.csv", lambda text: "2" + text[1:], r"set_label\.csv, line 1: tag 1 is 2"),
-        ("set_label.csv", lambda text: text[3:], r"set_label\.csv, line 1: tag 1 is missing"),
+        ("set_label.csv", lambda text: text[:-5], r"set_label\.csv, line 5 has 1 of the"),
+        (
+            "set_label.csv",
+            lambda text: "2" + text[1:],
+            r"set_label\.csv, line 1, .*'2.0' is neither",
+        ),
+        ("set_label.csv", lambda text: text[3:], r"set_label\.csv, line 1, .* is missing"),
         (
             "set_data.csv",
             lambda text: text[:-3],
-            r"set_data\.csv, line 5: .* is not a plain number",
+            r"set_data\.csv, line 5, .* is not a number",
         ),
-        ("set_data.csv", lambda text: "x" + text, r"set_data\.csv, line 1: 'x5.* is not a plain"),
+        (
+            "set_data.csv",
+            lambda text: "x" + text,
+            r"set_data\.csv, line 1, .*'x5.* is not a number",
+        ),
     ],
 )
 def test_a_fault_in_a_pair_is_named_with_its_line(tmp_path, name, change, message):
@@ -106,4 +112,4 @@ def test_two_label_files_are_both_named(tmp_path):
 @pytest.mark.parametrize("table", ["text,topic\n" + "at 12:30,a\n" * 5, "x,tags\n" + "1.5,2\n" * 5])
 def test_a_table_beside_a_label_file_is_still_a_table(tmp_path, table):
     path = write(csv_pair(tmp_path, TAGS), table)
-    assert read_benchmark(path, ReadOptions()) is None
+    assert load(path).source.description == "text separated by commas"

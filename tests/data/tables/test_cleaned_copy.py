@@ -214,17 +214,20 @@ def test_a_workbook_keeps_everything_else(tmp_path):
     assert changed == ["xl/worksheets/sheet2.xml"]
 
 
-def test_a_filled_down_formula_gives_way_to_its_values(tmp_path):
-    rows = [["text", "tags"], ["one", "FIRST"], ["two", "SECOND"]]
+def test_only_the_changed_cell_of_a_filled_formula_becomes_a_value(tmp_path):
+    rows = [["text", "tags", "copy", "p", "q"], *[[t, "-", "-", "a;b", "a;b"] for t in "xy"]]
     with zipfile.ZipFile(io.BytesIO(xlsx(S=rows))) as book:
         parts = {part: book.read(part).decode() for part in book.namelist()}
     sheet = parts["xl/worksheets/sheet1.xml"]
-    for cell, formula in [("B2", ' ref="B2:B3">"a;b"</f>'), ("B3", "/>")]:
+    for cell in ("B2", "C2", "B3", "C3"):
+        formula = ' ref="B2:C3">D2&amp;$A$1</f>' if cell == "B2" else "/>"
         stored = f'<c r="{cell}" t="str"><f t="shared" si="0"{formula}<v>a;b</v></c>'
         sheet = re.sub(f'<c r="{cell}".*?</c>', stored, sheet)
     parts |= {"xl/worksheets/sheet1.xml": sheet, "xl/calcChain.xml": "<calcChain/>"}
     path = clean(load(save(tmp_path, zipped(parts), "t.xlsx")), ["a", "ab"], tmp_path)
-    assert [cell.value for cell in openpyxl.load_workbook(path).active["B"]] == ["tags", "a", "a;b"]
+    cells = [[cell.value for cell in row] for row in openpyxl.load_workbook(path).active["B2:C3"]]
+    assert cells == [["a", "=E2&$A$1"], ["=D3&$A$1", "=E3&$A$1"]]
+    assert tag_sets(load(path)) == [{"a"}, {"a", "b"}]
     assert "xl/calcChain.xml" not in archives.zip_names(path)
 
 

@@ -180,7 +180,11 @@ def test_tags_that_are_objects_with_a_name(tmp_path):
     assert tag_sets(data) == SETS
     cleaned = json.loads(check_cleaning(data, tmp_path).read_text("utf-8"))
     login = {"name": "login", "color": "fff"}
-    assert [row["labels"] for row in cleaned[:3]] == [[login], [login, {"name": "billing"}], []]
+    assert [row["labels"] for row in cleaned[:3]] == [
+        [login],
+        [login, login | {"name": "billing"}],
+        [],
+    ]
 
 
 def test_tags_in_a_mapping_as_spacy_keeps_them(tmp_path):

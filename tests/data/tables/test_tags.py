@@ -112,11 +112,6 @@ def test_what_is_not_a_flat_list_is_refused(tmp_path, cell):
         load_columns(tmp_path, tags=["['a']", cell])
 
 
-def test_a_vector_of_marks_is_not_read_as_the_tags_0_and_1(tmp_path):
-    with pytest.raises(InputError, match="vector of 0s and 1s"):
-        load_columns(tmp_path, tags=["[0, 1, 1]", "[1, 0, 0]"])
-
-
 def test_truth_outside_the_candidates_is_a_warning(tmp_path):
     with pytest.warns(TagsiftWarning, match="row 2"):
         data = load_columns(tmp_path, tags=["a, b", "b"], truth=["A", "c"])

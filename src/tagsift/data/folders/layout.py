@@ -8,30 +8,35 @@ import warnings
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from functools import partial, reduce
+from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from scipy import sparse
 
 from tagsift._arrays import Array, Matrix
 from tagsift._blocks import results, tasks
+from tagsift._errors import InputError
+from tagsift.data.building import Features
 from tagsift.data.dataset import Dataset
 from tagsift.data.folders.listing import Folder
-from tagsift.data.folders.parts import Part
+from tagsift.data.folders.parts import ItemPart, Part
 from tagsift.data.folders.whole import DESCRIPTION, joined_table
 from tagsift.data.options import ReadOptions, Trained
-from tagsift.data.tables import read_table
-from tagsift.data.tables.cleaned import TableSource
+from tagsift.data.tables import exports
 from tagsift.data.tables.containers.columnar import arrow_table
-from tagsift.data.tables.feature_columns import Features, match_trained, trained_features
-from tagsift.data.tables.finding_tags import are_indicators, tag_names
-from tagsift.data.tables.ids import read_ids
-from tagsift.data.tables.indicator_columns import IndicatorColumns
-from tagsift.data.tables.list_columns import ListColumns
-from tagsift.data.tables.roles import Roles, find_roles
-from tagsift.data.tables.spelling import Spelling
+from tagsift.data.tables.feature_columns import match_trained, trained_features
+from tagsift.data.tables.ids import id_cells
+from tagsift.data.tables.items import gather_items
+from tagsift.data.tables.labellers import Annotations, record_votes
+from tagsift.data.tables.reading import read_with_choices
+from tagsift.data.tables.roles import Roles
+from tagsift.data.tables.splits import read_split
 from tagsift.data.tables.table import Table
-from tagsift.data.tables.vocabulary import Vocabulary, count_spellings
+from tagsift.data.tables.tag_reading import TagReading, read_lists
+from tagsift.data.tables.vocabulary import Vocabulary
 
 _SAMPLE_ROWS, _SAMPLE_BYTES = 50_000, 64 * 2**20
 # A column that counts the rows is known by its first cells.
@@ -44,135 +49,152 @@ _PARTS_FOR_A_MODEL = 4
 class Layout:
     """All that a worker needs to read any part."""
 
+    options: ReadOptions
     roles: Roles
-    indicators: list[list[str]]  # which of the tags and the truth are a column a tag
-    spellings: dict[str, Spelling]
-    vocabulary: Vocabulary
+    reading: TagReading
     trained: Trained
     matched: dict[str, str]  # the folder's column for each of the featuriser's
+    home: Path  # where paths of pictures start
+    # Whether a line may be no row by itself, so that the folder is read through `items`.
+    has_items: bool
+    keeps_unlabelled: bool
+    # ``--annotations``, and the long table of its tags.
+    annotations: tuple[Annotations, Array, Array] | None = None
+
+    @property
+    def vocabulary(self) -> Vocabulary:
+        return self.reading.vocabulary
 
     def open(self, part: Part, titles: Iterable[str | None] | None = None) -> Table:
         """The cells of a part: at least those of `titles`, or all."""
-        stored = part.read(None if titles is None else _stored_names(part, filter(None, titles)))
-        table = arrow_table(stored, str(part.file.path), DESCRIPTION, part.file.codec)
+        if isinstance(part, ItemPart):
+            table = self.open(part.stored).take(part.lines)
+            return replace(table, export=replace(part.export, pictures=table.export.pictures))
+        are_all = titles is None or self.has_items  # An export is known by all its columns.
+        stored = part.read(None if are_all else _stored_names(part, filter(None, titles or ())))
+        writing = {"compression": part.file.writing["compression"]}
+        table = arrow_table(stored, str(part.file.path), DESCRIPTION, writing)
         positions = range(part.start_in_file + 1, part.start_in_file + part.n_rows + 1)
-        return replace(table, positions=positions, suffix=".parquet", spellings=self.spellings)
+        return exports.adapt(replace(table, positions=positions, folder=self.home), self.options)
 
     def features(self, table: Table, rows: Array | None = None) -> Features:
         """The features of some `rows` of a part, or of all."""
-        if rows is not None:
-            columns = {title: column.take(rows) for title, column in table.columns.items()}
-            table = replace(table, columns=columns, positions=[table.positions[r] for r in rows])
+        table = table if rows is None else table.take(rows)
         return trained_features(table, replace(self.roles, left_out={}), self.trained, self.matched)
 
     def labelled(self, part: Part, table: Table) -> Dataset:
-        """A part's ids, tags and truth, as CSR arrays. It has no features."""
-        tags, truth = self._tags(table, self.roles.tags), self._tags(table, self.roles.truth)
-        no_tags = sparse.csr_array((part.n_rows, len(self.vocabulary.names)), dtype=np.int8)
-        return Dataset(
+        """A part's ids, tags, truth and votes, as CSR arrays. It has no features."""
+        if self.has_items and not isinstance(part, ItemPart):
+            raise InputError(
+                f"{part.file.path} has several lines for an item. Leave --scheduler out."
+            )
+        reading, items = self.reading, gather_items(table, table.export.rows, keep_unlabelled=True)
+        lines, tags = self.vocabulary.pairs(read_lists(reading.tags, table.tagged))
+        numbers = part.numbers if isinstance(part, ItemPart) else items.numbers + part.start
+        data = Dataset(
             np.empty((part.n_rows, 0)),
-            self._matrix(tags) if tags else no_tags,
-            self._matrix(truth) if truth else None,
+            reading.matrix(items, lines, tags),
+            reading.true_matrix(table, items, reading.truth.read(table)) if reading.truth else None,
             self.vocabulary.names,
-            read_ids(table, self.roles.id),
-            row_numbers=np.arange(part.n_rows) + part.start + 1,
-            source=TableSource([], DESCRIPTION, table.suffix, table.render, tags, self.vocabulary),
+            id_cells(table, self.roles.id) if self.roles.id else [],
+            row_numbers=numbers,
+            is_test=read_split(table, self.roles.split) if self.roles.split else None,
+            source=reading.source(table, items),
         )
+        if self.annotations is None:
+            reading.record_votes(data, table, items, lines, tags)
+        else:
+            given, lines, tags = self.annotations
+            record_votes(data, given.rows(data.ids, data.row_numbers), given.labellers, lines, tags)
+        return data
 
     def read_labelled(self, part: Part) -> Dataset:
-        return self.labelled(
-            part, self.open(part, [*self.roles.tags, *self.roles.truth, self.roles.id])
-        )
+        roles = self.roles
+        titles = [*roles.tags, *roles.truth, roles.id, roles.labeller, roles.split]
+        return self.labelled(part, self.open(part, titles))
 
     def read_features(self, part: Part) -> Matrix:
         return self.features(self.open(part, list(self.matched.values()) or None)).X
 
     def read_candidates(self, part: Part) -> Matrix:
-        return self._matrix(self._tags(self.open(part, self.roles.tags), self.roles.tags))
+        roles = replace(self.roles, id=None, split=None)
+        reading = replace(self.reading, truth=None, has_voters=False)
+        alone = replace(self, roles=roles, reading=reading, annotations=None)
+        return alone.labelled(part, self.open(part, roles.tags)).candidates
 
     def read_spellings(self, part: Part) -> Counter[str]:
-        """How often each spelling is a tag. The truth may add tags, but has no say in spelling."""
         table = self.open(part, [*self.roles.tags, *self.roles.truth])
-        counts = Counter[str]()
-        for titles, weight in [(self.roles.tags, 1), (self.roles.truth, 0)]:
-            if tags := self._tags(table, titles):
-                counts.update({tag: n * weight for tag, n in count_spellings(tags.lists).items()})
-                counts.update(dict.fromkeys(tags.declared, 0))
-        return counts
-
-    def _tags(self, table: Table, titles: list[str]) -> Any:
-        if titles in self.indicators:
-            return IndicatorColumns.read(table, tag_names(titles))
-        return ListColumns.read(table, titles) if titles else None
-
-    def _matrix(self, tags: ListColumns | IndicatorColumns) -> Matrix:
-        return self.vocabulary.counts(tags.lists).sign().astype(np.int8)
+        return self.reading.count_spellings(table)
 
 
 def settle(folder: Folder, options: ReadOptions) -> tuple[Layout, Dataset]:
     """The layout, and a data set with no rows that has the names, the featuriser and the notes."""
+    if options.features is not None:
+        raise InputError(
+            "--scheduler takes the features from the folder's own columns. Store the vectors in "
+            "a column of lists, or leave --scheduler out."
+        )
     table = _sample(folder, _PARTS_FOR_A_MODEL if options.trained else len(folder.parts))
+    labeller = options.labeller if options.annotations is None else None
     with warnings.catch_warnings():
         # Its count and its row would be those of the sample.
         warnings.filterwarnings("ignore", ".* true tags are not among the candidates")
-        sample = read_table(table, options)
-    assert isinstance(sample.source, TableSource)
+        own = replace(options, annotations=None, labeller=labeller)
+        sample, roles, reading = read_with_choices(table, own)
     trained = options.trained or Trained(sample.X.shape[1], [], sample.featuriser)
-    matched = match_trained(table, trained)
-    roles = find_roles(table, options, list(matched.values()) if options.trained else [])
-    of_sample = sample.source.vocabulary
-    if options.trained:
-        layout = Layout(replace(roles, tags=[], truth=[]), [], {}, of_sample, trained, matched)
-    else:
-        layout = _with_all_tags(folder, table, roles, of_sample, trained, matched)
-
-    notes = [note for note in sample.notes if note not in of_sample.notes]
+    export = table.export
+    layout = Layout(
+        ReadOptions(tags=tuple(roles.tags)),
+        roles,
+        reading,
+        trained,
+        match_trained(table, ReadOptions(trained=trained)),
+        table.folder,
+        bool(roles.item) or export.answers is not None or export.counted is not None,
+        options.trained is not None,
+    )
+    notes = [note for note in sample.notes if note not in reading.vocabulary.notes]
     if len(table) < folder.n_rows:
         notes.append(f"These choices rest on a sample of {len(table):,} of {folder.n_rows:,} rows.")
+    if roles.tags:
+        counts = Counter[str]()
+        for found in results(tasks(layout.read_spellings, folder.parts), "Listing the tags"):
+            counts.update(found)
+        vocabulary = Vocabulary.of(counts, layout.vocabulary.listed, options, str(folder.path))
+        layout = replace(layout, reading=replace(reading, vocabulary=vocabulary))
     names = layout.vocabulary.names
     no_tags = sparse.csr_array((0, len(names)), dtype=np.int8)
-    notes += layout.vocabulary.notes
-    return layout, Dataset(
-        sample.X[:0].copy(), no_tags, None, names, notes=notes, featuriser=sample.featuriser
-    )
+    heading = Dataset(sample.X[:0].copy(), no_tags, None, names, featuriser=sample.featuriser)
+    heading.notes = notes + layout.vocabulary.notes
+    if options.annotations is not None:
+        given = Annotations.open(options)
+        layout = replace(layout, annotations=(given, *given.pairs(names, options)))
+        matches = results(tasks(partial(_is_annotated, layout), folder.parts), "Matching the ids")
+        given.check_matched(reduce(np.logical_or, matches))
+        heading.notes.append(given.note)
+    if options.annotations is not None or sample.annotations is not None:
+        heading.annotations = pd.DataFrame({"row": np.empty(0, int), "labeller": "", "tag": ""})
+    return layout, heading
 
 
-def _with_all_tags(
-    folder: Folder,
-    sample: Table,
-    roles: Roles,
-    vocabulary: Vocabulary,
-    trained: Trained,
-    matched: dict[str, str],
-) -> Layout:
-    indicators = [titles for titles in (roles.tags, roles.truth) if are_indicators(sample, titles)]
-    spellings: dict[str, Spelling] = {}
-    known: list[str] = []
-    for titles in (roles.tags, roles.truth):
-        if titles and titles not in indicators:
-            parts = ListColumns.read(sample, titles, known).parts
-            spellings |= {part.title: part.spelling for part in parts if part.spelling}
-        known = list(vocabulary.indices)
-    layout = Layout(roles, indicators, spellings, vocabulary, trained, matched)
-
-    counts = Counter[str]()
-    for found in results(tasks(layout.read_spellings, folder.parts), "Listing the tags"):
-        counts.update(found)
-    if vocabulary.file:
-        whole = Vocabulary.from_file(vocabulary.file, counts, str(folder.path))
-        return replace(layout, vocabulary=whole)
-    return replace(layout, vocabulary=Vocabulary.from_spellings(counts, str(folder.path)))
+def _is_annotated(layout: Layout, part: Part) -> Array:
+    """Which lines of the annotations are about this part."""
+    assert layout.annotations is not None
+    given, numbers = layout.annotations[0], np.arange(part.n_rows) + part.start + 1
+    title = layout.roles.id
+    ids = id_cells(layout.open(part, [title]), title) if title else []
+    return given.rows(list(dict.fromkeys(ids)), numbers) >= 0
 
 
 def draw_rows(folder: Folder, most_rows: int, most_bytes: int = sys.maxsize) -> list[Array]:
-    """The same random rows every time, by their places in each part."""
+    """The same random rows every time, by their index in each part."""
     share = most_bytes / max(sum(part.n_bytes for part in folder.parts), 1)
     size = min(most_rows, max(int(share * folder.n_rows), _FIRST_ROWS), folder.n_rows)
     return by_part(folder, np.random.default_rng(0).choice(folder.n_rows, size, replace=False))
 
 
 def by_part(folder: Folder, rows: Array) -> list[Array]:
-    """The folder's `rows`, sorted, by their places in each part."""
+    """The folder's `rows`, sorted, by their index in each part."""
     rows, starts = np.unique(rows), [part.start for part in folder.parts]
     pieces = np.split(rows, np.searchsorted(rows, starts[1:]))
     return [piece - start for piece, start in zip(pieces, starts, strict=True)]
@@ -186,8 +208,8 @@ def _sample(folder: Folder, most_parts: int) -> Table:
     wanted = wanted[:: -(-len(wanted) // most_parts)]
     parts, rows = [folder.parts[at] for at in wanted], [rows[at] for at in wanted]
     stored = list(results(tasks(_take, parts, rows), "Reading a sample"))
-    places = np.concatenate([part.start + 1 + at for part, at in zip(parts, rows, strict=True)])
-    return replace(joined_table(folder, stored), positions=places.tolist())
+    numbers = np.concatenate([part.start + 1 + at for part, at in zip(parts, rows, strict=True)])
+    return replace(joined_table(folder, stored), positions=numbers.tolist())
 
 
 def _take(part: Part, rows: Array) -> Any:

@@ -9,14 +9,13 @@ from typing import Any
 from urllib.parse import unquote
 
 import pyarrow as pa
-import pyarrow.parquet as pq
 
 from tagsift._errors import InputError
 from tagsift._progress import track
 from tagsift.data import limits
 from tagsift.data.folders.parts import Part, PartFile
-from tagsift.data.messages import naming_damage, quoted
-from tagsift.data.tables.containers.columnar import codec_of
+from tagsift.data.messages import naming_damage, no_such_file, quoted
+from tagsift.data.tables.containers.columnar import open_parquet, writer_options
 from tagsift.data.tables.vocabulary import natural_order
 
 # Row groups are joined into a part up to these sizes. One that is larger is a part by itself.
@@ -101,7 +100,7 @@ def visible_files(folder: Path, above: tuple[Path, ...] = ()) -> Iterator[Path]:
 def _find_files(path: Path) -> tuple[list[Path], list[Path]]:
     if not path.is_dir():
         if not path.is_file():
-            raise InputError(f"{path}: there is no such file or folder. Check its name.")
+            raise no_such_file(path)
         if not is_parquet(path):
             raise InputError(
                 f"{path}: --scheduler reads Parquet only, as a folder or as one file. "
@@ -122,7 +121,7 @@ def _find_files(path: Path) -> tuple[list[Path], list[Path]]:
 
 def _read_footer(path: Path, root: Path) -> tuple[PartFile, list[tuple[int, int]]]:
     """The file, and the rows and bytes of each of its row groups."""
-    with naming_damage(str(path), "Parquet"), pq.ParquetFile(path) as stored:
+    with naming_damage(str(path), "Parquet"), open_parquet(path) as stored:
         metadata, schema = stored.metadata, stored.schema_arrow
         sizes = [_size(metadata.row_group(at)) for at in range(metadata.num_row_groups)]
     if len(set(schema.names)) < len(schema.names):
@@ -131,7 +130,9 @@ def _read_footer(path: Path, root: Path) -> tuple[PartFile, list[tuple[int, int]
     pairs = (level.split("=", 1) for level in name.parent.parts if "=" in level)
     partitions = {unquote(k): None if v == _NO_PARTITION else unquote(v) for k, v in pairs}
     size = path.stat().st_size
-    return PartFile(path.absolute(), name, size, schema, codec_of(metadata), partitions), sizes
+    return PartFile(
+        path.absolute(), name, size, schema, writer_options(metadata), partitions
+    ), sizes
 
 
 def _size(group: Any) -> tuple[int, int]:

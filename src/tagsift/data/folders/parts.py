@@ -9,8 +9,11 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from tagsift._arrays import Array
 from tagsift._errors import InputError
 from tagsift.data.messages import naming_damage
+from tagsift.data.tables.containers.columnar import open_parquet
+from tagsift.data.tables.table import Export
 
 
 @dataclass(frozen=True)
@@ -21,7 +24,7 @@ class PartFile:
     name: Path  # within the folder
     n_bytes: int
     schema: Any
-    codec: str
+    writing: dict[str, Any]
     # The columns that its subfolders give, as in ``year=2024/``.
     partitions: dict[str, str | None]
 
@@ -32,7 +35,7 @@ class PartFile:
                 f"{self.path} has changed since the folder was listed, or a worker cannot see it. "
                 "Every worker needs the folder, unchanged, under the same path."
             )
-        with naming_damage(str(self.path), "Parquet"), pq.ParquetFile(self.path) as file:
+        with naming_damage(str(self.path), "Parquet"), open_parquet(self.path) as file:
             yield file
 
     def write_like(self, tables: Iterable[Any], schemas: Iterable[Any], path: Path) -> None:
@@ -45,7 +48,7 @@ class PartFile:
                 if own.name not in fields or field.type != own.type:
                     fields[own.name] = field
         schema = pa.schema(fields.values(), self.schema.metadata)
-        with pq.ParquetWriter(path, schema, compression=self.codec) as writer:
+        with pq.ParquetWriter(path, schema, **self.writing) as writer:
             for table in tables:
                 writer.write_table(table.select(schema.names).cast(schema))
 
@@ -78,9 +81,21 @@ class Part:
                 pa.scalar(self.file.partitions.get(field.name), field.type), self.n_rows
             )
         try:
-            return stored[field.name].cast(field.type)
+            column = stored[field.name]
+            return column if column.type == field.type else column.cast(field.type)
         except pa.ArrowException as error:
             raise InputError(
                 f"{self.file.path}, column {field.name!r}: it does not fit the type {field.type} "
                 f"that other files give it ({error}). Write them all with one schema."
             ) from None
+
+
+@dataclass(frozen=True)
+class ItemPart(Part):
+    """The items whose first line is in a `stored` part. `start` and `n_rows` count items."""
+
+    stored: Part
+    lines: Array
+    numbers: Array
+    # Its answers are all these items' lines of tags, whichever part they are stored in.
+    export: Export

@@ -1,10 +1,12 @@
 """A folder that fits in memory, read as the one table that its files make."""
 
 import shutil
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
@@ -19,14 +21,13 @@ from tagsift.data.options import ReadOptions
 from tagsift.data.tables import read_table
 from tagsift.data.tables.cleaned import TableSource
 from tagsift.data.tables.containers.columnar import arrow_table
-from tagsift.data.tables.indicator_columns import IndicatorColumns
-from tagsift.data.tables.list_columns import ListColumns
 from tagsift.data.tables.table import Table
 
 CLEANED = "cleaned"
 DESCRIPTION = "folder of Parquet files"
 # The stored columns and the features. The other half of the memory is the method's.
 _COPIES = 2
+_LINE = "__tagsift_line__"
 
 
 @dataclass(frozen=True)
@@ -42,15 +43,18 @@ class FolderSource:
         return [*self.folder.paths, *self.joined.paths]
 
     def write_cleaned(self, data: Dataset, kept: Matrix, folder: Path) -> list[Path]:
-        check_cleanable(self.folder, tag_titles(self.joined.tags))
-        joined, *companions = self.joined.write_cleaned(data, kept, folder)
-        with pq.ParquetFile(joined) as file:
+        check_cleanable(self.folder, list(self.joined.table.columns))
+        written = self.joined.write_cleaned(data, kept, folder)
+        with pq.ParquetFile(joined := written.pop(0)) as file:
             rows = file.read()
         joined.unlink()
+        # Lines may have been removed or copied, so each says which line it was.
+        lines = rows[_LINE].to_numpy()
         for parts in start_cleaned(self.folder, folder / CLEANED):
-            tables = (rows.slice(part.start, part.n_rows) for part in parts)
+            ends = np.searchsorted(lines, [parts[0].start, *(p.start + p.n_rows for p in parts)])
+            tables = (rows.slice(start, end - start) for start, end in pairwise(ends))
             parts[0].file.write_like(tables, [rows.schema], folder / CLEANED / parts[0].file.name)
-        return [folder / CLEANED, *companions]
+        return [folder / CLEANED, *written]
 
 
 def read_folder(path: Path, options: ReadOptions) -> Dataset:
@@ -72,17 +76,11 @@ def read_folder(path: Path, options: ReadOptions) -> Dataset:
 
 def joined_table(folder: Folder, stored: list[Any]) -> Table:
     """One table of Arrow tables from the folder's parts."""
-    table = arrow_table(pa.concat_tables(stored), str(folder.path), DESCRIPTION, "NONE")
-    table.suffix = ".parquet"
-    table.notes[:0] = folder.notes
-    return table
-
-
-def tag_titles(tags: ListColumns | IndicatorColumns | None) -> list[str]:
-    """The columns that `tags` were read from."""
-    if isinstance(tags, ListColumns):
-        return [part.title for part in tags.parts]
-    return list(tags.titles.values()) if tags else []
+    joined = pa.concat_tables(stored)
+    joined = joined.append_column(_LINE, pa.array(np.arange(joined.num_rows)))
+    table = arrow_table(joined, str(folder.path), DESCRIPTION, {"compression": "NONE"})
+    del table.columns[_LINE]
+    return replace(table, notes=list(folder.notes), folder=folder.path.absolute().parent)
 
 
 def check_cleanable(folder: Folder, titles: list[str]) -> None:

@@ -7,7 +7,6 @@ from tagsift._errors import InputError
 from tagsift.data import archives
 from tagsift.data.dataset import Dataset
 from tagsift.data.decoding import decode_leniently
-from tagsift.data.formats import csv_pair
 from tagsift.data.formats.arff import read_arff
 from tagsift.data.formats.files import InputFile
 from tagsift.data.formats.matlab import read_matlab
@@ -37,7 +36,7 @@ def read_benchmark(path: Path, options: ReadOptions) -> Dataset | None:
         suffix = _sniff(archives.read_bytes(path, _SNIFFED_BYTES)) or suffix
     if suffix in _READERS:
         return _READERS[suffix](InputFile.read(path), options)
-    return csv_pair.read_csv_pair(path, options) if suffix in csv_pair.SUFFIXES else None
+    return None
 
 
 def _sniff(start: bytes) -> str | None:

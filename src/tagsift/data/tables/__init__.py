@@ -1,7 +1,8 @@
 """Users' own files: spreadsheets, JSON, Parquet and the exports of labelling tools.
 
-Each format in `containers` becomes a `Table` of named columns that can be written again with some
-cells changed. The modules here then find what each column is for, and read it.
+Each way of storing in `containers` gives a `Table` of named columns, which can be written again
+with some cells changed. An adapter in `exports` says what its program means by them. `reading`
+settles what is left open, and is the place to start.
 """
 
 from tagsift.data.tables.reading import read_cells, read_table

@@ -26,6 +26,7 @@ _OPPOSITES = {
 }
 YES = set(_OPPOSITES)
 NO = {"-1", *_OPPOSITES.values()}
+AMOUNT = re.compile(r"[0-9]{1,6}(?:[.,][0-9]*)?|\.[0-9]+")
 _NUMERAL = re.compile(r"(?:\+|(-)(?=1))?([01])(?:\.0*|,0)?(?:e[-+]?0+)?")
 
 

@@ -51,7 +51,9 @@ def bracketed_items(cell: str) -> list[Item] | None:
 def _listed_item_pattern(closing: str, spaced_numbers: bool) -> re.Pattern[str]:
     separators = {"]": ",;"}.get(closing, ",") + (r"\s" if spaced_numbers else "")
     brackets = "()" if closing == ")" else ""
-    word = rf'[^{separators}{brackets}\[\]{{}}"]++'
+    # A tag may have brackets of its own, as "heating [gas]" has.
+    inner = r"""\[[^\W\d][^\[\]"]*+\]|(?<=[\w ])(?:\[[^\[\]"]*+\]|\([^()\[\]"]*+\))"""
+    word = rf'(?:{inner}|[^{separators}{brackets}\[\]{{}}"])++'
     bare = rf"""(?<!['"])(?!['"]|: )(?P<bare>{word})(?=[{separators}]|\Z)"""
     return re.compile(
         rf"[{separators}\s]*+(?P<item>{_QUOTED_ITEM}|{_NUMBER_ITEM}|{bare}|\Z)", re.DOTALL

@@ -7,9 +7,8 @@ import numpy as np
 import pyarrow as pa
 
 from tagsift._arrays import Array
-from tagsift._errors import InputError
 from tagsift.data.messages import shown
-from tagsift.data.tables.numbers import MISSING
+from tagsift.data.tables.numbers import MISSING, excuse_strays
 from tagsift.data.tables.table import Column, Table, distinct, sample
 
 DAY_FIRST, MONTH_FIRST = "day first", "month first"
@@ -87,15 +86,11 @@ def read_dates(table: Table, title: str, usual_order: str | None) -> Array:
         return column.to_numpy(zero_copy_only=False).astype("M8[s]")
     words, codes = distinct(column)
     order = min(_proven_orders(column), default=usual_order or DAY_FIRST)
-    times = []
-    for word in words:
-        time = None if word.casefold() in MISSING else _parse(word, order)
-        if time is None and word.casefold() not in MISSING:
-            raise InputError(
-                f"{table.place_of(word, title)}: {shown(word)} is not a date like the rest of "
-                "the column. Write it as 2024-12-31 or empty it, or use --text or --ignore."
-            )
-        times.append(time)
+    times = [_parse(word, order) for word in words]
+    unread = (word for word, time in zip(words, times, strict=True) if time is None)
+    excuse_strays(
+        table, title, {word for word in unread if word.casefold() not in MISSING}, "a date"
+    )
     return np.array(times, dtype="M8[s]")[codes]
 
 

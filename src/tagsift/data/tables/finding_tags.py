@@ -11,10 +11,11 @@ from tagsift._errors import InputError
 from tagsift.data.messages import quoted
 from tagsift.data.options import ReadOptions
 from tagsift.data.tables import names
-from tagsift.data.tables.answers import NO, YES, answer_of, answer_words
+from tagsift.data.tables.answers import AMOUNT, NO, YES, answer_of, answer_words
 from tagsift.data.tables.numbers import MISSING
-from tagsift.data.tables.spelling import MalformedListError, Spelling
-from tagsift.data.tables.table import Column, Table, is_list, is_text, sample
+from tagsift.data.tables.records import kind_of
+from tagsift.data.tables.spelling import ANGLED_URIS, URIS, MalformedListError, Spelling
+from tagsift.data.tables.table import Column, Table, as_text, is_list, is_text, sample
 from tagsift.data.tags import tag_key
 
 
@@ -41,35 +42,64 @@ def find_truth(table: Table, free: list[str], tags: list[str]) -> list[str]:
 
 
 def find_tags(table: Table, free: list[str], options: ReadOptions) -> list[str]:
-    """The one reading of the table's tags. New rows for a model need none."""
-    if (count := options.label_count) is not None:
-        if not 0 < count.size < len(free):
-            raise InputError(
-                f"--labels {options.labels}: {table.name} has {len(free)} columns to choose from."
-            )
-        return free[-count.size :] if count.end == "last" else free[: count.size]
-    if table.voters:
-        readings = [[title] for title in free if title in table.voters]
-    else:
+    """The one reading of the table's tags. A model's new rows, and annotated ones, need none."""
+    export, tagged = table.export, table.tagged
+    if options.label_count is not None:
+        return _counted(table, free, options)
+    if export.is_matrix:
+        return free
+    readings = [[title] for title in free if title in export.questions]
+    if len(readings) > 1 and table.description.startswith("Mechanical Turk"):
+        # Its forms also have checkboxes, a column each, and boxes for comments.
+        readings = _readings(table, [title for [title] in readings]) or readings
+    elif not export.questions and export.answers is None:
         readings = _readings(table, free)
     if options.trained is not None:
-        return _as_trained(table, free, readings, options.trained.label_names)
+        return _as_trained(tagged, free, readings, options.trained.label_names)
     if len(readings) > 1:
         _stop(table, "tags", readings)
-    if not readings and table.description.startswith("Label Studio"):
-        raise InputError(f"{table.name}: no annotation has any choices. Label some tasks first.")
-    if not readings:
+    if readings or options.annotations is not None:
+        return readings[0] if readings else []
+    if export.answers is not None:
         raise InputError(
-            f"{table.name}: no column of tags was found among {quoted(table.columns, 20)}. "
-            "Name it with --tags."
+            f"{table.name}: no annotation has choices for a whole task, and the labels of regions "
+            "such as boxes, polygons and spans are not read. Label some tasks with Choices first."
         )
-    return readings[0]
+    raise InputError(
+        f"{table.name}: no column of tags was found among {quoted(table.columns, 20)}. "
+        "Name it with --tags, or count a column a tag, as in --labels last:6."
+    )
+
+
+def _counted(table: Table, free: list[str], options: ReadOptions) -> list[str]:
+    """The columns at one end. MEKA counts from the start and Mulan from the end."""
+    assert options.label_count is not None
+    size, end = options.label_count
+    if (
+        not 0
+        < size
+        < len(free) + bool(options.text or options.image or options.features is not None)
+    ):
+        raise InputError(
+            f"--labels {options.labels}: {table.name} has {len(free)} columns to choose from."
+        )
+    ends = {"first": free[:size], "last": free[-size:]}
+    is_numbers = all(kind_of(table.columns[title], title) in ("number", None) for title in free)
+    table.export.is_matrix = is_numbers and bool(table.separator) and not options.text
+    binary = [end for end in ends if all(_answers(table, title) for title in ends[end])]
+    if end is None and len(binary) != 1 and table.export.is_matrix:
+        which = "both the first and the last" if binary else "neither the first nor the last"
+        raise InputError(
+            f"{table.name}: {which} {size} columns have two values each, as labels do. "
+            f"Say which with --labels first:{size} or --labels last:{size}."
+        )
+    return ends[end or next(iter(binary), "first")]
 
 
 def tag_names(titles: list[str]) -> dict[str, str]:
     """The tag of each yes-or-no column: its name, less a prefix such as ``tag_`` that all share."""
     stems = titles
-    for affix in (names.TRUTH_AFFIX.search, names.TAG_PREFIX.match):
+    for affix in (*names.FORM_AFFIXES, names.TRUTH_AFFIX.search, names.TAG_PREFIX.match):
         found = [match for match in map(affix, stems) if match]
         shorter = [match.string[: match.start()] + match.string[match.end() :] for match in found]
         if len(set(shorter)) == len(stems) and all(shorter) and not "".join(shorter).isdecimal():
@@ -79,9 +109,24 @@ def tag_names(titles: list[str]) -> dict[str, str]:
 
 def are_indicators(table: Table, titles: list[str]) -> bool:
     """Whether these are a column a tag. One alone, of 0 and 1, is a column of the tags 0 and 1."""
+    if len(titles) < 2:
+        return False
     answers = sum(bool(_answers(table, title)) for title in titles)
     empty = sum(not len(sample(table.columns[title][:1000])) for title in titles)
-    return len(titles) > 1 and answers > 0 and answers >= (len(titles) - empty) / 2
+    return (answers > 0 and answers >= (len(titles) - empty) / 2) or _are_amounts(table, titles)
+
+
+def _are_amounts(table: Table, titles: list[str]) -> bool:
+    """Counts, scores, or 1, 0 and -1. Where numbers are tags, a row has none of them twice."""
+    if any(names.says(names.NUMBERED_TAG, title) for title in titles):
+        return False
+    columns = [as_text(table.columns[title][:200]).to_pylist() for title in titles[:50]]
+    rows = [list(filter(None, row)) for row in zip(*columns, strict=True)]
+    cells = [cell for row in rows for cell in row]
+    are_numbers = [bool(AMOUNT.fullmatch(cell.removeprefix("-"))) for cell in cells]
+    has_fractions = any(re.fullmatch(r"0?[.,]\d*[1-9]\d*", cell) for cell in cells)
+    repeats = sum(len(set(row)) < len(row) for row in rows) > len(rows) / 20
+    return sum(are_numbers) > 0.95 * len(cells) and (repeats or has_fractions)
 
 
 def _answers(table: Table, title: str) -> set[str]:
@@ -118,13 +163,13 @@ def _readings(table: Table, free: list[str]) -> list[list[str]]:
     if indicators:
         # Two yes-or-no columns are as often features, beside a "topic".
         rivals = plural if len(indicators[0]) > 2 else maybe
-        return indicators + worded + [[title] for title in rivals]
+        return worded + indicators + [[title] for title in rivals]
     return worded + [[title] for title in plural or maybe] or unnamed or _repeating(table, others)
 
 
 def _repeating(table: Table, titles: list[str]) -> list[list[str]]:
-    """With no header and no lists, any column of few values may hold one tag a row."""
-    if names.numbered(0) not in table.columns:
+    """With no header, or in an export, any column of few values may hold one tag a row."""
+    if names.numbered(0) not in table.columns and table.export.item is None:
         return []
     samples = {title: sample(table.columns[title]).to_pylist() for title in titles}
     return [[title] for title, cells in samples.items() if 1 < len(set(cells)) <= len(cells) / 2]
@@ -183,7 +228,9 @@ def holds_lists(column: Column) -> bool:
         if not any(re.search(r"[^\d.\-]", cell) for cell in cells):
             return False
         spelling = Spelling.infer(cells)
-        if " " in spelling.separators:
+        if ANGLED_URIS in spelling.separators:
+            return True
+        if " " in spelling.separators and not re.fullmatch(r"[\d ]+", "".join(cells)):
             return False
         try:
             lists = list(map(spelling.tags, cells))
@@ -197,10 +244,12 @@ def holds_lists(column: Column) -> bool:
         re.fullmatch(r"-?\d*\.\d+", t) for t in tags[:50]
     ):
         return False
+    if is_text(column) and URIS in spelling.separators:
+        return True
     are_short = sum(len(tag.split()) for tag in vocabulary) <= 3 * len(vocabulary)
-    # In "Paris, France" the parts recur too, but every cell has two, and each keeps its place.
-    places = {place for row in lists for place in enumerate(row)}
-    vary = len(set(map(len, lists))) > 1 or len(places) > 1.2 * len(vocabulary)
+    # In "Paris, France" the parts recur too, but every cell has two, and they keep their order.
+    numbered = {pair for row in lists for pair in enumerate(row)}
+    vary = len(set(map(len, lists))) > 1 or len(numbered) > 1.2 * len(vocabulary)
     return are_short and len(vocabulary) <= 0.7 * len(tags) and vary
 
 

@@ -1,7 +1,6 @@
 """Which columns are ids, and which of them names the rows."""
 
 import re
-from collections import Counter
 
 import numpy as np
 import pyarrow as pa
@@ -10,7 +9,7 @@ import pyarrow.compute as pc
 from tagsift._spreadsheets import unguard
 from tagsift.data.messages import quoted
 from tagsift.data.tables import names
-from tagsift.data.tables.table import Column, Table, as_text, is_list, is_text, sample
+from tagsift.data.tables.table import TEXT, Column, Table, as_text, is_list, is_text, sample
 
 _NUMBER_OR_DATE = re.compile(r"[-+$.]*\d[-+\d.:/eETZ%]*|\d+-\w{3}-\d+")
 
@@ -82,6 +81,14 @@ def choose_id(titles: list[str], table: Table) -> str | None:
     return best
 
 
+def id_cells(table: Table, title: str) -> list[str]:
+    cells = as_text(table.columns[title])
+    if pc.all(pc.match_substring_regex(cells, r"^(\d+\.0)?$")).as_py():
+        cells = pc.replace_substring(cells, ".0", "")  # pandas' doing, beside a missing id.
+    is_guarded = table.separator and pc.any(pc.starts_with(cells, "'")).as_py()
+    return list(map(unguard, cells.to_pylist())) if is_guarded else cells.to_pylist()
+
+
 def read_ids(table: Table, title: str | None) -> list[str]:
     """Each row's id, or none at all. What was found goes into the table's notes."""
     notes = table.notes
@@ -89,13 +96,10 @@ def read_ids(table: Table, title: str | None) -> list[str]:
         notes.append("Id: none, so rows go by their number (--id).")
         return []
     notes.append(f"Id: {title!r} (--id).")
-    ids = as_text(table.columns[title]).to_pylist()
-    ids = list(map(unguard, ids)) if table.separator else ids
-    if all(re.fullmatch(r"(\d+\.0)?", name) for name in ids):
-        ids = [name.removesuffix(".0") for name in ids]  # pandas' doing, beside a missing id.
-    counts = Counter(ids)
-    if n_blank := counts.pop("", 0):
+    ids = id_cells(table, title)
+    if n_blank := ids.count(""):
         notes.append(f"The id is empty in {n_blank:,} of {len(ids):,} rows.")
-    if repeated := [name for name, count in counts.items() if count > 1]:
+    cells, counts = pc.value_counts(pa.array(ids, TEXT)).flatten()
+    if repeated := list(filter(None, cells.filter(pc.greater(counts, 1)).to_pylist())):
         notes.append(f"Ids repeat ({quoted(repeated, 3)}), so tell those rows apart by number.")
     return ids

@@ -26,6 +26,12 @@ TAGS = re.compile(
 MAYBE_TAGS = re.compile(rf"(?:{_SUBJECT})(?:_(?:list|names|ids))?")
 CANDIDATES = re.compile(rf"candidates?|(?:candidate|partial|noisy)_{_TAG}")
 NUMBERED_TAG = re.compile(r"(?:tag|label|topic|category|genre)_?\d+")
+# Spare columns of tags, and those that Mechanical Turk leaves for the requester to fill.
+MAY_BE_LACKING = re.compile(f"{NUMBERED_TAG.pattern}|approve|reject")
+LABELLER = re.compile(
+    r"(?:worker|annotator|labell?er|rater|coder|judge|tagger|assessor)(?:_?(?:id|name|email))?"
+    r"|(?:labell?ed|annotated|tagged|completed)_by"
+)
 FLAG = re.compile(r"(?:is|has|was)_\w+|\w+_flag")
 ID = re.compile(r"id|uid|uuid|guid|pk|identifier|key|index|idx|row|row_(?:id|no|num|number)|no|nr")
 MAYBE_ID = re.compile(
@@ -34,6 +40,11 @@ MAYBE_ID = re.compile(
 )
 # These head ids as often as texts or counts.
 ITEM = re.compile(r"ticket|case|issue|order|record|incident|invoice|item|article|patient")
+# Where lines repeat, these may name the item that they are about.
+MAYBE_ITEM = re.compile(
+    rf"{ID.pattern}|{MAYBE_ID.pattern}|{ITEM.pattern}|task|unit|example|sample|doc|post|url"
+    r"|(?:image|img|photo|file|clip)(?:_?(?:name|path|url))?"
+)
 UNNAMED = re.compile(r"unnamed_\d+|index_level_\d+|level_0")
 TEXT = re.compile(
     r"(?:\w+_)?(?:text|body|title|description|content|message|comment|summary|abstract|review"
@@ -44,6 +55,10 @@ TAG_PREFIX = re.compile(
     rf"(?:{_TAG}|topics?|genres?|candidates?|cats(?=\.)|categor(?:y|ies))[\W_]+(?=\S)",
     re.IGNORECASE,
 )
+# Mechanical Turk's checkboxes are Answer.sport.on, or Answer.topics.sport.
+FORM_AFFIXES = [
+    re.compile(pattern).search for pattern in (r"(?<=\w)\.on$", r"^Answer\.(?:[^.]+\.)?")
+]
 TRUTH_AFFIX = re.compile(rf"^(?:{_TRUE})[\W_]+|[\W_]+(?:{_TRUE})$", re.IGNORECASE)
 
 _WORD_START = re.compile(r"(?<=[a-z])(?=[A-Z])")
@@ -62,6 +77,10 @@ def says(pattern: re.Pattern[str], name: str) -> bool:
     if len(name) > 60 or name.count(" ") > 2:
         return False
     return any(pattern.fullmatch(plain(part)) for part in {name, name.rpartition(".")[2]})
+
+
+def names_tags(name: str) -> bool:
+    return says(TAGS, name) or says(MAYBE_TAGS, name)
 
 
 def same(name: str) -> str:
@@ -88,6 +107,7 @@ class Expected:
     headerless: bool = False
     # The sheet named in ``--tags Sheet!column``.
     sheet: str | None = None
+    tags: frozenset[str] = frozenset()
 
     @classmethod
     def from_options(cls, options: ReadOptions, sheet: str | None = None) -> "Expected":
@@ -95,7 +115,9 @@ class Expected:
         features = list(featuriser.kinds) if featuriser else []
         given = [*options.tags, *options.truth, *options.text, *options.ignore, *features]
         headerless = bool(features) and all(re.fullmatch(r"column \d+", name) for name in features)
-        return cls(frozenset(map(same, filter(None, [*given, options.id]))), headerless, sheet)
+        given += filter(None, [*options.image, options.id, options.split, options.labeller])
+        tags = frozenset(map(same, options.tags))
+        return cls(frozenset(map(same, filter(None, given))), headerless, sheet, tags)
 
     def count(self, cells: list[str]) -> int:
         """How many cells of a row are such names."""

@@ -11,7 +11,7 @@ from tagsift._arrays import Array
 from tagsift._errors import InputError
 from tagsift.data.messages import quoted, shown
 from tagsift.data.tables.answers import YES, answer_of, answer_words
-from tagsift.data.tables.table import Column, Table, as_text, distinct, is_text, sample
+from tagsift.data.tables.table import TEXT, Column, Table, as_text, distinct, is_text, sample
 
 MISSING = {
     *["", "na", "n/a", "n.a.", "nan", "nat", "null", "none", "nil", "<na>", "\\n", "missing"],
@@ -37,6 +37,20 @@ def number_share(column: Column) -> float:
     """How many of a text column's filled cells look like numbers."""
     cells = [cell for cell in sample(column, 200).to_pylist() if cell.casefold() not in MISSING]
     return sum(bool(_marks(cell)) for cell in cells) / len(cells) if cells else 1.0
+
+
+def excuse_strays(table: Table, title: str, strays: set[str], kind: str) -> None:
+    """A few cells that are not of their column's `kind` are read as missing, with a note."""
+    if not strays:
+        return
+    cells = as_text(table.columns[title])
+    lines = np.flatnonzero(pc.is_in(cells, pa.array(strays, TEXT)).to_numpy(zero_copy_only=False))
+    message = f"{table.locate(lines[0], title)}: {shown(cells[lines[0]].as_py())} is not {kind}"
+    # A benchmark's matrix that holds a word is damaged.
+    if len(lines) > len(cells) / 10 or table.export.is_matrix:
+        raise InputError(f"{message} like the rest. Mend or empty it, or use --text or --ignore.")
+    others = f", as are {len(lines) - 1:,} more such cells" if len(lines) > 1 else ""
+    table.notes.append(f"{message}, and is read as missing{others} (--text, --ignore).")
 
 
 class NumberReader:
@@ -71,6 +85,9 @@ class NumberReader:
         if answer_words(cells) is not None:
             return np.array([answer_of(w) in YES if w else np.nan for w in words], float)[codes]
         numbers = [word for word in words if word.casefold() not in MISSING]
+        strays = {word for word in numbers if not _marks(word)}
+        excuse_strays(self._table, title, strays, "a number")
+        numbers = [word for word in numbers if word not in strays]
         mark = self._choose_mark(title, numbers)
         self._check_units(title, numbers)
         parsed = {word: _value(word, mark) for word in numbers}
@@ -97,14 +114,9 @@ class NumberReader:
         possible, witness = {".", ","}, ""
         for word in words:
             marks = _marks(word)
-            if not marks:
-                raise InputError(
-                    f"{self._table.place_of(word, title)}: {shown(word)} is not a number "
-                    "like the rest. Mend or empty it, or use --text or --ignore."
-                )
             if not marks & possible:
                 raise InputError(
-                    f"{self._table.place_of(word, title)}: {shown(word)} and "
+                    f"{self._table.locate_text(word, title)}: {shown(word)} and "
                     f"{shown(witness)} differ in their decimal mark. Use one throughout."
                 )
             if marks < possible:
@@ -147,7 +159,7 @@ class NumberReader:
         first, *others = [word for unit, word in units.items() if unit] or [""]
         if others:
             raise InputError(
-                f"{self._table.place_of(others[0], title)}: {quoted([first, others[0]])} are in "
+                f"{self._table.locate_text(others[0], title)}: {quoted([first, others[0]])} are in "
                 "different units. Convert them to one, or use --text or --ignore."
             )
 

@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 from tagsift._arrays import Array
 from tagsift._errors import InputError
 from tagsift.data.features import ColumnKind
+from tagsift.data.features.pictures import locate
 from tagsift.data.messages import shown
 from tagsift.data.tables import names
 from tagsift.data.tables.answers import answer_words
@@ -60,7 +61,7 @@ def _measure_kind(column: Column, cells: list[str]) -> ColumnKind | None:
         return None  # Codes such as 02134.
     if {cell.casefold() for cell in cells} <= MISSING:
         return None
-    enough = 0.9 if len(set(cells)) > 12 else 1.0
+    enough = 0.9 if len(set(cells)) > 12 else 0.97
     if number_share(column) >= enough:
         return "number"
     return "date" if date_share(column) >= 0.8 else None
@@ -91,6 +92,10 @@ def read_records(
             columns[title] = read_dates(table, title, conventions.get(_DATE_ORDER))
         elif kind == "embedding":
             columns[title] = pd.Series(_read_vectors(table, title), dtype=object)
+        elif kind == "image":
+            folder = table.export.pictures.get(title, table.folder)
+            paths = locate(as_text(table.columns[title]).to_pylist(), folder)
+            columns[title] = pd.Series(paths, dtype=object)
         else:
             # Not utf8_normalize: asked for NFC, older versions of Arrow give NFD.
             cells = as_text(table.columns[title]).to_numpy(zero_copy_only=False)
@@ -112,7 +117,7 @@ def _read_vectors(table: Table, title: str) -> Array:
     size = lengths[rows[0]]
     if len(odd := rows[lengths[rows] != size]):
         raise InputError(
-            f"{table.place(odd[0], title)} has {lengths[odd[0]]} numbers, and the first vector "
+            f"{table.locate(odd[0], title)} has {lengths[odd[0]]} numbers, and the first vector "
             f"has {size}. Give them all one length, or use --ignore."
         )
     values = pc.list_flatten(column).to_numpy(zero_copy_only=False)
@@ -135,7 +140,7 @@ def _parse_vectors(table: Table, title: str) -> Column:
                 "was cut short when it was printed" if "..." in cell else "is no list of numbers"
             )
             raise InputError(
-                f"{table.place(row, title)}: {shown(cell)} {cause}. Save whole vectors, best "
+                f"{table.locate(row, title)}: {shown(cell)} {cause}. Save whole vectors, best "
                 "as Parquet, or use --ignore."
             ) from None
     return pa.array(vectors, pa.large_list(pa.float64()))

@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Callable, Collection, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from itertools import combinations
 
@@ -21,17 +21,19 @@ _SEPARATORS = {
     "#": r"(?<=[^\s,;|])#(?=[^\s,;|#])|(?<=\s)#(?=\s)",
 }
 # These are more often inside a tag, so they separate only where the pieces clearly recombine.
-_WEAK_SEPARATORS = {
-    "/": "/",
+_WEAK_SEPARATORS = ("/", "+", "::", ":", "^", "\u00b7", "\u2022", " & ", " - ", " and ", " ")
+# A URI may hold any mark, so only the start of the next one ends it.
+_SCHEME = r"[A-Za-z][\w+.-]{0,30}://"
+URIS, ANGLES, ANGLED_URIS = " ://", "><", "> <"
+_PATTERNS = _SEPARATORS | {
     "+": r"(?<=\s)\+(?=\s)|(?<=\w)\+(?=\w)",
-    **{
-        mark: re.escape(mark)
-        for mark in ("::", "^", "\u00b7", "\u2022", " & ", " - ", " and ", " ")
-    },
+    URIS: rf"[\s,;|]{{1,9}}+(?={_SCHEME}|\Z)",
 }
-_ANGLES = "><"
+_NAMED = {"none": (), "": (), "space": (" ",), "tab": ("\t",), "newline": ("\n",)}
+_NAMED |= {"\\t": ("\t",), "\\n": ("\n",), "comma": (",",), "semicolon": (";",)}
 
 _SAMPLE = 1000
+_MOST_PIECES = 10
 
 
 class MalformedListError(ValueError):
@@ -49,86 +51,145 @@ class Spelling:
     separators: tuple[str, ...] = ()
     # Most cells are in brackets, so "[a]" is a list of one tag and not a tag in brackets.
     bracketed: bool = False
+    # A separator in round brackets, as in "Food (hot, cold)", is part of the tag.
+    nests: bool = True
+    # The keys of tags that the user listed, which no separator cuts.
+    whole: frozenset[str] = frozenset()
 
     @classmethod
-    def infer(cls, cells: Collection[str], known: Collection[str] = ()) -> "Spelling":
+    def infer(
+        cls,
+        cells: Collection[str],
+        known: Collection[str] = (),
+        separator: str | None = None,
+        whole: Collection[str] = (),
+    ) -> "Spelling":
         """The reading of these distinct cells that needs the fewest tags besides the `known`."""
+        whole = frozenset(map(tag_key, whole))
         cells = sorted({cell.strip() for cell in cells} - {""})
+        cells = [cell for cell in cells if tag_key(cell) not in whole] if whole else cells
         bare = [cell for cell in cells if bracketed_items(cell) is None]
-        bracketed = len(bare) < len(cells) / 2 or not bare
-        if bare and any(_ANGLES in cell for cell in bare) and all(map(_is_angled, bare)):
-            return cls((_ANGLES,), bracketed)
-        holding = {name: list(filter(_finder(name), bare)) for name in _SEPARATORS}
-        present = [name for name, found in holding.items() if found]
-        trial = {cell[:2000] for group in (bare, *holding.values()) for cell in _spread(group)}
-        known = set(map(tag_key, known))
-
-        def vocabulary(separators: tuple[str, ...]) -> set[str]:
-            return {tag_key(item.tag) for cell in trial for item in _items(cell, separators)}
-
-        whole = vocabulary(())
-        if known and whole <= known:
-            return cls((), bracketed)
-        if not present:
-            weak = [name for name in _WEAK_SEPARATORS if any(map(_finder(name), whole))]
-            weak = [name for name in weak if _recombine(name, whole, known)]
-            return cls(tuple(weak)[:1], bracketed)
-        # The main separator leaves the least text to account for. Others may join it, as when
-        # several people typed the column, if that leaves fewer tags.
-        main = min(
-            present, key=lambda name: (_letters(vocabulary((name,)) | known), -len(holding[name]))
+        bracketed = len(bare) < len(cells) / 2 or not (bare or whole)
+        if separator is None:
+            separators = _find_separators(bare, set(map(tag_key, known)) | whole)
+        else:
+            separators = _NAMED.get(separator.lower(), (separator,))
+        spelling = cls(separators, bracketed, True, whole)
+        trial = _spread([cell for cell in bare if "(" in cell]) + _spread(bare)
+        return min(
+            [spelling, replace(spelling, nests=False)],
+            key=lambda one: len(_vocabulary(trial, separators, one.nests)),
         )
-        readings = [
-            chosen
-            for size in range(len(present))
-            for chosen in combinations(present, size + 1)
-            if main in chosen
-        ]
-        best = min(readings, key=lambda separators: len(vocabulary(separators) | known))
-        # "red, large; blue, small": what is in every tag of a list is a part of the tags.
-        if len(best) == 2 and all(map(_finder(best[1]), vocabulary(best[:1]))):
-            best = best[:1]
-        return cls(best, bracketed)
 
     def items(self, cell: str) -> list[Item]:
+        if self.whole and tag_key(cell) in self.whole:
+            return [Item(cell.strip(), len(cell) - len(cell.lstrip()), len(cell.rstrip()))]
         listed = bracketed_items(cell)
         if listed is None and BROKEN_LIST.match(cell.lstrip()):
             raise MalformedListError
-        if listed is not None and (self.bracketed or not _is_one_bare_word(cell, listed)):
-            return listed
-        return _items(cell, self.separators)
+        if listed is None or (not self.bracketed and _is_one_bare_word(cell, listed)):
+            listed = _items(cell, self.separators, self.nests)
+        return self._rejoined(cell, listed) if self.whole else listed
+
+    def _rejoined(self, cell: str, pieces: list[Item]) -> list[Item]:
+        """Neighbours that spell a listed tag are that tag. The longest run wins."""
+        items, first = [], 0
+        while first < len(pieces):
+            item, start = pieces[first], pieces[first].start
+            for last in reversed(range(first + 1, min(first + _MOST_PIECES, len(pieces)))):
+                if tag_key(run := cell[start : pieces[last].end]) in self.whole:
+                    item, first = Item(run, start, pieces[last].end), last
+                    break
+            items.append(item)
+            first += 1
+        return items
 
     def tags(self, cell: str) -> list[str]:
         return [item.tag for item in self.items(cell)]
 
-    def edit(self, cell: str, dropped: Collection[str], added: list[str], model: str) -> str:
+    def edit(self, cell: str, tags: list[str], model: str) -> str:
         """`cell` with other tags. `model` shows the style where `cell` has too few to show it."""
         items = self.items(cell)
-        kept = [cell[item.start : item.end] for item in items if item.tag not in dropped]
-        if not (kept or added):
+        if not tags:
             return _emptied(cell, items)
+        written = {item.tag: cell[item.start : item.end] for item in items}
         shown = self.items(model)
         frame, inside = (cell, items) if items else (model, shown)
         if not inside:
-            return as_json(added)
+            return as_json(tags)
         opening, closing = frame[: inside[0].start], frame[inside[-1].end :]
         if len(inside) < 2 and len(shown) > 1 and model[: shown[0].start] == opening:
             frame, inside = model, shown
         gap = frame[inside[0].end : inside[1].start] if inside[1:] else self._usual_gap(opening)
         first = frame[inside[0].start : inside[0].end]
-        spelt = kept + [_spell_like(first, tag) for tag in added]
+        spelt = [written.get(tag) or self._spell_like(first, tag, opening) for tag in tags]
         if opening.strip() == "(":
             closing = ",)" if len(spelt) == 1 and first[0] == "'" else ")"
         return opening + gap.join(spelt) + closing
 
     def _usual_gap(self, opening: str) -> str:
-        in_brackets = opening.strip() and opening.strip()[-1] in "[{("
-        return ", " if in_brackets or not self.separators else self.separators[0]
+        if opening.strip().endswith(tuple("[{(")) or not self.separators:
+            return ", "
+        return " " if self.separators == (URIS,) else self.separators[0]
+
+    def _spell_like(self, written: str, tag: str, opening: str) -> str:
+        if written.endswith(("'", "')")) and written.index("'") < len(written) - 2:
+            return repr(tag)
+        is_safe = "://" in tag or not re.search(r'[,;|"{}\[\]]', tag)
+        is_safe |= not opening and [one.tag for one in self._pieces(tag)] == [tag]
+        return tag if is_safe and written[0] != '"' else json.dumps(tag, ensure_ascii=False)
+
+    def _pieces(self, text: str) -> list[Item]:
+        return self._rejoined(text, _items(text, self.separators, self.nests))
 
 
 def as_json(tags: list[str]) -> str:
     """The one spelling that is read alike whatever else the column holds."""
     return json.dumps(tags, ensure_ascii=False)
+
+
+def _find_separators(cells: list[str], known: set[str]) -> tuple[str, ...]:
+    if cells and all(map(_is_angled, cells)):
+        if any("://" in cell for cell in cells):
+            return (ANGLED_URIS,)
+        if any(cell.count("<") > 1 for cell in cells):
+            return (ANGLES,)
+    words = (word for cell in _spread(cells) for word in cell.split())
+    if cells and all(re.match(rf"[,;|]?(?:{_SCHEME}|\Z)", word) for word in words):
+        return (URIS,)
+    has_uris = any("://" in cell for cell in cells)
+    holding = {name: list(filter(_finder(name), cells)) for name in _SEPARATORS}
+    present = [name for name, found in holding.items() if found and not (has_uris and name == "#")]
+    trial = {cell[:2000] for group in (cells, *holding.values()) for cell in _spread(group)}
+    whole = _vocabulary(trial, ())
+    if known and whole <= known:
+        return ()
+    if not present:
+        weak = [name for name in _WEAK_SEPARATORS if any(map(_finder(name), whole))]
+        weak = [name for name in weak if not (has_uris and name in "/::")]
+        weak = [name for name in weak if _recombine(name, whole, known)]
+        return tuple(sorted(weak, key=lambda name: len(_vocabulary(whole, (name,)) | known))[:1])
+    # The main separator leaves the least text to account for. Others may join it, as when
+    # several people typed the column, if that leaves fewer tags.
+    main = min(
+        present,
+        key=lambda name: (_letters(_vocabulary(trial, (name,)) | known), -len(holding[name])),
+    )
+    readings = [
+        chosen
+        for size in range(len(present))
+        for chosen in combinations(present, size + 1)
+        if main in chosen
+    ]
+    best = min(readings, key=lambda separators: len(_vocabulary(trial, separators) | known))
+    # "red, large; blue, small": what is in every tag of a list is a part of the tags.
+    if len(best) == 2 and all(map(_finder(best[1]), _vocabulary(trial, best[:1]))):
+        return best[:1]
+    return best
+
+
+def _vocabulary(cells: Iterable[str], separators: tuple[str, ...], nests: bool = True) -> set[str]:
+    return {tag_key(item.tag) for cell in cells for item in _items(cell[:2000], separators, nests)}
 
 
 def _letters(tags: set[str]) -> int:
@@ -139,51 +200,58 @@ def _spread(cells: list[str]) -> list[str]:
     return cells[:: len(cells) // _SAMPLE + 1]
 
 
+def _pattern(separator: str) -> str:
+    return _PATTERNS.get(separator) or re.escape(separator)
+
+
 @cache
 def _finder(separator: str) -> Callable[[str], re.Match[str] | None]:
-    return re.compile((_SEPARATORS | _WEAK_SEPARATORS)[separator]).search
+    return re.compile(_pattern(separator)).search
 
 
 def _recombine(separator: str, cells: set[str], known: set[str]) -> bool:
     """Whether cells such as "haze primary" and "haze road" are lists of words, and not phrases."""
-    pieces = {item.tag for cell in cells for item in _items(cell, (separator,))}
-    if separator == " " and pieces != cells and all(piece[0] == "#" for piece in pieces):
+    pieces = _vocabulary(cells, (separator,))
+    are_tokens = all(p[0] == "#" or p.isdecimal() or p.startswith("__label__") for p in pieces)
+    if separator == " " and pieces != cells and are_tokens:
         return True
     if known:
         return len(pieces - known) < len(cells - known)
-    if _keep_their_places([item.tag for item in _items(cell, (separator,))] for cell in cells):
+    if keep_their_order([item.tag for item in _items(cell, (separator,))] for cell in cells):
         return False
     stand_alone = len(pieces & cells) > len(pieces) / 2
     return len(pieces) < len(cells) * (1 if stand_alone else 0.6)
 
 
-def _keep_their_places(lists: Iterable[list[str]]) -> bool:
+def keep_their_order(lists: Iterable[list[str]]) -> bool:
     """The parts of "web/bug" and "ios/docs" recur too, but one that is first is never second."""
-    places = {place for pieces in lists for place in enumerate(pieces)}
-    return len(places) == len({piece for _, piece in places})
+    numbered = {pair for pieces in lists for pair in enumerate(pieces)}
+    return len(numbered) == len({piece for _, piece in numbered})
 
 
 def _is_angled(cell: str) -> bool:
-    return re.fullmatch(r"(?:<[^<>]+>)++", cell) is not None
+    return re.fullmatch(r"(?:<[^<>]+>[\s,;|]*+)++", cell) is not None
 
 
 @cache
-def _item_pattern(separators: tuple[str, ...]) -> re.Pattern[str]:
-    if separators == (_ANGLES,):
+def _item_pattern(separators: tuple[str, ...], nests: bool) -> re.Pattern[str]:
+    if separators in [(ANGLES,), (ANGLED_URIS,)]:
         return re.compile(r"(?<=<)[^<>]+(?=>)|(?P<quoted>(?!))")
-    stop = "|".join((_SEPARATORS | _WEAK_SEPARATORS)[name] for name in separators) or "(?!)"
-    # A separator inside quotes, or inside brackets as in "Food (hot, cold)", is part of the tag.
+    stop = "|".join(map(_pattern, separators)) or "(?!)"
     quoted = rf'(?P<quoted>"(?:[^"]|"")++")(?=[ ]*+(?:{stop}|\Z)|{stop})'
-    bare = rf"(?=\S)(?:\w++|(?<=[\w ])\(\w[^()]*+\)|(?!{stop}).)++"
+    nested = r"(?<=[\w ])\(\w[^()]*+\)|" if nests else ""
+    # Taking a whole word at once is quicker, unless the separator could be in it.
+    word = "" if any(re.match(r"\w", mark) for mark in separators) else r"\w++|"
+    bare = rf"(?=\S)(?:{word}{nested}(?!{stop}).)++"
     return re.compile(f"{quoted}|(?P<separator>{stop})|{bare}", re.DOTALL)
 
 
-def _items(cell: str, separators: tuple[str, ...]) -> list[Item]:
+def _items(cell: str, separators: tuple[str, ...], nests: bool = True) -> list[Item]:
     """The tags of a cell that is not in brackets."""
-    if separators == (_ANGLES,) and not _is_angled(cell.strip()):
+    if separators in [(ANGLES,), (ANGLED_URIS,)] and not _is_angled(cell.strip()):
         separators = ()
     items = []
-    for match in _item_pattern(separators).finditer(cell):
+    for match in _item_pattern(separators, nests).finditer(cell):
         written = match[0].rstrip()
         tag = written[1:-1].replace('""', '"').strip() if match["quoted"] else written
         if tag and match.lastgroup != "separator":
@@ -193,14 +261,6 @@ def _items(cell: str, separators: tuple[str, ...]) -> list[Item]:
 
 def _is_one_bare_word(cell: str, items: list[Item]) -> bool:
     return len(items) == 1 and cell.strip()[1:-1].strip() == items[0].tag
-
-
-def _spell_like(written: str, tag: str) -> str:
-    if written.endswith(("'", "')")) and written.index("'") < len(written) - 2:
-        return repr(tag)
-    if written[0] == '"' or re.search(r'[,;|"{}\[\]]', tag):
-        return json.dumps(tag, ensure_ascii=False)
-    return tag
 
 
 def _emptied(cell: str, items: list[Item]) -> str:

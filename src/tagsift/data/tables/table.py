@@ -3,8 +3,9 @@
 import json
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import chain
+from pathlib import Path
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -12,15 +13,45 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from tagsift._arrays import Array
-from tagsift.data.tables.spelling import Spelling
 
 # An Arrow array of text, numbers, booleans, times, or lists of text or numbers.
 Column: TypeAlias = Any
-# New cell values, by column name and then by row index.
-Edits: TypeAlias = dict[str, dict[int, Any]]
+# For each changed line, the lines that stand in its stead, each as its new values by column.
+# That is one line, unless the table can copy and remove lines.
+Edits: TypeAlias = dict[int, list[dict[str, Any]]]
 
 TEXT = pa.large_string()
 TEXT_LISTS = pa.large_list(TEXT)
+
+
+class JsonText(str):
+    """A new value that is JSON: a format that can nest stores what it spells, not the text."""
+
+
+@dataclass
+class Export:
+    """What the program that wrote a table says about it, so that nothing has to guess."""
+
+    # The columns that hold labellers' answers, and each one's column of accepted answers.
+    questions: list[str] = field(default_factory=list)
+    truths: dict[str, str] = field(default_factory=dict)
+    id: str | None = None
+    # The column by which several lines are one item, and the one that says whose a line is.
+    item: str | None = None
+    labeller: str | None = None
+    bookkeeping: list[str] = field(default_factory=list)
+    # The table that has the tags and the labeller, where they are kept apart from the rows.
+    answers: "Table | None" = None
+    rows: Array | None = None  # the row that each of its lines is about
+    # Whether each line of tags counts as an answer.
+    counted: Array | None = None
+    one_tag_a_line: bool = False
+    separator: str | None = None
+    # A benchmark's matrix: its numbers stay as they are, and its tags in their order.
+    is_matrix: bool = False
+    # By column: the names of tags that are given as numbers, and the folder of its pictures.
+    tag_names: dict[str, list[str]] = field(default_factory=dict)
+    pictures: dict[str, Path] = field(default_factory=dict)
 
 
 @dataclass
@@ -32,34 +63,41 @@ class Table:
     columns: dict[str, Column]
     # The bytes of the same file with some cells changed.
     render: Callable[[Edits], bytes]
-    # Each row's line or row in the file, from 1, and what the format calls one.
+    # Each line's number in the file, from 1, and what the format calls one.
     positions: Sequence[int]
     unit: str = "row"
     suffix: str = ""
     notes: list[str] = field(default_factory=list)
     # The field separator of a CSV or TSV file, whose cells a spreadsheet may take for formulas.
     separator: str | None = None
-    # Columns that a labelling tool keeps for itself.
-    bookkeeping: list[str] = field(default_factory=list)
-    # For each question put to labellers, how many answered it in each row. Its column then lists
-    # a tag once for each vote.
-    voters: dict[str, Array] = field(default_factory=dict)
-    # The column of accepted answers to a question, where the export has one.
-    answers: dict[str, str] = field(default_factory=dict)
-
-    # How a column's lists are spelt, where that was settled on other rows of the same data.
-    spellings: dict[str, Spelling] = field(default_factory=dict)
+    can_copy_lines: bool = False
+    # The files that were read, and the folder from which the paths in the cells start.
+    paths: list[Path] = field(default_factory=list)
+    folder: Path = Path()
+    metadata: dict[bytes, bytes] = field(default_factory=dict)
+    export: Export = field(default_factory=Export)
 
     def __len__(self) -> int:
         return len(self.positions)
 
-    def place(self, row: int, column: str) -> str:
-        return f"{self.name}, {self.unit} {self.positions[row]}, column {column!r}"
+    @property
+    def tagged(self) -> "Table":
+        """The table that holds the tags."""
+        return self if self.export.answers is None else self.export.answers
 
-    def place_of(self, text: str, column: str) -> str:
+    def take(self, lines: Array) -> "Table":
+        """Some of the lines, to be read and not written."""
+        if np.array_equal(lines, np.arange(len(self))):
+            return self
+        columns = {title: column.take(lines) for title, column in self.columns.items()}
+        return replace(self, columns=columns, positions=np.take(self.positions, lines).tolist())
+
+    def locate(self, line: int, column: str) -> str:
+        return f"{self.name}, {self.unit} {self.positions[line]}, column {column!r}"
+
+    def locate_text(self, text: str, column: str) -> str:
         """Where `text` first stands in a column."""
-        row = pc.index(as_text(self.columns[column]), text).as_py()
-        return self.place(max(row, 0), column)
+        return self.locate(max(pc.index(as_text(self.columns[column]), text).as_py(), 0), column)
 
 
 def is_text(column: Column) -> bool:
@@ -88,6 +126,26 @@ def distinct(column: Column) -> tuple[list[str], Array]:
     """The different texts in a column, and which of them each row has."""
     encoded = as_text(column).dictionary_encode()
     return encoded.dictionary.to_pylist(), encoded.indices.to_numpy()
+
+
+def number_rows(ids: Column) -> Array:
+    """For each line, its id's number in order of first appearance. No two blanks are one id."""
+    cells = as_text(ids)
+    codes = cells.dictionary_encode().indices.to_numpy().astype(int)
+    is_blank = pc.equal(cells, "").to_numpy(zero_copy_only=False)
+    codes[is_blank] = -1 - np.flatnonzero(is_blank)
+    return pa.array(codes).dictionary_encode().indices.to_numpy()
+
+
+def flatten(lists: Column) -> tuple[Array, Column]:
+    """Lists as a long table: the line of each item, and the item."""
+    lengths = pc.list_value_length(lists).fill_null(0).to_numpy()
+    return np.repeat(np.arange(len(lists)), lengths), pc.list_flatten(lists)
+
+
+def lists_by_line(lines: Array, items: Column, n_lines: int) -> Column:
+    """Undo `flatten`. `lines` is sorted."""
+    return pa.LargeListArray.from_arrays(np.searchsorted(lines, np.arange(n_lines + 1)), items)
 
 
 def sample(column: Column, size: int = 1000) -> Column:

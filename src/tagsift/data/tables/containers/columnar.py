@@ -1,7 +1,9 @@
 """Parquet files and DataFrames, whose columns come with types."""
 
 import io
+import json
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
@@ -30,9 +32,14 @@ _Path = tuple[int, ...]
 _CODECS = {"SNAPPY", "GZIP", "BROTLI", "ZSTD", "LZ4"}
 
 
+def open_parquet(source: Any) -> Any:
+    """In nanoseconds, which pyarrow would use, Spark's INT96 dates wrap around after 2262."""
+    return pq.ParquetFile(source, coerce_int96_timestamp_unit="us")
+
+
 def read_parquet(content: bytes, name: str) -> Table:
     with naming_damage(name, "Parquet"):
-        file = pq.ParquetFile(pa.BufferReader(content))
+        file = open_parquet(pa.BufferReader(content))
         groups = [file.metadata.row_group(at) for at in range(file.num_row_groups)]
         chunks = [group.column(at) for group in groups for at in range(group.num_columns)]
         # A run of equal values is stored as one, so the declared sizes alone would not do.
@@ -41,20 +48,43 @@ def read_parquet(content: bytes, name: str) -> Table:
         limits.check_memory(8 * sum(chunk.num_values for chunk in chunks), name)
         stored = file.read().combine_chunks()
         stored.validate(full=True)
-        return arrow_table(stored, name, "Parquet", codec_of(file.metadata))
+        return arrow_table(stored, name, "Parquet", writer_options(file.metadata))
 
 
-def codec_of(metadata: Any) -> str:
-    """The compression of a file, as pyarrow's writer names it."""
+def writer_options(metadata: Any) -> dict[str, Any]:
+    """What makes pyarrow write a file as this one was written."""
     has_values = metadata.num_row_groups and metadata.num_columns
     codec = metadata.row_group(0).column(0).compression if has_values else None
-    return codec if codec in _CODECS else "NONE"
+    columns = [metadata.schema.column(at) for at in range(metadata.num_columns)]
+    times = {
+        column.physical_type
+        for column in columns
+        if column.physical_type == "INT96" or column.logical_type.type == "TIMESTAMP"
+    }
+    return {
+        "compression": codec if codec in _CODECS else "NONE",
+        "use_deprecated_int96_timestamps": times == {"INT96"},
+    }
 
 
 def read_frame(frame: Any) -> Table:
-    """A DataFrame's index is a column too, unless it is of numbers and has no name."""
-    if not isinstance(frame, pd.DataFrame):
-        frame = frame.to_pandas()
+    """A pandas or Polars frame, a Hugging Face Dataset, or any other table of Arrow's."""
+    if isinstance(frame, pd.DataFrame):
+        stored = _pandas_table(frame)
+    elif hasattr(frame, "with_format"):
+        # Its own table still has the rows that `filter` and `select` left out.
+        stored = frame.with_format("arrow")[:]
+    elif hasattr(frame, "to_arrow"):
+        stored = frame.to_arrow()
+    elif hasattr(frame, "__arrow_c_stream__"):
+        stored = pa.table(frame)
+    else:
+        stored = _pandas_table(frame.to_pandas())
+    return arrow_table(stored, "The DataFrame", "DataFrame", {})
+
+
+def _pandas_table(frame: pd.DataFrame) -> Any:
+    """The index is a column too, unless it is of numbers and has no name."""
     index = frame.index
     series = {}
     if any(index.names) or not pd.api.types.is_integer_dtype(index):
@@ -63,10 +93,7 @@ def read_frame(frame: Any) -> Table:
                 series[str(title or f"__index_level_{level}__")] = index.get_level_values(level)
     titles = unique_names([*series, *map(str, frame.columns)])
     values = [*series.values(), *(frame.iloc[:, at] for at in range(frame.shape[1]))]
-    stored = pa.table([_from_pandas(column) for column in values], names=titles)
-    table = arrow_table(stored, "The DataFrame", "DataFrame", "SNAPPY")
-    table.suffix = ".parquet"
-    return table
+    return pa.table([_from_pandas(column) for column in values], names=titles)
 
 
 def _from_pandas(values: Any) -> Column:
@@ -91,8 +118,8 @@ def _plain(value: Any) -> Any:
     return None if pd.isna(value) is True else value
 
 
-def arrow_table(stored: Any, name: str, description: str, codec: str) -> Table:
-    """The columns of an Arrow table, which is written back as Parquet with this codec."""
+def arrow_table(stored: Any, name: str, description: str, writing: dict[str, Any]) -> Table:
+    """The columns of an Arrow table, which is written back as Parquet with these options."""
     leaves = [
         leaf
         for at, title in enumerate(stored.column_names)
@@ -101,8 +128,16 @@ def arrow_table(stored: Any, name: str, description: str, codec: str) -> Table:
     titles = unique_names(title.strip() or f"Unnamed: {path[0]}" for title, path, _ in leaves)
     paths = {title: leaf[1] for title, leaf in zip(titles, leaves, strict=True)}
     columns = {title: _usual(leaf[2]) for title, leaf in zip(titles, leaves, strict=True)}
-    render = partial(_render, stored, paths, codec)
-    return Table(name, description, columns, render, range(1, stored.num_rows + 1))
+    return Table(
+        name,
+        description,
+        columns,
+        partial(_render, stored, paths, writing),
+        range(1, stored.num_rows + 1),
+        suffix=".parquet",
+        can_copy_lines=True,
+        metadata=stored.schema.metadata or {},
+    )
 
 
 def _whole(chunks: Any) -> Column:
@@ -137,6 +172,8 @@ def _usual(array: Any) -> Column:
     if types.is_duration(kind):
         per_second = {"s": 1, "ms": 1e3, "us": 1e6, "ns": 1e9}[kind.unit]
         return pc.divide(array.cast(pa.int64()).cast(pa.float64(), safe=False), float(per_second))
+    if types.is_list_view(kind) or types.is_large_list_view(kind):
+        return _usual(pa.array(array.to_pylist(), pa.large_list(kind.value_type)))
     if types.is_list(kind) or types.is_large_list(kind) or types.is_fixed_size_list(kind):
         item = kind.value_type
         if types.is_integer(item) or types.is_floating(item):
@@ -151,8 +188,18 @@ def _usual(array: Any) -> Column:
         return pa.array(map(text_of, array.to_pylist()), TEXT)
 
 
-def _render(stored: Any, paths: dict[str, _Path], codec: str, edits: Edits) -> bytes:
-    for title, cells in edits.items():
+def _render(stored: Any, paths: dict[str, _Path], writing: dict[str, Any], edits: Edits) -> bytes:
+    copies = np.ones(stored.num_rows, dtype=int)
+    copies[list(edits)] = list(map(len, edits.values()))
+    if (copies != 1).any():
+        stored = stored.take(np.repeat(np.arange(len(copies)), copies))
+    starts = np.cumsum(copies) - copies
+    by_column: dict[str, dict[int, Any]] = {}
+    for line, versions in edits.items():
+        for row, values in enumerate(versions, start=starts[line]):
+            for title, value in values.items():
+                by_column.setdefault(title, {})[row] = value
+    for title, cells in by_column.items():
         at, *inner = paths[title]
         array = _edited(_whole(stored.column(at)), inner, cells)
         field = stored.field(at).with_type(array.type)
@@ -160,7 +207,7 @@ def _render(stored: Any, paths: dict[str, _Path], codec: str, edits: Edits) -> b
             at, field.with_nullable(field.nullable or array.null_count > 0), array
         )
     content = io.BytesIO()
-    pq.write_table(stored, content, compression=codec)
+    pq.write_table(stored, content, **writing)
     return content.getvalue()
 
 
@@ -172,13 +219,17 @@ def _edited(array: Any, path: list[int], cells: dict[int, Any]) -> Column:
         absent = array.is_null().to_numpy(zero_copy_only=False)
         absent[list(cells)] = False
         return pa.StructArray.from_arrays(children, fields=fields, mask=pa.array(absent))
-    column = _usual(array)
-    rows = np.arange(len(column))
-    rows[list(cells)] = len(column) + np.arange(len(cells))
+    rows = np.arange(len(array))
+    rows[list(cells)] = len(array) + np.arange(len(cells))
     values = list(cells.values())
+    if pa.types.is_nested(array.type) or not any(value is not None for value in values):
+        nested = [json.loads(v) if v and isinstance(v, str) else v for v in values]
+        with suppress(pa.ArrowException, ValueError):
+            return pa.concat_arrays([array, pa.array(nested, array.type)]).take(rows)
+    column = _usual(array)
     if not is_list(column) and any(isinstance(value, str) for value in values):
         # A column of single numbers holds an emptied cell as null, and two tags only as text.
-        values = [value or None for value in values] if is_number(column) else values
+        values = [text_of(value) or (None if is_number(column) else "") for value in values]
         column = column.cast(TEXT)
     edited = pa.concat_arrays([column, pa.array(values, column.type)]).take(rows)
     try:

@@ -6,8 +6,9 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 from itertools import islice
+from typing import Any
 
 from tagsift._errors import InputError
 from tagsift._progress import track
@@ -16,10 +17,11 @@ from tagsift.data.decoding import LINE, Text
 from tagsift.data.tables.containers.grid import HEAD_ROWS, Grid, filled, read_grid
 from tagsift.data.tables.containers.header import Row, find_start
 from tagsift.data.tables.names import Expected
-from tagsift.data.tables.table import Edits, Table
+from tagsift.data.tables.table import Edits, Table, text_of
 
-_SEPARATORS = {"\t": "tabs", ",": "commas", ";": "semicolons", "|": "bars"}
+_SEPARATORS = {"\t": "tabs", ",": "commas", ";": "semicolons", "|": "bars", " ": "spaces"}
 _DECLARATION = re.compile(r'"?sep=([^\r\n"])"?\s*')
+_ENDING = re.compile(r"\r\n?|\n")
 _SHOW_PROGRESS_FROM = 20_000_000  # characters
 
 
@@ -32,7 +34,7 @@ class _Dialect:
 
     def rows(self, lines: Iterable[str], name: str, strict: bool = True) -> Iterator[Row]:
         reader = csv.reader(
-            lines,
+            (line.strip(" \r\n") for line in lines) if self.separator == " " else lines,
             delimiter=self.separator,
             quoting=csv.QUOTE_MINIMAL if self.quotes else csv.QUOTE_NONE,
             skipinitialspace=self.spaced,
@@ -51,14 +53,22 @@ class _Dialect:
                 'its end. Close it, and write a quote inside a cell as two ("").'
             ) from None
 
-    def field_at(self, offset: int) -> re.Pattern[str]:
-        """Matches a row up to this field, which is the group. A short row may lack it."""
-        separator = re.escape(self.separator)
-        quoted = f'(?:{" *" if self.spaced else ""}"(?:[^"]++|"")*+")?+' if self.quotes else ""
-        field = rf"{quoted}[^{separator}\r\n]*+"
-        if not offset:
-            return re.compile(f"({field})")
-        return re.compile(f"{field}(?:{separator}{field}){{{offset - 1}}}(?:{separator}({field}))?")
+    def fields(self, content: str, start: int) -> tuple[list[str], int]:
+        """The fields, as they are written, of the row that begins at `start`, and its end."""
+        field, fields = self._field, []
+        while True:
+            match = field.match(content, start)
+            assert match is not None
+            fields.append(match[0])
+            if not content.startswith(self.separator, match.end()):
+                return fields, match.end()
+            start = match.end() + 1
+
+    @cached_property
+    def _field(self) -> re.Pattern[str]:
+        quoted = '(?:"(?:[^"]++|"")*+")?+' if self.quotes else ""
+        padding = " *+" if self.spaced else ""
+        return re.compile(rf"{padding}{quoted}[^{re.escape(self.separator)}\r\n]*+")
 
     def spell(self, value: str, like: str) -> str:
         """A field for `value`, padded and quoted as `like` is."""
@@ -89,18 +99,19 @@ def read_delimited(text: Text, name: str, expected: Expected) -> Table:
         name,
         description + ("" if text.encoding == "utf-8" else f", in {text.encoding}"),
         grid.columns,
-        partial(_render, text, dialect, grid.offsets, grid.positions),
+        partial(_render, text, dialect, replace(grid, columns={})),
         grid.positions,
         unit="line",
         notes=grid.notes,
         separator=dialect.separator,
+        can_copy_lines=True,
     )
 
 
 def _read(lines: list[str], dialect: _Dialect, name: str, expected: Expected) -> Grid:
     is_long = sum(map(len, lines)) > _SHOW_PROGRESS_FROM
     rows = dialect.rows(track(lines, "Reading") if is_long else lines, name)
-    return read_grid(rows, name, "line", expected)
+    return read_grid(rows, name, dialect.separator, expected)
 
 
 def _read_leniently(
@@ -137,13 +148,22 @@ def _sniff(lines: list[str], name: str, expected: Expected, declared: str | None
     separator = declared or max(["\t", ";", ",", "|"], key=lambda s: (*merit(s), s == "\t"))
     start = lines[:HEAD_ROWS]
     if not declared and not merit(separator)[1]:
-        separator = "\t"  # One column, in whose cells a comma is just a comma.
+        # Or else it is one column, in whose cells a comma is just a comma.
+        separator = " " if _are_spaced_numbers(start) else "\t"
     split = [line for line in start if separator in line]
     spaced = bool(split) and all(f"{separator} " in line for line in split)
-    dialect = _Dialect(separator, spaced=spaced and separator != " ")
+    dialect = _Dialect(separator, spaced=spaced or separator == " ")
     if separator == "\t" and _quotes_join_lines(lines, dialect, name):
         return replace(dialect, quotes=False)
     return dialect
+
+
+def _are_spaced_numbers(lines: list[str]) -> bool:
+    rows = [line.split() for line in lines if line.strip()]
+    rows = rows[len(rows) // 2 :]  # below any title and header
+    fields = [field for row in rows for field in row]
+    n_numbers = sum(bool(re.fullmatch(r"[-+.]*\d[-+\d.eE]*", field)) for field in fields)
+    return len(set(map(len, rows))) == 1 and n_numbers >= len(fields) / 2 >= len(rows)
 
 
 def _quotes_join_lines(lines: list[str], dialect: _Dialect, name: str) -> bool:
@@ -176,24 +196,33 @@ def _long_fields() -> Iterator[None]:
         csv.field_size_limit(previous)
 
 
-def _render(
-    text: Text, dialect: _Dialect, offsets: dict[str, int], positions: list[int], edits: Edits
-) -> bytes:
+def _render(text: Text, dialect: _Dialect, grid: Grid, edits: Edits) -> bytes:
     """Replace the edited fields, and copy every other character."""
-    by_line: dict[int, dict[int, str]] = {}
-    for column, cells in edits.items():
-        for row, value in cells.items():
-            by_line.setdefault(positions[row], {})[offsets[column]] = value
-    fields = {offsets[column]: dialect.field_at(offsets[column]) for column in edits}
-    content, pieces, copied = text.content, [], 0
+    by_position = {grid.positions[line]: versions for line, versions in edits.items()}
+    content, pieces, copied, ending = text.content, [], 0, "\n"
     for position, line in enumerate(LINE.finditer(content), start=1):
-        for offset, value in sorted(by_line.get(position, {}).items()):
-            match = fields[offset].match(content, line.start())
-            assert match is not None
-            if match[1] is None:
-                pieces += [content[copied : match.end()].rstrip(" "), dialect.separator]
-            else:
-                pieces.append(content[copied : match.start(1)])
-            pieces.append(dialect.spell(value, like=match[1] or ""))
-            copied = match.end()
+        if (versions := by_position.get(position)) is None:
+            continue
+        fields, end = dialect.fields(content, line.start())
+        found = _ENDING.match(content, end)
+        ending = found[0] if found else ending
+        rows = [_edited(fields, values, dialect, grid) for values in versions]
+        pieces += [content[copied : line.start()], ending.join(rows)]
+        copied = found.end() if found and not rows else end
     return text.encode("".join([*pieces, content[copied:]]))
+
+
+def _edited(fields: list[str], values: dict[str, Any], dialect: _Dialect, grid: Grid) -> str:
+    fields = list(fields)
+    for title, value in values.items():
+        offset, value = grid.offsets[title], text_of(value)
+        if offset >= len(fields):
+            fields[-1:] = [fields[-1].rstrip(" "), *[""] * (offset + 1 - len(fields))]
+        if grid.overlong and offset == max(grid.offsets.values()):
+            is_list = len(fields) == offset + 1 and dialect.separator in fields[offset]
+            del fields[offset + 1 :]
+            if not (is_list or value.startswith("[") or "\n" in value):
+                fields[offset] = value
+                continue
+        fields[offset] = dialect.spell(value, like=fields[offset])
+    return dialect.separator.join(fields)

@@ -9,7 +9,7 @@ from tagsift.data.tables.answers import NO, YES
 from tagsift.data.tables.names import Expected
 from tagsift.data.tables.numbers import MISSING
 
-_NUMBER = re.compile(r"[-+]?\d+(?:[.,]\d+)?(?:[eE][-+]?\d+)?")
+_NUMBER = re.compile(r"[-+]?(?:\d+(?:[.,]\d+|\.)?|\.\d+)(?:[eE][-+]?\d+)?")
 _AMOUNT = re.compile(r"\W*\d[\d.,]*+\D*")
 _FEWEST_ROWS_BELOW = 8
 
@@ -60,19 +60,35 @@ def is_header(rows: list[Row], expected: Expected) -> bool:
         a.isdecimal() and b.isdecimal() and len(a) < 9 and b == str(int(a) + 1)
         for a, b in pairwise(numbers)
     )
+    # Among numbers alone, only the names that pandas gives are not data.
+    if len(numbers) == len(first):
+        counting = counting and first[0] == "0" and len(first) > 2
     # A text beside an empty cell is a row that has no tags.
     is_text = not known and (len(first) == 2 or any(cell.count(" ") > 2 for cell in first))
     alike = 0
     for offset, cell in enumerate(first):
         below = [row.cells[offset].strip() for row in rows[1:] if offset < len(row.cells)]
-        if _NUMBER.fullmatch(cell) or re.fullmatch(r"\d+(, ?\d+)+", cell):
-            alike += not counting and any(text[:1].isdecimal() for text in below)
+        if _NUMBER.fullmatch(cell) or re.fullmatch(r"\d+([, ] ?\d+)+", cell):
+            alike += not counting and any(text.lstrip("-+.")[:1].isdecimal() for text in below)
+        elif "://" in cell:
+            alike += any("://" in text for text in below)
         elif cell and not expected.count([cell]):
             pieces = {piece for text in below for piece in _pieces(text)}
             alike += len(_pieces(cell) & pieces) > len(_pieces(cell)) / 2
         elif not cell and offset and is_text:
             alike += sum(map(bool, below)) > len(below) / 2
-    return not alike or (known == 1 and len(numbers) == alike)
+    is_numbers = len(numbers) == len(first) > 1 and not counting
+    return not (alike or is_numbers) or (known == 1 and len(numbers) == alike)
+
+
+def lacks_first_name(header: list[str], rows: list[Row]) -> bool:
+    """R and CelebA write no name above the column that names the rows."""
+    if {len(row.cells) for row in rows} != {len(header) + 1} or names.says(names.ID, header[0]):
+        return False
+    firsts, before_last, lasts = ({row.cells[at].strip() for row in rows} for at in (0, -2, -1))
+    are_more_tags = names.names_tags(header[-1]) and not before_last.isdisjoint(lasts)
+    are_names = len(firsts) == len(rows) > 1 and " " not in "".join(firsts)
+    return are_names and lasts != {""} and not are_more_tags
 
 
 def _pieces(cell: str) -> set[str]:
@@ -83,7 +99,7 @@ def is_second_header(row: Row, below: list[Row]) -> bool:
     """Whether a row gives units or questions: it has words wherever those `below` have values."""
     if row.cells[0].startswith('{"ImportId"'):  # Qualtrics
         return True
-    words = []
+    words, n_gaps = [], 0
     for offset, cell in enumerate(map(str.strip, row.cells)):
         if _is_value(cell):
             return False
@@ -92,10 +108,12 @@ def is_second_header(row: Row, below: list[Row]) -> bool:
         is_of_values = len(cells) >= _FEWEST_ROWS_BELOW and all(map(_is_value, cells))
         if is_of_values and cell.casefold() not in MISSING:
             words.append(cell)
-    # One word alone may be a slip in a row of data, and so may "12 kg".
+        n_gaps += cell.casefold() in MISSING and len(cells) > 0.8 * len(below)
     if any(" " in word and names.says(names.MAYBE_ID, word) for word in words):
         return True
-    return len(words) > 1 and not any(map(_AMOUNT.fullmatch, words))
+    # One word in a full row may be a slip in a row of data, and so may "12 kg".
+    is_bare = n_gaps >= min(2, len(row.cells) - 1)
+    return len(words) + is_bare > 1 and not any(map(_AMOUNT.fullmatch, words))
 
 
 def _is_value(cell: str) -> bool:

@@ -8,11 +8,10 @@ from typing import Any
 from tagsift._errors import InputError
 from tagsift.data import limits
 from tagsift.data.messages import quoted
-from tagsift.data.tables.containers.json_text import Document, JsonPath
+from tagsift.data.tables.containers.json_text import Copies, Document, JsonPath
 from tagsift.data.tables.table import Column, Edits, Table, column_of, text_of, unique_names
 
 _KEY = "Unnamed: 0"
-_Objects = list[dict[str, Any]]
 
 
 @dataclass
@@ -23,7 +22,7 @@ class _Layout:
     root: JsonPath
     rows: Sequence[int | str]
     by_column: bool = False
-    # Where rows are lists, each column's place in them.
+    # Where rows are lists, each column's offset in them.
     offsets: dict[str, int] | None = None
 
     def path(self, row: int, keys: JsonPath) -> JsonPath:
@@ -47,12 +46,16 @@ def read_json_rows(document: Document, by_line: bool) -> Table:
     columns, keys = gather(layout.records, document.name)
     if layout.rows and isinstance(layout.rows[0], str) and _KEY not in columns:
         columns = {_KEY: column_of(list(layout.rows))} | columns
-    objects = {title: _named_objects(layout.records, keys[title]) for title in keys}
-    objects = {title: rows for title, rows in objects.items() if rows}
-    columns |= {title: column_of(list(map(list, rows))) for title, rows in objects.items()}
     layout.records = []
-    render = partial(_render, forget_values(document), layout.path, keys, objects)
-    return Table(document.name, "JSONL" if by_line else "JSON", columns, render, positions, unit)
+    return Table(
+        document.name,
+        "JSONL" if by_line else "JSON",
+        columns,
+        partial(_render, document.renderer, layout, keys),
+        positions,
+        unit,
+        can_copy_lines=isinstance(layout.rows, range) and not (layout.by_column or layout.offsets),
+    )
 
 
 def gather(
@@ -76,29 +79,6 @@ def gather(
     titles = unique_names(text_of(".".join(map(str, keys))).strip() or _KEY for keys in values)
     columns = dict(zip(titles, map(column_of, values.values()), strict=True))
     return columns, dict(zip(titles, values, strict=True))
-
-
-def forget_values(document: Document) -> Document:
-    """All that writing needs, without the parsed values, which take most of the memory."""
-    return Document(document.name, document.text, [], document.starts, [])
-
-
-def _named_objects(records: list[dict[str, Any]], keys: JsonPath) -> _Objects:
-    """Each row's objects by name, if all are lists like GitHub's ``[{"name": "bug"}]``."""
-    rows = []
-    for record in records:
-        cell: Any = record
-        for key in keys:
-            cell = (cell or {}).get(key)
-        items = [] if cell is None else cell
-        if not isinstance(items, list) or not all(map(_has_name, items)):
-            return []
-        rows.append({text_of(item["name"]).strip(): item for item in items})
-    return rows if any(rows) else []
-
-
-def _has_name(item: Any) -> bool:
-    return isinstance(item, dict) and isinstance(item.get("name"), str)
 
 
 def _are_choices(cells: Iterable[Any]) -> bool:
@@ -149,21 +129,16 @@ def _layout_in_object(top: dict[str, Any], name: str) -> _Layout | None:
 
 
 def _render(
-    document: Document,
-    path: Callable[[int, JsonPath], JsonPath],
+    render: Callable[[dict[JsonPath, Any]], bytes],
+    layout: _Layout,
     keys: dict[str, JsonPath],
-    objects: dict[str, _Objects],
     edits: Edits,
 ) -> bytes:
-    def stored(column: str, row: int, value: Any) -> Any:
-        if column not in objects:
-            return value
-        return [objects[column][row].get(tag, {"name": tag}) for tag in value]
-
-    return document.render(
-        {
-            path(row, keys[column]): stored(column, row, value)
-            for column, cells in edits.items()
-            for row, value in cells.items()
-        }
-    )
+    changes: dict[JsonPath, Any] = {}
+    for row, versions in edits.items():
+        by_keys = [{keys[title]: value for title, value in one.items()} for one in versions]
+        if len(by_keys) == 1:
+            changes |= {layout.path(row, inner): value for inner, value in by_keys[0].items()}
+        else:
+            changes[*layout.root, row] = Copies(by_keys)
+    return render(changes)

@@ -2,22 +2,27 @@
 
 import json
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, TypeAlias
 
 from tagsift._errors import InputError
 from tagsift.data import limits
 from tagsift.data.decoding import Text
-from tagsift.data.tables.table import text_of
+from tagsift.data.tables.table import JsonText, text_of
 
 # The index of a top-level value, then the keys and indices that lead into it.
 JsonPath: TypeAlias = tuple[int | str, ...]
+_Spans: TypeAlias = dict[Any, tuple[int, int]]
 
 _SPACE = re.compile(r"[ \t\r\n]*")
 _PUNCTUATION = re.compile(r"[ \t\r\n,:]*")
 _DECODER = json.JSONDecoder(strict=False)
+
+
+class Copies(list[dict[JsonPath, Any]]):
+    """Stands for an item of a list: it is written once with each set of changes, or not at all."""
 
 
 @dataclass
@@ -27,7 +32,7 @@ class Document:
     name: str
     text: Text
     values: list[Any]
-    starts: list[int]
+    spans: list[tuple[int, int]]
     lines: list[int]
 
     @classmethod
@@ -51,29 +56,24 @@ class Document:
             if content.count("[", start, end) + content.count("{", start, end) > limits.MAX_NESTING:
                 _check_nesting(value, where)
             document.values.append(value)
-            document.starts.append(start)
+            document.spans.append((start, end))
             document.lines.append(line)
             previous = start
         if not document.values:
             raise InputError(f"{name} is empty. Check that it was saved whole.")
         return document
 
+    @property
+    def renderer(self) -> Callable[[Mapping[JsonPath, Any]], bytes]:
+        """`render`, without the parsed values, which take most of the memory."""
+        return replace(self, values=[], lines=[]).render
+
     def render(self, changes: Mapping[JsonPath, Any]) -> bytes:
         """The file with the value at each path replaced, or added if its key is missing."""
-        tree: dict[Any, Any] = {}
-        for path, value in changes.items():
-            branch = tree
-            for key in path[:-1]:
-                branch = branch.setdefault(key, {})
-            branch[path[-1]] = _New(value)
         content = self.text.content
         writer = _Writer(content, ascii_only=content.isascii() or self.text.encoding == "cp1252")
-        pieces, copied = [], 0
-        for index in sorted(tree):
-            for start, end, new in writer.splices(self.starts[index], tree[index]):
-                pieces += [content[copied:start], new]
-                copied = end
-        return self.text.encode("".join([*pieces, content[copied:]]))
+        spans: _Spans = dict(enumerate(self.spans))
+        return self.text.encode(writer.spliced(0, len(content), spans, _tree(changes), "\n"))
 
 
 @dataclass
@@ -81,26 +81,54 @@ class _New:
     value: Any
 
 
+def _tree(changes: Mapping[JsonPath, Any]) -> Any:
+    """The changes as nested dicts, whose leaves are `_New`, or lists of trees for `Copies`."""
+    top: dict[Any, Any] = {"": {}}
+    for path, value in changes.items():
+        *outer, last = "", *path
+        branch = top
+        for key in outer:
+            branch = branch.setdefault(key, {})
+        branch[last] = list(map(_tree, value)) if isinstance(value, Copies) else _New(value)
+    return top[""]
+
+
 @dataclass
 class _Writer:
     content: str
     ascii_only: bool
 
-    def splices(self, start: int, tree: dict[Any, Any]) -> Iterator[tuple[int, int, str]]:
-        """The spans to replace, in order, inside the object or list that opens at `start`."""
+    def rewritten(self, start: int, end: int, tree: Any) -> str:
+        if tree == {}:
+            return self.content[start:end]
+        if not (isinstance(tree, dict) and self.content[start] in "[{"):
+            return self.respell(start, end, _built(tree))
         # Of two equal keys the last counts, as it does in reading.
         spans = {key: (first, last) for key, first, last in self.members(start)}
+        text = self.spliced(start, end, spans, tree, ", ")
+        inside = text[:-1].rstrip()
+        added = [
+            (f"{self.dump(key)}: " if text[0] == "{" else "") + self.dump(_built(tree[key]))
+            for key in tree
+            if key not in spans
+        ]
+        return inside + ", ".join([""] * bool(spans) + added) + text[len(inside) :]
+
+    def spliced(self, start: int, end: int, spans: _Spans, tree: Any, usual_gap: str) -> str:
+        """A list, an object or the whole file, with changes to the members that it has."""
+        content, pieces = self.content, []
+        if any(isinstance(branch, list) for branch in tree.values()):
+            gap = content[spans[0][1] : spans[1][0]] if len(spans) > 1 else usual_gap
+            for key, span in spans.items():
+                branch = tree.get(key, {})
+                copies = branch if isinstance(branch, list) else [branch]
+                pieces += [self.rewritten(*span, copy) for copy in copies]
+            last = spans[len(spans) - 1][1]
+            return content[start : spans[0][0]] + gap.join(pieces) + content[last:end]
         for key in sorted(tree.keys() & spans.keys(), key=spans.__getitem__):
-            (first, last), branch = spans[key], tree[key]
-            if isinstance(branch, dict) and self.content[first] in "[{":
-                yield from self.splices(first, branch)
-            else:
-                yield first, last, self.respell(first, last, _built(branch))
-        end = max((last for _, last in spans.values()), default=start + 1)
-        for count, key in enumerate(key for key in tree if key not in spans):
-            comma = ", " if spans or count else ""
-            label = f"{self.dump(key)}: " if self.content[start] == "{" else ""
-            yield end, end, comma + label + self.dump(_built(tree[key]))
+            pieces += [content[start : spans[key][0]], self.rewritten(*spans[key], tree[key])]
+            start = spans[key][1]
+        return "".join([*pieces, content[start:end]])
 
     def members(self, start: int) -> Iterator[tuple[int | str, int, int]]:
         """The key or index of each member, and the span of its value."""
@@ -117,7 +145,7 @@ class _Writer:
     def respell(self, start: int, end: int, value: Any) -> str:
         """`value` in the layout of the old one, whose items keep their spelling."""
         content = self.content
-        if isinstance(value, str) and content[start] in "[{":
+        if isinstance(value, str) and content[start] in "[{" and value.startswith("["):
             # In a column that mixes lists and text, a list was read, and edited, as its JSON.
             with suppress(ValueError):
                 _DECODER.decode(value)
@@ -137,7 +165,7 @@ class _Writer:
 
 def _built(branch: Any) -> Any:
     if isinstance(branch, _New):
-        return branch.value
+        return json.loads(branch.value) if isinstance(branch.value, JsonText) else branch.value
     return {key: _built(inner) for key, inner in branch.items()}
 
 

@@ -7,6 +7,8 @@ values of formulas. Here every byte outside the changed cells is copied.
 import posixpath
 import re
 from collections.abc import Iterator
+from html import unescape
+from typing import Any
 from xml.sax.saxutils import escape
 from zipfile import ZipFile
 
@@ -15,7 +17,7 @@ from defusedxml import ElementTree
 from tagsift.data import archives
 from tagsift.data.messages import naming_damage
 from tagsift.data.tables.containers.zips import render_members
-from tagsift.data.tables.table import Edits
+from tagsift.data.tables.table import Edits, text_of
 
 
 def _element(tag: str) -> re.Pattern[str]:
@@ -54,16 +56,16 @@ def render_sheet(
     edits: Edits,
 ) -> bytes:
     """The workbook with new values in some cells of the sheet `title`."""
-    by_row: dict[int, dict[int, str]] = {}
-    for column, cells in edits.items():
-        for row, value in cells.items():
-            by_row.setdefault(positions[row], {})[offsets[column]] = value
+    by_row = {
+        positions[line]: {offsets[title]: text_of(value) for title, value in values.items()}
+        for line, [values] in edits.items()
+    }
     if not by_row:
         return content
     with archives.open_zip(content, name) as book, naming_damage(name, "an Excel workbook"):
         part = _sheet_part(book, title)
         old = book.read(part).decode("utf-8")
-        new = _edit_rows(old, by_row, {offsets[column] for column in edits})
+        new = _edit_rows(old, by_row)
         changed: dict[str, bytes | None] = {part: new.encode("utf-8")}
         if len(_FORMULA.findall(new)) < len(_FORMULA.findall(old)):
             changed |= _without_calculation_order(book)
@@ -84,8 +86,9 @@ def _sheet_part(book: ZipFile, title: str) -> str:
     return next(to for link, to in targets(folder, f"{file}.rels") if link["Id"] == link_id)
 
 
-def _edit_rows(sheet: str, by_row: dict[int, dict[int, str]], edited: set[int]) -> str:
+def _edit_rows(sheet: str, by_row: dict[int, dict[int, str]]) -> str:
     position = 0
+    orphaned: dict[str | None, Any] = {}
 
     def edit(row: re.Match[str]) -> str:
         nonlocal position
@@ -94,15 +97,20 @@ def _edit_rows(sheet: str, by_row: dict[int, dict[int, str]], edited: set[int]) 
         if not (values or _FORMULA.search(body)):
             return row[0]
         start, end = (at - row.start() for at in row.span("body"))
-        new = _edit_cells(body, row["prefix"], position, values, edited)
+        new = _edit_cells(body, row["prefix"], position, values, orphaned)
         return row[0][:start] + new + row[0][end:]
 
     return _ROW.sub(edit, sheet)
 
 
 def _edit_cells(
-    body: str, prefix: str, position: int, values: dict[int, str], edited: set[int]
+    body: str, prefix: str, position: int, values: dict[int, str], orphaned: dict[str | None, Any]
 ) -> str:
+    """A formula that was filled over many cells is stored in the first alone.
+
+    If that cell is replaced, the formula goes into `orphaned`, and the others spell it out.
+    """
+    from openpyxl.formula.translate import Translator
     from openpyxl.utils.cell import coordinate_to_tuple, get_column_letter
 
     cells: dict[int, re.Match[str]] = {}
@@ -113,14 +121,18 @@ def _edit_cells(
         cells[offset] = cell
     pieces = []
     for offset in sorted(cells.keys() | values.keys()):
-        old = cells.get(offset)
+        old, reference = cells.get(offset), f"{get_column_letter(offset + 1)}{position}"
+        formula = _FORMULA.search(old[0]) if old else None
+        group = _attribute(formula, "si") if formula else None
         if offset in values:
-            reference = f"{get_column_letter(offset + 1)}{position}"
+            if formula and group and formula["body"]:
+                orphaned[group] = Translator(f"={unescape(formula['body'])}", reference)
             pieces.append(_cell(values[offset], reference, prefix, old))
-        elif old is not None:
-            # A formula that was filled down is stored once, perhaps in a cell that is replaced.
-            is_shared = offset in edited and 't="shared"' in old[0]
-            pieces.append(_FORMULA.sub("", old[0]) if is_shared else old[0])
+        elif formula and group in orphaned:
+            own = escape(orphaned[group].translate_formula(reference)[1:])
+            pieces.append(cells[offset][0].replace(formula[0], f"<{prefix}f>{own}</{prefix}f>"))
+        else:
+            pieces.append(cells[offset][0])
     return "".join(pieces) + body[max((cell.end() for cell in cells.values()), default=0) :]
 
 
@@ -133,7 +145,7 @@ def _cell(value: str, reference: str, prefix: str, old: re.Match[str] | None) ->
         return f"{start}/>"
     if old_type in ("b", "n") and value in ("true", "false"):
         return f'{start} t="b"><{prefix}v>{int(value == "true")}</{prefix}v></{prefix}c>'
-    if old_type == "n" and value in ("-1", "0", "1"):
+    if old_type == "n" and re.fullmatch(r"0|-?[1-9][0-9]{0,8}", value):
         return f"{start}><{prefix}v>{value}</{prefix}v></{prefix}c>"
     text = _UNWRITABLE.sub(lambda match: f"_x{ord(match[0]):04X}_", escape(value))
     inline = f'<{prefix}is><{prefix}t xml:space="preserve">{text}</{prefix}t></{prefix}is>'

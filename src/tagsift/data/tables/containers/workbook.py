@@ -38,7 +38,7 @@ def read_workbook(content: bytes, name: str, expected: Expected) -> Table:
             formulas = None
             if has_formulas(content, sheet.title, name):
                 formulas = open_book(io.BytesIO(content))[sheet.title]
-            grid = read_grid(_rows(sheet, formulas), name, "row", expected)
+            grid = read_grid(_rows(sheet, formulas), name, None, expected)
             grid.notes += _merged_notes(merged_ranges(content, sheet.title, name), grid)
             if len(book.worksheets) > 1:
                 grid.notes.insert(0, f"Read the sheet {sheet.title!r} (--tags 'SHEET!COLUMN').")

@@ -1,0 +1,39 @@
+"""One adapter for each program whose files have rules of their own.
+
+An adapter says in `Table.export` which columns are what, and which lines are about one row. It
+leaves any other table as it is. fastText's lines and doccano's zips are found while opening.
+"""
+
+from tagsift.data.options import ReadOptions
+from tagsift.data.tables.exports import (
+    argilla,
+    coco,
+    doccano,
+    hugging_face,
+    label_studio,
+    mechanical_turk,
+    named_objects,
+    prodigy,
+    spark,
+)
+from tagsift.data.tables.table import Table
+
+# These take a JSON document that is no table.
+OF_JSON = [label_studio.read_tasks, coco.read]
+_OF_TABLES = [
+    argilla.adapt,
+    coco.find_pictures,
+    doccano.adapt,
+    hugging_face.adapt,
+    label_studio.adapt_flat,
+    mechanical_turk.adapt,
+    prodigy.adapt,
+    spark.adapt,
+    named_objects.adapt,
+]
+
+
+def adapt(table: Table, options: ReadOptions) -> Table:
+    for adapter in _OF_TABLES:
+        adapter(table, options)
+    return table

@@ -1,0 +1,209 @@
+"""Label Studio's exports: JSON, of tasks with their annotations, and the flat CSV and JSON-MIN."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from tagsift._errors import InputError
+from tagsift._spreadsheets import guard, unguard
+from tagsift.data import limits
+from tagsift.data.options import ReadOptions
+from tagsift.data.tables.containers.json_records import gather
+from tagsift.data.tables.containers.json_text import Document, JsonPath
+from tagsift.data.tables.exports.nested import parse, read_as_lists, spell
+from tagsift.data.tables.table import (
+    TEXT,
+    TEXT_LISTS,
+    Edits,
+    Export,
+    Table,
+    as_text,
+    column_of,
+    is_text,
+    text_of,
+)
+
+_ANNOTATIONS = ("annotations", "completions")
+_KINDS = ("choices", "taxonomy")
+_LEVELS = " > "
+_LABELLER = "completed_by"
+# Choices that come with a shape belong to a region, not to the task.
+_SHAPES = {"start", "x", "points", "rle", "vertices", "sequence", "ranges", "imageDataURL"}
+_OWN = [
+    "annotation_id",
+    "annotator",
+    "created_at",
+    "updated_at",
+    "lead_time",
+    "agreement",
+    "history",
+]
+
+
+@dataclass
+class _Annotation:
+    row: int
+    labeller: str
+    is_truth: bool
+    # The path of its list of results, and that list's length.
+    path: JsonPath
+    n_results: int
+    # For each control, the items that its results chose, by the result's index.
+    chosen: dict[str, dict[int, list[Any]]] = field(default_factory=dict)
+
+    def tags(self, control: str) -> list[str]:
+        return [_tag(item) for items in self.chosen.get(control, {}).values() for item in items]
+
+
+def read_tasks(document: Document) -> Table | None:
+    top, name = document.values[0], document.name
+    is_list = len(document.values) == 1 and isinstance(top, list)
+    tasks = top if is_list else document.values
+    if not any(map(_is_task, tasks)):
+        return None
+    controls: dict[str, Any] = {}
+    annotations: list[_Annotation] = []
+    for row, task in enumerate(tasks):
+        try:
+            annotations += _annotations(task, row, (0, row) if is_list else (row,), controls)
+        except (AttributeError, KeyError, TypeError):
+            raise InputError(
+                f"{name}, task {row + 1} is not laid out as Label Studio's tasks are. "
+                "Export the project again, as JSON."
+            ) from None
+    limits.check_memory(64 * len(annotations) * len(controls), name)
+    columns = {"id": column_of([task.get("id", at + 1) for at, task in enumerate(tasks)])}
+    export = Export(list(controls), id="id", labeller=_LABELLER)
+    # Truth can score the others only if every labelled task has both. If not, it is a vote.
+    truths = [one for one in annotations if one.is_truth]
+    others = [one for one in annotations if not one.is_truth]
+    if truths and {one.row for one in truths} == {one.row for one in others}:
+        annotations = others
+        for control in controls:
+            lists: list[list[str]] = [[] for _ in tasks]
+            for one in truths:
+                lists[one.row] += one.tags(control)
+            export.truths[control] = f"{control} (ground truth)"
+            columns[export.truths[control]] = pa.array(lists, TEXT_LISTS)
+    for title, column in gather([task["data"] for task in tasks], name)[0].items():
+        columns[f"data.{title}" if title in columns or title in controls else title] = column
+
+    answers = {c: pa.array([one.tags(c) for one in annotations], TEXT_LISTS) for c in controls}
+    answers[_LABELLER] = pa.array([one.labeller for one in annotations], TEXT)
+    render = partial(_render, document.renderer, annotations, controls)
+    export.rows = np.array([one.row for one in annotations], dtype=int)
+    export.answers = Table(name, "", answers, render, (export.rows + 1).tolist(), "task")
+    positions = range(1, len(tasks) + 1)
+    return Table(name, "Label Studio export", columns, render, positions, "task", export=export)
+
+
+def _is_task(task: Any) -> bool:
+    has_data = isinstance(task, dict) and isinstance(task.get("data"), dict)
+    return has_data and any(isinstance(task.get(key), list) for key in _ANNOTATIONS)
+
+
+def _annotations(
+    task: Any, row: int, path: JsonPath, controls: dict[str, Any]
+) -> list[_Annotation]:
+    """A task's annotations that were not cancelled. New controls are added to `controls`."""
+    if not isinstance(task["data"], dict):
+        raise TypeError
+    key = next((key for key in _ANNOTATIONS if task.get(key)), "")
+    found = []
+    for index, stored in enumerate(task[key] if key else []):
+        if stored.get("was_cancelled") or stored.get("skipped"):
+            continue
+        who, results = stored.get(_LABELLER), stored["result"]
+        who = who.get("id", who.get("email")) if isinstance(who, dict) else who
+        if not isinstance(results, list):
+            raise TypeError
+        is_truth, at = bool(stored.get("ground_truth")), (*path, key, index, "result")
+        found.append(_Annotation(row, text_of(who), is_truth, at, len(results)))
+        for number, result in enumerate(results):
+            if (kind := result.get("type")) in _KINDS and _SHAPES.isdisjoint(result["value"]):
+                control, items = text_of(result["from_name"]), result["value"][kind]
+                naming = {k: result[k] for k in ("from_name", "to_name", "type") if k in result}
+                controls.setdefault(control, naming)
+                own = found[-1].chosen.setdefault(control, {})
+                own[number] = items if isinstance(items, list) else [items]
+    return found
+
+
+def _tag(item: Any) -> str:
+    """A taxonomy's item is the path to it."""
+    return (_LEVELS.join(map(text_of, item)) if isinstance(item, list) else text_of(item)).strip()
+
+
+def _items(tags: list[str], kind: str) -> list[Any]:
+    return [tag.split(_LEVELS) if kind == "taxonomy" else tag for tag in tags]
+
+
+def _render(
+    render: Callable[[dict[JsonPath, Any]], bytes],
+    annotations: list[_Annotation],
+    controls: dict[str, Any],
+    edits: Edits,
+) -> bytes:
+    changes: dict[JsonPath, Any] = {}
+    for line, [values] in edits.items():
+        one = annotations[line]
+        for spare, (control, tags) in enumerate(values.items(), start=one.n_results):
+            kind = controls[control]["type"]
+            added = _items([tag for tag in tags if tag not in one.tags(control)], kind)
+            for number, items in one.chosen.get(control, {}).items():
+                kept, added = [item for item in items if _tag(item) in tags] + added, []
+                if kept != items:
+                    changes[*one.path, number, "value", kind] = kept
+            if added:
+                changes[*one.path, spare] = controls[control] | {"value": {kind: added}}
+    return render(changes)
+
+
+def adapt_flat(table: Table, options: ReadOptions) -> None:
+    """A line is an annotation, or a task that has none. A bare cell is exactly one choice."""
+    columns, export = table.columns, table.export
+    if not {"annotation_id", "annotator"} <= columns.keys():
+        return
+    export.bookkeeping += _OWN
+    if not {"id", "lead_time"} <= columns.keys():
+        return
+    table.description = f"Label Studio export, as {table.description}"
+    export.id, export.labeller, export.item = "id", "annotator", "id"
+    export.counted = pc.not_equal(as_text(columns["annotation_id"]), "").to_numpy(False)
+    for title in [title for title in columns if is_text(columns[title]) and title not in _OWN]:
+        cells = as_text(columns[title]).to_pylist()
+        answers = list(map(_flat_answer, cells))
+        if model := next((cell for cell, one in zip(cells, answers, strict=True) if one), None):
+            bare = map(unguard, cells) if table.separator else cells
+            lists = [
+                list(map(_tag, one[1])) if one else [cell]
+                for cell, one in zip(bare, answers, strict=True)
+            ]
+            write = partial(_flat_cell, cells, model, table.separator is not None)
+            read_as_lists(table, title, lists, write)
+            export.questions.append(title)
+    if not export.questions:
+        export.separator = "none"
+
+
+def _flat_answer(cell: str) -> tuple[str, list[Any]] | None:
+    """The kind and the items of ``{"choices": [...]}`` or ``[{"taxonomy": [...]}]``."""
+    value = parse(cell)
+    value = value[0] if isinstance(value, list) and len(value) == 1 else value
+    if isinstance(value, dict) and len(value) == 1:
+        [(kind, items)] = value.items()
+        return (kind, items) if kind in _KINDS and isinstance(items, list) else None
+    return None
+
+
+def _flat_cell(cells: list[str], model: str, guards: bool, line: int, tags: list[str]) -> str:
+    if '"taxonomy"' in model[:20]:
+        return spell([{"taxonomy": _items(tags, "taxonomy")}], model)
+    if tags[1:] or _flat_answer(cells[line]):
+        return spell({"choices": tags}, model)
+    return guard("".join(tags)) if guards else "".join(tags)
