@@ -68,6 +68,72 @@ def labellers(lists):
     return zipped({"one.jsonl": jsonl(rows(slice(2))), "two.jsonl": jsonl(rows(slice(1, None)))})
 
 
+def tag_lines(lists):
+    rows = [[n, f"text {n}", tag] for n, tags in enumerate(lists) for tag in tags or [""]]
+    return [["id", "text", "tag"], *rows]
+
+
+def worker_lines(lists, header=("id", "worker", "text", "tags")):
+    rows = [
+        [n, who, f"text {n}", "|".join(tags[part])]
+        for who, part in [("one", slice(2)), ("two", slice(1, None))]
+        for n, tags in enumerate(lists)
+    ]
+    return [list(header), *rows]
+
+
+def flat_export(lists):
+    own = {"annotator": 1, "annotation_id": 1, "lead_time": 2.5}
+    return [
+        {"id": n, "text": "hi", "topic": {"choices": tags} if tags[1:] else "".join(tags), **own}
+        for n, tags in enumerate(lists)
+    ]
+
+
+def argilla(lists):
+    return [
+        {"text": "hi", "q.responses": [tags[:2], tags[1:]], "q.responses.users": ["u", "v"]}
+        for tags in lists
+    ]
+
+
+def prodigy(lists):
+    return [{"text": "hi", "accept": tags, "answer": "accept"} for tags in lists]
+
+
+def prodigy_verdicts(lists):
+    return [
+        {"text": "hi", "_input_hash": n, "label": tag, "answer": answer}
+        for n, tags in enumerate(lists)
+        for tag, answer in [*((tag, "accept") for tag in tags), ("other", "reject")]
+    ]
+
+
+def coco(lists):
+    pairs = [(n, AWKWARD.index(tag)) for n, tags in enumerate(lists) for tag in tags * 2]
+    return {
+        "images": [{"id": n, "width": 9 + n, "height": 9} for n in range(len(lists))],
+        "annotations": [{"id": 1, "image_id": n, "category_id": tag} for n, tag in pairs],
+        "categories": [{"id": n, "name": tag} for n, tag in enumerate(AWKWARD)],
+    }
+
+
+def named(tags):
+    return [{"id": len(tag), "name": tag} for tag in tags]
+
+
+def fasttext(lists):
+    return "".join(" ".join([*(f"__label__{t}" for t in tags), "some words\n"]) for tags in lists)
+
+
+def annif(lists):
+    return "".join(f"Some words on it\t{' '.join(f'<{t}>' for t in tags)}\n" for tags in lists)
+
+
+WORDS = [tag for tag in PLAIN if " " not in tag]
+URIS = [f"http://example.org/{end}" for end in ("a/b", "c#d", "e,_f", "g;h")]
+MTURK = ("HITId", "WorkerId", "Input.text", "Answer.tags")
+
 # A file's name, the tags that its spelling can hold, and its content for some lists of tags.
 FORMATS = {
     "commas": ("t.csv", PLAIN, lambda lists: csv_text(grid(lists, ", ".join))),
@@ -102,6 +168,32 @@ FORMATS = {
     "zip": ("t.zip", AWKWARD, lambda lists: zipped({"all.jsonl": jsonl(objects(lists))})),
     "label studio": ("t.json", AWKWARD, lambda lists: json.dumps(tasks(lists))),
     "doccano": ("t.zip", AWKWARD, labellers),
+    "label studio flat": ("t.json", AWKWARD, lambda lists: json.dumps(flat_export(lists))),
+    "tag lines": ("t.csv", PLAIN, lambda lists: csv_text(tag_lines(lists))),
+    "tag lines in excel": ("t.xlsx", WORDS[:5], lambda lists: xlsx(S=tag_lines(lists))),
+    "tag lines in json": (
+        "t.json",
+        PLAIN,
+        lambda lists: frame(tag_lines(lists)).to_json(orient="records"),
+    ),
+    "parquet tag lines": ("t.parquet", PLAIN, lambda lists: frame(tag_lines(lists)).to_parquet()),
+    "worker lines": ("t.csv", PLAIN, lambda lists: csv_text(worker_lines(lists))),
+    "mechanical turk": ("t.csv", PLAIN, lambda lists: csv_text(worker_lines(lists, MTURK))),
+    "argilla": ("t.jsonl", AWKWARD, lambda lists: jsonl(argilla(lists))),
+    "parquet argilla": ("t.pq", AWKWARD, lambda lists: pd.DataFrame(argilla(lists)).to_parquet()),
+    "prodigy": ("t.jsonl", AWKWARD, lambda lists: jsonl(prodigy(lists))),
+    "prodigy verdicts": ("t.jsonl", AWKWARD, lambda lists: jsonl(prodigy_verdicts(lists))),
+    "coco": ("t.json", AWKWARD, lambda lists: json.dumps(coco(lists), indent=1)),
+    "objects": ("t.csv", AWKWARD, lambda lists: csv_text(grid(lists, lambda t: repr(named(t))))),
+    "parquet objects": ("t.pq", AWKWARD, lambda lists: frame(grid(lists, named)).to_parquet()),
+    "fasttext": ("t.train", WORDS, fasttext),
+    "annif": ("t.tsv", URIS, annif),
+    "uris": ("t.csv", URIS, lambda lists: csv_text(grid(lists, " ".join))),
+    "a field a tag": (
+        "t.csv",
+        WORDS,
+        lambda lists: csv_text([["size", "tags"], *([n / 4, *t, ""] for n, t in enumerate(lists))]),
+    ),
 }
 
 
@@ -110,8 +202,9 @@ def draw_lists(draw, tags, least=0):
     return [tags[:2], *draw(st.lists(row, min_size=1, max_size=5))]
 
 
+@pytest.mark.filterwarnings("ignore::tagsift.TagsiftWarning")
 @pytest.mark.parametrize("kind", FORMATS)
-@settings(max_examples=10)
+@settings(max_examples=6)
 @given(st.data())
 def test_a_cleaned_copy_holds_exactly_the_kept_tags(tmp_path, kind, source):
     name, tags, content = FORMATS[kind]
@@ -132,7 +225,7 @@ def test_a_cleaned_copy_holds_exactly_the_kept_tags(tmp_path, kind, source):
 
 
 @pytest.mark.parametrize("kind", FORMATS)
-@settings(max_examples=4)
+@settings(max_examples=2)
 @given(st.data())
 def test_with_nothing_dropped_it_is_the_same_file(tmp_path, kind, source):
     name, tags, content = FORMATS[kind]

@@ -34,7 +34,7 @@ _HEADINGS: dict[ColumnKind, str] = {
 _WRAPPER = re.compile(r"^(?:data|Input|fields)\.")
 _GUESS = re.compile(
     r"^(?:{0})_|_(?:{0})$".format(
-        "p|pred(?:icted|iction)?|prob(?:a|ability)?|scores?|conf(?:idence)?"
+        "pred(?:icted|iction)?|prob(?:a|ability)?|scores?|conf(?:idence)?"
     )
 )
 

@@ -189,9 +189,9 @@ def _find_item(
     if labeller and not (ids and set(ids) != {labeller}):
         keys += [title for title in features if kind_of(table.columns[title], title) == "text"]
     for key in [roles.id] if options.id and roles.id else [*filter(None, [roles.id]), *keys]:
-        others = [title for title in features if title != key]
-        is_text = key in roles.text or (key in features and not names.says(names.MAYBE_ITEM, key))
-        is_needed = not (others or is_text or roles.images or options.features is not None)
+        is_text = key in features and not names.says(names.MAYBE_ITEM, key)
+        others = [title for title in features if title != key or is_text]
+        is_needed = not others and options.features is None
         is_stated = options.id and options.labeller
         if is_stated or (not is_needed and names_items(table, key, others, roles.tags, labeller)):
             roles.item, roles.labeller = key, labeller

@@ -61,9 +61,9 @@ def _repeated_ids(ids: list[str]) -> Iterator[str]:
 
 def _no_tag_marker(names: list[str], counts: Array, alone: Array, lengths: Array) -> Iterator[str]:
     """A tag that never stands beside another, far beyond chance or with a name like "none"."""
-    share_alone = np.mean(lengths == 1)
     for tag in np.flatnonzero((alone == counts) & (counts >= _FEWEST_USES)):
-        name = names[tag]
+        name, n_others = names[tag], len(lengths) - counts[tag]
+        share_alone = (alone.sum() - counts[tag] + 1) / (n_others + 1)
         is_named = name.casefold().strip("()[]<>_") in MISSING or _NOTHING.fullmatch(
             name.casefold()
         )

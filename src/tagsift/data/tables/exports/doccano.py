@@ -64,8 +64,8 @@ def join_labellers(files: dict[str, Table], content: bytes, name: str) -> Table:
     texts = distinct(columns.get("text", columns["id"]))[1]
     if len(other := np.flatnonzero(texts != texts[np.unique(rows, return_index=True)[1]][rows])):
         raise InputError(
-            f"{name}, id {ids[rows[other[0]]]!r}: another file has a different text under this id, so "
-            "they are not one doccano export. Unpack it and name one file."
+            f"{name}, id {ids[rows[other[0]]]!r}: another file has a different text under this "
+            "id, so they are not one doccano export. Unpack it and name one file."
         )
     renders = {member: table.render for member, table in files.items()}
     is_vote = pc.invert(pc.is_in(as_text(columns[label]), pa.array(["", "[]"], TEXT)))
