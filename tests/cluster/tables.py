@@ -42,4 +42,4 @@ def read_lines(path):
     """A table of an audit, whether one file or parts, in the order of the rows."""
     files = sorted(path.iterdir()) if path.is_dir() else [path]
     lines = pd.concat(pd.read_csv(file, keep_default_na=False) for file in files)
-    return lines.sort_values(["row", "tag"], ignore_index=True)
+    return lines.sort_values(list(lines.columns.intersection(["row", "tag"])), ignore_index=True)

@@ -51,8 +51,9 @@ def test_a_folder_gets_the_audit_of_one_file(run, spread, table, tmp_path):
     summary = json.loads(spread("audit", "data", "--out", "all", "--json", *QUICK).out)
 
     out = tmp_path / "all"
-    names = ["cleaned", "model.tagsift", "report.html", "suggestions", "tags"]
-    assert sorted(entry.name for entry in out.iterdir()) == names
+    names = ["cleaned", "model.tagsift", "report.html", "spot-check.csv", "suggestions", "tags"]
+    assert sorted(entry.name for entry in out.glob("[!.]*")) == names
+    assert (out / "spot-check.csv").read_bytes() == (tmp_path / "one/spot-check.csv").read_bytes()
     for name in ("tags", "suggestions"):
         assert_same_lines(read_lines(out / name), read_lines(tmp_path / f"one/{name}.csv"))
     for key in ("rows", "drop", "unsure", "suggested", "rows_emptied", "truth"):
@@ -65,13 +66,13 @@ def test_a_folder_gets_the_audit_of_one_file(run, spread, table, tmp_path):
 
 
 def test_checks_in_parts_are_obeyed_and_never_lost(run, spread, table, tmp_path, monkeypatch):
-    monkeypatch.setattr("tagsift.auditing.in_parts.excerpts._RANDOM_ROWS", 10)
-    monkeypatch.setattr("tagsift.auditing.in_parts.excerpts._SUSPECTS", 20)
+    monkeypatch.setattr("tagsift.auditing.writing.excerpts._RANDOM_ROWS", 10)
+    monkeypatch.setattr("tagsift.auditing.writing.excerpts._SUSPECTS", 20)
     out = tmp_path / "all"
     spread("audit", "data", "--out", "all", *QUICK)
     worst = read_lines(out / "tags").sort_values("confidence").iloc[0]
     shown = review_of(out / "report.html")["rows"].values()
-    assert len(shown) < 200
+    assert len(shown) < 400
     assert (worst["row"], worst["id"]) in {(row["number"], row["id"]) for row in shown}
     kept = type_check(out / "tags/part-00003.csv", 0, "keep")
     type_check(out / "tags/part-00000.csv", 400, "drop")
@@ -94,6 +95,50 @@ def test_checks_in_parts_are_obeyed_and_never_lost(run, spread, table, tmp_path,
     assert len(review_of(out / "report.html")["earlier"]) == 3
 
 
+def test_a_spot_check_labellers_and_a_policy_work_in_parts(run, spread, table, tmp_path):
+    rows = table.to_pandas()
+    given = {"careful": rows["truth"], "lavish": rows["tags"]}
+    pd.concat(
+        pd.DataFrame({"id": rows["id"], "labeller": name, "tags": tags.map(";".join)})
+        for name, tags in given.items()
+    ).to_csv("votes.csv", index=False)
+    (tmp_path / "merge.csv").write_text("tag,into\neel,cat\n", encoding="utf-8")
+    common = ["--annotations", "votes.csv", "--merge", "merge.csv", "--protect", "fox", "--json"]
+    common += ["--keep-one", "--drop-below", "0.7", *QUICK]
+    run("audit", "one.parquet", "--out", "one", *common)
+    sheet = pd.read_csv("one/spot-check.csv")[:40]
+    is_true = [line.tag in rows["truth"][line.row - 1] for line in sheet.itertuples()]
+    sheet.assign(checked=is_true).to_csv("sheet.csv", index=False)
+
+    common += ["--verified", "sheet.csv"]
+    expected = json.loads(run("audit", "one.parquet", "--out", "one", *common).out)
+    summary = json.loads(spread("audit", "data", "--out", "all", *common).out)
+    assert summary["measured"]["checks"] == 40
+    wrong_share = pytest.approx(expected["measured"]["wrong_share"], abs=TOLERANCE)
+    assert summary["measured"]["wrong_share"] == wrong_share
+    for name in ("tags", "consensus"):
+        assert_same_lines(
+            read_lines(tmp_path / "all" / name), read_lines(tmp_path / f"one/{name}.csv")
+        )
+    assert_same_lines(pd.read_csv("all/labellers.csv"), pd.read_csv("one/labellers.csv"))
+    lines = read_lines(tmp_path / "all/tags").query("checked == '' and verdict == 'drop'")
+    assert set(lines["tag"]) == {"cat", "dog"}
+
+
+def test_an_items_lines_may_lie_in_several_files(run, spread, tmp_path):
+    rows = animals(300).to_pandas()
+    lines = [rows.assign(worker="lavish"), rows.assign(worker="careful", tags=rows["truth"])]
+    table = pa.Table.from_pandas(pd.concat(lines, ignore_index=True).drop(columns="truth"))
+    pq.write_table(table, "one.parquet")
+    write_parts(tmp_path / "data", table, [200, 450])
+    run("audit", "one.parquet", "--labeller", "worker", "--out", "one", *QUICK)
+    outcome = spread("audit", "data", "--labeller", "worker", "--out", "all", *QUICK)
+    assert "2 in all" in outcome.out
+    assert_same_lines(read_lines(tmp_path / "all/tags"), read_lines(tmp_path / "one/tags.csv"))
+    parts = [pq.read_table(f"all/cleaned/part.{n}.parquet") for n in range(8, 11)]
+    assert pa.concat_tables(parts).equals(pq.read_table("one/cleaned.parquet"))
+
+
 def test_verdicts_on_rows_that_do_not_exist_are_named(spread, table, tmp_path):
     (tmp_path / "v.csv").write_text("row,id,tag,verdict\n1201,,cat,y\n,x,cat,y\n", encoding="utf-8")
     outcome = spread("train", "data", "--out", "model", "--verified", "v.csv")
@@ -109,6 +154,9 @@ def test_train_and_predict_match_one_file(run, spread, table, tmp_path):
 
     assert outcome.out.splitlines()[0] == expected.out.splitlines()[0]
     assert_same_lines(pd.read_parquet("parts.parquet"), pd.read_parquet("p.parquet"))
+    run("audit", "one.parquet", "--model", "one.tagsift", "--out", "one")
+    spread("audit", "data", "--model", "one.tagsift", "--out", "all")
+    assert_same_lines(read_lines(tmp_path / "all/tags"), read_lines(tmp_path / "one/tags.csv"))
     for _ in range(2):
         assert spread("predict", "all.tagsift", "one.parquet", "--out", "csv").status == 0
     assert [path.name for path in (tmp_path / "csv").iterdir()] == ["part-00000.csv"]

@@ -139,7 +139,7 @@ def _decide(
     if judge.max_true is not None:
         survives &= judge.verdicts(lines, answers, 0)[1]
     given = TagVerdicts(
-        lines.rows,
+        lines.rows.astype(np.intp),  # A search in narrower numbers would first copy them all.
         lines.tags,
         confidence.astype(float),
         np.select([~kept & ~spared, ~kept | unsure], [DROP, UNSURE], KEEP).astype(np.int8),

@@ -17,6 +17,7 @@ from tagsift._blocks import from_row_blocks, keep_on_workers, results, row_block
 from tagsift.auditing.parts.base import Part, Parts, own_folder
 from tagsift.auditing.parts.merging import MergeSource, Merging
 from tagsift.data.dataset import Dataset
+from tagsift.data.folders.items import as_items, stored_pieces
 from tagsift.data.folders.layout import Layout, settle
 from tagsift.data.folders.listing import Folder
 from tagsift.data.folders.parts import Part as RowGroups
@@ -54,8 +55,7 @@ class FolderPart(Part):
     def write_cleaned(self, kept: Matrix, folder: Path) -> list[Path]:
         data = self.layout.labelled(self.groups, self.opened().cells)
         assert data.source is not None
-        within_part = replace(data, row_numbers=np.arange(self.groups.n_rows) + 1)
-        return data.source.write_cleaned(within_part, kept, folder)
+        return data.source.write_cleaned(data, kept, folder)
 
 
 class OnCluster(Parts):
@@ -66,10 +66,11 @@ class OnCluster(Parts):
     def __init__(
         self, folder: Folder, options: ReadOptions, merge: MergeSource | None = None
     ) -> None:
-        self._folder = folder
         self._layout, self.heading = settle(folder, options)
+        # Where a line is one labeller's answer, the parts hold items and not lines.
+        self._stored, self._folder = folder, as_items(folder, self._layout)
         self.merging = Merging.read(merge, self.heading.label_names)
-        self.lengths = [groups.n_rows for groups in folder.parts]
+        self.lengths = [groups.n_rows for groups in self._folder.parts]
         others = [self._layout.vocabulary.file, *options.other_inputs, *self.merging.paths]
         self.input_paths = [*folder.paths, *filter(None, others)]
         self.name = folder.path.resolve().name
@@ -102,12 +103,14 @@ class OnCluster(Parts):
         return row_blocks(matrix, self.lengths)
 
     def check_cleanable(self) -> None:
-        check_cleanable(self._folder, self._layout.roles.tags)
+        check_cleanable(self._stored, self._layout.roles.tags)
 
     def join_cleaned(self, pieces: list[list[Path]], scratch: Path, folder: Path) -> list[str]:
-        by_file, remaining = start_cleaned(self._folder, folder / CLEANED), iter(pieces)
+        mains, aside = [paths[0] for paths in pieces], partial(own_folder, scratch)
+        remaining = iter(stored_pieces(self._stored, self._layout, mains, aside))
+        by_file = start_cleaned(self._stored, folder / CLEANED)
         firsts = [parts[0] for parts in by_file]
-        of_file = [[next(remaining)[0] for _ in parts] for parts in by_file]
+        of_file = [[next(remaining) for _ in parts] for parts in by_file]
         joined = results(tasks(partial(_join_file, scratch), firsts, of_file), "Joining the copy")
         for first, file in zip(firsts, list(joined), strict=True):
             file.replace(folder / CLEANED / first.file.name)

@@ -53,7 +53,8 @@ def check_folder(folder: Path, parts: Parts, inputs: Sequence[Path] = ()) -> Non
         check_output_file(folder / name, data_paths)
     inputs = [*data_paths, *inputs]
     check_output_file(folder / REPORT, inputs)
-    for name in (LABELLERS, "consensus.csv") if parts.heading.votes is not None else ():
+    has_votes = parts.heading.votes is not None or parts.heading.annotations is not None
+    for name in (LABELLERS, "consensus.csv") if has_votes else ():
         check_output_file(folder / name, inputs)
     for cleaned in folder.glob("cleaned.*"):
         if ".earlier-" not in cleaned.name:

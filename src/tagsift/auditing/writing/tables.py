@@ -18,7 +18,6 @@ from tagsift.data.dataset import Dataset
 from tagsift.solvers.judge import KEEP_FROM
 
 _CHECKS = np.array(["drop", "", "keep"], dtype=object)
-_USERS_TEXT = ("id", "tag", "tags", "text", "labeller", "overused")
 _LONGEST_TEXT = 5000
 
 
@@ -52,15 +51,20 @@ def spot_check_table(
 
 def write_table(table: pd.DataFrame, path: Path) -> None:
     """Write a CSV file that a spreadsheet opens with the user's text as text."""
-    guarded = {
-        column: {text: guard(text) for text in table[column].unique()}
-        for column in table.columns.intersection(_USERS_TEXT)
-    }
-    texts = [text for spellings in guarded.values() for text in spellings]
+    columns, texts = [], []
+    for _, column in table.items():
+        # Each distinct value is spelt once and not once a cell, as pandas' writer would.
+        codes, distinct = pd.factorize(column.round(4) if column.dtype.kind == "f" else column)
+        spelt = list(map("{:.4f}".format if column.dtype.kind == "f" else str, distinct.tolist()))
+        if column.dtype.kind == "O":
+            spelt = list(map(guard, spelt))
+            texts += spelt
+        columns.append(np.array([*spelt, ""], object)[codes].tolist())
     options = csv_options(texts)
-    table.assign(**{name: table[name].map(guarded[name]) for name in guarded}).to_csv(
-        path, float_format="%.4f", **options
-    )
+    with path.open("w", encoding=options["encoding"], newline="") as stream:
+        writer = csv.writer(stream, lineterminator="\n", quoting=options["quoting"])
+        writer.writerow(table.columns)
+        writer.writerows(zip(*columns, strict=True))
 
 
 def csv_options(texts: Iterable[str]) -> dict[str, Any]:
