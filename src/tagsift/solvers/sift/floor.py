@@ -7,6 +7,7 @@ flattens out at the lowest scores. That floor is all that tells noise from rarit
 import numpy as np
 
 from tagsift._arrays import Array
+from tagsift.solvers.judge import FEWEST_USES
 
 _LOWEST_SHARES = (0.2, 0.3)
 HIGHEST_RATE = 0.97
@@ -34,6 +35,16 @@ def pooled_rate(expected: Array, tags: Array) -> tuple[float, float]:
     nearly_all_true = np.interp((top - rate) / (1 - rate), _TRUE_AT_THE_TOP, [0, 1])
     towers = np.interp(top / (rate + 1e-9), _TIMES_THE_FLOOR, [0, 1])
     return rate, float(max(nearly_all_true, towers))
+
+
+def beside_rare_tags(false_uses: float, uses: Array, n_common: int) -> float:
+    """Lower a floor, given in uses a tag, that may be only the cut-off between rare and common.
+
+    Rare tags just under such a floor belong to it. Those far under it are beyond the noise's reach.
+    """
+    near = uses[(false_uses / 4 <= uses) & (uses < min(false_uses, FEWEST_USES))]
+    weight = n_common / 20
+    return float((near.sum() + weight * false_uses) / (len(near) + weight))
 
 
 def true_shares(mean: Array, rate: Array, n_rows: int) -> Array:

@@ -35,9 +35,8 @@ class Noise:
     common: Array
     rate: Array
     informed: bool  # whether the features say enough to tell noise from truth
-    plain: Link
     context: Array
-    with_context: Link
+    link: Link
     omission_odds: float = 0.0
     shift: float | None = None  # of the log odds, where rows are taken to have a true tag
 
@@ -84,8 +83,7 @@ class Noise:
     def _prior(self, tags: Array, index: Array, scores: Array) -> Array:
         """The log odds that each tag is true, before seeing whether it is a candidate."""
         context = out_of_fold(tags - self.mean - scores, index, self.context)
-        plain = self.plain(scores)
-        return plain + _TRUST_IN_CONTEXT * (self.with_context(scores, context) - plain)
+        return self.link(scores, _TRUST_IN_CONTEXT * context)
 
     def _omitted(self, prior: Array) -> Array:
         """The probability that a tag is true although it was not given, where it is worth a look.
@@ -117,6 +115,7 @@ def fit_noise(
     centred = tags - mean
     # A tag's mean must leave the row out too, or tags that are rare by luck would set the floor.
     pooled, trust = floor.pooled_rate(mean + scores - centred / max(n_rows - 1, 1), tags)
+    pooled = floor.beside_rare_tags(pooled * n_rows, uses, len(common)) / n_rows
     agreement = (scores * centred).sum(axis=1, dtype=float)
     signal = agreement.sum() / (np.linalg.norm(agreement) + 1e-12)
     informed = bool(signal > _LEAST_SIGNAL and trust > 0)
@@ -133,9 +132,9 @@ def fit_noise(
     rate = np.maximum(rate, _LEAST_RATE).astype(np.float32)
 
     share = floor.true_shares(mean, rate, n_rows)
-    plain, with_context = (fit_link(scores, tags, share, rate, given) for given in (None, context))
-    noise = Noise(uses, n_rows, common, rate, informed, plain, weights, with_context)
-    prior = noise._prior(tags, index, scores)
+    link = fit_link(scores, tags, share, rate, context)
+    noise = Noise(uses, n_rows, common, rate, informed, weights, link)
+    prior = link(scores, _TRUST_IN_CONTEXT * context)
     return replace(
         noise,
         omission_odds=floor.omission_odds(sigmoid(prior), tags),
