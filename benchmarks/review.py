@@ -1,6 +1,7 @@
 """How long five reviewers wait for ``tagsift review`` on 100,000 rows of text, over loopback.
 
 Each answers twice a second, searches after every fifth answer, and polls as the page does.
+The rows come with vectors, which are scored much sooner than their text.
 """
 
 import argparse
@@ -23,13 +24,14 @@ import pandas as pd
 from benchmarks.scoring import print_table
 
 N_REVIEWERS, N_TAGS, N_WORDS, WORDS_A_ROW = 5, 40, 4000, 20
-PAUSE_SECONDS = 0.25
+N_FEATURES, PAUSE_SECONDS = 128, 0.25
 
 
 def make_table(n_rows: int) -> pd.DataFrame:
     """A quarter of a row's words are its true tag's own. Its other tags are false."""
     rng = np.random.default_rng(0)
-    words = np.array(["".join(rng.choice(list("abdeéiklmnoprstu"), 6)) for _ in range(N_WORDS)])
+    letters = rng.choice(list("abdeéiklmnoprstu"), (N_WORDS, 6))
+    words = np.array(list(map("".join, letters)), dtype=object)
     true = rng.integers(N_TAGS, size=n_rows)
     drawn = rng.zipf(1.3, (n_rows, WORDS_A_ROW)) % N_WORDS
     own = true[:, None] + N_TAGS * rng.integers(N_WORDS // N_TAGS, size=drawn.shape)
@@ -43,6 +45,12 @@ def make_table(n_rows: int) -> pd.DataFrame:
             "truth": [f"tag{tag}" for tag in true],
         }
     )
+
+
+def make_vectors(table: pd.DataFrame) -> np.ndarray:
+    rng = np.random.default_rng(0)
+    centres = rng.normal(scale=0.3, size=(N_TAGS, N_FEATURES))[pd.factorize(table["truth"])[0]]
+    return (centres + rng.normal(size=centres.shape)).astype(np.float32)
 
 
 def review(address: str, table: pd.DataFrame, seed: int, seconds: float) -> dict[str, list[float]]:
@@ -87,7 +95,9 @@ def main() -> None:
     table = make_table(options.rows)
     with TemporaryDirectory() as folder:
         table.drop(columns="truth").to_csv(path := Path(folder, "rows.csv"), index=False)
-        command = [sys.executable, "-m", "tagsift", "review", path, "--out", folder, "--no-browser"]
+        np.save(vectors := Path(folder, "vectors.npy"), make_vectors(table))
+        command = [sys.executable, "-m", "tagsift", "review", path, "--features", vectors]
+        command += ["--text", "text", "--out", folder, "--no-browser"]
         start = time.monotonic()
         with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
             try:

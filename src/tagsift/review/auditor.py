@@ -17,6 +17,8 @@ from tagsift.auditing.scoring import Scores, score
 from tagsift.auditing.writing import write
 from tagsift.review.ledger import Answers, Lines
 
+_STORED_JUDGE = "With --model your answers are obeyed and measured, but the judge does not learn."
+
 
 class Opinion:
     """What the judge makes of every tag, given some answers and a cut."""
@@ -27,6 +29,8 @@ class Opinion:
         self.given: TagVerdicts = verdicts.given  # in the order of `Lines`
         self.missing: TagVerdicts = verdicts.missing
         self.cut, self.warnings = judged.policy.cut, judged.warnings
+        if judged.scores.scorer.model is not None:
+            self.warnings = [*self.warnings, _STORED_JUDGE]
         self.n_random = int(judged.checks.is_random.sum())
 
     @property
