@@ -1,7 +1,7 @@
 """How long five reviewers wait for ``tagsift review`` on 100,000 rows of text, over loopback.
 
 Each answers twice a second, searches after every fifth answer, and polls as the page does.
-The rows come with vectors, which are scored much sooner than their text.
+For a quick start, the rows come with vectors and the scorer is small. Neither speeds up a refit.
 """
 
 import argparse
@@ -97,7 +97,7 @@ def main() -> None:
         table.drop(columns="truth").to_csv(path := Path(folder, "rows.csv"), index=False)
         np.save(vectors := Path(folder, "vectors.npy"), make_vectors(table))
         command = [sys.executable, "-m", "tagsift", "review", path, "--features", vectors]
-        command += ["--text", "text", "--out", folder, "--no-browser"]
+        command += ["--text", "text", "--param", "n_centers=100", "--out", folder, "--no-browser"]
         start = time.monotonic()
         with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
             try:

@@ -25,6 +25,7 @@ def review(
     auditing: Auditing,
 ) -> None:
     """Check tags in your browser, with a judge that learns from every answer."""
+    import sys
     import webbrowser
     from threading import Thread
 
@@ -50,6 +51,8 @@ def review(
             if not no_browser:
                 # Some browsers do not return until they are closed.
                 Thread(target=webbrowser.open, args=[server.address], daemon=True).start()
+            # A request would otherwise wait up to 5 ms for a refit, each time that it pauses.
+            sys.setswitchinterval(0.0005)
             with suppress(KeyboardInterrupt):
                 server.run(session)
         tell(f"Stopped. The same command goes on from {out / STORE}.")

@@ -13,25 +13,16 @@ from tagsift._arrays import Array
 from tagsift.data.dataset import Dataset
 from tagsift.review.ledger import Lines
 
-_ACCENTS = dict.fromkeys(range(0x300, 0x370))
+_ACCENTS = re.compile("[\u0300-\u036f]")
 # Letters that Unicode does not write as a plain letter with an accent.
-_LETTERS = {
-    "ß": "ss",
-    "æ": "ae",
-    "œ": "oe",
-    "ø": "o",
-    "ł": "l",
-    "đ": "d",
-    "\u0131": "i",
-    "ς": "\u03c3",
-}
-_PLAIN = _ACCENTS | {ord(letter): plain for letter, plain in _LETTERS.items()}
+_LETTERS = dict(zip("ßæœøłđ\u0131ς", ["ss", "ae", "oe", *"oldi\u03c3"], strict=True))
 _ROW_NUMBER = re.compile(r"(?:row\s*|#)?(\d{1,15})", re.ASCII)
 _WORD_OR_PHRASE = re.compile(r'"([^"]+)"|([^\s"]+)')
 
 
 def fold(text: str) -> str:
-    """
+    """Lower case, without accents.
+
     Examples
     --------
     >>> fold("Crème brûlée à Łódź")
@@ -39,7 +30,10 @@ def fold(text: str) -> str:
     """
     if text.isascii():
         return text.lower()
-    return unicodedata.normalize("NFKD", text).lower().translate(_PLAIN)
+    text = _ACCENTS.sub("", unicodedata.normalize("NFKD", text).lower())
+    for letter, plain in _LETTERS.items():
+        text = text.replace(letter, plain)
+    return text
 
 
 class Found(NamedTuple):
