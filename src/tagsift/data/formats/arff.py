@@ -10,21 +10,16 @@ from scipy import sparse
 
 from tagsift._arrays import Array, Matrix, dense
 from tagsift._errors import InputError
+from tagsift.data.building import Tagging
 from tagsift.data.dataset import Dataset
 from tagsift.data.formats.arff_header import Attribute, Header, read_header
 from tagsift.data.formats.arff_labels import Labels, find_labels
 from tagsift.data.formats.arff_rows import read_rows, split_row
 from tagsift.data.formats.arff_syntax import COMMAS, WEKA
 from tagsift.data.formats.columns import Columns
-from tagsift.data.formats.contents import (
-    Contents,
-    binary_tags,
-    refuse_options,
-    stored_values,
-    to_dataset,
-)
-from tagsift.data.formats.files import BenchmarkSource, InputFile
-from tagsift.data.formats.numbers import number_text
+from tagsift.data.formats.files import InputFile
+from tagsift.data.formats.numbers import binary_tags, number_text, stored_values
+from tagsift.data.formats.source import BenchmarkSource, refuse_options
 from tagsift.data.messages import quoted, shown
 from tagsift.data.options import ReadOptions
 from tagsift.data.tags import changed_rows
@@ -55,13 +50,15 @@ def read_arff(file: InputFile, options: ReadOptions) -> Dataset:
 
     ids, columns = _split_columns(cells, attributes, labels, options, where, notes)
     names = [attribute.name for attribute in label_attributes]
-    candidates = binary_tags(tags, where, lines.tolist())
-    contents = Contents(columns, candidates, None, names, ids, labelled + 1, notes, n_rows)
+    tagging = Tagging(binary_tags(tags, where, lines.tolist()), names=names)
     absent = "-1" if (stored_values(tags) == -1).any() else "0"
     copy = _Copy(file, header, labels, lines, absent)
     paths = [file.path, *([labels.file.path] if labels.file else [])]
     description = "sparse ARFF" if sparse.issparse(cells) else "ARFF"
-    return to_dataset(contents, BenchmarkSource(paths, description, copy.write), options)
+    source = BenchmarkSource(paths, description, copy.write)
+    return source.to_dataset(
+        columns, tagging, options, notes, ids=ids, row_numbers=labelled + 1, n_file_rows=n_rows
+    )
 
 
 def _parse(lines: list[str], where: str) -> tuple[Header, Matrix, Array, bool]:

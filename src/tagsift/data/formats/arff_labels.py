@@ -11,8 +11,7 @@ from defusedxml import ElementTree
 from tagsift._errors import InputError
 from tagsift.data import limits
 from tagsift.data.formats.arff_header import Header
-from tagsift.data.formats.files import InputFile
-from tagsift.data.formats.label_option import counted_columns, label_file, read_names
+from tagsift.data.formats.files import InputFile, label_file
 from tagsift.data.messages import quoted
 from tagsift.data.options import Count, ReadOptions
 
@@ -34,13 +33,13 @@ def find_labels(file: InputFile, header: Header, options: ReadOptions, binary: s
     if (given := label_file(options)) is not None:
         if given.name.suffix.lower() == ".xml" or given.content.lstrip().startswith(b"<"):
             return _from_xml(given, names, str(file))
-        return _named(read_names(given), names, str(given), str(file))._replace(file=given)
+        return _named(given.names(), names, str(given), str(file))._replace(file=given)
 
     declared = _meka_count(header.relation)
     if (count := options.label_count) is not None:
         if declared is not None and count == (declared.size, None):
             count = declared
-        columns = counted_columns(count, len(names), binary.__contains__, str(file))
+        columns = _counted_columns(count, len(names), binary, str(file))
         return _named([names[column] for column in columns], names, "--labels", str(file))
 
     neighbours = file.xml_neighbours()
@@ -50,7 +49,7 @@ def find_labels(file: InputFile, header: Header, options: ReadOptions, binary: s
         if declared is None or _fits(closest, names):
             return _from_xml(closest, names, str(file))
     if declared is not None:
-        columns = counted_columns(declared, len(names), binary.__contains__, str(file))
+        columns = _counted_columns(declared, len(names), binary, str(file))
         note = f"Labels: the {declared.end} {declared.size} attributes, by -C in the relation name."
         return Labels(columns, note + " Change with --labels.")
 
@@ -76,6 +75,26 @@ def _meka_count(relation: str) -> Count | None:
         if match := re.search(rf"(?<![^\s:'\"])-{flag}\s+([+-]?)([0-9]{{1,9}})", options):
             return Count(int(match[2]), "last" if match[1] == "-" else "first")
     return None
+
+
+def _counted_columns(count: Count, n_columns: int, binary: set[int], where: str) -> list[int]:
+    """The label columns. MEKA counts from the start and Mulan from the end, so look at both."""
+    if not 0 < count.size < n_columns:
+        raise InputError(
+            f"{where} has {n_columns:,} columns, so {count.size:,} cannot be the labels. "
+            "Give their number with --labels."
+        )
+    ends = {"first": range(count.size), "last": range(n_columns - count.size, n_columns)}
+    if count.end is not None:
+        return list(ends[count.end])
+    possible = [columns for columns in ends.values() if binary.issuperset(columns)]
+    if len(possible) == 1:
+        return list(possible[0])
+    which = "both the first and the last" if possible else "neither the first nor the last"
+    raise InputError(
+        f"{where}: {which} {count.size} columns have two values each, as labels do. "
+        f"Say which with --labels first:{count.size} or --labels last:{count.size}."
+    )
 
 
 def _is_named_after(xml: PurePath, arff: PurePath) -> bool:

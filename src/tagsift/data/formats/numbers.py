@@ -1,27 +1,14 @@
-"""Numbers in text, and the rows of a sparse matrix."""
-
-import re
+"""Numbers in text, and checks of dense or sparse matrices that name the line at fault."""
 
 import numpy as np
 from scipy import sparse
 
 from tagsift._arrays import Array, Matrix
 from tagsift._errors import InputError
-from tagsift.data.formats.contents import first_cell
 
 # Narrower than `float`, which also takes "1_000", "nan" and the digits of other scripts.
 NUMBER = r"[+-]?(?:[0-9]++\.?[0-9]*+|\.[0-9]++)(?:[eE][+-]?[0-9]++)?"
 INDEX = r"[0-9]{1,15}"
-is_number = re.compile(NUMBER).fullmatch
-_has_only_numerals = re.compile(r"[-+0-9.eE \t]*").fullmatch
-
-
-def plain_numbers(cells: list[str]) -> Array | None:
-    """The cells as floats if each is a number, found much faster than one by one."""
-    try:
-        return np.array(cells, dtype=float) if _has_only_numerals("".join(cells)) else None
-    except ValueError:
-        return None
 
 
 def number_text(number: float) -> str:
@@ -65,7 +52,37 @@ def to_csr(
 
 
 def refuse_infinity(values: Matrix, lines: list[int], where: str) -> None:
-    infinite = np.isinf(values.data if sparse.issparse(values) else values)
+    infinite = np.isinf(stored_values(values))
     if infinite.any():
         row = first_cell(values, infinite)[1]
         raise InputError(f"{where}, line {lines[row]}: a number is too large to hold. Correct it.")
+
+
+def binary_tags(values: Matrix, where: str, lines: list[int] | None = None) -> Matrix:
+    """Booleans from 0/1 or -1/+1. A mix of the two is refused: there one means "unknown"."""
+    stored = stored_values(values)
+    has_zero = (stored == 0).any() or stored.size < values.shape[0] * values.shape[1]
+    wrong = (stored != 1) & (stored != (0 if has_zero else -1))
+    if wrong.any():
+        value, row, column = first_cell(values, wrong)
+        found = "missing" if np.isnan(value) else f"{value:g}"
+        at = f"row {row + 1}" if lines is None else f"line {lines[row]}"
+        raise InputError(
+            f"{where}, {at}: tag {column + 1} is {found}. "
+            "Make the tags all 0 and 1, or all -1 and +1, with one column for each tag."
+        )
+    return values > 0
+
+
+def stored_values(matrix: Matrix) -> Array:
+    return matrix.data if sparse.issparse(matrix) else matrix
+
+
+def first_cell(values: Matrix, chosen: Array) -> tuple[float, int, int]:
+    """The value, row and column of the first chosen cell; for CSR `chosen` is over its data."""
+    if sparse.issparse(values):
+        at = chosen.argmax()
+        row = np.searchsorted(values.indptr, at, side="right") - 1
+        return values.data[at], int(row), values.indices[at]
+    row, column = np.unravel_index(chosen.argmax(), chosen.shape)
+    return values[row, column], int(row), int(column)

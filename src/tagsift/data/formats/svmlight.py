@@ -10,13 +10,13 @@ from tagsift._arrays import Array, Matrix
 from tagsift._errors import InputError
 from tagsift._progress import track
 from tagsift.data import limits
+from tagsift.data.building import Tagging
 from tagsift.data.dataset import Dataset
 from tagsift.data.formats import numbers
 from tagsift.data.formats.columns import Columns
-from tagsift.data.formats.contents import Contents, refuse_options, to_dataset
-from tagsift.data.formats.files import BenchmarkSource, InputFile
-from tagsift.data.formats.label_option import label_file, read_names
+from tagsift.data.formats.files import InputFile, label_file
 from tagsift.data.formats.numbers import INDEX, NUMBER
+from tagsift.data.formats.source import BenchmarkSource, refuse_options
 from tagsift.data.messages import shown
 from tagsift.data.options import ReadOptions
 from tagsift.data.tags import changed_rows
@@ -67,7 +67,7 @@ def read_svmlight(file: InputFile, options: ReadOptions) -> Dataset:
     notes.append(f"Features are numbered from {first}, and labels from 0.")
 
     names_file, count = label_file(options), options.label_count
-    names = read_names(names_file) if names_file else None
+    names = names_file.names() if names_file else None
     n_tags = len(names) if names else count.size if count else declared[1]
     limits.check_tag_count(n_tags, where)
     tags = numbers.to_csr(numbers.stack_pairs(labels), n_tags or limits.MAX_TAGS, row_lines, where)
@@ -83,10 +83,9 @@ def read_svmlight(file: InputFile, options: ReadOptions) -> Dataset:
         )
     tags.resize(len(row_lines), n_tags)
 
-    contents = Contents(Columns(X), tags > 0, names=names, notes=notes)
     paths = [file.path, *([names_file.path] if names_file else [])]
     source = BenchmarkSource(paths, "svmlight", partial(_write_copy, file, row_lines, first))
-    data = to_dataset(contents, source, options)
+    data = source.to_dataset(Columns(X), Tagging(tags > 0, names=names), options, notes)
     data.feature_layout["first_index"] = first
     return data
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from tagsift._arrays import Matrix
 from tagsift._errors import InputError
-from tagsift.data.formats.contents import stored_values
+from tagsift.data.formats.numbers import stored_values
 from tagsift.data.formats.stored import Stored, is_within
 from tagsift.data.options import ReadOptions
 

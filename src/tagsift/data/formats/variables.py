@@ -12,19 +12,12 @@ from scipy import sparse
 from tagsift._arrays import Matrix, dense
 from tagsift._errors import InputError
 from tagsift.data import limits
+from tagsift.data.building import Tagging
 from tagsift.data.dataset import Dataset
 from tagsift.data.formats.columns import Columns
-from tagsift.data.formats.contents import (
-    Contents,
-    binary_tags,
-    first_cell,
-    refuse_options,
-    stored_values,
-    to_dataset,
-)
-from tagsift.data.formats.files import BenchmarkSource, InputFile
-from tagsift.data.formats.label_option import label_file, read_names
-from tagsift.data.formats.numbers import number_text
+from tagsift.data.formats.files import InputFile, label_file
+from tagsift.data.formats.numbers import binary_tags, first_cell, number_text, stored_values
+from tagsift.data.formats.source import BenchmarkSource, refuse_options
 from tagsift.data.formats.stored import Stored
 from tagsift.data.formats.variable_roles import Part, find_parts, inventory, leaf
 from tagsift.data.messages import naming_damage
@@ -91,21 +84,18 @@ def read_variables(
                 is_sparse = sparse.issparse(values)
                 layouts.append(_Layout(name, n_rows, turn, is_sparse, absent, values.dtype))
 
-    contents = Contents(
-        Columns(_join(features, "features", where)),
-        _join(candidates, "tags", where),
-        _join(truth, "true tags", where),
-        notes=_describe(parts, features) + notes,
-    )
-    if truth:
-        contents.truth = _like(contents.truth, contents.candidates, where)
-    names_file = label_file(options)
-    if contents.candidates is not None:
-        contents.names = _tag_names(stored, names_file, contents.candidates.shape[1], where)
-    contents.ids = _ids(stored, options.id, contents.columns.values.shape[0], where)
+    X, names_file = _join(features, "features", where), label_file(options)
+    tagging = Tagging(np.empty((X.shape[0], 0)), names=[])
+    if candidates:
+        tagging = Tagging(tags := _join(candidates, "tags", where))
+        tagging.truth = _like(_join(truth, "true tags", where), tags, where) if truth else None
+        tagging.names = _tag_names(stored, names_file, tags.shape[1], where)
+    ids = _ids(stored, options.id, X.shape[0], where)
     paths = [file.path, *([names_file.path] if names_file else [])]
     source = BenchmarkSource(paths, description, partial(_write_copy, file, container, layouts))
-    return to_dataset(contents, source, options)
+    return source.to_dataset(
+        Columns(X), tagging, options, _describe(parts, features) + notes, ids=ids
+    )
 
 
 def _count_rows(
@@ -180,13 +170,13 @@ def _features(part: Part, stored: Stored, n_rows: int, where: str) -> Matrix:
     return _stack(views, axis=1)
 
 
-def _join(parts: list[Matrix], what: str, where: str) -> Matrix | None:
+def _join(parts: list[Matrix], what: str, where: str) -> Matrix:
     if len(widths := {part.shape[1] for part in parts}) > 1:
         raise InputError(
             f"{where}: the parts of its split have {' and '.join(map(str, sorted(widths)))} "
             f"{what}. Leave one part's variables out with --ignore."
         )
-    return _stack(parts, axis=0) if parts else None
+    return _stack(parts, axis=0)
 
 
 def _stack(parts: list[Matrix], axis: int) -> Matrix:
@@ -207,7 +197,7 @@ def _like(truth: Matrix, candidates: Matrix, where: str) -> Matrix:
 def _tag_names(stored: Stored, file: InputFile | None, n_tags: int, where: str) -> list[str] | None:
     if file is None:
         return _texts(stored, _NAMES, n_tags)
-    if len(names := read_names(file)) != n_tags:
+    if len(names := file.names()) != n_tags:
         raise InputError(
             f"{file} has {len(names):,} names, and {where} has {n_tags:,} tags. "
             "Give one name on each line."
