@@ -14,6 +14,7 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 import pandas as pd
+from PIL import Image
 from scipy import sparse
 from sklearn.linear_model import LogisticRegression
 
@@ -218,6 +219,18 @@ def write_cells():
     }
 
 
+def write_picture_model():
+    for name in ("red", "blue", "navy"):
+        Image.new("RGB", (8, 8), name).save(f"{name}.png")
+    Path("rows.csv").write_text("photo\nnavy.png\n", encoding="utf-8")
+    table = pd.DataFrame({"photo": ["red.png", "blue.png"] * 10, "tags": ["warm", "cool"] * 10})
+    model = tagsift.audit(tagsift.load(table, image="photo"), "br").model
+    Path("red.png").unlink()
+    Path("blue.png").unlink()
+    tagsift.save_model(model, MODEL)
+    return _describe_model(model, tagsift.load("rows.csv", model=model).X)
+
+
 def write_data(suffix):
     X, _, truth = (array[:12] for array in samples.arrays())
     np.savez("clean.npz", X=X, candidates=truth, label_names=samples.TAGS)
@@ -233,6 +246,7 @@ WRITERS = {
     "model-own-learner": partial(write_model, "br", estimator=LogisticRegression(C=3)),
     "table-ngrams": partial(write_table_model, encoded=False),
     "table-encoder": partial(write_table_model, encoded=True),
+    "table-pictures": write_picture_model,
     "checks-verdicts": partial(write_checks, in_page=True),
     "checks-tags": partial(write_checks, in_page=False),
     "checks-review-store": write_review_store,

@@ -10,6 +10,7 @@ import pytest
 from tagsift._state import STORABLE
 from tagsift.methods.registry import METHODS
 from tests.compatibility.stored_files import EXPECTED, MODEL, STORED, WRITERS, read
+from tests.pretrained import skip_without_picture_encoder
 
 CASES = sorted(path.parent for path in STORED.glob(f"*/*/{EXPECTED}"))
 
@@ -30,7 +31,10 @@ def assert_holds(found, expected, place):
 
 
 @pytest.mark.parametrize("case", CASES, ids=lambda case: f"{case.parent.name}/{case.name}")
-def test_a_stored_file_reads_as_it_did(case):
+def test_a_stored_file_reads_as_it_did(case, tmp_path, monkeypatch):
+    monkeypatch.setenv("TAGSIFT_CACHE", str(tmp_path))
+    if case.name == "table-pictures":
+        skip_without_picture_encoder()
     if case.name == "table-encoder":
         pytest.importorskip("onnxruntime", reason="needs the extra tagsift[encoder]")
     assert_holds(read(case), json.loads((case / EXPECTED).read_bytes()), case.name)

@@ -12,6 +12,7 @@ import tagsift
 from tagsift import InputError, TagsiftWarning
 from tagsift._arrays import dense
 from tagsift.data.features import dinov2, fit_featuriser, pictures
+from tests.pretrained import skip_without_picture_encoder
 
 pytest.importorskip("platformdirs", reason="needs the extra tagsift[images]")
 
@@ -128,9 +129,7 @@ def test_text_and_pictures_combine_and_a_stored_model_takes_new_pictures(seen):
 
 
 def test_the_real_network_tells_a_flower_from_a_temple():
-    hub = pytest.importorskip("huggingface_hub", reason="needs the extra tagsift[images]")
-    if not hub.try_to_load_from_cache(dinov2.NAME, "model.safetensors", revision=dinov2.REVISION):
-        pytest.skip(f"needs {dinov2.NAME} in the Hugging Face cache")
+    skip_without_picture_encoder()
     temple, flower = load_sample_images().filenames
     Image.open(flower).convert("L").rotate(180).save("grey.png")
     _, X = featurise(temple, flower, "grey.png")
