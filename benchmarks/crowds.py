@@ -34,6 +34,15 @@ def simulated(X: Array, truth: Array, per_row: int) -> RealSet:
     return RealSet(X, candidates, truth, list(map(str, range(truth.shape[1]))), None, annotations)
 
 
+def thinned(data: RealSet, per_row: int) -> RealSet:
+    """The candidates that only `per_row` of each row's labellers gave."""
+    panels = data.annotations[["row", "labeller"]].drop_duplicates().sample(frac=1, random_state=0)
+    annotations = data.annotations.merge(panels.groupby("row").head(per_row))
+    given, candidates = annotations[annotations["tag"] != ""], np.zeros_like(data.candidates)
+    candidates[given["row"], pd.Index(data.label_names).get_indexer(given["tag"])] = 1
+    return data._replace(candidates=candidates, annotations=annotations)
+
+
 def peers(data: RealSet) -> dict[str, Array]:
     """Each (row, tag) is a yes-or-no task for all who saw the row."""
     from crowdkit.aggregation import DawidSkene
@@ -68,10 +77,11 @@ def compare(data: RealSet) -> tuple[pd.Series, pd.DataFrame]:
 def main() -> None:
     data_dir, rows, named = parser(__doc__).parse_args().data, {}, {}
     warnings.simplefilter("ignore")
-    for name in ("relations_crowd", "medical_crowd"):
-        with prior_without(data_dir, name):
-            rows[name], _ = compare(load_real(data_dir, name))
-    rows["**mean of the two**"] = sum(rows.values()) / 2
+    for per_row in (3, 2, 1):
+        for name in ("relations_crowd", "medical_crowd"):
+            with prior_without(data_dir, name):
+                data = thinned(load_real(data_dir, name), per_row)
+                rows[f"{name}, {per_row} a row"], _ = compare(data)
     for name, per_row in [("emotions", 3), ("scene", 3), ("enron", 2), ("scene", 1)]:
         title = f"{name}, {per_row} a row (simulated)"
         rows[title], labellers = compare(simulated(*load_set(data_dir, name), per_row))

@@ -38,7 +38,7 @@ if TYPE_CHECKING:
     from tagsift.storage import load_model as load_model
     from tagsift.storage import save_model as save_model
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 # Names load on first use, so that the command line starts without scikit-learn.
 _HOMES = {

@@ -2,16 +2,19 @@
 
 import numpy as np
 import pytest
-from scipy import sparse, stats
+from scipy import sparse
 from scipy.spatial.distance import cdist
 from scipy.special import expit, logit
 from sklearn.linear_model import Ridge
+from sklearn.model_selection import LeaveOneOut, cross_val_predict
 
-from tagsift.solvers.sift import context, judge, linear, noise, ridge
+from tagsift.solvers.sift import context, floor, linear, noise, ridge, shares
 from tagsift.solvers.sift.kernel_map import fit_kernel_map, fit_sphere
 from tagsift.solvers.sift.link import Link, fit_link
+from tagsift.solvers.sift.regression import Mapped
 from tagsift.solvers.sift.tag_rates import tag_rates
-from tagsift.solvers.sift.votes import Voting, fit_voting
+
+PENALTY_OF_4 = list(ridge._PENALTIES).index(4)
 
 
 @pytest.fixture
@@ -35,16 +38,12 @@ def test_one_large_column_does_not_swamp_sparse_rows(rng):
     assert fit_sphere(X)(X)[:, :50].max() > 0.1
 
 
-def test_ridge_and_its_left_out_scores_match_refits(rng, monkeypatch):
-    chosen = np.flatnonzero(ridge._PENALTIES == 4)[0]
-    belief = np.zeros((len(ridge._PENALTIES), 3))
-    belief[chosen] = 1
-    monkeypatch.setattr(ridge, "_pool_penalties", lambda *_: belief)
+def test_ridge_and_its_left_out_scores_match_refits(rng):
     features, targets = rng.normal(size=(30, 6)), rng.random((30, 3))
     halves = (ridge.Sums.of(features[at::2], targets[at::2], np.eye(6)) for at in (0, 1))
     sums = next(halves) + next(halves)
     spectrum = ridge.Spectrum.of(sums, np.eye(6))
-    fitted = ridge.fit_ridge(sums, spectrum)
+    fitted = ridge.fit_ridge(sums, spectrum, PENALTY_OF_4)
 
     expected = Ridge(alpha=4).fit(features, targets).predict(features)
     np.testing.assert_allclose(fitted.scores(features) + fitted.mean, expected, atol=1e-5)
@@ -52,17 +51,16 @@ def test_ridge_and_its_left_out_scores_match_refits(rng, monkeypatch):
     for row in range(30):
         x, y = np.delete(features, row, axis=0), np.delete(targets, row, axis=0)
         refits.append(Ridge(alpha=4).fit(x, y).predict(features[[row]])[0] - y.mean(axis=0))
-    left_out = fitted.left_out(features, spectrum.locate(features)[0], targets)
+    left_out = fitted.left_out(features, spectrum.leverage(features), targets)
     np.testing.assert_allclose(left_out, refits, atol=1e-5)
 
 
-def test_a_direction_without_signal_is_shrunk_harder(rng):
-    features = rng.normal(size=(400, 30))
-    targets = np.c_[features[:, 0], np.zeros(400)] + rng.normal(size=(400, 2)) / 2
-    sums = ridge.Sums.of(features, targets, np.eye(30))
-    weights = ridge.fit_ridge(sums, ridge.Spectrum.of(sums, np.eye(30))).weights
-    assert weights[0, 0] == pytest.approx(1, abs=0.1)
-    assert np.abs(weights[1:, 1]).mean() < np.abs(weights[1:, 0]).mean() / 2
+def test_the_penalty_is_the_ratio_of_noise_to_signal(rng):
+    features = rng.normal(size=(300, 40))
+    targets = features @ rng.normal(size=(40, 20)) + rng.normal(scale=4, size=(300, 20))
+    sums = ridge.Sums.of(features, targets, np.eye(40))
+    fitted = ridge.fit_ridge(sums, ridge.Spectrum.of(sums, np.eye(40)))
+    assert ridge._PENALTIES[fitted.penalty] == 4**2
 
 
 def test_the_linear_model_scores_each_row_by_a_ridge_without_its_fold(rng, monkeypatch):
@@ -103,34 +101,29 @@ def test_rates_are_read_from_the_floors(rng):
     rates = np.array([0.1, 0.1, 0.1, 0.1, 0.4, 0.0])
     scores = rng.normal(size=(4000, 6))
     tags = (rng.random(scores.shape) < expit(3 * scores - 3)) | (rng.random(scores.shape) < rates)
-    assert noise.pooled_rate(scores[:, :4], tags[:, :4])[0] == pytest.approx(0.1, abs=0.015)
+    assert floor.pooled_rate(scores[:, :4], tags[:, :4])[0] == pytest.approx(0.1, abs=0.015)
     np.testing.assert_allclose(tag_rates(scores, tags.astype(float), 0.1), rates, atol=0.04)
-
-
-@pytest.mark.parametrize("variance", [0, 0.5])
-def test_the_spread_of_rows_rates_is_recovered(rng, variance):
-    factor = rng.gamma(1 / variance, variance, (5000, 1)) if variance else 1
-    true = np.full((5000, 20), 0.05)
-    tags = (rng.random(true.shape) < true) | (rng.random(true.shape) < 0.1 * factor)
-    assert noise.row_variance(true, tags, np.full(20, 0.1)) == pytest.approx(variance, abs=0.08)
 
 
 def test_conditioning_on_a_true_tag_matches_enumeration():
     chance = np.array([0.2, 0.5, 0.1])
     sets = np.array(list(np.ndindex(2, 2, 2)))
     weight = np.where(sets, chance, 1 - chance).prod(axis=1)
-    weight[0] *= judge._EMPTY_ROW_ODDS
-    log_odds = judge._given_a_true_tag(logit([[*chance, 0.9]]), np.array([[1, 1, 1, 0]]))
+    weight[0] *= noise._EMPTY_ROW_ODDS
+    log_odds = noise._given_a_true_tag(logit([[*chance, 0.9]]), np.array([[1, 1, 1, 0]]))
     np.testing.assert_allclose(expit(log_odds[0, :3]), weight @ sets / weight.sum())
 
 
-def test_votes_weigh_as_a_ratio_of_truncated_binomials(rng):
-    votes, voters = np.array([1, 1, 3]), np.array([1, 4, 4])
-    true, false = (stats.binom(voters, chance) for chance in (0.8, 0.1))
-    expected = np.log(true.pmf(votes) / true.sf(0) / (false.pmf(votes) / false.sf(0)))
-    np.testing.assert_allclose(Voting(0.8, 0.1).evidence(votes, voters), expected, atol=1e-12)
+def test_shares_match_a_ridge_refitted_without_each_row(rng):
+    features, tags = rng.normal(size=(25, 4)), (rng.random((25, 3)) < 0.7).astype(float)
+    spectrum = ridge.Spectrum.of(ridge.Sums.of(features, tags, np.eye(4)), np.eye(4))
+    rows, index = Mapped(None, features, spectrum.leverage(features)), np.arange(25)
+    fitted = shares.fit_shares(index, rows, spectrum, tags, tags, PENALTY_OF_4)
 
-    votes = rng.binomial(5, np.repeat([0.8, 0.1], 3000))
-    votes = votes[votes > 0]
-    fitted = fit_voting(np.zeros(len(votes)), votes, np.full(len(votes), 5))
-    assert (fitted.when_true, fitted.when_false) == pytest.approx((0.8, 0.1), abs=0.02)
+    expected = shares.in_proportion(tags, tags)
+    for _ in range(shares._ROUNDS):
+        scores = cross_val_predict(Ridge(alpha=4), features, expected, cv=LeaveOneOut())
+        others = (expected.sum(axis=0) - expected) / 24
+        expected = shares.in_proportion(scores - others + expected.mean(axis=0), tags)
+    np.testing.assert_allclose(fitted(index, features, tags), expected, atol=1e-4)
+    np.testing.assert_allclose(expected.sum(axis=1), tags.any(axis=1))

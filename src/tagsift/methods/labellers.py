@@ -17,7 +17,8 @@ if TYPE_CHECKING:
 
 _COLUMNS = ["row", "labeller", "tag"]
 _PRIOR_TAGS = 4  # a labeller starts with this many tags' worth of the crowd's figures
-_CLEAR_GAP = 0.05  # between an interval and the crowd's figure, before a pattern is named
+_CLEAR_GAP = 0.05  # between an interval and the colleagues' figure, before a pattern is named
+_PRECISE = 0.95
 _MOST_OVERUSED = 3
 
 
@@ -61,20 +62,9 @@ def labeller_table(
     """A line for each labeller, those with the most wrong tags first. Intervals are 90%."""
     import pandas as pd
 
-    precision, usual_precision = _shrunk(counts.true, counts.tags)
-    recall, usual_recall = _shrunk(counts.true_when_shared, counts.to_find)
+    precision = _shrunk(counts.true, counts.tags)
+    recall = _shrunk(counts.true_when_shared, counts.to_find)
     recall[:, counts.to_find == 0] = np.nan
-    is_imprecise = precision[2] < usual_precision - _CLEAR_GAP
-    misses = recall[2] < usual_recall - _CLEAR_GAP
-    # Where nobody shares a row, giving few true tags a row is the only sign of missing them.
-    finds = counts.true / np.maximum(counts.rows, 1)
-    misses |= np.isnan(recall[0]) & is_imprecise & (finds < 0.7 * np.median(finds))
-    patterns = {
-        "spammer": is_imprecise & misses,
-        "over-tagger": is_imprecise,
-        "under-tagger": misses,
-        "careful": precision[1] > usual_precision + _CLEAR_GAP,
-    }
     ends = ("", "_low", "_high")
     table = pd.DataFrame(
         {
@@ -83,7 +73,7 @@ def labeller_table(
             "tags": counts.tags.astype(int),
             **{f"precision{end}": values for end, values in zip(ends, precision, strict=True)},
             **{f"recall{end}": values for end, values in zip(ends, recall, strict=True)},
-            "pattern": np.select(list(patterns.values()), list(patterns), ""),
+            "pattern": _patterns(precision, recall, counts),
             "overused": _overused(counts, tags),
         }
     )
@@ -110,11 +100,31 @@ def _counts(rows: Array, columns: Array, shape: tuple[int, int]) -> Matrix:
     return sparse.csr_array((np.ones(len(rows), np.float32), (rows, columns)), shape)
 
 
-def _shrunk(hits: Array, tries: Array) -> tuple[Array, float]:
-    """Each rate with its interval, as three rows, and the crowd's rate."""
+def _shrunk(hits: Array, tries: Array) -> Array:
+    """Each rate, drawn towards the crowd's, and the ends of its interval, as three rows."""
     usual = float((hits.sum() + 0.5) / (tries.sum() + 1))
     good, bad = hits + _PRIOR_TAGS * usual, (tries - hits).clip(0) + _PRIOR_TAGS * (1 - usual)
-    return np.vstack([good / (good + bad), betaincinv(good, bad, [[0.05], [0.95]])]), usual
+    return np.vstack([good / (good + bad), betaincinv(good, bad, [[0.05], [0.95]])])
+
+
+def _patterns(precision: Array, recall: Array, counts: LabellerCounts) -> Array:
+    """Name those who plainly differ from their colleagues."""
+    worked, shared = counts.rows > 0, counts.to_find > 0
+    # In a small team the median labeller may be a poor one, so faults are seen from higher up.
+    usual, good = np.quantile(precision[0, worked], [0.5, 0.75])
+    is_imprecise = precision[2] < good - 2 * _CLEAR_GAP
+    # Where nobody shares a row, giving few true tags a row is the only sign of missing them.
+    finds = counts.true / np.maximum(counts.rows, 1)
+    misses = is_imprecise & (finds < 0.7 * np.median(finds[worked]))
+    if shared.any():
+        misses[shared] = recall[2, shared] < np.median(recall[0, shared]) - 2 * _CLEAR_GAP
+    patterns = {
+        "spammer": is_imprecise & misses,
+        "over-tagger": is_imprecise,
+        "under-tagger": misses,
+        "careful": (precision[1] > usual + _CLEAR_GAP) | (shared & (precision[1] > _PRECISE)),
+    }
+    return np.select(list(patterns.values()), list(patterns), "")
 
 
 def _overused(counts: LabellerCounts, tags: Sequence[str]) -> list[str]:

@@ -37,8 +37,8 @@ class Crowd:
         return n_true / scored.shape[0] / self.seen[0] * _unseen(scored.panels, self.rates)[:, 0]
 
 
-def fit_crowd(scored: Scored, log_odds: Array, leeway: float) -> tuple[Crowd, float, float]:
-    """The most probable rates, the shift of `log_odds` that goes with them, and the log evidence.
+def fit_crowd(scored: Scored, log_odds: Array, leeway: float) -> tuple[Crowd, float]:
+    """The most probable rates, and the shift of `log_odds` that goes with them.
 
     `leeway` is the prior deviation of that shift.
     """
@@ -70,7 +70,7 @@ def fit_crowd(scored: Scored, log_odds: Array, leeway: float) -> tuple[Crowd, fl
 
     options = {"ftol": 1e-7, "maxiter": 100}
     best = minimize(loss, np.zeros(len(work)), jac=True, method="L-BFGS-B", options=options)
-    return crowd(best.x * scale), float(best.x[0] * scale[0]), -float(best.fun)
+    return crowd(best.x * scale), float(best.x[0] * scale[0])
 
 
 def _log_chances(scored: Scored, rates: Array, seen: Array) -> Array:

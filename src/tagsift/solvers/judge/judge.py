@@ -9,7 +9,7 @@ from scipy.special import expit, logit, softmax
 from tagsift._arrays import Array
 from tagsift._state import storable
 from tagsift.solvers.judge import prior
-from tagsift.solvers.judge.crowd import LabellerCounts, fit_crowd
+from tagsift.solvers.judge.crowd import Crowd, LabellerCounts, fit_crowd
 from tagsift.solvers.judge.scored import Scored
 from tagsift.solvers.judge.views import Design, View
 
@@ -31,6 +31,7 @@ class Judge:
     unchecked: list[View]  # what the votes and the user's statements gave
     views: list[View]  # the same after the checks
     max_true: int | None = None
+    crowd: Crowd | None = None
     n_checks: int = 0
     defers: bool = False  # to another method's own verdicts, for want of evidence
     warnings: list[str] = field(default_factory=list)
@@ -55,9 +56,7 @@ class Judge:
     def can_judge(self, scored: Scored) -> Array:
         """Whether there is enough evidence on each line to drop it."""
         judgeable = scored.judgeable & (scored.informed or self.n_checks >= ENOUGH_CHECKS)
-        if scored.panels is None or self.views[0].crowd is None:
-            return judgeable
-        return judgeable | (scored.panels.sum(axis=1) > 1)[scored.rows]
+        return judgeable if self.crowd is None else judgeable | (scored.voters > 1)
 
     def verdicts(
         self, scored: Scored, answers: Array | None = None, drop_below: float | None = None
@@ -119,10 +118,9 @@ class Judge:
         return (np.minimum(confidence, 1 - confidence) + taught) * (answers == 0)
 
     def labellers(self, scored: Scored, answers: Array | None = None) -> LabellerCounts | None:
-        crowd = self.views[self.beliefs.argmax()].crowd
-        if crowd is None or scored.votes is None or scored.votes.shape[1] == 1:
+        if self.crowd is None or scored.votes is None or scored.votes.shape[1] == 1:
             return None
-        return LabellerCounts.of(scored, self.verdicts(scored, answers)[0], crowd)
+        return LabellerCounts.of(scored, self.verdicts(scored, answers)[0], self.crowd)
 
     def design(self, scored: Scored) -> Design:
         ones, is_rare = np.ones(len(scored), np.float32), ~scored.judgeable
@@ -130,9 +128,9 @@ class Judge:
         signals[is_rare, :-1] = 0
         log_odds = np.where(is_rare, self.typical, scored.log_odds) + scored.named_log_odds
         bases = np.outer(log_odds, [view.trust for view in self.unchecked])
-        for at, view in enumerate(self.unchecked):
-            if view.crowd is not None and scored.votes is not None:
-                bases[:, at] += view.crowd.evidence(scored)
+        if self.crowd is not None and scored.votes is not None:
+            echoes = scored.voters[:, None] ** [view.echo for view in self.unchecked]
+            bases += self.crowd.evidence(scored)[:, None] / echoes
         terms = np.column_stack([ones, signals, is_rare])
         local = np.column_stack([ones, scored.positions[scored.rows]])
         return Design(scored.tags, terms, local, bases)
@@ -175,10 +173,23 @@ def _unaided(scored: Scored, max_true: int | None) -> Judge:
 
 
 def _with_votes(judge: Judge, scored: Scored) -> Judge:
-    design, views = judge.design(scored), []
-    for view, base in zip(judge.unchecked, design.bases.T, strict=True):
-        crowd, shift, evidence = fit_crowd(scored, view.log_odds(design, base), view.deviations[0])
-        views.append(replace(view.shifted(shift, evidence), crowd=crowd))
+    """Learn the labellers' rates, and from them how many tags are wrong.
+
+    Only the random view teaches them. The other sees how many tags a row has, and so who gave them.
+    """
+    random, other = judge.unchecked
+    design = judge.design(scored)
+    crowd, shift = fit_crowd(scored, design.bases[:, 0], random.deviations[0])
+    judge = replace(judge, crowd=crowd)
+    design = judge.design(scored)
+    true_share = expit(design.bases[:, 0] + shift).mean()
+    level = _shift_to(scored, other.log_odds(design, design.bases[:, 1]), true_share, None)
+    # Wrong tags that the features missed speak against the random view, but the votes rest on it,
+    # so it keeps half the belief. Lone labellers who show no such tags say nothing of the level.
+    surprise = float(shift / random.deviations[0]) ** 2 / 2
+    known = max((scored.voters > 1).mean(), 1 - np.exp(-surprise))
+    lost = min(surprise, random.log_belief - other.log_belief)
+    views = [random.shifted(shift, -lost), other.shifted(known * level, 0)]
     return replace(judge, unchecked=views, views=views)
 
 

@@ -22,11 +22,11 @@ def prior_views() -> list[View]:
     deviations = np.r_[_LEVEL_DEVIATION, DEVIATIONS, _TAG_DEVIATION]
     local = np.r_[_TAG_DEVIATION, np.full(POSITIONS, _POSITION_DEVIATION)]
 
-    def view(belief: float, trust: float, weights: Array, leeway: float) -> View:
+    def view(belief: float, trust: float, echo: float, weights: Array, leeway: float) -> View:
         prior = np.r_[0, weights, 0], leeway * deviations, leeway * local
-        return View(float(np.log(belief)), trust, *prior)
+        return View(float(np.log(belief)), trust, echo, *prior)
 
     return [
-        view(_BELIEF_IN_RANDOM, 1.0, 0 * WEIGHTS, _RANDOM_LEEWAY),
-        view(1 - _BELIEF_IN_RANDOM, 0.0, WEIGHTS, 1.0),
+        view(_BELIEF_IN_RANDOM, 1.0, 0.0, 0 * WEIGHTS, _RANDOM_LEEWAY),
+        view(1 - _BELIEF_IN_RANDOM, 0.0, 0.5, WEIGHTS, 1.0),
     ]

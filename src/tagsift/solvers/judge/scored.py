@@ -82,6 +82,13 @@ class Scored:
         """What it adds, if noise falls at random, that the row's text names the tag."""
         return _NAMED_LOG_ODDS * self.signals[:, -1] ** 2
 
+    @property
+    def voters(self) -> Array:
+        """How many labellers saw each line's row."""
+        if self.panels is None:
+            return np.ones(len(self))
+        return self.panels.sum(axis=1).clip(1)[self.rows]
+
     def told(self, named: Matrix | None, votes: Matrix | None, panels: Matrix | None) -> "Scored":
         """Add evidence by row: how far its text names each tag, and its votes.
 

@@ -2,8 +2,9 @@
 
     log odds = base + terms . weights + local terms . the weights of the line's tag
 
-In one view noise falls at random, and the base is the scorer's own log odds. In the other it
-follows the features. The scores then only rank the candidates, and the level is unknown.
+In one view noise falls at random, and the base is the scorer's own log odds and the votes. In the
+other it follows the features. The scores then only rank the candidates, the level is unknown, and
+labellers tend to make the same mistakes.
 """
 
 from dataclasses import dataclass, field, replace
@@ -14,7 +15,6 @@ from scipy.special import expit
 
 from tagsift._arrays import Array
 from tagsift._state import storable
-from tagsift.solvers.judge.crowd import Crowd
 from tagsift.solvers.judge.scored import POSITIONS
 
 _SLIP = 0.01  # the chance that a check is itself wrong
@@ -40,10 +40,10 @@ class View:
 
     log_belief: float  # in this view, up to a constant
     trust: float  # in the scorer's log odds
+    echo: float  # n labellers of a row count as n ** (1 - echo) opinions
     weights: Array
     deviations: Array
     local_deviations: Array
-    crowd: Crowd | None = None
     checked_tags: Array = field(default_factory=lambda: np.empty(0, int))
     local_weights: Array = field(default_factory=lambda: np.empty((0, 1 + POSITIONS)))
 
