@@ -135,9 +135,7 @@ def _summarise(judged: Judged, counts: Counts, by_tag: pd.DataFrame) -> Summary:
 
 
 def _of_labellers(labellers: pd.DataFrame) -> dict[str, Any]:
-    named = labellers[labellers["pattern"] != ""].sort_values(
-        "rows", ascending=False, kind="stable"
-    )
+    named = labellers[labellers["pattern"] != ""]
     patterns = named.groupby("pattern")["labeller"].agg(list).to_dict()
     return {"count": len(labellers), "patterns": patterns}
 

@@ -22,7 +22,7 @@ def render_report(findings: Findings, data: Dataset, verdicts: Verdicts) -> str:
     """The page. `data` and `verdicts` may be of some of the rows that the `findings` describe."""
     parts, labellers = findings.judged.scores.parts, findings.labellers
     if labellers is not None:
-        labellers = labellers.nlargest(_MOST_LABELLERS, "rows").to_dict("records")
+        labellers = labellers.head(_MOST_LABELLERS).to_dict("records")
     review = review_data(data, verdicts, findings.judged.checks.seed)
     offered = [item for item in review["items"] if item["given"]]
     suggested = [item for item in review["items"] if not (item["given"] or item["checked"])]

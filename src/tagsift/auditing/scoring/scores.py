@@ -15,7 +15,7 @@ from tagsift.auditing.checks import Checks
 from tagsift.auditing.parts import Part, Parts
 from tagsift.auditing.scoring.probabilities import read_probabilities
 from tagsift.auditing.scoring.scorer import Scorer
-from tagsift.auditing.scoring.stored import check_read_for, count_unusual, warn_of_drift
+from tagsift.auditing.scoring.stored import check_read_for, surprise, warn_of_drift
 from tagsift.data.dataset import Dataset
 from tagsift.methods.scorers import (
     labeller_names,
@@ -32,7 +32,7 @@ class ScoredPart:
     lines: Scored
     suggestions: Matrix  # CSR: the probability of each tag that a row seems to lack
     unreadable: Array  # whether each row's picture could not be read
-    n_unusual: int = 0  # rows that are unlike those that a stored model was trained on
+    surprise: float = 0  # how unlike the rows are to those that a stored model was trained on
 
     def take(self, rows: Array) -> "ScoredPart":
         """Those rows, for the judge alone."""
@@ -77,8 +77,8 @@ def _score(parts: Parts, scorer: Scorer, checks: Checks) -> Scores:
     if scorer.model is not None:
         check_read_for(scorer.model, parts.heading)
         scored = parts.keep(partial(_score_new_rows, scorer.model))
-        n_unusual = sum(parts.map(lambda _, each: each.n_unusual, scored, doing="Scoring"))
-        warn_of_drift(n_unusual, parts.n_rows)
+        total = sum(parts.map(lambda _, each: each.surprise, scored, doing="Scoring"))
+        warn_of_drift(total, parts.n_rows)
         return Scores(parts, scorer, scored, scorer.model, scorer.model.labeller_names_)
     if isinstance(scorer.estimator, Sift):
         model = parts.fit(clone(scorer.estimator), verified)
@@ -107,7 +107,7 @@ def _of_fit(has_pictures: bool, part: Part, lines: Scored, suggestions: Matrix) 
 def _score_new_rows(model: Sift, part: Part) -> ScoredPart:
     data = part.read()
     lines, suggestions = score_new_rows(model, data)
-    return ScoredPart(lines, suggestions, _unreadable(data), count_unusual(model, data))
+    return ScoredPart(lines, suggestions, _unreadable(data), surprise(model, data))
 
 
 def _unreadable(data: Dataset) -> Array:

@@ -4,7 +4,8 @@ import warnings
 from os import PathLike
 from typing import Any
 
-from scipy.stats import binom
+import numpy as np
+from scipy.stats import gamma
 
 from tagsift._errors import InputError, TagsiftWarning
 from tagsift.data.dataset import Dataset
@@ -12,10 +13,9 @@ from tagsift.methods.scorers import check_can_judge, strangeness
 from tagsift.methods.sift import Sift
 from tagsift.storage import load_model
 
-# A row is unusual if only this share of the training rows was more so.
-_TAIL = 0.01
+_FALSE_ALARMS, _LEAST_P = 0.01, 0.001
 # On many rows a slight drift is certain to show, and does no harm.
-_SHARE_THAT_MATTERS = 0.1
+_SURPRISE_THAT_MATTERS = 1.3
 
 
 def stored_sift(model: Any) -> Sift | None:
@@ -37,16 +37,17 @@ def check_read_for(model: Any, data: Dataset) -> None:
         )
 
 
-def count_unusual(model: Sift, data: Dataset) -> int:
-    return int((strangeness(model, data.X) > 1 - _TAIL).sum())
+def surprise(model: Sift, data: Dataset) -> float:
+    """Fisher's sum of the rows' log p-values. A row like the training rows adds 1 on average."""
+    return float(-np.log(np.maximum(1 - strangeness(model, data.X), _LEAST_P)).sum())
 
 
-def warn_of_drift(n_unusual: int, n_rows: int) -> None:
-    is_beyond_chance = binom.sf(n_unusual - 1, n_rows, _TAIL) < 2 * _TAIL
-    if is_beyond_chance and n_unusual >= _SHARE_THAT_MATTERS * n_rows:
+def warn_of_drift(total_surprise: float, n_rows: int) -> None:
+    is_beyond_chance = gamma.sf(total_surprise, n_rows) < _FALSE_ALARMS
+    if is_beyond_chance and total_surprise > _SURPRISE_THAT_MATTERS * n_rows:
         warnings.warn(
-            f"These rows look unlike the training rows: {n_unusual:,} of {n_rows:,} are stranger "
-            f"than {1 - _TAIL:.0%} of those. Trust the verdicts less, or train on rows like these.",
+            "These rows look unlike the training rows, so right tags may look wrong. Answer the "
+            "spot check before you rely on the verdicts, or train on rows like these.",
             TagsiftWarning,
             stacklevel=2,
         )
