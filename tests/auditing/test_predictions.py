@@ -91,7 +91,8 @@ def test_no_cell_is_a_formula(tmp_path):
 @pytest.mark.parametrize("names", [["a", "b b", "c"], ["x, y", "C#", "-1"]])
 @pytest.mark.parametrize("suffix", [".csv", ".tsv", ".xlsx", ".parquet", ".json", ".jsonl"])
 def test_the_tags_read_back(suffix, names, tmp_path):
-    data = tagsift.load(written(tmp_path / f"p{suffix}", names, scores=True), tags="tags", id="id")
+    path = written(tmp_path / f"p{suffix}", names)
+    data = tagsift.load(path, tags="tags", id="id", features=False)
     columns = [data.label_names.index(name) for name in names]
     assert data.candidates[:, columns].tolist() == (SCORES > 0).tolist()
 

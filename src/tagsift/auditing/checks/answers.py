@@ -20,6 +20,7 @@ class Checks:
     is_random: Array  # whether it belongs to the answered first part of the spot check
     seed: int = 0  # of the spot check's order
     warnings: tuple[str, ...] = ()
+    revised: frozenset[tuple[int, int]] = frozenset()  # cells that overrule an earlier round
 
     @classmethod
     def none(cls, seed: int = 0) -> Self:

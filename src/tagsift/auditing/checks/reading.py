@@ -132,4 +132,5 @@ def _named_in_part(numbers: set[Any], ids: set[str], part: Part) -> tuple[Any, .
 def _as_checks(lines: dict[tuple[int, int], Line], rows: Array, seed: int) -> Checks:
     named, tags = np.array(list(lines)).T
     answers = np.array([line.answer for line in lines.values()], np.int8)
-    return Checks(rows[named], tags, answers, np.zeros(len(lines), bool), seed)
+    revised = frozenset((int(rows[row]), tag) for (row, tag), at in lines.items() if at.replaces)
+    return Checks(rows[named], tags, answers, np.zeros(len(lines), bool), seed, (), revised)
