@@ -2,7 +2,9 @@
 
 import warnings
 from collections.abc import Iterator
+from contextlib import closing
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 import pandas as pd
@@ -13,13 +15,13 @@ from benchmarks.real_sets import REAL_SETS, load_real
 from benchmarks.scoring import print_table
 from tagsift import Dataset
 from tagsift._arrays import Array
-from tagsift.auditing.checks.review_store import Store
 from tagsift.auditing.judging import Policy
 from tagsift.auditing.parts import InMemory
 from tagsift.auditing.scoring import ScoredPart, Scorer, Scores
 from tagsift.review.auditor import Auditor
 from tagsift.review.ledger import Ledger
 from tagsift.review.queue import Queue, Wish
+from tagsift.review.store import Store
 
 ANSWERS = (150, 300)
 ORDERS = {"Random": Wish("spot"), "Review": Wish("guided")}
@@ -27,7 +29,7 @@ ORDERS = {"Random": Wish("spot"), "Review": Wish("guided")}
 
 def errors(auditor: Auditor, is_true: Array, wish: Wish) -> Iterator[float]:
     """The share of all candidates with a wrong verdict, after each number of `ANSWERS`."""
-    with Store(Path(":memory:"), create=True) as store:
+    with TemporaryDirectory() as folder, closing(Store(Path(folder, "answers"))) as store:
         ledger = Ledger(auditor.data, auditor.lines, store)
         queue, opinion = Queue(ledger, auditor.spot_check), auditor.judge(ledger.answers())
         for count in range(1, max(ANSWERS) + 1):
@@ -43,7 +45,7 @@ def mean_errors(data_dir: Path, name: str, n_seeds: int) -> dict[str, float]:
     data, (scored, is_true) = load_real(data_dir, name), scored_set(data_dir, name)
     parts = InMemory(Dataset(data.X, data.candidates, label_names=data.label_names))
     nothing = scored.matrix(np.zeros(len(scored))), np.zeros(scored.shape[0], bool)
-    scores = Scores(parts, Scorer.of(), [ScoredPart(scored, *nothing)])
+    scores = Scores(parts, Scorer.of(), [ScoredPart(scored, *nothing)], None, [])
     found = {}
     with prior_without(data_dir, name), warnings.catch_warnings(action="ignore"):
         auditors = [Auditor(parts, scores, Policy(), seed) for seed in range(n_seeds)]

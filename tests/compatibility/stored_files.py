@@ -6,7 +6,7 @@ Each case is a folder ``stored/<version of tagsift>/<kind>-<name>`` with an ``ex
 import json
 import shutil
 import warnings
-from contextlib import chdir
+from contextlib import chdir, closing
 from dataclasses import asdict
 from functools import partial
 from pathlib import Path
@@ -21,10 +21,11 @@ from sklearn.linear_model import LogisticRegression
 import tagsift
 from tagsift.auditing.checks import read_verified
 from tagsift.auditing.checks.files import FORMAT_NAME, FORMAT_VERSION
-from tagsift.auditing.checks.review_store import STORE, Store
+from tagsift.auditing.checks.review_store import STORE
 from tagsift.experiments.running.store import CellStore, _read_scores
 from tagsift.methods.registry import METHODS
 from tagsift.review.ledger import Ledger, Lines
+from tagsift.review.store import Store
 from tests.compatibility import samples
 from tests.tiny_encoder import write_encoder
 
@@ -191,7 +192,7 @@ def write_review_store():
     lines, verified = Lines(data), np.zeros(data.candidates.shape, int)
     added = tuple(np.argwhere(data.candidates == 0)[0].tolist())
     standing = [(lines.cell(0), "chosen", -1), (lines.cell(9), "bulk", 1), (added, "edit", 1)]
-    with Store(Path(STORE), create=True) as store:
+    with closing(Store(Path(STORE))) as store:
         ledger = Ledger(data, lines, store)
         ledger.add("first", [(lines.cell(5), "chosen", 1), *standing])
         ledger.add("second", [(lines.cell(5), "second", -1)])

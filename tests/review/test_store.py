@@ -1,7 +1,7 @@
 """The store: what stands, how answers follow their rows, and what it refuses."""
 
 import sqlite3
-from contextlib import closing
+from contextlib import ExitStack, closing
 
 import numpy as np
 import pandas as pd
@@ -10,8 +10,9 @@ import pytest
 import tagsift
 from tagsift import InputError, TagsiftWarning
 from tagsift.auditing.checks import read_verified
-from tagsift.auditing.checks.review_store import STORE, Store
+from tagsift.auditing.checks.review_store import STORE
 from tagsift.review.ledger import Ledger, Lines
+from tagsift.review.store import Store
 
 ROWS = pd.DataFrame(
     {
@@ -23,8 +24,9 @@ ROWS = pd.DataFrame(
 
 @pytest.fixture
 def store(tmp_path):
-    with Store(tmp_path / STORE, create=True) as store:
-        yield store
+    """Opens the test's store again, as a new start of the server would."""
+    with ExitStack() as stores:
+        yield lambda: stores.enter_context(closing(Store(tmp_path / STORE)))
 
 
 def load(frame):
@@ -33,7 +35,7 @@ def load(frame):
 
 def ledger_of(frame, store):
     data = load(frame)
-    return Ledger(data, Lines(data), store)
+    return Ledger(data, Lines(data), store())
 
 
 def with_ids(frame, kind):
@@ -55,12 +57,12 @@ def test_answers_follow_their_rows(store, ids):
     after = ledger_of(with_ids(changed.reindex(order), ids), store)
     found = {(order[row], tag): after.standing((row, tag)).value for row, tag in after.histories}
     assert found == {(0, 1): -1, (1, 0): 1, (3, 2): -1}
-    assert [(each.record.address.row, each.reason) for each in after.unplaced] == [
+    assert [(address.row, reason) for address, _, reason in after.unplaced] == [
         (5, "the row is gone, or has changed"),
         (6, "the row no longer has this tag"),
     ]
     with pytest.warns(TagsiftWarning, match="left out 2 answers that no longer match"):
-        verified = read_verified([store.path], load(with_ids(changed, ids)))
+        verified = read_verified([store().path], load(with_ids(changed, ids)))
     assert np.argwhere(verified).tolist() == [[2, 2], [4, 0], [5, 1]]
     assert len(ledger_of(with_ids(ROWS, ids), store).histories) == len(answers)
 
@@ -98,7 +100,7 @@ def test_undo_is_each_persons_own_and_survives_a_restart(store):
     ledger.add("bo", [((5, 1), "chosen", 1)])
     assert len(ledger_of(ROWS, store).undo("ann")) == 3
     assert set(ledger_of(ROWS, store).histories) == {(0, 0), (5, 1)}
-    with closing(sqlite3.connect(store.path)) as database:
+    with closing(sqlite3.connect(store().path)) as database:
         actions = pd.read_sql("SELECT * FROM actions", database, parse_dates="time")
     assert actions["reviewer"].tolist() == ["ann", "ann", "bo"]
     assert actions["undone"].notna().tolist() == [False, True, False]
@@ -110,15 +112,16 @@ def test_undo_is_each_persons_own_and_survives_a_restart(store):
     [("user_version = 2", "version 2.*Upgrade"), ("application_id = 7", "not a store")],
 )
 def test_another_kind_of_database_is_refused_and_left_alone(store, change, message):
-    with closing(sqlite3.connect(store.path)) as database:
+    with closing(sqlite3.connect(path := store().path)) as database:
         database.execute(f"PRAGMA {change}")
-    before = store.path.read_bytes()
+    before = path.read_bytes()
     with pytest.raises(InputError, match=message):
-        Store(store.path, create=True)
-    assert store.path.read_bytes() == before
+        store()
+    assert path.read_bytes() == before
 
 
 def test_a_damaged_store_is_named(store):
-    store.path.write_bytes(store.path.read_bytes()[:5000])
-    with pytest.raises(InputError, match="sqlite cannot be opened"):
-        read_verified([store.path], load(ROWS))
+    (path := store().path).write_bytes(path.read_bytes()[:5000])
+    for read in (store, lambda: read_verified([path], load(ROWS))):
+        with pytest.raises(InputError, match="sqlite cannot be opened"):
+            read()

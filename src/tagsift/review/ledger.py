@@ -9,17 +9,11 @@ import pandas as pd
 from scipy import sparse
 
 from tagsift._arrays import Array
-from tagsift.auditing.checks.review_store import (
-    Action,
-    Answer,
-    Cell,
-    Placer,
-    Standing,
-    Store,
-    verdicts_table,
-)
-from tagsift.auditing.checks.review_store.database import How
+from tagsift.auditing.checks.review_store.placing import Cell, Placer
+from tagsift.auditing.checks.review_store.reading import verdicts_table
+from tagsift.auditing.checks.review_store.records import Action, Answer, How, Standing
 from tagsift.data.dataset import Dataset
+from tagsift.review.store import Store
 
 _NO_ANSWER = Standing([], in_spot_check=False)
 
@@ -96,7 +90,7 @@ class Ledger:
         self.in_spot_check = np.zeros(len(self.lines), bool)
         self.in_bulk = np.zeros(len(self.lines), bool)
 
-        placed, self.unplaced = self._placer.place(store.records())
+        placed, self.unplaced = self._placer.place(store.records)
         self._enter(placed)
 
     def standing(self, cell: Cell) -> Standing:
@@ -184,7 +178,7 @@ class Ledger:
                 and answer.how in ("spot", "chosen", "second")
                 and not answer.action.file
             ):
-                firsts.setdefault(answer.voice, answer.value)
+                firsts.setdefault(answer.author, answer.value)
         is_single = line is not None and len(firsts) == len(answers) == 1
         _mark(self.answered_once, cell, is_single and answers[0].how != "settle")
         self.answered_twice.pop(cell, None)

@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator
 from typing import Literal, NamedTuple, TypeAlias
 
 from tagsift._arrays import Array
-from tagsift.auditing.checks.review_store import Cell
-from tagsift.auditing.checks.review_store.database import How
+from tagsift.auditing.checks.review_store.placing import Cell
+from tagsift.auditing.checks.review_store.records import How
 from tagsift.review.auditor import Opinion
 from tagsift.review.ledger import Ledger
 
@@ -115,7 +115,7 @@ class Queue:
                 cell
                 for cell in ledger.answered_once
                 if wish.tag in (None, cell[1])
-                and all(answer.voice != reviewer for answer in ledger.histories[cell])
+                and all(answer.author != reviewer for answer in ledger.histories[cell])
             ]
             return self._chance.sample(cells, len(cells))
         if wish.mode == "missing":

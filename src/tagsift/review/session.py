@@ -7,14 +7,15 @@ from pathlib import Path
 import numpy as np
 
 from tagsift._errors import InputError
-from tagsift.auditing.checks.review_store import Answer, Cell, Store
-from tagsift.auditing.checks.review_store.database import How
+from tagsift.auditing.checks.review_store.placing import Cell
+from tagsift.auditing.checks.review_store.records import Answer, How
 from tagsift.auditing.report.evidence import Evidence
 from tagsift.review.auditor import Auditor, Opinion
 from tagsift.review.ledger import Answers, Ledger
 from tagsift.review.queue import Question, Queue, Wish
 from tagsift.review.refitting import Refitter
 from tagsift.review.search import Search
+from tagsift.review.store import Store
 
 
 class Session:

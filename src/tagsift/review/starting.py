@@ -5,7 +5,7 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 from tagsift.auditing.checks import Checks, read_checks
-from tagsift.auditing.checks.review_store import STORE, Store
+from tagsift.auditing.checks.review_store import STORE
 from tagsift.auditing.judging import Policy
 from tagsift.auditing.parts import InMemory
 from tagsift.auditing.scoring import Scorer, score
@@ -13,6 +13,7 @@ from tagsift.auditing.writing import check_folder
 from tagsift.review.auditor import Auditor
 from tagsift.review.routes import default_reviewer
 from tagsift.review.session import Session
+from tagsift.review.store import Store
 
 
 @contextmanager
@@ -34,14 +35,13 @@ def open_review(
     seeds = [
         checks.seed for path in verified if (checks := read_checks([path], parts, seed)).random
     ]
-    with Store(folder / STORE, create=True) as store:
+    with closing(Store(folder / STORE)) as store:
         # A spot check goes on in the order in which it began.
-        if "seed" not in store.settings():
+        if "seed" not in store.settings:
             store.set("seed", seeds[0] if seeds else seed)
-        settings = store.settings()
-        cut = settings.get("cut") if policy.drop_below is None else None
+        cut = store.settings.get("cut") if policy.drop_below is None else None
         scores = score(parts, scorer, Checks.none())
-        auditor = Auditor(parts, scores, policy, int(settings["seed"]), inputs)
+        auditor = Auditor(parts, scores, policy, store.settings["seed"], inputs)
         with closing(Session(auditor, store, cut)) as session:
             for path in verified:
                 session.import_verdicts(default_reviewer(), path)

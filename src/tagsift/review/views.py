@@ -7,8 +7,8 @@ import numpy as np
 from scipy import sparse, stats
 
 from tagsift._arrays import Array
-from tagsift.auditing.checks.review_store import Answer, Cell
-from tagsift.auditing.checks.review_store.standing import VERDICT_WORDS
+from tagsift.auditing.checks.review_store.placing import Cell
+from tagsift.auditing.checks.review_store.records import VERDICT_WORDS, Answer
 from tagsift.auditing.judging.verdicts import VERDICTS
 from tagsift.review.auditor import Opinion
 from tagsift.review.queue import FIRST_SPOT_CHECKS, Question
@@ -186,11 +186,9 @@ def cut(session: Session, opinion: Opinion) -> Json:
 
 def unplaced(session: Session, start: int) -> Json:
     listed = [
-        _answer(Answer(action, how, value))
+        _answer(answer)
         | {"number": address.row, "id": address.id, "tag": address.tag, "reason": reason}
-        for (action, how, value, address), reason in session.ledger.unplaced[
-            start : start + _MOST_TAGS
-        ]
+        for address, answer, reason in session.ledger.unplaced[start : start + _MOST_TAGS]
     ]
     return {"total": len(session.ledger.unplaced), "answers": listed}
 
@@ -212,7 +210,7 @@ def _content(session: Session, index: int, length: int) -> Json:
 
 def _answer(answer: Answer) -> Json:
     verdict = VERDICT_WORDS[answer.value]
-    return {"by": answer.voice, "verdict": verdict, "how": answer.how, "time": answer.action.time}
+    return {"by": answer.author, "verdict": verdict, "how": answer.how, "time": answer.action.time}
 
 
 def _add_votes(session: Session, index: int, tags: dict[int, Json]) -> None:

@@ -4,6 +4,7 @@ import base64
 import hashlib
 import json
 from collections import Counter
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -31,27 +32,19 @@ def review_data(data: Dataset, verdicts: Verdicts, seed: int) -> Json:
 
     `seed` is that of the spot check.
     """
-    offers = _offers(verdicts)
     evidence = Evidence(data)
-    similar = evidence.similar(np.unique([item["row"] for item in offers]).astype(int))
-    rows = _Rows(verdicts, evidence)
-    items = []
-    for item in track(offers, "Making the report"):
-        if rows.n_bytes > _ROW_BYTES:
-            break
-        rows.add(item["row"], similar[item["row"]])
-        items.append(item)
+    items, rows = _with_rows(_offers(verdicts), verdicts, evidence)
     items.sort(key=lambda item: item.pop("place"))
     _add_votes(items, data)
     return {
         "key": _fingerprint(data, verdicts.given),
         "file": data.input_paths[0].name if data.input_paths else "",
         "last": int(data.row_numbers.max()),
-        "numbers": _numbers_by_key(data, rows.described),
+        "numbers": _numbers_by_key(data, rows),
         "format": f"{FORMAT_NAME}-{FORMAT_VERSION}",
         "tags": data.label_names,
         "items": items,
-        "rows": rows.described,
+        "rows": rows,
         "earlier": _earlier_checks(data, verdicts, seed),
         "searched": len(evidence.searched),
     }
@@ -104,34 +97,36 @@ def _item(cells: TagVerdicts, index: int, is_given: bool) -> Json:
     }
 
 
-class _Rows:
-    """Each row is described once: briefly as another's neighbour, in full as a subject."""
+def _with_rows(
+    offers: list[Json], verdicts: Verdicts, evidence: Evidence
+) -> tuple[list[Json], dict[int, Json]]:
+    """The offers whose rows fit in the page; and those rows in full, with similar ones in brief."""
+    similar = evidence.similar(np.unique([item["row"] for item in offers]).astype(int))
+    describe = partial(_describe, verdicts, evidence)
+    rows: dict[int, Json] = {}
+    n_bytes = 0
+    for count, item in enumerate(track(offers, "Making the report")):
+        if n_bytes > _ROW_BYTES:
+            return offers[:count], rows
+        if "similar" not in rows.get(row := item["row"], {}):
+            new = {
+                other: describe(other, *_IN_BRIEF) for other in similar[row] if other not in rows
+            }
+            new[row] = describe(row, *_IN_FULL) | {"similar": similar[row]}
+            rows |= new
+            n_bytes += _size(new)
+    return offers, rows
 
-    def __init__(self, verdicts: Verdicts, evidence: Evidence) -> None:
-        self.described: dict[int, Json] = {}
-        self.n_bytes = 0
-        self._given, self._evidence = verdicts.given, evidence
-        self._added = verdicts.missing[verdicts.missing.checked > 0]
 
-    def add(self, row: int, similar: list[int]) -> None:
-        if "similar" not in self.described.get(row, {}):
-            self._store(row, self._describe(row, *_IN_FULL) | {"similar": similar})
-        for other in similar:
-            if other not in self.described:
-                self._store(other, self._describe(other, *_IN_BRIEF))
-
-    def _describe(self, row: int, length: int, pixels: int) -> Json:
-        tags: Json = {verdict: [] for verdict in VERDICTS}
-        for cells in (self._given, self._added):
-            for index in range(*np.searchsorted(cells.rows, [row, row + 1])):
+def _describe(verdicts: Verdicts, evidence: Evidence, row: int, length: int, pixels: int) -> Json:
+    tags: Json = {verdict: [] for verdict in VERDICTS}
+    for cells in (verdicts.given, verdicts.missing):
+        for index in range(*np.searchsorted(cells.rows, [row, row + 1])):
+            if cells is verdicts.given or cells.checked[index] > 0:
                 tags[VERDICTS[cells.verdict[index]]].append(int(cells.tags[index]))
-        columns = range(self._evidence.n_pictures)
-        pictures = [_data_url(self._evidence.picture(row, column, pixels)) for column in columns]
-        return self._evidence.describe(row, length) | {"pictures": pictures, "tags": tags}
-
-    def _store(self, row: int, description: Json) -> None:
-        self.described[row] = description
-        self.n_bytes += _size(description)
+    columns = range(evidence.n_pictures)
+    pictures = [_data_url(evidence.picture(row, column, pixels)) for column in columns]
+    return evidence.describe(row, length) | {"pictures": pictures, "tags": tags}
 
 
 def _data_url(jpeg: bytes | None) -> str | None:

@@ -2,24 +2,16 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
-from typing import NamedTuple, TypeAlias
+from typing import TypeAlias
 
 from scipy import sparse
 
-from tagsift.auditing.checks.review_store.database import Address, Record
-from tagsift.auditing.checks.review_store.standing import Answer
+from tagsift.auditing.checks.review_store.records import Address, Answer
 from tagsift.auditing.checks.row_contents import content_digests
 from tagsift.data.dataset import Dataset
 
 # A row and a tag of the data set, each counted from 0.
 Cell: TypeAlias = tuple[int, int]
-
-
-class Unplaced(NamedTuple):
-    """An answer that fits no row and tag of the data as it is now."""
-
-    record: Record
-    reason: str
 
 
 class Placer:
@@ -34,27 +26,31 @@ class Placer:
         # Ids that count the rows in order may have been counted afresh, and name other rows.
         first = int(data.ids[0]) if data.ids[0].isdecimal() else 0
         counters = (range(first, first + len(data.ids)), data.row_numbers.tolist())
-        self._trusts_ids = not any(data.ids == list(map(str, numbers)) for numbers in counters)
+        is_count = any(data.ids == list(map(str, numbers)) for numbers in counters)
+        self._trusts_ids = not is_count or len(self._by_content) == 1
 
-    def has(self, row: int, tag: int) -> bool:
+    def _has(self, row: int, tag: int) -> bool:
         start, end = self._candidates.indptr[row : row + 2]
         return tag in self._candidates.indices[start:end].tolist()
 
     def address(self, cell: Cell) -> Address:
         row, tag = cell
-        data, content, given = self._data, self._contents[row], self.has(row, tag)
+        data, content, given = self._data, self._contents[row], self._has(row, tag)
         copy = self._copies(content, tag, given)[row] if len(self._by_content[content]) > 1 else 0
         number, name = int(data.row_numbers[row]), data.label_names[tag]
         return Address(number, data.ids[row], content, copy, name, given)
 
-    def place(self, records: Iterable[Record]) -> tuple[list[tuple[Cell, Answer]], list[Unplaced]]:
+    def place(
+        self, records: Iterable[tuple[Address, Answer]]
+    ) -> tuple[list[tuple[Cell, Answer]], list[tuple[Address, Answer, str]]]:
+        """The answers that fit the data as it is now; and the others, each with the reason."""
         placed, unplaced = [], []
-        for record in records:
+        for address, answer in records:
             try:
-                answer = Answer(record.action, record.how, record.answer)
-                placed.append((self._cell(record.address), answer))
+                placed.append((self._cell(address), answer))
             except LookupError as reason:
-                unplaced += [Unplaced(record, str(reason))] * bool(record.answer)
+                if answer.value:
+                    unplaced.append((address, answer, str(reason)))
         return placed, unplaced
 
     def _cell(self, address: Address) -> Cell:
@@ -62,20 +58,19 @@ class Placer:
             raise LookupError("the data no longer has this tag")
         if (row := self._row(address, tag)) is None:
             raise LookupError("the row is gone, or has changed")
-        if address.given and not self.has(row, tag):
+        if address.given and not self._has(row, tag):
             raise LookupError("the row no longer has this tag")
         return row, tag
 
     def _row(self, address: Address, tag: int) -> int | None:
-        named = self._by_id.get(address.id, [])
-        if self._trusts_ids and len(named) == 1:
-            # An id that was the row's number may have been no id at all.
-            was_own = address.id != str(address.row)
-            if was_own or self._contents[named[0]] == address.content:
+        named, same = self._by_id.get(address.id, []), self._by_content.get(address.content, [])
+        if self._trusts_ids and len(named) <= 1:
+            if named and self._contents[named[0]] == address.content:
                 return named[0]
-        if self._trusts_ids and not named and address.id != str(address.row):
-            return None
-        if len(same := self._by_content.get(address.content, [])) == 1:
+            # The row was edited or is gone, unless its id only counted the rows at the time.
+            if not (address.id == str(address.row) or (address.id.isdecimal() and same)):
+                return named[0] if named else None
+        if len(same) == 1:
             return None if address.copy else same[0]
         copies = list(self._copies(address.content, tag, bool(address.given)))
         return copies[address.copy] if address.copy < len(copies) else None
@@ -83,7 +78,8 @@ class Placer:
     def _copies(self, content: str, tag: int, given: bool) -> dict[int, int]:
         """Rows with one content differ only in their tags. Each such row, with its place."""
         if (key := (content, tag, given)) not in self._alike:
-            rows = (row for row in self._by_content.get(content, []) if self.has(row, tag) == given)
+            same = self._by_content.get(content, [])
+            rows = (row for row in same if self._has(row, tag) == given)
             self._alike[key] = {row: place for place, row in enumerate(rows)}
         return self._alike[key]
 
