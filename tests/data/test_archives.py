@@ -32,17 +32,17 @@ def test_the_content_decides_and_not_the_suffix(tmp_path):
     assert {archives.read_bytes(path) for path in tmp_path.iterdir()} == {b"BZh1,2"}
 
 
-def test_a_zip_past_the_limit_is_refused_and_never_written(tmp_path, request):
-    archives.write_zip(tmp_path / "packed.zip", {"a": bytes(2**21)})
+def test_a_zip_past_the_limit_is_refused_and_never_written(request):
+    packed = archives.pack_zip({"a": bytes(2**21)})
     request.getfixturevalue("small_limit")
     with pytest.raises(InputError, match="unpacks to more than"):
-        archives.check_zip(tmp_path / "packed.zip")
-    archives.write_zip(tmp_path / "stored.zip", {"a": bytes(2**21)})
-    assert archives.read_zip(tmp_path / "stored.zip") == {"a": bytes(2**21)}
+        archives.read_zip(packed, "a.zip")
+    stored = archives.pack_zip({"a": bytes(2**21)})
+    assert archives.read_zip(stored, "a.zip") == {"a": bytes(2**21)}
 
 
 def test_a_zip_of_several_data_sets_names_them(tmp_path):
-    archives.write_zip(tmp_path / "a.zip", {"train.arff": b"", "test.arff": b""})
+    (tmp_path / "a.zip").write_bytes(archives.pack_zip({"train.arff": b"", "test.arff": b""}))
     with pytest.raises(InputError, match=r"'train\.arff', 'test\.arff'"):
         load(tmp_path / "a.zip")
 

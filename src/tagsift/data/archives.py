@@ -106,17 +106,17 @@ def read_zip(source: Path | bytes, where: str | None = None) -> dict[str, bytes]
     return files
 
 
-def write_zip(path: Path | io.BytesIO, files: Mapping[str, bytes]) -> None:
-    """Write a zip whose bytes depend on `files` alone, not on the time."""
+def pack_zip(files: Mapping[str, bytes]) -> bytes:
+    """A zip whose bytes depend on `files` alone, not on the time."""
     # Compressed, a larger one might be past the limit when it is read again.
     is_small = sum(map(len, files.values())) <= limits.ALWAYS_UNPACKED_BYTES
-    with zipfile.ZipFile(path, "w") as archive:
+    method = zipfile.ZIP_DEFLATED if is_small else zipfile.ZIP_STORED
+    with zipfile.ZipFile(packed := io.BytesIO(), "w") as archive:
         for name, content in files.items():
             member = zipfile.ZipInfo(name)
             member.external_attr = 0o644 << 16
-            archive.writestr(
-                member, content, zipfile.ZIP_DEFLATED if is_small else zipfile.ZIP_STORED
-            )
+            archive.writestr(member, content, method)
+    return packed.getvalue()
 
 
 def _visible(archive: zipfile.ZipFile) -> list[zipfile.ZipInfo]:

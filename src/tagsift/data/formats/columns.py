@@ -6,10 +6,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from scipy import sparse
 
-from tagsift._arrays import Array, Matrix, dense
+from tagsift._arrays import Matrix, dense
 from tagsift._errors import InputError
 from tagsift.data import limits
 from tagsift.data.building import Features
+from tagsift.data.formats.numbers import stored_values
 from tagsift.data.messages import quoted
 from tagsift.data.options import ReadOptions, Trained
 
@@ -39,29 +40,28 @@ def make_features(columns: Columns, options: ReadOptions, where: str, notes: lis
         raise InputError(f"{where} has tags but no features to learn from. Check --labels.")
     limits.check_feature_count(columns.values.shape[1], where)
     trained = options.trained
+    # Sparse numbers take their gaps and categories without becoming dense.
+    is_plain = set(columns.kinds.values()) <= {"category"}
+    if not sparse.issparse(columns.values):
+        is_plain = not (columns.kinds or np.isnan(columns.values).any())
     if trained is not None and trained.featuriser is not None:
         records = _records_for(trained.featuriser, columns, where, notes)
         return Features(trained.featuriser.transform(records), records, trained.featuriser)
-    if trained is None and _needs_featuriser(columns):
+    if trained is None and not is_plain:
         return _featurise(columns, options.encoder, notes)
     if options.encoder:
         raise InputError(f"{where} has no text for --encoder to read. Leave --encoder out.")
 
     X, names = _spread_categories(columns)
     if trained is not None:
-        X = _line_up(X, names, trained, where, notes)
+        wanted = trained.feature_layout.get("names") or trained.n_features
+        X = X[:, _match(names or X.shape[1], wanted, where, notes)]
     X = _fill_missing(X, trained, notes)
     layout: dict[str, Any] = {} if names is None else {"names": names}
     if not sparse.issparse(X):
         with np.errstate(over="ignore"):
             layout["means"] = X.mean(axis=0, dtype=float)
     return Features(X, layout=layout)
-
-
-def _needs_featuriser(columns: Columns) -> bool:
-    if sparse.issparse(columns.values):
-        return bool(set(columns.kinds.values()) - {"category"})
-    return bool(columns.kinds) or bool(np.isnan(columns.values).any())
 
 
 def _featurise(columns: Columns, encoder: str | None, notes: list[str]) -> Features:
@@ -98,10 +98,8 @@ def _records_for(
     featuriser: "Featuriser", columns: Columns, where: str, notes: list[str]
 ) -> "pd.DataFrame":
     wanted = list(featuriser.kinds)
-    names = columns.names or wanted
-    if columns.names is None:
-        _check_count(columns.values.shape[1], len(wanted), where)
-    positions = _positions(wanted, names, where, notes)
+    positions = np.arange(columns.values.shape[1])
+    positions = positions[_match(columns.names or len(positions), wanted, where, notes)]
     for name, index in zip(wanted, positions, strict=True):
         kind, trained_kind = columns.kinds.get(index, "number"), featuriser.kinds[name]
         if kind != trained_kind and {kind, trained_kind} != {"category", "text"}:
@@ -109,7 +107,7 @@ def _records_for(
                 f"{where}: the feature {name!r} is a {kind} here, and was a {trained_kind} in "
                 "training. Declare it as the training file does."
             )
-    return _records(columns, names).iloc[:, positions].set_axis(wanted, axis=1)
+    return _records(columns, columns.names or wanted).iloc[:, positions].set_axis(wanted, axis=1)
 
 
 def _spread_categories(columns: Columns) -> tuple[Matrix, list[str] | None]:
@@ -129,42 +127,30 @@ def _spread_categories(columns: Columns) -> tuple[Matrix, list[str] | None]:
     return sparse.hstack(blocks, format="csr"), names
 
 
-def _line_up(
-    X: Matrix, names: list[str] | None, trained: Trained, where: str, notes: list[str]
-) -> Matrix:
-    wanted = trained.feature_layout.get("names")
-    if names is None or wanted is None:
-        _check_count(X.shape[1], trained.n_features, where)
-        return X
-    return X if names == wanted else X[:, _positions(wanted, names, where, notes)]
-
-
-def _positions(wanted: list[str], names: list[str], where: str, notes: list[str]) -> list[int]:
-    position = {name: index for index, name in enumerate(names)}
-    if len(wanted) == len(names) and position.keys().isdisjoint(wanted):
+def _match(
+    found: list[str] | int, wanted: list[str] | int, where: str, notes: list[str]
+) -> list[int] | slice:
+    """Where a model's features are in the file. Either side may have a count and no names."""
+    remedy = "Give it the features of the training file."
+    if isinstance(found, int) or isinstance(wanted, int) or found == wanted:
+        n_found, n_wanted = (n if isinstance(n, int) else len(n) for n in (found, wanted))
+        if n_found != n_wanted:
+            fault = f"has {n_found:,} features, and the model was trained with {n_wanted:,}"
+            raise InputError(f"{where} {fault}. {remedy}")
+        return slice(None)
+    position, known = {name: index for index, name in enumerate(found)}, set(wanted)
+    if len(wanted) == len(found) and known.isdisjoint(found):
         notes.append("No feature has a name that the model knows, so they are matched in order.")
-        return list(range(len(names)))
-    if missing := [name for name in wanted if name not in position]:
-        raise InputError(
-            f"{where} lacks features that the model was trained with: {quoted(missing)}. "
-            "Give it the features of the training file."
-        )
-    known = set(wanted)
-    if extra := [name for name in names if name not in known]:
-        notes.append(f"Features that the model was not trained with are left out: {quoted(extra)}.")
+        return slice(None)
+    if missing := quoted(name for name in wanted if name not in position):
+        raise InputError(f"{where} lacks features that the model takes: {missing}. {remedy}")
+    if extra := quoted(name for name in found if name not in known):
+        notes.append(f"Features that the model was not trained with are left out: {extra}.")
     return [position[name] for name in wanted]
 
 
-def _check_count(found: int, wanted: int, where: str) -> None:
-    if found != wanted:
-        raise InputError(
-            f"{where} has {found:,} features, and the model was trained with {wanted:,}. "
-            "Give it the features of the training file."
-        )
-
-
 def _fill_missing(X: Matrix, trained: Trained | None, notes: list[str]) -> Matrix:
-    values: Array = X.data if sparse.issparse(X) else X
+    values = stored_values(X)
     missing = np.isnan(values)
     if not missing.any():
         return X

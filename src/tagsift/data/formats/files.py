@@ -1,13 +1,21 @@
-"""An input file without its packing, the files beside it, and a copy that is packed alike."""
+"""A benchmark file without its packing, the data set made from it, and a copy packed alike."""
 
 import os
-from collections.abc import Mapping
-from dataclasses import dataclass
-from pathlib import Path, PurePath, PurePosixPath
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path, PurePath
+from typing import Any
 
+import numpy as np
+
+from tagsift._arrays import Matrix
 from tagsift._errors import InputError
 from tagsift.data import archives, limits
+from tagsift.data.building import Features, Tagging, build_dataset
+from tagsift.data.dataset import Dataset
 from tagsift.data.decoding import Text, decode_leniently
+from tagsift.data.formats.columns import Columns, make_features
+from tagsift.data.messages import no_such_file
 from tagsift.data.options import ReadOptions
 
 _MOST_XML_BYTES = 2**24
@@ -22,36 +30,19 @@ class InputFile:
     content: bytes
     member: str | None = None
 
-    @classmethod
-    def read(cls, path: Path, member: str | None = None) -> "InputFile":
-        if member is not None:
-            return cls(path, archives.read_zip(path)[member], member)
-        if not path.is_file():
-            raise InputError(f"{path}: there is no such file. Check its name and folder.")
-        if not (content := archives.read_bytes(path)):
-            raise InputError(f"{path} is empty. Download or save it again.")
-        return cls(path, content)
-
-    def text(self) -> Text:
-        n_lines = max(self.content.count(b"\n"), self.content.count(b"\r"))
-        limits.check_memory(_BYTES_PER_LINE * n_lines, str(self))
-        return decode_leniently(self.content)
-
-    def names(self) -> list[str]:
-        """Of a file that has one on each line."""
-        return [name for line in self.text().lines if (name := line.strip())]
-
     def __str__(self) -> str:
         return str(self.path) if self.member is None else f"{self.path} ({self.member})"
 
     @property
     def name(self) -> PurePath:
         """The file's own name, without the suffix of its compression."""
-        if self.member is not None:
-            return PurePath(PurePosixPath(self.member).name)
-        return PurePath(
-            self.path.stem if archives.compression_suffix(self.path) else self.path.name
-        )
+        own = self.path.stem if archives.compression_suffix(self.path) else self.path.name
+        return PurePath(self.member or own)
+
+    def text(self) -> Text:
+        n_lines = max(self.content.count(b"\n"), self.content.count(b"\r"))
+        limits.check_memory(_BYTES_PER_LINE * n_lines, str(self))
+        return decode_leniently(self.content)
 
     def xml_neighbours(self) -> list["InputFile"]:
         """The XML files in the same folder, or the same zip."""
@@ -63,20 +54,59 @@ class InputFile:
         paths = [p for p in paths if os.access(p, os.R_OK) and p.stat().st_size < _MOST_XML_BYTES]
         return [InputFile(path, path.read_bytes()) for path in paths]
 
-    def write_copy(
-        self, folder: Path, content: bytes, beside: Mapping[str, bytes] = {}
-    ) -> list[Path]:
-        """Write `content` packed as this file is, with the files `beside` it."""
-        name = "cleaned" + self.name.suffix
-        if self.member is not None:
-            archives.write_zip(folder / "cleaned.zip", {name: content, **beside})
-            return [folder / "cleaned.zip"]
-        files = {name + archives.compression_suffix(self.path): content, **beside}
-        for name, file_content in files.items():
-            archives.write_bytes(folder / name, file_content)
-        return [folder / name for name in files]
-
 
 def label_file(options: ReadOptions) -> InputFile | None:
     """``--labels``, if it is a file."""
-    return None if options.label_path is None else InputFile.read(options.label_path)
+    if (path := options.label_path) and not path.is_file():
+        raise no_such_file(path)
+    return InputFile(path, archives.read_bytes(path)) if path else None
+
+
+def listed_names(options: ReadOptions) -> list[str] | None:
+    """``--labels``, if it is a list of names, or a file with one on each line."""
+    if (file := label_file(options)) is None:
+        return list(options.labels) if isinstance(options.labels, tuple) else None
+    if not (names := [name for line in file.text().lines if (name := line.strip())]):
+        raise InputError(f"{file} is empty. Give --labels a file with one name on each line.")
+    return names
+
+
+@dataclass
+class BenchmarkSource:
+    """`render` takes the candidates and the kept tags, and returns the file with those kept."""
+
+    file: InputFile
+    description: str
+    render: Callable[[Matrix, Matrix], bytes] | None
+    label_path: Path | None
+    # What the copy needs beside it to be read alike.
+    beside: dict[str, bytes] = field(default_factory=dict)
+
+    @property
+    def paths(self) -> list[Path]:
+        return [self.file.path, *filter(None, [self.label_path])]
+
+    def to_dataset(
+        self, columns: Columns, tags: Tagging, options: ReadOptions, notes: list[str], **rows: Any
+    ) -> Dataset:
+        """`rows` are further keywords of `build_dataset`."""
+        where, n_rows = str(self.file), columns.values.shape[0]
+        features = Features(np.empty((n_rows, 0)))
+        if n_rows and options.features is None:
+            features = make_features(columns, options, where, notes)
+        if options.trained is not None:
+            self.render = None
+        return build_dataset(where, tags, features, self, options, notes=notes, **rows)
+
+    def write_cleaned(self, data: Dataset, kept: Matrix, folder: Path) -> list[Path]:
+        if self.render is None:
+            raise InputError(f"{self.file} was read for a model. Load it without one to clean it.")
+        if kept.shape != data.candidates.shape:
+            raise InputError(f"The kept tags are {kept.shape}, not {data.candidates.shape}.")
+        name = "cleaned" + self.file.name.suffix + archives.compression_suffix(self.file.path)
+        files = {name: self.render(data.candidates, kept), **self.beside}
+        if self.file.member is not None:
+            files = {"cleaned.zip": archives.pack_zip(files)}
+        for name, content in files.items():
+            archives.write_bytes(folder / name, content)
+        return [folder / name for name in files]

@@ -1,5 +1,7 @@
 """Numbers in text, and checks of dense or sparse matrices that name the line at fault."""
 
+from collections.abc import Callable
+
 import numpy as np
 from scipy import sparse
 
@@ -16,73 +18,53 @@ def number_text(number: float) -> str:
     return str(int(number)) if float(number).is_integer() else str(number)
 
 
-def stack_pairs(rows: list[Array]) -> tuple[Array, Array, Array]:
-    """CSR's data, indices and pointers, from rows in which an index and a value alternate."""
-    flat = np.concatenate([np.empty(0), *rows])
-    pointers = np.cumsum([0, *(len(row) // 2 for row in rows)])
-    return flat[1::2].copy(), flat[::2].astype(np.int64), pointers
-
-
-def to_csr(
-    parts: tuple[Array, Array, Array], width: int, lines: list[int], where: str, first: int = 0
-) -> Matrix:
-    """A CSR array from `stack_pairs`, whose indices count from `first`."""
-    values, indices, pointers = parts
-    if (beyond := indices - first >= width).any():
-        row = int(np.searchsorted(pointers, beyond.argmax(), side="right")) - 1
-        raise InputError(
-            f"{where}, line {lines[row]}: index {indices[beyond][0]:,} is past the last that is "
-            f"declared or allowed, {width - 1 + first:,}. Correct the row or the header."
-        )
-    # scikit-learn's linear models take only 32-bit indices.
-    index_type = np.int32 if len(values) < 2**31 else np.int64
-    matrix = sparse.csr_array(
-        (values, (indices - first).astype(index_type), pointers.astype(index_type)),
-        shape=(len(lines), width),
-    )
-    matrix.sort_indices()
-    if not matrix.has_canonical_format:
-        repeated = np.append(np.diff(matrix.indices) == 0, False)
-        repeated[pointers[pointers > 0] - 1] = False
-        _, row, column = first_cell(matrix, repeated)
-        raise InputError(
-            f"{where}, line {lines[row]}: index {column + first} is given twice. Remove one."
-        )
-    return matrix
-
-
-def refuse_infinity(values: Matrix, lines: list[int], where: str) -> None:
-    infinite = np.isinf(stored_values(values))
-    if infinite.any():
-        row = first_cell(values, infinite)[1]
-        raise InputError(f"{where}, line {lines[row]}: a number is too large to hold. Correct it.")
-
-
-def binary_tags(values: Matrix, where: str, lines: list[int] | None = None) -> Matrix:
-    """Booleans from 0/1 or -1/+1. A mix of the two is refused: there one means "unknown"."""
-    stored = stored_values(values)
-    has_zero = (stored == 0).any() or stored.size < values.shape[0] * values.shape[1]
-    wrong = (stored != 1) & (stored != (0 if has_zero else -1))
-    if wrong.any():
-        value, row, column = first_cell(values, wrong)
-        found = "missing" if np.isnan(value) else f"{value:g}"
-        at = f"row {row + 1}" if lines is None else f"line {lines[row]}"
-        raise InputError(
-            f"{where}, {at}: tag {column + 1} is {found}. "
-            "Make the tags all 0 and 1, or all -1 and +1, with one column for each tag."
-        )
-    return values > 0
-
-
 def stored_values(matrix: Matrix) -> Array:
     return matrix.data if sparse.issparse(matrix) else matrix
 
 
-def first_cell(values: Matrix, chosen: Array) -> tuple[float, int, int]:
-    """The value, row and column of the first chosen cell; for CSR `chosen` is over its data."""
-    if sparse.issparse(values):
-        at = chosen.argmax()
-        row = np.searchsorted(values.indptr, at, side="right") - 1
-        return values.data[at], int(row), values.indices[at]
-    row, column = np.unravel_index(chosen.argmax(), chosen.shape)
-    return values[row, column], int(row), int(column)
+def find_cell(matrix: Matrix, test: Callable[[Array], Array]) -> tuple[int, int, float] | None:
+    """The row, column and value of the first cell that passes `test`, which zero must not."""
+    if not test(stored_values(matrix)).any():
+        return None
+    rows, columns, values = sparse.find(matrix.astype(float))
+    first = test(values).argmax()
+    return rows[first], columns[first], values[first]
+
+
+def to_csr(rows: list[Array], width: int, lines: list[int], where: str, first: int = 0) -> Matrix:
+    """From rows in which an index and a value alternate. The indices count from `first`."""
+    indices, values = np.concatenate([[], *rows]).reshape(-1, 2).T
+    # scikit-learn's linear models take only 32-bit indices.
+    owners = np.repeat(np.arange(len(rows), dtype=np.int32), [len(row) // 2 for row in rows])
+    if len(beyond := np.flatnonzero(indices >= width + first)):
+        raise InputError(
+            f"{where}, line {lines[owners[beyond[0]]]}: index {indices[beyond[0]]:,.0f} is past "
+            f"the last that is allowed, {width - 1 + first:,}. Correct the row or the header."
+        )
+    columns = indices.astype(np.int32) - first
+    matrix = sparse.csr_array((values, (owners, columns)), shape=(len(rows), width))
+    if matrix.nnz < len(values):
+        cells, counts = np.unique(np.c_[owners, columns + first], axis=0, return_counts=True)
+        row, index = cells[counts.argmax()]
+        raise InputError(f"{where}, line {lines[row]}: index {index} is given twice. Remove one.")
+    return finite(matrix, lines, where)
+
+
+def finite(matrix: Matrix, lines: list[int], where: str) -> Matrix:
+    if cell := find_cell(matrix, np.isinf):
+        raise InputError(f"{where}, line {lines[cell[0]]}: a number is too large. Correct it.")
+    return matrix
+
+
+def binary_tags(values: Matrix, where: str, lines: Array | None = None) -> Matrix:
+    """Booleans from 0/1 or -1/+1. A mix of the two is refused: there one means "unknown"."""
+    stored = stored_values(values)
+    absent = 0 if np.count_nonzero(stored) < np.prod(values.shape) else -1
+    if cell := find_cell(values, lambda cells: (cells != 1) & (cells != absent)):
+        row, column, value = cell
+        at = f"row {row + 1}" if lines is None else f"line {lines[row]}"
+        raise InputError(
+            f"{where}, {at}: tag {column + 1} is {'missing' if np.isnan(value) else f'{value:g}'}. "
+            "Make the tags all 0 and 1, or all -1 and +1, with one column for each tag."
+        )
+    return values > 0

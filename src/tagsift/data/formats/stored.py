@@ -1,6 +1,8 @@
 """The variables of a MATLAB or NumPy file, under flat names such as ``set.views{2}``."""
 
-from typing import TypeAlias
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Mapping
+from typing import Any, TypeAlias
 
 import numpy as np
 from scipy import sparse
@@ -10,10 +12,75 @@ from tagsift.data import limits
 
 # Each value is a matrix, dense or sparse, or a list of texts.
 Stored: TypeAlias = dict[str, Matrix]
+# Files that tagsift writes carry this variable, and their features have a row for each example.
+VERSION_NAME, VERSION = "tagsift_version", 1
 
 
-def member_name(parent: str, key: str | int) -> str:
-    return f"{parent}.{key}" if isinstance(key, str) else f"{parent}{{{key + 1}}}"
+class Container(ABC):
+    """A file of variables. A damaged one raises ValueError, or another built-in error."""
+
+    description: str
+
+    def __init__(self, content: bytes, where: str) -> None:
+        self._content, self._where = content, where
+        self._n_variables = self._unpacked_bytes = 0
+
+    @abstractmethod
+    def read(self) -> Stored: ...
+
+    @abstractmethod
+    def replace(self, changes: Mapping[str, Matrix]) -> bytes:
+        """The file, with these variables holding other values of the same shape."""
+
+    def _members(self, node: Any, name: str) -> Iterable[tuple[str, Any]]:
+        """The fields of a struct, or the items of a cell."""
+        return ()
+
+    def _value(self, node: Any) -> Matrix | None:
+        """None for all but a matrix or a text."""
+        return None
+
+    def _flatten(self, nodes: Iterable[tuple[str, Any]], depth: int = 1) -> Stored:
+        stored: Stored = {}
+        for name, node in nodes:
+            self._n_variables += 1
+            limits.check_variable_count(self._n_variables, self._where)
+            limits.check_nesting(depth, self._where)
+            if (value := self._value(node)) is not None:
+                stored[name] = value
+                continue
+            items = self._flatten(self._members(node, name), depth + 1)
+            texts = [v[0] for n, v in items.items() if n[-1] == "}" and _is_one_text(v)]
+            # A cell of texts is one list; the items of any other cell stand on their own.
+            stored |= {name: texts} if 0 < len(texts) == len(items) else items
+        return stored
+
+    def _will_unpack(self, n_bytes: int) -> None:
+        self._unpacked_bytes += n_bytes
+        limits.check_unpacked(self._unpacked_bytes, len(self._content), self._where)
+
+    def _sparse(self, values: Array, rows: Array, pointers: Array, shape: tuple) -> Matrix:
+        """A CSC array. SciPy's compiled code reads out of bounds unless the parts are checked."""
+        # Its other length costs no bytes in the file, and would cost memory here.
+        limits.check_feature_count(shape[0], self._where)
+        kinds = {rows.dtype.kind, pointers.dtype.kind}
+        if (
+            values.dtype.kind not in "biuf"
+            or kinds - {"i", "u"}
+            or any(pointers[1:] < pointers[:-1])
+        ):
+            raise ValueError("the parts of a sparse matrix do not fit together")
+        parts = (part[: int(pointers[-1])] for part in (values, rows))
+        matrix = sparse.csc_array((*parts, pointers), shape=shape, copy=True)
+        matrix.check_format(full_check=True)
+        matrix.indices, matrix.indptr = sparse.safely_cast_index_arrays(matrix, np.int32)
+        matrix.sum_duplicates()
+        matrix.eliminate_zeros()
+        return matrix
+
+
+def _is_one_text(value: Matrix) -> bool:
+    return isinstance(value, list) and len(value) == 1
 
 
 def is_within(name: str, parent: str) -> bool:
@@ -22,37 +89,6 @@ def is_within(name: str, parent: str) -> bool:
 
 def char_rows(letters: Array) -> list[str]:
     """The rows of a matrix of character codes, without the spaces that pad them."""
-    is_utf16 = letters.dtype.itemsize <= 2
-    kind, encoding = ("<u2", "utf-16-le") if is_utf16 else ("<u4", "utf-32-le")
+    kind, encoding = ("<u2", "utf-16-le") if letters.dtype.itemsize <= 2 else ("<u4", "utf-32-le")
     texts = [row.astype(kind).tobytes().decode(encoding, "replace") for row in letters]
     return [text.rstrip() for text in texts] if len(texts) > 1 else texts
-
-
-def cell_of(name: str, items: Stored) -> Stored:
-    """A cell of texts is one list; the items of any other cell stand on their own."""
-    if items and all(isinstance(item, list) and len(item) == 1 for item in items.values()):
-        return {name: [item[0] for item in items.values()]}
-    return items
-
-
-def checked_sparse(
-    values: Array, indices: Array, pointers: Array, shape: tuple[int, ...], where: str
-) -> Matrix:
-    """A CSC array. SciPy's compiled code reads out of bounds unless the parts are checked."""
-    if indices.dtype.kind not in "iu" or pointers.dtype.kind not in "iu":
-        raise ValueError("the indices of a sparse matrix are not whole numbers")
-    pointers, n_stored = pointers.astype(np.int64), int(pointers[-1])
-    values, indices = values[:n_stored], indices[:n_stored].astype(np.int64)
-    is_whole = len(pointers) == shape[1] + 1 and len(values) == len(indices) == n_stored
-    if not is_whole or pointers[0] or (np.diff(pointers) < 0).any():
-        raise ValueError("the parts of a sparse matrix do not fit together")
-    if ((indices < 0) | (indices >= shape[0])).any():
-        raise ValueError("a sparse matrix has a cell outside its shape")
-    # Its other length costs no bytes in the file, and would cost memory here.
-    limits.check_feature_count(shape[0], where)
-    index_type = np.int32 if n_stored < 2**31 else np.int64
-    parts = values.copy(), indices.astype(index_type), pointers.astype(index_type)
-    matrix = sparse.csc_array(parts, shape=shape)
-    matrix.sum_duplicates()
-    matrix.eliminate_zeros()
-    return matrix

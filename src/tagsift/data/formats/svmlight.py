@@ -2,7 +2,6 @@
 
 import re
 from functools import partial
-from pathlib import Path
 
 import numpy as np
 
@@ -12,11 +11,9 @@ from tagsift._progress import track
 from tagsift.data import limits
 from tagsift.data.building import Tagging
 from tagsift.data.dataset import Dataset
-from tagsift.data.formats import numbers
 from tagsift.data.formats.columns import Columns
-from tagsift.data.formats.files import InputFile, label_file
-from tagsift.data.formats.numbers import INDEX, NUMBER
-from tagsift.data.formats.source import BenchmarkSource, refuse_options
+from tagsift.data.formats.files import BenchmarkSource, InputFile, listed_names
+from tagsift.data.formats.numbers import INDEX, NUMBER, to_csr
 from tagsift.data.messages import shown
 from tagsift.data.options import ReadOptions
 from tagsift.data.tags import changed_rows
@@ -42,55 +39,45 @@ def looks_like_svmlight(start: str) -> bool:
 
 
 def read_svmlight(file: InputFile, options: ReadOptions) -> Dataset:
-    where, notes = str(file), list[str]()
-    refuse_options(options, where, "an svmlight file", "tags", "truth", "id", "text", "ignore")
-    lines = file.text().lines
-    row_lines, declared = _find_rows(lines, where)
-    labels, pairs = [], []
-    for number in track(row_lines, "Reading rows"):
-        row_labels, row_pairs = _read_row(lines[number - 1], f"{where}, line {number}")
-        labels.append(np.array([part for label in row_labels for part in (label, 1)], float))
-        pairs.append(row_pairs)
+    """scikit-learn's reader names no line, and takes no unsorted row and no line of sizes."""
+    where, lines, trained = str(file), file.text().lines, options.trained
+    numbers, n_features, n_tags = _find_rows(lines, where)
+    rows = [_read_row(lines[n - 1], f"{where}, line {n}") for n in track(numbers, "Reading rows")]
+    labels, pairs = [row[0] for row in rows], [row[1] for row in rows]
 
-    parts = numbers.stack_pairs(pairs)
-    first = _first_index(parts[1], options, where)
-    X = numbers.to_csr(parts, declared[0] or limits.MAX_FEATURES, row_lines, where, first)
-    numbers.refuse_infinity(X, row_lines, where)
-    width = declared[0] or int(X.indices.max(initial=-1)) + 1
-    if (trained := options.trained) is not None:
+    first = _first_index(pairs, options, where)
+    notes = [f"Features are numbered from {first}, and labels from 0."]
+    X = to_csr(pairs, n_features or limits.MAX_FEATURES, numbers, where, first)
+    n_features = n_features or int(X.indices.max(initial=-1)) + 1
+    if trained is not None:
         # Only a model from another svmlight file can have missed features by chance.
         is_exact = trained.feature_layout and "first_index" not in trained.feature_layout
-        width = max(width, trained.n_features) if is_exact else trained.n_features
-        if unseen := np.count_nonzero(X.indices >= width):
+        n_features = max(n_features, trained.n_features) if is_exact else trained.n_features
+        if unseen := np.count_nonzero(X.indices >= n_features):
             notes.append(f"{unseen:,} values of features that the model never saw are left out.")
-    X.resize(len(row_lines), width)
-    notes.append(f"Features are numbered from {first}, and labels from 0.")
+    X.resize(len(rows), n_features)
 
-    names_file, count = label_file(options), options.label_count
-    names = names_file.names() if names_file else None
-    n_tags = len(names) if names else count.size if count else declared[1]
+    names, count = listed_names(options), options.label_count
+    n_tags = len(names) if names else count.size if count else n_tags
     limits.check_tag_count(n_tags, where)
-    tags = numbers.to_csr(numbers.stack_pairs(labels), n_tags or limits.MAX_TAGS, row_lines, where)
+    tags = to_csr(labels, n_tags or limits.MAX_TAGS, numbers, where)
     n_tags = n_tags or int(tags.indices.max(initial=-1)) + 1
-    if options.trained is not None and not names:
+    if trained is not None and not names:
         # A label's number is its index among the model's tags, unless they are numbers too.
-        known = options.trained.label_names
-        names = [] if all(map(str.isdecimal, known)) else known[:n_tags]
+        names = [] if all(map(str.isdecimal, trained.label_names)) else trained.label_names[:n_tags]
         names += [str(number) for number in range(len(names), n_tags)]
     elif n_tags == 0:
-        raise InputError(
-            f"{where} has no labels. Train on a labelled file, and give this one to predict."
-        )
-    tags.resize(len(row_lines), n_tags)
+        raise InputError(f"{where} has no labels. Train on another file, and give this to predict.")
+    tags.resize(len(rows), n_tags)
 
-    paths = [file.path, *([names_file.path] if names_file else [])]
-    source = BenchmarkSource(paths, "svmlight", partial(_write_copy, file, row_lines, first))
+    render = partial(_render, file, numbers, first)
+    source = BenchmarkSource(file, "svmlight", render, options.label_path)
     data = source.to_dataset(Columns(X), Tagging(tags > 0, names=names), options, notes)
     data.feature_layout["first_index"] = first
     return data
 
 
-def _find_rows(lines: list[str], where: str) -> tuple[list[int], tuple[int, int]]:
+def _find_rows(lines: list[str], where: str) -> tuple[list[int], int, int]:
     """The line of each row, and the declared counts of features and labels (0 if none are)."""
     numbered = [n for n, line in enumerate(lines, 1) if not line.lstrip().startswith("#")]
     filled = [n for n in numbered if not lines[n - 1].isspace()]
@@ -98,7 +85,7 @@ def _find_rows(lines: list[str], where: str) -> tuple[list[int], tuple[int, int]
     if sizes is None:
         # scikit-learn writes a lone space for a row with neither labels nor features.
         rows = [n for n in numbered if lines[n - 1].strip("\r\n") == " " or lines[n - 1].strip()]
-        return rows, (0, 0)
+        return rows, 0, 0
     n_rows, n_features, n_labels = map(int, sizes.groups())
     limits.check_feature_count(n_features, f"{where}, line {filled[0]}")
     rows = filled[1:]
@@ -111,10 +98,11 @@ def _find_rows(lines: list[str], where: str) -> tuple[list[int], tuple[int, int]
             f"{where}, line {filled[0]}: {n_rows:,} rows are declared, and {len(rows):,} follow. "
             "Correct this line, or download the file again if it is cut short."
         )
-    return rows, (n_features, n_labels)
+    return rows, n_features, n_labels
 
 
-def _read_row(line: str, where: str) -> tuple[list[int], Array]:
+def _read_row(line: str, where: str) -> tuple[Array, Array]:
+    """The labels and the features, as `to_csr` takes them."""
     labels, pairs, rest = _ROW.findall(line)[0]
     rest = rest.strip()
     if rest and not rest.startswith("#"):
@@ -123,12 +111,13 @@ def _read_row(line: str, where: str) -> tuple[list[int], Array]:
             "then index:value pairs, as in 0,2 1:0.5 7:1."
         )
     values = np.fromstring(pairs.replace(":", " "), sep=" ") if pairs else np.empty(0)
-    return sorted({int(label) for label in re.findall(r"(?<![.0-9])[0-9]+", labels)}), values
+    tags = {int(label) for label in re.findall(r"(?<![.0-9])[0-9]+", labels)}
+    return np.array([part for tag in tags for part in (tag, 1)], float), values
 
 
-def _first_index(indices: Array, options: ReadOptions, where: str) -> int:
+def _first_index(pairs: list[Array], options: ReadOptions, where: str) -> int:
     """Features count from 1 unless a 0 occurs. New rows count as the training rows did."""
-    found = 0 if (indices == 0).any() else 1
+    found = 1 if np.concatenate([[], *pairs])[::2].all() else 0
     first = options.trained.feature_layout.get("first_index", found) if options.trained else found
     if first > found:
         raise InputError(
@@ -138,12 +127,10 @@ def _first_index(indices: Array, options: ReadOptions, where: str) -> int:
     return first
 
 
-def _write_copy(
-    file: InputFile, row_lines: list[int], first: int, tags: Matrix, kept: Matrix, folder: Path
-) -> list[Path]:
+def _render(file: InputFile, lines: list[int], first: int, tags: Matrix, kept: Matrix) -> bytes:
     text, changes = file.text(), {}
     for row, (_, new) in changed_rows(tags, kept).items():
-        index = row_lines[row] - 1
+        index = lines[row] - 1
         rest = _LABELS.sub("", text.lines[index], count=1)
         if not new and not rest.partition("#")[0].strip():
             # An empty line would no longer be a row.
@@ -151,4 +138,4 @@ def _write_copy(
         elif not rest[:1].isspace() and rest:
             rest = " " + rest
         changes[index] = ",".join(map(str, sorted(new))) + rest
-    return file.write_copy(folder, text.with_lines(changes))
+    return text.with_lines(changes)

@@ -2,8 +2,9 @@
 
 import re
 from collections import defaultdict
-from dataclasses import dataclass, field
+from collections.abc import Iterable
 from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 
@@ -30,14 +31,17 @@ _PARTS = {
 }
 
 
-@dataclass
-class Part:
+class Part(NamedTuple):
     """The variables of the whole data set, or of one part of a stored split."""
 
     name: str
-    features: list[str] = field(default_factory=list)
-    candidates: str | None = None
-    truth: str | None = None
+    features: list[str]
+    candidates: str = ""
+    truth: str = ""
+
+    @property
+    def variables(self) -> list[str]:
+        return [*self.features, *filter(None, [self.candidates, self.truth])]
 
 
 def leaf(name: str) -> str:
@@ -61,37 +65,44 @@ def find_parts(stored: Stored, options: ReadOptions, where: str, notes: list[str
         part, role = _describe(re.sub(r"\{\d+\}", "", name))
         if name in chosen:
             role = chosen[name]
-        elif given.get(role or "") or (role == "labels" and options.truth and options.tags):
+        elif given.get(role) or (role == "labels" and options.truth and options.tags):
             role = "other"
         elif min(values.shape) > 1:
             role = role or "unknown"
         elif values.shape == (1, 1) or (role != "features" and not _is_binary(values)):
             # Such as noise_rates or classes: named like tags, but only a list of numbers.
             role = "other"
-        by_part[part][role or "other"].append(name)
+        by_part[part][role].append(name)
 
     if by_part["test"]["features"] and not by_part["train"]["features"]:
         by_part["train"] = by_part.pop("", by_part["train"])
     whole = by_part[""]
-    split = [part for part in _PARTS if by_part[part]["features"]]
-    if split and (
-        not whole["features"] or not any(whole[r] for r in ("candidates", "labels", "truth"))
-    ):
-        parts = [_assign(part, by_part[part], matrices, options, where) for part in split]
-        return _joinable(parts, options, notes)
-    return [_assign("", whole, matrices, options, where)]
+    is_whole = whole["features"] and (whole["candidates"] or whole["labels"] or whole["truth"])
+    split = [] if is_whole else [part for part in _PARTS if by_part[part]["features"]]
+    parts = [_assign(part, by_part[part], matrices, options, where) for part in split or [""]]
+    if not parts[0].candidates and options.trained is None:
+        raise InputError(f"{where} has features but no matrix of 0/1 tags. Name it with --tags.")
+    parts = _joinable(parts, options, notes)
+    roles = {
+        "Features": [" beside ".join(map(repr, part.features)) for part in parts],
+        "Tags": [repr(part.candidates) for part in parts if part.candidates],
+        "Truth": [repr(part.truth) for part in parts if part.truth],
+    }
+    found = " ".join(f"{role}: {', '.join(names)}." for role, names in roles.items() if names)
+    notes.insert(0, f"{found} Change with --tags, --truth and --ignore.")
+    return parts
 
 
 def _named(given: str, stored: Stored, where: str) -> list[str]:
     found = [name for name in stored if is_within(name, given)]
     found = found or [name for name in stored if leaf(name) == given.lower()]
     if not found:
-        raise InputError(f"{where} has no variable {given!r}. It has {inventory(stored)}.")
+        raise InputError(f"{where} has no variable {given!r}. It has {inventory(stored, stored)}.")
     return found
 
 
 @lru_cache(maxsize=256)
-def _describe(name: str) -> tuple[str, str | None]:
+def _describe(name: str) -> tuple[str, str]:
     """The part of a split and the role that a name suggests."""
     own = re.sub(r"[^a-z0-9]", "", leaf(name))
     if own in ("xt", "yt"):
@@ -111,8 +122,8 @@ def _describe(name: str) -> tuple[str, str | None]:
     return "", _role(own)
 
 
-def _role(name: str) -> str | None:
-    return next((role for role, pattern in _ROLES.items() if re.fullmatch(pattern, name)), None)
+def _role(name: str) -> str:
+    return next((role for role, pattern in _ROLES.items() if re.fullmatch(pattern, name)), "")
 
 
 def _assign(
@@ -126,14 +137,9 @@ def _assign(
         features, binary = binary, []
     if not features and len(binary) < 2:
         raise InputError(
-            f"{where} has no matrix of features. It has {inventory(matrices)}. "
+            f"{where} has no matrix of features. It has {inventory(matrices, matrices)}. "
             "Save the features as X and the tags as Y."
         )
-    if len({n.rstrip("_{0123456789}") for n in features}) > 1:
-        raise _either(
-            where, "the features", features, matrices, "Leave out the others with --ignore"
-        )
-
     candidates, truth = roles["candidates"], roles["truth"]
     if candidates:
         truth = truth or roles["labels"]
@@ -144,29 +150,30 @@ def _assign(
         candidates = roles["labels"] + twins
         if not candidates:
             candidates, truth = truth, []
-    if len(candidates) > 1:
-        raise _either(where, "the tags", candidates, matrices, "Choose with --tags, and --truth")
-    if len(truth) > 1:
-        raise _either(where, "the true tags", truth, matrices, "Choose with --truth")
+    views = {name.rstrip("_{0123456789}") for name in features}
+    for what, names, is_ambiguous, remedy in [
+        ("features", features, len(views) > 1, "Leave out the others with --ignore"),
+        ("tags", candidates, len(candidates) > 1, "Choose with --tags, and --truth"),
+        ("true tags", truth, len(truth) > 1, "Choose with --truth"),
+    ]:
+        if is_ambiguous:
+            choices = inventory(matrices, names)
+            raise InputError(f"{where}: the {what} could be any of {choices}. {remedy}.")
     features = sorted(features, key=lambda n: (len(n), n))
-    return Part(name, features, next(iter(candidates), None), next(iter(truth), None))
+    return Part(name, features, "".join(candidates), "".join(truth))
 
 
 def _joinable(parts: list[Part], options: ReadOptions, notes: list[str]) -> list[Part]:
     """Some splits have candidates for training and only truth for testing, or the reverse."""
-    if options.trained is not None:
-        if not all(part.candidates for part in parts):
-            return [Part(part.name, part.features) for part in parts]
-    elif parts[0].candidates:
-        noisy = parts[0].truth or _describe(parts[0].candidates)[1] == "candidates"
-        for part in parts[1:]:
-            is_noisy = part.truth or _describe(part.candidates or "")[1] == "candidates"
-            if not part.candidates or (noisy and not is_noisy):
+    if options.trained is None:
+        noisy = [bool(p.truth) or _describe(p.candidates)[1] == "candidates" for p in parts]
+        for part, is_noisy in zip(parts[1:], noisy[1:], strict=True):
+            if not part.candidates or (noisy[0] and not is_noisy):
                 notes.append(f"The {part.name} rows have no candidate tags, and are left out.")
                 parts.remove(part)
-    if not all(part.truth for part in parts):
-        return [Part(part.name, part.features, part.candidates) for part in parts]
-    return parts
+    if not all(part.candidates for part in parts):
+        return [Part(part.name, part.features) for part in parts]
+    return parts if all(p.truth for p in parts) else [p._replace(truth="") for p in parts]
 
 
 def _is_binary(values: Matrix) -> bool:
@@ -174,17 +181,8 @@ def _is_binary(values: Matrix) -> bool:
     return bool(np.all((cells == 0) | (cells == 1) | (cells == -1)))
 
 
-def _either(where: str, what: str, names: list[str], matrices: Stored, remedy: str) -> InputError:
-    options = inventory({name: matrices[name] for name in names})
-    return InputError(f"{where}: {what} could be any of {options}. {remedy}.")
-
-
-def inventory(stored: Stored) -> str:
-    """The first few variables with their shapes, for a message."""
-    entries = [
-        repr(name)
-        if isinstance(values, list)
-        else f"{name!r} ({values.shape[0]} x {values.shape[1]})"
-        for name, values in list(stored.items())[:12]
-    ]
-    return ", ".join(entries + ["..."] * (len(stored) > 12)) or "no matrix of numbers"
+def inventory(stored: Stored, names: Iterable[str]) -> str:
+    """The first few of some variables with their shapes, for a message."""
+    shapes = {name: getattr(stored[name], "shape", None) for name in names}
+    entries = [f"{name!r} ({s[0]} x {s[1]})" if s else repr(name) for name, s in shapes.items()]
+    return ", ".join(entries[:12] + ["..."] * (len(entries) > 12)) or "no matrix of numbers"

@@ -1,173 +1,125 @@
 """A data set from named matrices, whichever way round they are stored."""
 
 import re
-from collections.abc import Mapping
 from functools import partial
-from pathlib import Path
-from typing import NamedTuple, Protocol
 
 import numpy as np
 from scipy import sparse
 
-from tagsift._arrays import Matrix, dense
+from tagsift._arrays import Matrix, dense, stack
 from tagsift._errors import InputError
 from tagsift.data import limits
 from tagsift.data.building import Tagging
 from tagsift.data.dataset import Dataset
 from tagsift.data.formats.columns import Columns
-from tagsift.data.formats.files import InputFile, label_file
-from tagsift.data.formats.numbers import binary_tags, first_cell, number_text, stored_values
-from tagsift.data.formats.source import BenchmarkSource, refuse_options
-from tagsift.data.formats.stored import Stored
+from tagsift.data.formats.files import BenchmarkSource, InputFile, listed_names
+from tagsift.data.formats.matlab import Mat4, Mat5
+from tagsift.data.formats.npz import Npz
+from tagsift.data.formats.numbers import binary_tags, find_cell, number_text
+from tagsift.data.formats.stored import VERSION, VERSION_NAME, Container, Stored
 from tagsift.data.formats.variable_roles import Part, find_parts, inventory, leaf
 from tagsift.data.messages import naming_damage
 from tagsift.data.options import ReadOptions
 
-# Files that tagsift writes carry this variable, and their features have a row for each example.
-VERSION_NAME, VERSION = "tagsift_version", 1
-_NAMES = re.compile(r"(label|tag|class|target|category)_?names?|labels|tags|classes|names")
-_IDS = re.compile(r"(row_?)?ids?")
-_LABELS_FIRST = re.compile(r".*(target|partial|candidate_label).*")
+_NAMES = r"(label|tag|class|target|category)_?names?|labels|tags|classes|names"
+_IDS = r"(row_?)?ids?"
+_LABELS_FIRST = re.compile(r"target|partial|candidate_label")
 
 
-class Container(Protocol):
-    def read(self) -> Stored: ...
-
-    def replace(self, changes: Mapping[str, Matrix]) -> bytes:
-        """The file, with these variables holding other values of the same shape."""
-
-
-class _Layout(NamedTuple):
-    """How one part's candidates are stored."""
-
-    name: str
-    n_rows: int
-    is_transposed: bool
-    is_sparse: bool
-    absent: int
-    dtype: np.dtype
-
-
-def read_variables(
-    file: InputFile,
-    container: Container,
-    stored: Stored,
-    description: str,
-    options: ReadOptions,
-    rows_first: bool = False,
-) -> Dataset:
-    """`rows_first` is the habit of NumPy's users; in MATLAB labels are often the rows."""
-    where, notes = str(file), list[str]()
-    refuse_options(options, where, "a file of matrices", "text")
-    version = stored.pop(VERSION_NAME, None)
-    if version is not None and not np.array_equal(version, [[VERSION]]):
+def read_variables(file: InputFile, options: ReadOptions) -> Dataset:
+    where, notes, container = str(file), list[str](), _container(file)
+    # Rows first is the habit of NumPy's users; in MATLAB the labels are often the rows.
+    is_numpy = isinstance(container, Npz)
+    with naming_damage(where, "a NumPy .npz file" if is_numpy else "a MATLAB file"):
+        stored = container.read()
+    is_own = VERSION_NAME in stored
+    if is_own and not np.array_equal(stored.pop(VERSION_NAME), [[VERSION]]):
         raise InputError(f"{where} was written by a newer tagsift. Upgrade to read it.")
     parts = find_parts(stored, options, where, notes)
-    if parts[0].candidates is None and options.trained is None:
-        raise InputError(
-            f"{where} has features but no matrix of 0/1 tags. Name its variable with --tags."
-        )
 
-    features, layouts = [], []
-    candidates, truth = list[Matrix](), list[Matrix]()
+    by_row, is_turned = {}, {}
     for part in parts:
-        n_rows = _count_rows(part, stored, options, rows_first or version is not None, where)
-        features.append(_features(part, stored, n_rows, where))
-        for name, found in ((part.candidates, candidates), (part.truth, truth)):
-            if name is None:
-                continue
-            values = stored[name]
-            turn = _is_transposed(name, values, n_rows, rows_first, notes)
-            found.append(binary_tags(_by_row(values, turn), f"{where}, variable {name!r}"))
-            if found is candidates:
-                absent = -1 if values.min() < 0 else 0
-                is_sparse = sparse.issparse(values)
-                layouts.append(_Layout(name, n_rows, turn, is_sparse, absent, values.dtype))
+        n_rows = _count_rows(part, stored, options, is_numpy or is_own, where)
+        for name in part.variables:
+            turn = stored[name].shape[0] != n_rows
+            is_square = stored[name].shape == (n_rows, n_rows)
+            if is_square and name not in part.features and not is_numpy:
+                turn = bool(_LABELS_FIRST.search(leaf(name)))
+                each = f"each of its {'rows' if turn else 'columns'}"
+                notes.append(f"{name!r} is square. By its name, {each} is read as one label.")
+            check = _finite if name in part.features else binary_tags
+            values = stored[name].T if turn else stored[name]
+            by_row[name], is_turned[name] = check(values, f"{where}, variable {name!r}"), turn
+    views = [stack([by_row[name].T for name in part.features]).T for part in parts]
+    X = _as_floats(_join(views, "features", where), where)
+    if len(parts) > 1:
+        sizes = (f"{view.shape[0]:,} {p.name} rows" for p, view in zip(parts, views, strict=True))
+        notes.append(f"The stored split is joined: {', then '.join(sizes)}.")
 
-    X, names_file = _join(features, "features", where), label_file(options)
-    tagging = Tagging(np.empty((X.shape[0], 0)), names=[])
-    if candidates:
-        tagging = Tagging(tags := _join(candidates, "tags", where))
-        tagging.truth = _like(_join(truth, "true tags", where), tags, where) if truth else None
-        tagging.names = _tag_names(stored, names_file, tags.shape[1], where)
-    ids = _ids(stored, options.id, X.shape[0], where)
-    paths = [file.path, *([names_file.path] if names_file else [])]
-    source = BenchmarkSource(paths, description, partial(_write_copy, file, container, layouts))
-    return source.to_dataset(
-        Columns(X), tagging, options, _describe(parts, features) + notes, ids=ids
-    )
+    tagging = _tagging(parts, by_row, X.shape[0], where)
+    if parts[0].candidates:
+        tagging.names = _tag_names(stored, options, tagging.candidates.shape[1], where)
+    ids = _texts(stored, re.escape(leaf(options.id)) if options.id else _IDS, X.shape[0], True)
+    if options.id and not ids:
+        raise InputError(f"{where} has no variable {options.id!r} with an id a row. Correct --id.")
+    old = {part.candidates: stored[part.candidates] for part in parts if part.candidates}
+    render = partial(_render, container, old, is_turned, where)
+    source = BenchmarkSource(file, container.description, render, options.label_path)
+    return source.to_dataset(Columns(X), tagging, options, notes, ids=ids)
+
+
+def _container(file: InputFile) -> Container:
+    content, where = file.content, str(file)
+    if file.name.suffix.lower() == ".npz":
+        return Npz(content, where)
+    if b"\x89HDF\r\n\x1a\n" in (content[:8], content[512:520]):
+        from tagsift.data.formats.matlab_hdf5 import Mat73
+
+        return Mat73(content, where)
+    return (Mat4 if 0 in content[:4] else Mat5)(content, where)
 
 
 def _count_rows(
     part: Part, stored: Stored, options: ReadOptions, rows_first: bool, where: str
 ) -> int:
     """The one length that the features and the tags share."""
-    names = [*part.features, *filter(None, [part.candidates, part.truth])]
-    shapes = [stored[name].shape for name in names]
+    shapes = [stored[name].shape for name in part.variables]
     lengths = set(shapes[0]).intersection(*shapes)
-    sizes = "it has " + inventory({name: stored[name] for name in names})
+    sizes = f"{where}: it has {inventory(stored, part.variables)}, which"
     if not lengths:
-        raise InputError(
-            f"{where}: {sizes}, which cannot describe the same rows. Choose others with --tags."
-        )
+        raise InputError(f"{sizes} cannot describe the same rows. Choose others with --tags.")
     if part.candidates and (count := options.label_count) is not None:
         lengths = {n for n in lengths if n * count.size == np.prod(stored[part.candidates].shape)}
         if not lengths:
-            raise InputError(
-                f"{where}: {sizes}, which is not {count.size} labels. Correct --labels."
-            )
-    if len(lengths) > 1 and options.trained is not None:
-        n_cells = sum(a * b for a, b in shapes[: len(part.features)])
-        fitting = [n for n in lengths if n * options.trained.n_features == n_cells]
-        return fitting[0] if fitting else shapes[0][0]
+            raise InputError(f"{sizes} is not {count.size} labels. Correct --labels.")
     if len(lengths) == 1:
         return lengths.pop()
-    if shapes[0][0] == max(lengths) or rows_first:
-        return shapes[0][0]
+    if options.trained is not None:
+        n_cells = sum(a * b for a, b in shapes[: len(part.features)])
+        return next((n for n in lengths if n * options.trained.n_features == n_cells), shapes[0][0])
     few, many = sorted(lengths)
+    if shapes[0][0] == many or rows_first:
+        return shapes[0][0]
     raise InputError(
-        f"{where}: {sizes}, which is either {many} rows with {few} labels or {few} rows with "
-        f"{many}. Say which with --labels {few} or --labels {many}."
+        f"{sizes} is either {many} rows with {few} labels or {few} rows with {many}. "
+        f"Say which with --labels {few} or --labels {many}."
     )
 
 
-def _is_transposed(
-    name: str, values: Matrix, n_rows: int, rows_first: bool, notes: list[str]
-) -> bool:
-    if values.shape != (n_rows, n_rows):
-        return values.shape[0] != n_rows
-    turn = not rows_first and _LABELS_FIRST.fullmatch(leaf(name)) is not None
-    if not rows_first:
-        notes.append(
-            f"{name!r} is square. By its name, each of its {'rows' if turn else 'columns'} is "
-            "read as one label."
+def _finite(features: Matrix, where: str) -> Matrix:
+    if cell := find_cell(features, lambda values: ~np.isfinite(values)):
+        raise InputError(
+            f"{where}: feature {cell[1] + 1} of row {cell[0] + 1} is {cell[2]}. "
+            "Fill in or remove the values that are NaN or infinite."
         )
-    return turn
+    return features
 
 
-def _by_row(values: Matrix, turn: bool) -> Matrix:
-    values = values.T if turn else values
-    return sparse.csr_array(values) if sparse.issparse(values) else np.ascontiguousarray(values)
-
-
-def _features(part: Part, stored: Stored, n_rows: int, where: str) -> Matrix:
-    views = []
-    for name in part.features:
-        view = _by_row(stored[name], stored[name].shape[0] != n_rows)
-        cells = stored_values(view)
-        if cells.dtype.kind == "f" and not (finite := np.isfinite(cells)).all():
-            value, row, column = first_cell(view, ~finite)
-            raise InputError(
-                f"{where}, variable {name!r}: feature {column + 1} of row {row + 1} is {value}. "
-                "Fill in or remove the values that are NaN or infinite."
-            )
-        # MATLAB stores whole doubles as small integers, in which arithmetic would overflow.
-        float_type = np.float32 if cells.dtype == np.float32 else np.float64
-        limits.check_memory(
-            cells.size * np.dtype(float_type).itemsize, f"{where}, variable {name!r}"
-        )
-        views.append(view.astype(float_type))
-    return _stack(views, axis=1)
+def _as_floats(X: Matrix, where: str) -> Matrix:
+    """MATLAB stores whole doubles as small integers, in which arithmetic would overflow."""
+    dtype = np.dtype(np.float32 if X.dtype == np.float32 else np.float64)
+    limits.check_memory(X.size * dtype.itemsize, where)
+    return X.astype(dtype, copy=False)
 
 
 def _join(parts: list[Matrix], what: str, where: str) -> Matrix:
@@ -176,88 +128,57 @@ def _join(parts: list[Matrix], what: str, where: str) -> Matrix:
             f"{where}: the parts of its split have {' and '.join(map(str, sorted(widths)))} "
             f"{what}. Leave one part's variables out with --ignore."
         )
-    return _stack(parts, axis=0)
+    joined = stack(parts)
+    return joined if sparse.issparse(joined) else np.ascontiguousarray(joined)
 
 
-def _stack(parts: list[Matrix], axis: int) -> Matrix:
-    if any(map(sparse.issparse, parts)):
-        return (sparse.hstack if axis else sparse.vstack)(list(map(sparse.csr_array, parts)), "csr")
-    return parts[0] if len(parts) == 1 else np.concatenate(parts, axis)
-
-
-def _like(truth: Matrix, candidates: Matrix, where: str) -> Matrix:
-    if truth.shape != candidates.shape:
+def _tagging(parts: list[Part], by_row: Stored, n_rows: int, where: str) -> Tagging:
+    if not parts[0].candidates:
+        return Tagging(np.empty((n_rows, 0)), names=[])
+    tags = _join([by_row[part.candidates] for part in parts], "tags", where)
+    if not parts[0].truth:
+        return Tagging(tags)
+    truth = _join([by_row[part.truth] for part in parts], "true tags", where)
+    if truth.shape != tags.shape:
         raise InputError(
-            f"{where} has {candidates.shape[1]} candidate labels and {truth.shape[1]} true ones. "
+            f"{where} has {tags.shape[1]} candidate labels and {truth.shape[1]} true ones. "
             "Choose matrices of the same labels with --tags and --truth."
         )
-    return sparse.csr_array(truth) if sparse.issparse(candidates) else dense(truth)
+    return Tagging(tags, sparse.csr_array(truth) if sparse.issparse(tags) else dense(truth))
 
 
-def _tag_names(stored: Stored, file: InputFile | None, n_tags: int, where: str) -> list[str] | None:
-    if file is None:
-        return _texts(stored, _NAMES, n_tags)
-    if len(names := file.names()) != n_tags:
+def _tag_names(stored: Stored, options: ReadOptions, n_tags: int, where: str) -> list[str] | None:
+    names = listed_names(options) or _texts(stored, _NAMES, n_tags)
+    if names and len(names) != n_tags:
         raise InputError(
-            f"{file} has {len(names):,} names, and {where} has {n_tags:,} tags. "
-            "Give one name on each line."
+            f"{options.label_path or '--labels'} has {len(names):,} names, and {where} has "
+            f"{n_tags:,} tags. Give one name for each."
         )
     return names
 
 
-def _ids(stored: Stored, given: str | None, n_rows: int, where: str) -> list[str]:
-    vectors = {
-        name: [number_text(number) for number in values.ravel()]
-        for name, values in stored.items()
-        if isinstance(values, np.ndarray) and sorted(values.shape) == [1, n_rows]
-    }
-    pattern = re.compile(re.escape(leaf(given))) if given else _IDS
-    ids = _texts(stored | vectors, pattern, n_rows)
-    if given and ids is None:
-        raise InputError(
-            f"{where} has no variable {given!r} with an id for each row. Correct --id."
-        )
-    return ids or []
-
-
-def _texts(stored: Stored, pattern: re.Pattern[str], length: int) -> list[str] | None:
+def _texts(stored: Stored, pattern: str, length: int, or_numbers: bool = False) -> list[str] | None:
+    """The list of this length whose name fits `pattern`."""
     for name, values in stored.items():
-        if isinstance(values, list) and len(values) == length and pattern.fullmatch(leaf(name)):
-            return values
+        if re.fullmatch(pattern, leaf(name)):
+            if or_numbers and isinstance(values, np.ndarray) and 1 in values.shape:
+                values = list(map(number_text, values.ravel()))
+            if isinstance(values, list) and len(values) == length:
+                return values
     return None
 
 
-def _describe(parts: list[Part], features: list[Matrix]) -> list[str]:
-    roles = {
-        "Features": [" beside ".join(map(repr, part.features)) for part in parts],
-        "Tags": [repr(part.candidates) for part in parts if part.candidates],
-        "Truth": [repr(part.truth) for part in parts if part.truth],
-    }
-    chosen = " ".join(f"{role}: {', '.join(names)}." for role, names in roles.items() if names)
-    notes = [f"{chosen} Change with --tags, --truth and --ignore."]
-    if len(parts) > 1:
-        sizes = (
-            f"{X.shape[0]:,} {part.name} rows" for part, X in zip(parts, features, strict=True)
-        )
-        notes.append(f"The stored split is joined: {', then '.join(sizes)}.")
-    return notes
-
-
-def _write_copy(
-    file: InputFile,
-    container: Container,
-    layouts: list[_Layout],
-    _: Matrix,
-    kept: Matrix,
-    folder: Path,
-) -> list[Path]:
+def _render(
+    file: Container, old: Stored, is_turned: dict[str, bool], where: str, _: Matrix, kept: Matrix
+) -> bytes:
+    """Each part's kept tags, stored as its `old` candidates were."""
     rows, changes = sparse.csr_array(kept != 0), {}
-    for part in layouts:
-        values, rows = rows[: part.n_rows], rows[part.n_rows :]
-        if part.absent or not part.is_sparse:
-            values = np.where(values.toarray(), np.int8(1), np.int8(part.absent))
-        values = (sparse.csr_array(values) if part.is_sparse else values).astype(part.dtype)
-        changes[part.name] = values.T if part.is_transposed else values
-    with naming_damage(str(file), "a file of matrices"):
-        content = container.replace(changes)
-    return file.write_copy(folder, content)
+    for name, like in old.items():
+        n_rows, absent = like.shape[is_turned[name]], -1 if like.min() < 0 else 0
+        values, rows = rows[:n_rows], rows[n_rows:]
+        if absent or not sparse.issparse(like):
+            values = np.where(values.toarray(), np.int8(1), np.int8(absent))
+        values = (sparse.csr_array(values) if sparse.issparse(like) else values).astype(like.dtype)
+        changes[name] = values.T if is_turned[name] else values
+    with naming_damage(where, "a file of matrices"):
+        return file.replace(changes)

@@ -5,10 +5,12 @@ import json
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+import pandas as pd
 from scipy import sparse
+from scipy.io import savemat
 
 from tagsift._errors import InputError
 from tagsift._labels import to_tag_lists
@@ -16,10 +18,7 @@ from tagsift._spreadsheets import guard
 from tagsift.data import archives, limits
 from tagsift.data.dataset import Dataset
 from tagsift.data.formats.npz import pack_arrays
-from tagsift.data.formats.variables import VERSION, VERSION_NAME
-
-if TYPE_CHECKING:
-    import pandas as pd
+from tagsift.data.formats.stored import VERSION, VERSION_NAME
 
 _LARGEST_MAT_VARIABLE = 2**31
 
@@ -31,7 +30,7 @@ def writer_for(path: Path) -> Callable[[Dataset], bytes]:
         ".mat": _mat,
         ".csv": partial(_delimited, separator=","),
         ".tsv": partial(_delimited, separator="\t"),
-        ".parquet": _parquet,
+        ".parquet": lambda data: _table(data).to_parquet(index=False),
     }
     suffix = archives.format_suffix(path)
     if suffix not in writers:
@@ -51,14 +50,11 @@ def _npz(data: Dataset) -> bytes:
     arrays = {"X": data.X, "candidates": data.candidates}
     arrays |= {} if data.truth is None else {"truth": data.truth}
     arrays |= {"label_names": np.array(data.label_names), VERSION_NAME: VERSION}
-    archives.write_zip(content := io.BytesIO(), pack_arrays(arrays | _row_names(data)))
-    return content.getvalue()
+    return archives.pack_zip(pack_arrays(arrays | _row_names(data)))
 
 
 def _mat(data: Dataset) -> bytes:
     """The names and shapes that the published MATLAB code for these methods expects."""
-    from scipy.io import savemat
-
     matrices = {"data": data.X, "partial_labels": data.candidates.T}
     matrices |= {} if data.truth is None else {"target": data.truth.T}
     sizes = [(12 if sparse.issparse(matrix) else 8) * matrix.size for matrix in matrices.values()]
@@ -73,9 +69,7 @@ def _mat(data: Dataset) -> bytes:
     return b"MATLAB 5.0 MAT-file, written by tagsift".ljust(116) + content.getvalue()[116:]
 
 
-def _table(data: Dataset) -> "pd.DataFrame":
-    import pandas as pd
-
+def _table(data: Dataset) -> pd.DataFrame:
     if data.records is not None:
         table = data.records.reset_index(drop=True)
     elif sparse.issparse(data.X):
@@ -102,7 +96,3 @@ def _as_text(cell: Any) -> str:
     if isinstance(cell, list | np.ndarray):
         return json.dumps(cell if isinstance(cell, list) else cell.tolist(), ensure_ascii=False)
     return guard(cell) if isinstance(cell, str) else ""
-
-
-def _parquet(data: Dataset) -> bytes:
-    return _table(data).to_parquet(index=False)
