@@ -12,6 +12,8 @@ import numpy as np
 from tagsift._arrays import Array
 
 _Z = 1.645  # 90%
+# The checks also decide which tags are kept, so figures of the kept or the dropped vary more.
+_WORTH_IN_A_GROUP = 0.75
 
 
 @dataclass(frozen=True)
@@ -35,12 +37,12 @@ class Totals:
 def measure(is_true: Array, confidence: Array, kept: Array, totals: Totals) -> dict[str, Any]:
     """The figures of ``summary["measured"]``, from random checks and `Judge.held_out` of them."""
 
-    def wrong_among(checks: Array, group: Any) -> Array:
+    def wrong_among(checks: Array, group: Any, worth: float = _WORTH_IN_A_GROUP) -> Array:
         expected = np.sum(totals.doubt[group]) / max(np.sum(totals.unchecked[group]), 1)
-        return _corrected(expected, ~is_true[checks], 1 - confidence[checks])
+        return _corrected(expected, ~is_true[checks], 1 - confidence[checks], worth)
 
     n_open, n_dropped = totals.unchecked.sum(), totals.unchecked[0]
-    n_wrong = totals.checked[0] + n_open * wrong_among(np.ones_like(kept), slice(None))
+    n_wrong = totals.checked[0] + n_open * wrong_among(np.ones_like(kept), slice(None), 1)
     remaining = totals.unchecked[1] * wrong_among(kept, 1)
     return {
         "checks": len(is_true),
@@ -52,7 +54,7 @@ def measure(is_true: Array, confidence: Array, kept: Array, totals: Totals) -> d
     }
 
 
-def _corrected(expected: float, is_wrong: Array, doubt: Array) -> Array:
+def _corrected(expected: float, is_wrong: Array, doubt: Array, worth: float) -> Array:
     """A share and its interval: Wilson's, for as many plain checks as would be as precise."""
     n_checks = len(is_wrong)
     if not n_checks:
@@ -61,7 +63,7 @@ def _corrected(expected: float, is_wrong: Array, doubt: Array) -> Array:
     share = float(np.clip(expected + errors.mean(), 0, 1))
     # One coin toss is added to each variance, so that a lucky run of checks is no certainty.
     plain, assisted = (n_checks * values.var() + 0.25 for values in (is_wrong, errors))
-    pull = _Z**2 / (max(n_checks - 1, 0.5) * plain / assisted)
+    pull = _Z**2 / (worth * max(n_checks - 1, 0.5) * plain / assisted)
     reach = np.sqrt(pull * share * (1 - share) + pull**2 / 4)
     return np.r_[share, ((share + pull / 2 + np.array([-reach, reach])) / (1 + pull)).clip(0, 1)]
 
