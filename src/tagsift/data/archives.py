@@ -16,8 +16,6 @@ from tagsift._errors import InputError
 from tagsift.data import limits
 from tagsift.data.messages import naming_damage
 
-_CHUNK_BYTES = 2**22
-
 
 class _Codec(NamedTuple):
     magic: bytes
@@ -48,14 +46,15 @@ def read_bytes(path: Path, limit: int = -1) -> bytes:
     The content decides, not the name: browsers unpack downloads and leave the suffix on.
     """
     with path.open("rb") as stream:
-        start = stream.peek(16)
+        start, packed_bytes = stream.peek(16), path.stat().st_size
         codec = next((codec for codec in _CODECS.values() if re.match(codec.magic, start)), None)
         if codec is None:
             return stream.read(limit)
+        most = limits.unpacked_allowance(packed_bytes) + 1 if limit < 0 else limit
         with naming_damage(str(path), "a compressed file"), codec.open(stream) as unpacked:
-            if limit >= 0:
-                return unpacked.read(limit)
-            return _read_within_limit(unpacked, path.stat().st_size, str(path))
+            content = unpacked.read(most)
+    limits.check_unpacked(len(content), packed_bytes, str(path))
+    return content
 
 
 def write_bytes(path: Path, content: bytes) -> None:
@@ -98,12 +97,9 @@ def zip_names(path: Path) -> list[str]:
 def read_zip(source: Path | bytes, where: str | None = None) -> dict[str, bytes]:
     """The files in a zip by name, without the hidden ones. Nothing is put on disk."""
     where = where or str(source)
-    files = {}
     with open_zip(source, where) as archive, naming_damage(where, "a zip"):
-        for member in _visible(archive):
-            with archive.open(member) as stream:
-                files[member.filename] = b"".join(_chunks(stream))
-    return files
+        # Without a size, `read` unpacks all that a member holds before it cuts it short.
+        return {m.filename: archive.open(m).read(m.file_size) for m in _visible(archive)}
 
 
 def pack_zip(files: Mapping[str, bytes]) -> bytes:
@@ -128,15 +124,3 @@ def _visible(archive: zipfile.ZipFile) -> list[zipfile.ZipInfo]:
         and not member.filename.startswith("__MACOSX/")
         and not PurePosixPath(member.filename).name.startswith(".")
     ]
-
-
-def _chunks(stream: Any) -> Iterator[bytes]:
-    return iter(partial(stream.read, _CHUNK_BYTES), b"")
-
-
-def _read_within_limit(stream: Any, packed_bytes: int, where: str) -> bytes:
-    content = io.BytesIO()
-    for chunk in _chunks(stream):
-        limits.check_unpacked(content.tell() + len(chunk), packed_bytes, where)
-        content.write(chunk)
-    return content.getvalue()
