@@ -25,7 +25,12 @@ class Categories:
     levels: dict[str, list[str]]
 
     def transform(self, records: pd.DataFrame) -> Matrix:
-        parts = [_one_hot(_values(records[name]), levels) for name, levels in self.levels.items()]
+        parts = []
+        for name, levels in self.levels.items():
+            codes = pd.Index(levels, object).get_indexer(pd.Index(_values(records[name]), object))
+            # The last row, which is empty, is that of code -1.
+            rows = sparse.eye_array(len(levels) + 1, len(levels), dtype=np.float32, format="csr")
+            parts.append(rows[codes])
         return sparse.hstack(parts, "csr")
 
 
@@ -54,11 +59,3 @@ def _value(cell: str) -> str:
     plain = unicodedata.normalize("NFKC", cell).casefold().strip()
     code = _CODE.fullmatch(plain)
     return code[1] if code else plain
-
-
-def _one_hot(values: list[str], levels: list[str]) -> Matrix:
-    code_of = {level: index for index, level in enumerate(levels)}
-    codes = np.array([code_of.get(value, -1) for value in values], dtype=np.int32)
-    rows = np.flatnonzero(codes >= 0).astype(np.int32)
-    ones = np.ones(len(rows), np.float32)
-    return sparse.csr_array((ones, (rows, codes[rows])), shape=(len(values), len(levels)))

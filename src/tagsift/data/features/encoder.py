@@ -4,7 +4,7 @@ import hashlib
 import json
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -16,14 +16,8 @@ from tagsift._arrays import Array
 from tagsift._errors import InputError, MissingExtraError, import_extra
 from tagsift._progress import track
 from tagsift.data.features.encoder_files import TOKENIZER, EncoderFiles
-from tagsift.data.features.encoder_settings import (
-    POOLINGS,
-    Settings,
-    read_json,
-    read_settings,
-    unsupported,
-)
-from tagsift.data.features.vector_cache import VectorCache
+from tagsift.data.features.encoder_settings import POOLINGS, Settings, read_json, read_settings
+from tagsift.data.features.vector_cache import Vectors, cached_vectors
 
 _BATCH_TOKENS = 2048
 _TOKENIZER_ROWS = 1000
@@ -52,41 +46,30 @@ class Encoder:
         """Float32 vectors of shape (len(texts), width)."""
         # JSON can carry half of a surrogate pair, which no tokenizer takes.
         texts = [text.encode("utf-8", "replace").decode("utf-8") for text in texts]
-        distinct = list(dict.fromkeys(texts))
         earlier = self.first_checksum if self._is_as_first else None
-        with closing(VectorCache(self.checksum, earlier)) as cache:
-            vectors = cache.read(distinct)
-            batches = self._batches([text for text in distinct if text not in vectors])
-            for batch in track(batches, "Encoding text"):
-                encoded = dict(zip(batch, self._run(np.stack(list(batch.values()))), strict=True))
-                cache.write(encoded)
-                vectors |= encoded
+        vectors = cached_vectors(texts, self._encode, self.checksum, earlier)
         return np.stack([vectors[text] for text in texts])
 
-    def _batches(self, texts: list[str]) -> list[dict[str, Array]]:
+    def _encode(self, texts: list[str]) -> Iterator[Vectors]:
         """Texts of equal length go together: no time goes on padding, and none can affect it."""
-        by_length = defaultdict(list)
+        ids, by_length = {}, defaultdict(list)
         for start in range(0, len(texts), _TOKENIZER_ROWS):
             chunk = texts[start : start + _TOKENIZER_ROWS]
-            prompted = [self.settings.prompt + text for text in chunk]
             with self._blaming_the_files():
-                encodings = self._tokenizer.encode_batch(prompted)
+                encodings = self._tokenizer.encode_batch([self.settings.prompt + t for t in chunk])
             for text, encoding in zip(chunk, encodings, strict=True):
-                ids = np.array(encoding.ids or [0], np.int32)
-                by_length[len(ids)].append((text, ids))
+                ids[text] = np.array(encoding.ids or [0], np.int32)
+                by_length[len(ids[text])].append(text)
         batches = []
         for length, group in sorted(by_length.items()):
             size = max(_BATCH_TOKENS // length, 1)
-            batches += [dict(group[start : start + size]) for start in range(0, len(group), size)]
-        return batches
+            batches += [group[start : start + size] for start in range(0, len(group), size)]
+        for batch in track(batches, "Encoding text"):
+            vectors = self._run(np.array([ids[text] for text in batch], np.int64))
+            yield dict(zip(batch, vectors, strict=True))
 
     def _run(self, ids: Array) -> Array:
-        ids = ids.astype(np.int64)
-        offered = {
-            "input_ids": ids,
-            "attention_mask": np.ones_like(ids),
-            "token_type_ids": np.zeros_like(ids),
-        }
+        offered = {"input_ids": ids, "attention_mask": 0 * ids + 1, "token_type_ids": 0 * ids}
         with self._blaming_the_files():
             wanted = {port.name for port in self._session.get_inputs()}
             outputs = [port.name for port in self._session.get_outputs()]
@@ -94,7 +77,7 @@ class Encoder:
             (states,) = self._session.run([output], {k: offered[k] for k in wanted & set(offered)})
             if self.settings.further_modules and output != "sentence_embedding":
                 modules = " and ".join(self.settings.further_modules)
-                raise unsupported(self._files, f"the module {modules} after its network")
+                raise self._files.unsupported(f"the module {modules} after its network")
             if states.ndim == 3:
                 states = np.hstack([POOLINGS[mode](states) for mode in self.settings.pooling])
             states = states[:, : self.settings.width].astype(np.float32)
@@ -121,9 +104,7 @@ class Encoder:
         # As many threads as BLAS has, so that --jobs and OMP_NUM_THREADS hold here too.
         pools = threadpool_info()
         options.intra_op_num_threads = min((pool["num_threads"] for pool in pools), default=0)
-        return runtime.InferenceSession(
-            str(self._files.network), options, providers=["CPUExecutionProvider"]
-        )
+        return runtime.InferenceSession(str(self._files.network), options, ["CPUExecutionProvider"])
 
     @contextmanager
     def _blaming_the_files(self) -> Iterator[None]:

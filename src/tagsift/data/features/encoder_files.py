@@ -40,6 +40,12 @@ class EncoderFiles:
             )
         return [self.network.parent / name for name in sorted(names)]
 
+    def unsupported(self, what: str) -> InputError:
+        return InputError(
+            f"The encoder {self.name} uses {what}, which tagsift cannot apply. Choose another "
+            "--encoder, or give sentence-transformers' own vectors as --features."
+        )
+
 
 def find_encoder(name: str, revision: str | None = None) -> EncoderFiles:
     """A folder wins over a name, and a finished download over the network."""
@@ -53,7 +59,11 @@ def find_encoder(name: str, revision: str | None = None) -> EncoderFiles:
         )
     if not _HUB_NAME.fullmatch(name):
         raise InputError(f"There is no encoder folder {name}. Say where it is with --encoder.")
-    repositories = _repositories(name)
+    owner, _, model = name.rpartition("/")
+    repositories = [name]
+    if owner in ("", "sentence-transformers"):
+        # Xenova publishes ONNX builds of these models, under the same names.
+        repositories = [f"sentence-transformers/{model}", f"Xenova/{model}"]
     for offline in (True, False):
         for repository in repositories:
             if files := _fetch(repository, revision, offline):
@@ -79,14 +89,6 @@ def settings_folder(files: EncoderFiles) -> Path | None:
     if pooling := found[0]:
         return pooling.parent.parent
     return files.folder if repository == files.name else None
-
-
-def _repositories(name: str) -> list[str]:
-    """Xenova publishes ONNX builds of the sentence-transformers models, under the same names."""
-    owner, _, model = name.rpartition("/")
-    if owner in ("", "sentence-transformers"):
-        return [f"sentence-transformers/{model}", f"Xenova/{model}"]
-    return [name]
 
 
 def _in_folder(folder: Path, name: str, revision: str | None) -> EncoderFiles | None:

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tagsift._arrays import Array
-from tagsift._errors import InputError, TagsiftWarning
+from tagsift._errors import TagsiftWarning
 from tagsift.data.features.encoder_files import POOLING, SETTINGS, EncoderFiles, settings_folder
 
 _USUAL_TOKENS = 256
@@ -57,7 +57,11 @@ def _read(files: EncoderFiles, folder: Path) -> Settings:
     pooling = read_json(folder / modules.get("Pooling", "1_Pooling") / "config.json")
     if "Pooling" in modules and not pooling:
         raise ValueError("the settings of its Pooling module are missing")
-    own, tokenizer = read_json(folder / SETTINGS), read_json(folder / "tokenizer_config.json")
+    # Early models name this file after their architecture.
+    own = read_json(min(folder.glob("sentence_*_config.json"), default=folder / SETTINGS))
+    given = own.get("tokenizer_args") or own.get("processor_kwargs") or {}
+    tokenizer = read_json(folder / "tokenizer_config.json") | given
+    network = read_json(folder / "config.json")
     whole = read_json(folder / "config_sentence_transformers.json")
     prompt = whole.get("prompts", {}).get(whole.get("default_prompt_name")) or ""
 
@@ -66,20 +70,22 @@ def _read(files: EncoderFiles, folder: Path) -> Settings:
         for mode in POOLINGS
         if any(pooling.get(f"pooling_mode_{mode}{end}") for end in ("", "_token", "_tokens"))
     ]
-    modes = np.atleast_1d(pooling.get("pooling_mode") or flagged or "mean").tolist()
+    is_causal = "ForCausalLM" in str(network.get("architectures")) and network.get("is_causal", 1)
+    usual = "lasttoken" if is_causal and not steps else "mean"
+    modes = np.atleast_1d(pooling.get("pooling_mode") or flagged or usual).tolist()
     refused = [f"the pooling {mode!r}" for mode in modes if mode not in POOLINGS]
     if prompt and not pooling.get("include_prompt", True):
         refused.append("a prompt that is left out of the pooling")
     if own.get("processing_kwargs"):
         refused.append("processing_kwargs")
     if refused:
-        raise unsupported(files, " and ".join(refused))
+        raise files.unsupported(" and ".join(refused))
 
-    positions = read_json(folder / "config.json").get("max_position_embeddings", -1)
+    limits = tokenizer.get("model_max_length"), network.get("max_position_embeddings")
     # No limit is written as -1 or as 1e30.
-    limits = [n for n in (tokenizer.get("model_max_length", -1), positions) if 0 < n < 1e9]
+    limit = min((n for n in limits if n and 0 < n < 1e9), default=_USUAL_TOKENS)
     return Settings(
-        int(own.get("max_seq_length") or min(limits, default=_USUAL_TOKENS)),
+        int(given.get("model_max_length") or own.get("max_seq_length") or limit),
         tuple(modes),
         prompt,
         bool(own.get("do_lower_case")),
@@ -96,13 +102,6 @@ def settings_of_first_release(files: EncoderFiles) -> Settings:
     max_tokens = read_json(files.folder / SETTINGS).get("max_seq_length") or _USUAL_TOKENS
     is_first = read_json(files.folder / POOLING).get("pooling_mode_cls_token")
     return Settings(min(int(max_tokens), 512), ("cls" if is_first else "mean",))
-
-
-def unsupported(files: EncoderFiles, what: str) -> InputError:
-    return InputError(
-        f"The encoder {files.name} uses {what}, which tagsift cannot apply. Choose another "
-        "--encoder, or make the vectors with sentence-transformers and give them as --features."
-    )
 
 
 def read_json(path: Path) -> Any:

@@ -12,7 +12,7 @@ from tagsift._errors import InputError
 from tagsift._state import storable
 from tagsift.data.features.categories import fit_categories
 from tagsift.data.features.measures import fit_measures
-from tagsift.data.features.pictures import fit_pictures, unreadable
+from tagsift.data.features.pictures import encode_pictures, fit_pictures
 from tagsift.data.features.text import EncodedText, fit_encoded_text, fit_ngram_text
 
 ColumnKind = Literal["number", "category", "date", "text", "embedding", "image"]
@@ -68,17 +68,12 @@ class Featuriser:
         columns = {name: _DTYPES.get(kind, "object") for name, kind in self.kinds.items()}
         return self.transform(pd.DataFrame(columns=list(columns)).astype(columns)).shape[1]
 
-    @property
-    def picture_columns(self) -> list[str]:
-        """The columns that hold paths of pictures."""
-        return [name for name, kind in self.kinds.items() if kind == "image"]
-
     def unreadable_rows(self, records: pd.DataFrame) -> Array:
         """Whether each row names a picture that cannot be read, or has nothing but empty paths."""
-        paths = records[self.picture_columns]
+        paths = records[[name for name, kind in self.kinds.items() if kind == "image"]]
         rows = (paths == "").all(axis=1).to_numpy() & (paths.shape[1] == len(self.kinds))
         for name in paths:
-            rows |= unreadable(paths[name].tolist())
+            rows = rows | paths[name].isin(encode_pictures(paths[name].tolist())[1]).to_numpy()
         return rows
 
     def transform(self, records: pd.DataFrame) -> Matrix:

@@ -4,9 +4,10 @@ import hashlib
 import io
 import re
 import warnings
-from collections.abc import Iterable
-from contextlib import closing, suppress
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -18,7 +19,7 @@ from tagsift._errors import InputError, TagsiftWarning
 from tagsift._progress import track
 from tagsift._state import storable
 from tagsift.data.features import dinov2
-from tagsift.data.features.vector_cache import VectorCache
+from tagsift.data.features.vector_cache import Vectors, cached_vectors
 
 MAX_PIXELS = 100_000_000
 # Pillow opens more, but some of those through other programs.
@@ -43,7 +44,7 @@ class Pictures:
 
     def transform(self, records: pd.DataFrame) -> Array:
         paths = records[self.column].tolist()
-        vectors, faults = _encode(paths)
+        vectors, faults = encode_pictures(paths)
         if faults:
             warnings.warn(
                 f"{len(faults):,} of the pictures in {self.column!r} cannot be read, and count as "
@@ -56,19 +57,13 @@ class Pictures:
 
 
 def fit_pictures(records: pd.DataFrame, column: str) -> Pictures:
-    vectors, faults = _encode(records[column].tolist())
+    vectors, faults = encode_pictures(records[column].tolist())
     if not vectors:
         raise InputError(
             f"No picture in {column!r} can be read: {_listed(faults) or 'its cells are empty'}. "
             "Give paths of files, absolute or from the folder of the table."
         )
     return Pictures(column, _RECIPE, np.mean(list(vectors.values()), axis=0))
-
-
-def unreadable(paths: list[str]) -> Array:
-    """Which cells name a picture that cannot be read."""
-    faults = _encode(paths)[1]
-    return np.array([path in faults for path in paths], bool)
 
 
 def locate(cells: Iterable[str], folder: Path) -> list[str]:
@@ -92,28 +87,28 @@ class _UnreadableError(Exception):
     """Its message says why, in a few words."""
 
 
-def _encode(paths: list[str]) -> tuple[dict[str, Array], dict[str, str]]:
+def encode_pictures(paths: list[str]) -> tuple[Vectors, dict[str, str]]:
     """The vector of each path that has one, and what is wrong with the others."""
-    digests = {path: _digest(path) for path in dict.fromkeys(paths) if path}
-    if not digests:
-        return {}, {}
-    network, faults = None, {}
-    with closing(VectorCache(_RECIPE)) as cache:
-        known = cache.read(digests.values())
-        for path in track([p for p in digests if digests[p] not in known], "Encoding pictures"):
-            if digests[path] in known:
-                continue
+    keys = {path: _digest(path) or ascii(path) for path in dict.fromkeys(paths) if path}
+    path_of = {key: path for path, key in keys.items()}
+    network, faults = cache(dinov2.Dinov2), {}
+
+    def encode(missing: list[str]) -> Iterator[Vectors]:
+        for key in track(missing, "Encoding pictures"):
             try:
-                picture = _open(path, dinov2.SIDE)
+                picture = _open(path_of[key], dinov2.SIDE)
             except _UnreadableError as fault:
-                faults[path] = str(fault)
+                faults[key] = str(fault)
                 continue
-            network = network or dinov2.Dinov2()
             # Squeezed and not cropped: a tag may be about something at the edge.
             square = picture.resize((dinov2.SIDE, dinov2.SIDE), Image.Resampling.BICUBIC)
-            known[digests[path]] = vector = network.encode(np.asarray(square))
-            cache.write({digests[path]: vector})
-    return {path: known[digest] for path, digest in digests.items() if digest in known}, faults
+            yield {key: network().encode(np.asarray(square))}
+
+    vectors = cached_vectors(path_of, encode, _RECIPE) if keys else {}
+    return (
+        {path: vectors[key] for path, key in keys.items() if key in vectors},
+        {path: faults[key] for path, key in keys.items() if key in faults},
+    )
 
 
 def _digest(path: str) -> str:

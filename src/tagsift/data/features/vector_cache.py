@@ -7,8 +7,8 @@ import hashlib
 import os
 import sqlite3
 import warnings
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterable
+from contextlib import closing
 from pathlib import Path
 
 import numpy as np
@@ -16,74 +16,59 @@ import numpy as np
 from tagsift._arrays import Array
 from tagsift._errors import TagsiftWarning, import_extra
 
-_FORMAT_VERSION = 2
-_READ_ROWS = 500
+Vectors = dict[str, Array]
+_CREATE = "CREATE TABLE IF NOT EXISTS vectors (key BLOB PRIMARY KEY, vector BLOB NOT NULL)"
 
 
-class VectorCache:
-    """One file for each encoder. A cache that cannot be used costs a warning, not the run."""
+def cached_vectors(
+    texts: Iterable[str],
+    encode: Callable[[list[str]], Iterable[Vectors]],
+    checksum: str,
+    first_checksum: str | None = None,
+) -> Vectors:
+    """Stored vectors, and those that `encode` yields for the other texts, batch by batch.
 
-    def __init__(self, encoder_checksum: str, first_checksum: str | None = None) -> None:
-        """Version 1 had checksums that missed some settings. Give one only if it missed none."""
-        self._path = _cache_folder() / f"vectors-v{_FORMAT_VERSION}-{encoder_checksum}.sqlite"
-        self._database: sqlite3.Connection | None = None
-        with self._giving_up_on_failure():
-            self._path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-            self._database = sqlite3.connect(self._path, timeout=60)
-            self._database.execute(
-                "CREATE TABLE IF NOT EXISTS vectors (key BLOB PRIMARY KEY, vector BLOB NOT NULL)"
-            )
-            earlier = self._path.with_name(f"vectors-v1-{first_checksum}.sqlite")
-            if earlier.is_file() and not self._database.execute("SELECT 1 FROM vectors").fetchone():
-                # If the earlier file is damaged, its texts are simply encoded again.
-                with suppress(sqlite3.Error), self._database:
-                    self._database.execute("ATTACH ? AS v1", [str(earlier)])
-                    self._database.execute("INSERT OR IGNORE INTO vectors SELECT * FROM v1.vectors")
+    Version 1 had checksums that missed some settings. Give one only if it missed none.
+    """
+    # The texts themselves are not kept.
+    keys = {text: hashlib.blake2b(text.encode(), digest_size=16).digest() for text in texts}
+    current, vectors = _Database(f"vectors-v2-{checksum}"), Vectors()
+    for database in (current, _Database(f"vectors-v1-{first_checksum}")):
+        wanted = {text: [key] for text, key in keys.items() if text not in vectors}
+        if wanted and database.path.exists():
+            found = database.run("SELECT vector FROM vectors WHERE key = ?", wanted.values())
+            pairs = zip(wanted, found, strict=False)
+            vectors |= {text: np.frombuffer(row[0], "<f4") for text, row in pairs if row}
+    for batch in encode([text for text in keys if text not in vectors]):
+        rows = [[keys[text], vector.astype("<f4").tobytes()] for text, vector in batch.items()]
+        current.run("INSERT OR IGNORE INTO vectors VALUES (?, ?)", rows)
+        vectors |= batch
+    return vectors
 
-    def read(self, texts: Iterable[str]) -> dict[str, Array]:
-        """The vectors of those texts that have one."""
-        text_of = {_key(text): text for text in texts}
-        keys, found = list(text_of), {}
-        if self._database is not None:
-            with self._giving_up_on_failure():
-                for start in range(0, len(keys), _READ_ROWS):
-                    some = keys[start : start + _READ_ROWS]
-                    query = f"SELECT * FROM vectors WHERE key IN ({','.join('?' * len(some))})"
-                    for key, vector in self._database.execute(query, some):
-                        found[text_of[key]] = np.frombuffer(vector, "<f4")
-        return found
 
-    def write(self, vectors: Mapping[str, Array]) -> None:
-        rows = [(_key(text), vector.astype("<f4").tobytes()) for text, vector in vectors.items()]
-        if self._database is not None:
-            with self._giving_up_on_failure(), self._database:
-                self._database.executemany("INSERT OR IGNORE INTO vectors VALUES (?, ?)", rows)
+class _Database:
+    """A cache that cannot be used costs one warning, not the run."""
 
-    def close(self) -> None:
-        if self._database is not None:
-            self._database.close()
-            self._database = None
+    def __init__(self, name: str) -> None:
+        folder = os.environ.get("TAGSIFT_CACHE")
+        if not folder:
+            folder = import_extra("platformdirs", "encoder", "An encoder").user_cache_dir("tagsift")
+        self.path, self._is_usable = Path(folder, f"{name}.sqlite").expanduser(), True
 
-    @contextmanager
-    def _giving_up_on_failure(self) -> Iterator[None]:
+    def run(self, statement: str, rows: Iterable[list[bytes]]) -> list[tuple | None]:
         try:
-            yield
+            if self._is_usable:
+                self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+                with closing(sqlite3.connect(self.path, timeout=60)) as database, database:
+                    database.execute(_CREATE)
+                    database.execute("BEGIN")
+                    return [database.execute(statement, row).fetchone() for row in rows]
         except (OSError, sqlite3.Error) as error:
-            self.close()
+            self._is_usable = False
             warnings.warn(
-                f"The cache {self._path} cannot be used ({error}), so its vectors will be computed "
+                f"The cache {self.path} cannot be used ({error}), so its vectors will be computed "
                 "again next time. Delete it, or set TAGSIFT_CACHE to another folder.",
                 TagsiftWarning,
                 stacklevel=2,
             )
-
-
-def _cache_folder() -> Path:
-    if chosen := os.environ.get("TAGSIFT_CACHE"):
-        return Path(chosen).expanduser()
-    return import_extra("platformdirs", "encoder", "An encoder").user_cache_path("tagsift")
-
-
-def _key(text: str) -> bytes:
-    """The texts themselves are not kept."""
-    return hashlib.blake2b(text.encode("utf-8"), digest_size=16).digest()
+        return []
