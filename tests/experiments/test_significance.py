@@ -6,6 +6,7 @@ import pytest
 from scipy import stats
 
 from tagsift.experiments.cells import Cell, Contender, Outcome
+from tagsift.experiments.protocol import draw_problems
 from tagsift.experiments.significance import (
     Friedman,
     alike_groups,
@@ -64,4 +65,17 @@ def test_repeats_get_the_corrected_test(problem, t, expected):
         Cell(problem, contender): Outcome("done", [{"macro_f1": value} for value in values])
         for contender, values in zip(pair, [gaps, np.zeros(10)], strict=True)
     }
+    assert verdict(results, problem, pair, "macro_f1") == expected
+
+
+@pytest.mark.parametrize(("level", "expected"), [(None, 0), (3, 1)])
+def test_repeats_on_the_same_folds_and_tags_are_no_new_evidence(problem, level, expected):
+    clean, gaps = replace(problem.data, candidates=problem.data.truth), [0.1, 0.2, 0.4]
+    problem = draw_problems("toy", clean, level, problem.fold, repeats=10, seed=0)[0]
+    pair = Contender("a"), Contender("b")
+    results = {
+        Cell(problem, contender): Outcome("done", [{"macro_f1": value} for value in 10 * values])
+        for contender, values in zip(pair, [gaps, [0, 0, 0]], strict=True)
+    }
+    assert stats.ttest_1samp(gaps, 0).pvalue > 0.05
     assert verdict(results, problem, pair, "macro_f1") == expected

@@ -20,7 +20,8 @@ def test_latex_shows_the_best_in_bold_and_text_as_text():
     assert (
         r"=x\_1\textbar{}\textless{}b\textgreater{}\&50\% {*} & \textbf{0.250 $\pm$ 0.010} & "
         r"\textbf{0.250 $\pm$ 0.020} & 0.400 $\pm$ 0.000 & timed out \\"
-    ) in TABLE.latex().splitlines()
+    ) in TABLE.latex("loss").splitlines()
+    assert r"\label{tab:loss}" in TABLE.latex("loss")
 
 
 def test_csv_holds_numbers_and_no_formula(tmp_path):

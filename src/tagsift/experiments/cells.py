@@ -30,6 +30,8 @@ class Problem:
     level: Level = None
     # Which draw of the folds and the false tags this is, from 0.
     repeat: int = 0
+    # With the user's own folds and no added tags, a repeat changes only the methods' seeds.
+    is_redrawn: bool = True
 
     def __post_init__(self) -> None:
         # Workers need the rows, not the file that they came from.

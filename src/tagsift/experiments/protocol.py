@@ -32,12 +32,13 @@ def draw_problems(
         if np.ndim(folds) or folds != DEFAULT_FOLDS:
             raise InputError("--split and --folds both say which rows to test. Give one of them.")
         folds = np.where(data.is_test, 0, -1)
-    problems = []
+    problems, is_redrawn = [], level is not None or not np.ndim(folds)
     for repeat in range(repeats):
         own_seed = (seed + repeat) % 2**32 if seed is not None and repeat else seed
         fold = assign_folds(data.X.shape[0], folds, own_seed)
         noisy = data if level is None else with_false_tags(data, level, own_seed)
-        problems.append(Problem(name, noisy, fold, int(fold.max()) + 1, own_seed, level, repeat))
+        n_folds = int(fold.max()) + 1
+        problems.append(Problem(name, noisy, fold, n_folds, own_seed, level, repeat, is_redrawn))
     return problems
 
 

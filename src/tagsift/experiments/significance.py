@@ -54,9 +54,14 @@ def verdict(
 ) -> int | None:
     """+1 if the first contender is better, -1 if worse, 0 if neither, None if untested."""
     first, second = (by_fold(results[Cell(problem, each)].folds, measure) for each in pair)
-    # Repeats of one split with the same tags would test nothing but the methods' seeds.
-    if not (first and second) or (problem.n_folds == 1 and problem.level is None):
+    if not (first and second):
         return None
+    if not problem.is_redrawn:
+        # Each fold counts once, or repeats would add degrees of freedom and no evidence.
+        first, second = (
+            np.reshape(each, (-1, problem.n_folds)).mean(axis=0).tolist()
+            for each in (first, second)
+        )
     if not MEASURES[measure].higher_is_better:
         first, second = second, first
     # Uncorrected, enough repeats on the same rows would make any gap significant.

@@ -119,9 +119,14 @@ class Comparison:
         return table
 
     def _describe_test(self) -> str:
-        if any(cell.problem.repeat for cell in self.by_repeat):
-            return f"Corrected resampled t-test (Nadeau and Bengio) over all repeats at {LEVEL}"
-        return f"Paired t-test over the folds at {LEVEL}"
+        tests = dict.fromkeys(
+            "Corrected resampled t-test (Nadeau and Bengio) over all repeats"
+            if cell.problem.is_redrawn
+            else "With fixed folds and tags, paired t-test over each fold's mean"
+            for cell in self.by_repeat
+            if cell.problem.repeat
+        )
+        return ". ".join(f"{test} at {LEVEL}" for test in tests or ["Paired t-test over the folds"])
 
     def _mean(self, cell: Cell, measure: str) -> float:
         return self.results[cell].estimate(measure).mean

@@ -70,7 +70,7 @@ class Table:
         folder.mkdir(exist_ok=True)
         write_csv(folder / f"{name}.csv", self._csv_rows())
         write_text(folder / f"{name}.md", self.markdown())
-        write_text(folder / f"{name}.tex", self.latex())
+        write_text(folder / f"{name}.tex", self.latex(name))
 
     def markdown(self) -> str:
         header, *rows = self._printed(escape_markdown, "**{}**", " {}")
@@ -82,7 +82,7 @@ class Table:
         parts = [f"### {escape_markdown(self.title)}", "\n".join(lines), escape_markdown(self.note)]
         return "\n\n".join(filter(None, parts))
 
-    def latex(self) -> str:
+    def latex(self, label: str) -> str:
         # A mark takes no width, so that the digits of a column line up.
         printed = self._printed(_latex, r"\textbf{{{}}}", r"\rlap{{\,{}}}")
         header, *rows = (" & ".join(row) + r" \\" for row in printed)
@@ -94,7 +94,9 @@ class Table:
             r"\begin{table*}",
             r"\centering",
             rf"\caption{{{_latex(f'{self.title}. {self.note}')}}}",
+            rf"\label{{tab:{label}}}",
             r"\smallskip",
+            r"\setlength{\tabcolsep}{9pt}",  # so that a mark is nearest to its own figure
             r"\resizebox{\ifdim\width>\textwidth\textwidth\else\width\fi}{!}{%",
             rf"\begin{{tabular}}{{{columns}}}",
             *(r"\toprule", header, r"\midrule", *rows, r"\bottomrule"),
