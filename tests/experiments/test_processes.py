@@ -53,9 +53,9 @@ def coverage_here(problem):
 
 
 def test_a_run_outlives_errors_and_crashes(problem, tmp_path):
-    cells = [unruly(problem, fault) for fault in ["raises", "refuses", "crashes", "prints"]]
+    cells = [unruly(problem, fault) for fault in ["refuses", "crashes", "prints", "raises"]]
     before = workers_of(psutil.Process())
-    raised, refused, crashed, printed = Runner(tmp_path, jobs=1).run(cells).values()
+    refused, crashed, printed, raised = Runner(tmp_path, jobs=1).run(cells).values()
 
     assert raised.status == "failed"
     assert "ZeroDivisionError: out of luck (estimators.py, line" in raised.reason

@@ -17,7 +17,7 @@ from sklearn.base import BaseEstimator, clone
 from sklearn.model_selection import GridSearchCV, ParameterGrid, cross_val_predict
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
-from sklearn.utils.estimator_checks import parametrize_with_checks
+from sklearn.utils.estimator_checks import check_estimator
 
 import tagsift
 from tagsift import InputError, metrics
@@ -111,13 +111,13 @@ def read_class_numbers_as_one_tag(y, *arguments, **options):
     return read_labels(y, *arguments, **options)
 
 
-@parametrize_with_checks(
-    [build(name) for name in METHODS], expected_failed_checks=expected_failures
-)
+@every_method
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
-def test_scikit_learn_checks(estimator, check, monkeypatch):
+def test_scikit_learn_checks(name, monkeypatch):
     monkeypatch.setattr(base, "read_labels", read_class_numbers_as_one_tag)
-    check(estimator)
+    model = build(name)
+    results = check_estimator(model, expected_failed_checks=expected_failures(model), on_skip=None)
+    assert sum(result["status"] == "passed" for result in results) >= 40
 
 
 @every_method
