@@ -37,7 +37,7 @@ def score_new_rows(model: Any, data: Dataset) -> tuple[Scored, Matrix]:
     check_can_judge(model)
     parts = [
         model.scorer_(*model.predictor_.map(data.X[rows]), data.candidates[rows])
-        for rows in row_batches(data.X, data.candidates.shape[1])
+        for rows in row_batches(data.X)
     ]
     scored, suggestions = zip(*parts, strict=True)
     return _told(Scored.join(scored), data, model.labeller_names_), stack(suggestions)

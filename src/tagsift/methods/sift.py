@@ -12,10 +12,11 @@ from sklearn.utils import check_array, check_random_state
 from sklearn.utils.validation import check_is_fitted
 from threadpoolctl import threadpool_limits
 
-from tagsift._arrays import Array, Matrix
+from tagsift._arrays import Array, Matrix, dense, stack
 from tagsift._errors import InputError, TagsiftWarning
 from tagsift._labels import read_labels, to_tag_lists
 from tagsift._memory import machine_memory
+from tagsift.data.limits import MAX_TAGS
 from tagsift.methods.base import Tagger, check_finite
 from tagsift.methods.checks import check_jobs, check_number, check_seed
 from tagsift.methods.dask_input import (
@@ -29,13 +30,15 @@ from tagsift.methods.evidence import check_knowledge, find_names, read_verified,
 from tagsift.methods.labellers import labeller_table, read_annotations
 from tagsift.solvers.judge import FEWEST_USES, fit_judge
 from tagsift.solvers.judge.judge import ENOUGH_CHECKS
-from tagsift.solvers.sift.regression import Predictor
+from tagsift.solvers.sift.predictor import Predictor
 from tagsift.solvers.sift.rows import Chunk, RowsInMemory, TrainingRows, in_threads, row_batches
 from tagsift.solvers.sift.training import train
 
-_BYTES_A_TAG_PAIR = 160
+_MOST_PREDICTED = 50  # of the tail's tags, on one row
 # Below this, NumPy's and SciPy's pools of BLAS threads wait on each other more than they help.
 _FEW_ROWS = 10_000
+
+_Step = Callable[[Predictor, Matrix], Matrix]
 
 
 class Sift(Tagger):
@@ -160,7 +163,11 @@ class Sift(Tagger):
         on_dask = is_dask(X) and y is not None
         keep_sparse = sparse.issparse(y._meta if is_dask(y) else y)
         X, y = (self._check_on_dask if on_dask else self._check_in_memory)(X, y)
-        _check_tags_fit(y.shape[1])
+        if y.shape[1] > MAX_TAGS:
+            raise InputError(
+                f"There are {y.shape[1]:,} tags, and Sift takes at most {MAX_TAGS:,}. Leave out "
+                "the rarest, which cannot be judged anyway."
+            )
         if label_names is not None:
             if len(label_names) != y.shape[1]:
                 raise InputError(f"There are {len(label_names)} names for {y.shape[1]} labels.")
@@ -204,20 +211,29 @@ class Sift(Tagger):
 
     def decision_function(self, X: Any) -> Array:
         """The log odds that each label is true, shape (n_rows, n_labels)."""
-        return self._apply(X, np.asarray, float)
+        return self._apply(X, _log_odds, float)
 
     def predict_proba(self, X: Any) -> Array:
         """The probability that each label is true, shape (n_rows, n_labels)."""
-        return self._apply(X, expit, float)
+        return self._apply(X, _probabilities, float)
 
     def predict(self, X: Any) -> Array:
         """The labels more likely than not, as 0/1; at least one, if training rows had one."""
-        check_is_fitted(self)
-        return self._apply(X, partial(_label_sets, self.always_tagged_), int)
+        return self._apply(X, self._label_sets(), int)
 
     def predict_tags(self, X: Any) -> list[list[str]]:
         """Predict each row's labels as a list of names. The lists are in memory, whatever `X`."""
-        return to_tag_lists(brought_here(self.predict(X)), self.label_names_)
+        chosen = self._apply(X, self._label_sets(), bool, is_sparse=True)
+        return to_tag_lists(brought_here(chosen), self.label_names_)
+
+    def predict_top_k(self, X: Any, k: int = 5) -> Matrix:
+        """The probabilities of each row's `k` likeliest labels, as CSR (n_rows, n_labels).
+
+        Of a long vocabulary only a shortlist is scored, so time and memory follow `k`. A row has
+        fewer than `k` labels if its shortlist is shorter.
+        """
+        check_number(k, "k", low=1, integer=True)
+        return self._apply(X, partial(_top_k, k), np.float32, is_sparse=True)
 
     def score(self, X: Any, y: Any) -> float:
         """The average precision of the ranked labels against `y`."""
@@ -226,12 +242,20 @@ class Sift(Tagger):
         check_is_fitted(self)
         return blockwise_precision(self.decision_function, X, y, self.label_names_)
 
-    def _apply(self, X: Any, finish: Callable[[Array], Array], dtype: type) -> Array:
+    def _label_sets(self) -> _Step:
         check_is_fitted(self)
-        work = partial(_predict_block, self.predictor_, finish, dtype)
+        if hasattr(self, "thresholds_"):
+            return partial(_above, self.thresholds_)
+        return partial(_likelier_than_not, self.always_tagged_)
+
+    def _apply(self, X: Any, step: _Step, dtype: type, *, is_sparse: bool = False) -> Matrix:
+        check_is_fitted(self)
+        empty = np.empty((0, len(self.label_names_)), dtype)
+        like = sparse.csr_array(empty) if is_sparse else empty
+        work = partial(_predict_block, self.predictor_, step, like)
         if not is_dask(X):
             return work(self._check_features(X), self.n_jobs)
-        return map_rows(work, X, self.n_features_in_, np.empty((0, len(self.label_names_)), dtype))
+        return map_rows(work, X, self.n_features_in_, like)
 
     def _check_in_memory(self, X: Any, y: Any) -> tuple[Matrix, Matrix]:
         return self._check_training_data(X, brought_here(y))
@@ -271,15 +295,6 @@ class Sift(Tagger):
         ]
 
 
-def _check_tags_fit(n_labels: int) -> None:
-    needed = _BYTES_A_TAG_PAIR * n_labels**2
-    if needed > machine_memory():
-        raise InputError(
-            f"Relating {n_labels:,} tags to each other needs about {needed / 1e9:,.0f} GB, more "
-            "than this machine has. Leave out the rarest tags, which cannot be judged anyway."
-        )
-
-
 def _chunk(
     names: list[str], labellers: list[str], start: int, X: Matrix, candidates: Matrix, *told: Any
 ) -> Chunk:
@@ -314,28 +329,54 @@ def _checked(X: Any) -> Matrix:
 
 
 def _predict_block(
-    predictor: Predictor,
-    finish: Callable[[Array], Array],
-    dtype: type,
-    X: Any,
-    n_jobs: int | None = None,
-) -> Array:
+    predictor: Predictor, step: _Step, like: Matrix, X: Any, n_jobs: int | None = None
+) -> Matrix:
     X = _checked(X)
-    result = np.empty((X.shape[0], len(predictor.intercept)), dtype)
-
-    def fill(rows: slice) -> None:
-        result[rows] = finish(predictor(X[rows]).astype(float))
-
-    if len(result):
-        list(in_threads(fill, row_batches(X, result.shape[1]), n_jobs))
+    shape = X.shape[0], like.shape[1]
+    n_scored = 1 if getattr(step, "func", None) in (_top_k, _likelier_than_not) else shape[1]
+    batches = row_batches(X, n_scored) if shape[0] else []
+    parts = in_threads(lambda rows: step(predictor, X[rows]), batches, n_jobs)
+    if sparse.issparse(like):
+        return stack([like, *parts]).astype(like.dtype)
+    if (needed := like.itemsize * shape[0] * shape[1]) > machine_memory():
+        raise InputError(
+            f"An array of {shape[0]:,} rows by {shape[1]:,} tags needs {needed / 1e9:,.0f} GB, "
+            "more than this machine has. Use predict_top_k or predict_tags, or fewer rows."
+        )
+    result = np.empty(shape, like.dtype)
+    for rows, part in zip(batches, parts, strict=True):
+        result[rows] = dense(part)
     return result
 
 
-def _label_sets(always_tagged: bool, log_odds: Array) -> Array:
+def _log_odds(predictor: Predictor, X: Matrix) -> Array:
+    return predictor(X)
+
+
+def _probabilities(predictor: Predictor, X: Matrix) -> Array:
+    return expit(predictor(X))
+
+
+def _above(thresholds: Array, predictor: Predictor, X: Matrix) -> Array:
+    return predictor(X) >= thresholds
+
+
+def _likelier_than_not(always_tagged: bool, predictor: Predictor, X: Matrix) -> Matrix:
+    tags, log_odds = predictor.shortlist(X, _MOST_PREDICTED)
     chosen = log_odds > 0
     if always_tagged:
         chosen[np.arange(len(chosen)), log_odds.argmax(axis=1)] = True
-    return chosen
+    cells = np.nonzero(chosen)[0], tags[chosen]
+    return sparse.csr_array((chosen[chosen], cells), (len(tags), predictor.n_tags))
+
+
+def _top_k(k: int, predictor: Predictor, X: Matrix) -> Matrix:
+    tags, log_odds = predictor.shortlist(X, k)
+    best = np.argpartition(-log_odds, min(k, tags.shape[1]) - 1, axis=1)[:, :k]
+    tags, log_odds = (np.take_along_axis(part, best, axis=1) for part in (tags, log_odds))
+    listed = log_odds > -np.inf
+    cells = np.nonzero(listed)[0], tags[listed]
+    return sparse.csr_array((expit(log_odds[listed]), cells), (len(tags), predictor.n_tags))
 
 
 def _as_given(matrix: Matrix, dtype: type, keep_sparse: bool) -> Matrix:

@@ -5,8 +5,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy import sparse
 from scipy.optimize import brentq
+from scipy.special import logit
 
-from tagsift._arrays import Array, Matrix
+from tagsift._arrays import Array, Matrix, values_at
 from tagsift._state import storable
 from tagsift.solvers.judge import FEWEST_USES, Scored
 from tagsift.solvers.judge.scored import lines_of
@@ -14,15 +15,26 @@ from tagsift.solvers.sift import floor
 from tagsift.solvers.sift.context import fit_context
 from tagsift.solvers.sift.folds import out_of_fold
 from tagsift.solvers.sift.link import Link, fit_link, sigmoid
+from tagsift.solvers.sift.shares import LEAST_SCORE
 from tagsift.solvers.sift.tag_rates import tag_rates
 
 # False tags often come in groups that vouch for each other, so the context is not fully believed.
-_TRUST_IN_CONTEXT = 0.6
+TRUST_IN_CONTEXT = 0.6
 # Where nearly every row has a candidate, a row with no true tag is this much less likely.
 _EMPTY_ROW_ODDS = 0.02
 _LEAST_SIGNAL = 3.0  # in standard errors
 _LEAST_RATE = 1e-5
 _SUGGEST_FROM = (0.7, 0.25)  # before and after allowing for how rare omissions are
+
+
+@dataclass(frozen=True)
+class TailScores:
+    """What the scorer of all the other tags found: for their candidates, and for a shortlist."""
+
+    log_odds: Array
+    scores: Array
+    shortlist: tuple[Array, Array]
+    prior: Array
 
 
 @storable("sift_noise")
@@ -51,6 +63,7 @@ class Noise:
         scores: Array,
         shares: Array,
         positions: Array | None = None,
+        tail: TailScores | None = None,
     ) -> tuple[Scored, Matrix]:
         """The table for the judge, and the probabilities of the tags that rows seem to lack.
 
@@ -58,13 +71,23 @@ class Noise:
         """
         tags = columns(candidates, self.common)
         prior = self._prior(tags, index, scores)
+        rows, lines = lines_of(candidates)
+        is_common, cells = np.isin(lines, self.common), np.nonzero(tags)
+        is_scored, values = is_common, np.zeros((3, len(lines)), np.float32)
         # P(true | candidate) = p / (p + (1 - p) rate), so the odds are those of p over the rate.
-        log_odds = prior - np.log(self.rate)
+        values[0, is_common] = prior[cells] - np.log(self.rate)[cells[1]]
+        values[1:, is_common] = scores[cells] + self.mean[cells[1]], shares[cells]
+        likely = np.nonzero(prior >= logit(_SUGGEST_FROM[0]))
+        suggestions = self._omitted(candidates, likely[0], self.common[likely[1]], prior[likely])
+        if tail is not None:
+            is_scored = np.ones(len(lines), bool)
+            values[:2, ~is_common] = tail.log_odds, tail.scores
+            values[2] = _with_the_tail(values[2], values[1], rows, is_common)
+            suggestions += self._omitted(candidates, *tail.shortlist, tail.prior)
+        judgeable = is_scored & (self.uses[lines] >= FEWEST_USES)
         if self.shift is not None:
-            log_odds = _given_a_true_tag(log_odds + self.shift, tags)
-        is_common = np.isin(lines_of(candidates)[1], self.common)
-        values = np.zeros((3, len(is_common)), np.float32)
-        values[:, is_common] = [each[tags > 0] for each in (log_odds, scores + self.mean, shares)]
+            shifted = values[0, judgeable] + self.shift
+            values[0, judgeable] = _given_a_true_tag(shifted, rows[judgeable])
         scored = Scored.of(
             candidates,
             log_odds=values[0],
@@ -72,32 +95,34 @@ class Noise:
             shares=values[2],
             uses=self.uses,
             n_rows=self.n_rows,
-            judgeable=is_common & (self.uses[lines_of(candidates)[1]] >= FEWEST_USES),
+            judgeable=judgeable,
             positions=positions,
             informed=self.informed,
         )
-        omitted = sparse.csr_array(self._omitted(prior) * (1 - tags) * self.informed)
-        cells = omitted.data, self.common[omitted.indices], omitted.indptr
-        return scored, sparse.csr_array(cells, candidates.shape, dtype=np.float32)
+        return scored, suggestions
 
     def _prior(self, tags: Array, index: Array, scores: Array) -> Array:
         """The log odds that each tag is true, before seeing whether it is a candidate."""
         context = out_of_fold(tags - self.mean - scores, index, self.context)
-        return self.link(scores, _TRUST_IN_CONTEXT * context)
+        return self.link(scores, TRUST_IN_CONTEXT * context)
 
-    def _omitted(self, prior: Array) -> Array:
+    def _omitted(self, candidates: Matrix, rows: Array, tags: Array, prior: Array) -> Matrix:
         """The probability that a tag is true although it was not given, where it is worth a look.
 
         Where tags are seldom left out, a high score without its tag is likelier a slip.
         """
         true = sigmoid(prior)
         omitted = np.minimum(true, self.omission_odds * true / sigmoid(-prior))
-        return omitted * ((true >= _SUGGEST_FROM[0]) & (omitted >= _SUGGEST_FROM[1]))
+        chosen = (true >= _SUGGEST_FROM[0]) & (omitted >= _SUGGEST_FROM[1]) & self.informed
+        chosen &= (self.uses[tags] >= FEWEST_USES) & (values_at(candidates, rows, tags) == 0)
+        cells = omitted[chosen], (rows[chosen].astype(np.int32), tags[chosen].astype(np.int32))
+        return sparse.csr_array(cells, candidates.shape, dtype=np.float32)
 
 
-def common_tags(uses: Array) -> Array:
+def common_tags(uses: Array, most: int = 2000) -> Array:
     """The tags from which the noise is read. Rare ones would fill the lowest scores with zeros."""
-    common = np.flatnonzero(uses >= FEWEST_USES)
+    most_used = np.sort(np.argsort(-uses, kind="stable")[:most])
+    common = most_used[uses[most_used] >= FEWEST_USES]
     return common if common.size else uses.argmax(keepdims=True)
 
 
@@ -134,7 +159,7 @@ def fit_noise(
     share = floor.true_shares(mean, rate, n_rows)
     link = fit_link(scores, tags, share, rate, context)
     noise = Noise(uses, n_rows, common, rate, informed, weights, link)
-    prior = link(scores, _TRUST_IN_CONTEXT * context)
+    prior = link(scores, TRUST_IN_CONTEXT * context)
     return replace(
         noise,
         omission_odds=floor.omission_odds(sigmoid(prior), tags),
@@ -155,8 +180,15 @@ def _fit_shift(prior: Array) -> float:
     return brentq(excess, -5, 0, xtol=1e-4) if excess(-5) < 0 < excess(0) else 0.0
 
 
-def _given_a_true_tag(log_odds: Array, tags: Array) -> Array:
+def _given_a_true_tag(log_odds: Array, rows: Array) -> Array:
     """A candidate gains as far as all the row's others are likely to be false."""
-    log_false = np.log(sigmoid(-log_odds)) * tags
-    others_false = np.exp(log_false.sum(axis=1, keepdims=True) - log_false)
+    log_false = np.log(sigmoid(-log_odds))
+    others_false = np.exp(np.bincount(rows, log_false)[rows] - log_false)
     return log_odds - np.log1p(-(1 - _EMPTY_ROW_ODDS) * others_false)
+
+
+def _with_the_tail(shares: Array, scores: Array, rows: Array, is_common: Array) -> Array:
+    """The tail's candidates take their part of a row by their scores. The rest share the rest."""
+    weights = scores.clip(0) + LEAST_SCORE
+    weights /= np.bincount(rows, weights)[rows]
+    return np.where(is_common, shares * np.bincount(rows, weights * is_common)[rows], weights)

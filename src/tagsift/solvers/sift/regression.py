@@ -1,15 +1,12 @@
-"""Out-of-sample scores for training rows, and a compact model for new ones."""
+"""Out-of-sample scores for training rows, and weights for new ones."""
 
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import sparse
 
 from tagsift._arrays import Array, Matrix
 from tagsift._state import storable
-from tagsift.solvers.sift.kernel_map import KernelMap, Sphere
 from tagsift.solvers.sift.linear import Linear, fit_linear, fit_mix
-from tagsift.solvers.sift.link import Link
 from tagsift.solvers.sift.ridge import Ridge
 
 
@@ -20,6 +17,7 @@ class Mapped:
     points: Matrix | None  # None where the linear model is not needed
     features: Array
     leverage: Array
+    components: Array | None = None  # where there is a tail
 
 
 @storable("sift_weights")
@@ -37,32 +35,6 @@ class Weights:
         if self.linear_weights is not None:
             scores += points[:, self.linear_columns] @ self.linear_weights
         return scores
-
-
-@storable("sift_predictor")
-@dataclass(frozen=True)
-class Predictor:
-    """All that is needed to tag new rows."""
-
-    sphere: Sphere
-    kernel: KernelMap
-    weights: Array
-    intercept: Array
-    linear_columns: Array | None
-    linear_weights: Array | None
-    link: Link
-
-    def __call__(self, X: Matrix) -> Array:
-        """The log odds of each tag."""
-        scores = Weights(self.weights, self.intercept, self.linear_columns, self.linear_weights)
-        return self.link(scores(*self.map(X)))
-
-    def map(self, X: Matrix) -> tuple[Matrix, Array]:
-        """The rows' points and their kernel features."""
-        points = self.sphere(X)
-        # BLAS rounds float32 by the size of the batch, and a row's scores must not depend on that.
-        points = points if sparse.issparse(points) else points.astype(float)
-        return points, self.kernel(points)
 
 
 @dataclass(frozen=True)

@@ -71,6 +71,11 @@ class Spectrum:
         rotated *= rotated
         return rotated @ (1 / (self.values[:, None] + _PENALTIES)).astype(np.float32)
 
+    def hat_basis(self, penalty: int, n_rows: int) -> Array:
+        """The basis in which rows' products are the hat matrix of a ridge on `n_rows` like them."""
+        values = self.values * (n_rows / self.n_rows) + _PENALTIES[penalty]
+        return self.basis / np.sqrt(values).astype(np.float32)
+
     def axes(self) -> Array:
         """The leading components, scaled so that a typical row lies at a distance of 1."""
         axes = self.basis[:, ::-1][:, :POSITIONS]

@@ -1,7 +1,9 @@
 """Training rows, seen a chunk at a time, so that one fit serves arrays and clusters."""
 
+import operator
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, fields
+from functools import reduce
 from typing import Any, Protocol
 
 import numpy as np
@@ -88,12 +90,16 @@ class RowsInMemory:
         return self.whole if chosen.all() else self.whole[np.flatnonzero(chosen)]
 
     def scan(self, step: Step, description: str) -> tuple[Any, dict[str, Matrix]]:
-        batches = row_batches(self.whole.X, self.shape[2])
+        batches = row_batches(self.whole.X)
         results = in_threads(lambda rows: step(self.whole[rows]), batches, self.n_jobs)
-        total, parts = None, []
+        totals, parts = [], []
         for summand, part in track(results, description, len(batches)):
-            total = summand if total is None else total + summand
+            totals.append(summand)
             parts.append(part)
+            # Sparse sums grow, so like is added to like, as a binary counter carries.
+            while len(totals) > len(parts).bit_count():
+                totals[-2:] = [totals[-2] + totals[-1]]
+        total = reduce(operator.add, totals)
         return total, {name: join([part.pop(name) for part in parts]) for name in list(parts[0])}
 
     def spread(self, result: Any) -> Any:
@@ -103,9 +109,9 @@ class RowsInMemory:
         return spread
 
 
-def row_batches(X: Matrix, n_labels: int) -> list[slice]:
-    """Slices of rows whose working arrays stay small."""
-    width = max(_WIDEST_FEATURE_MAP, n_labels, 0 if sparse.issparse(X) else X.shape[1])
+def row_batches(X: Matrix, n_columns: int = 1) -> list[slice]:
+    """Slices of rows whose working arrays, and any of `n_columns` more, stay small."""
+    width = max(_WIDEST_FEATURE_MAP, n_columns, 0 if sparse.issparse(X) else X.shape[1])
     return list(gen_batches(X.shape[0], max(_CELLS_A_CHUNK // width, 1)))
 
 

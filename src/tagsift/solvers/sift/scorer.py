@@ -10,6 +10,7 @@ from tagsift.solvers.judge import Scored
 from tagsift.solvers.sift.noise import Noise, columns
 from tagsift.solvers.sift.regression import Weights
 from tagsift.solvers.sift.shares import in_proportion
+from tagsift.solvers.sift.tail.scorer import TailScorer
 
 # A training row may be a centre itself, so its nearest centres say little about it.
 _NEAR_CENTRES = 10
@@ -25,6 +26,7 @@ class Scorer:
     positions: Weights
     noise: Noise
     nearness: Array  # the percentiles, over the training rows, of `nearness`
+    tail: TailScorer | None = None
 
     def __call__(
         self, points: Matrix, features: Array, candidates: Matrix
@@ -35,7 +37,8 @@ class Scorer:
         # Every fold's context is as good for a new row. One is used, whatever the row's number.
         index = np.zeros(len(features), int)
         scores, positions = self.scores(points, features), self.positions(points, features)
-        return self.noise.scored(candidates, index, scores, shares, positions)
+        tail = self.tail and self.tail(self.tail.tail.views(points, features).beside(candidates))
+        return self.noise.scored(candidates, index, scores, shares, positions, tail)
 
     def strangeness(self, kernel_values: Array) -> Array:
         """For each row, the share of training rows that lie nearer to the centres."""

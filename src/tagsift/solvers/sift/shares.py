@@ -14,7 +14,7 @@ from tagsift.solvers.sift.regression import Mapped, Weights
 from tagsift.solvers.sift.ridge import Spectrum, Sums, fit_ridge
 
 _ROUNDS = 5
-_LEAST_SCORE = 0.01  # so that a row whose candidates all score nothing is shared evenly
+LEAST_SCORE = 0.01  # so that a row whose candidates all score nothing is shared evenly
 
 
 @dataclass(frozen=True)
@@ -48,5 +48,5 @@ def fit_shares(
 
 def in_proportion(scores: Array, tags: Array) -> Array:
     """Scores that sum to one over each row's candidates."""
-    weights = (scores.clip(0) + _LEAST_SCORE) * tags
-    return weights / np.maximum(weights.sum(axis=1, keepdims=True), _LEAST_SCORE)
+    weights = (scores.clip(0) + LEAST_SCORE) * tags
+    return weights / np.maximum(weights.sum(axis=1, keepdims=True), LEAST_SCORE)

@@ -8,20 +8,29 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from tagsift._arrays import Array, Matrix, dense
+from tagsift._arrays import Array, Matrix
 from tagsift.solvers.judge import Judge, LabellerCounts, Scored
 from tagsift.solvers.sift.copies import find_copies, uncrowded
 from tagsift.solvers.sift.kernel_map import KernelMap, Sphere, fit_kernel_map, fit_sphere
 from tagsift.solvers.sift.link import fit_link
 from tagsift.solvers.sift.noise import Noise, columns, common_tags, fit_noise
-from tagsift.solvers.sift.regression import Mapped, Predictor, Regression, Weights, fit_regression
+from tagsift.solvers.sift.predictor import Predictor
+from tagsift.solvers.sift.regression import Mapped, Regression, Weights, fit_regression
 from tagsift.solvers.sift.ridge import Spectrum, Sums, fit_ridge
 from tagsift.solvers.sift.rows import Chunk, TrainingRows
 from tagsift.solvers.sift.scorer import Scorer, nearness
 from tagsift.solvers.sift.shares import Shares, fit_shares
+from tagsift.solvers.sift.tail.regression import TailSums, Views
+from tagsift.solvers.sift.tail.scorer import (
+    Tail,
+    TailScorer,
+    fit_tail,
+    fit_tail_predictor,
+    fit_tail_scorer,
+)
 
+MOST_COMMON = 256  # tags that are scored densely, and related to each other
 _MOST_SAMPLE_CELLS = 8_000_000
-_FEWEST_SAMPLE_ROWS = 2000
 
 
 @dataclass(frozen=True)
@@ -62,13 +71,13 @@ def train(
     judge = fit_judge(scored, scored.at(whole.verified), drawn=drawn[scored.rows])
 
     totals, per_row = _judged(judge, whole, scored, suggestions)
-    believed = _believed(whole, per_row["confidence"])[firsts]
+    believed = scoring.mapping.lesson(sample, mapped, _believed(whole, per_row)[firsts])
     if is_everything:
-        sums = Sums.of(mapped.features, believed)
+        sums = believed.sums()
     else:
         totals, per_row = rows.scan(partial(_second_pass, scoring, judge), "Judging the tags")
         sums = totals.believed
-    predictor = _fit_predictor(scoring.mapping, sums, mapped, believed, drawn[firsts], n_jobs)
+    predictor = _fit_predictor(scoring.mapping, *sums, believed, drawn[firsts], rng, n_jobs)
 
     return Trained(
         scoring.for_new_rows(mapped.features[drawn[firsts]]),
@@ -84,7 +93,7 @@ def train(
 def _draw_sample(rows: TrainingRows, size: int, rng: np.random.Generator) -> tuple[Chunk, Array]:
     """A random sample and the checked rows, and which of them were drawn at random."""
     n_rows, _, n_labels = rows.shape
-    size = min(size, max(_MOST_SAMPLE_CELLS // n_labels, _FEWEST_SAMPLE_ROWS), n_rows)
+    size = min(size, _MOST_SAMPLE_CELLS // min(n_labels, MOST_COMMON), n_rows)
     chosen = rng.choice(n_rows, size, replace=False)
     sample = rows.gather(partial(_chosen_or_checked, chosen))
     return sample, np.isin(sample.index, chosen)
@@ -97,21 +106,50 @@ def _chosen_or_checked(chosen: Array, chunk: Chunk) -> Array:
     return wanted | ((chunk.verified != 0).sum(axis=1) > 0)
 
 
+class _Summands(tuple[Any, ...]):
+    def __add__(self, other: tuple[Any, ...]) -> "_Summands":
+        pairs = zip(self, other, strict=True)
+        return _Summands(None if mine is None else mine + theirs for mine, theirs in pairs)
+
+
+@dataclass(frozen=True)
+class _Lesson:
+    """Some rows and their targets: dense ones for the common tags, and the tail's."""
+
+    mapped: Mapped
+    targets: Array
+    tail: Views | None
+
+    def sums(self) -> _Summands:
+        dense_sums = Sums.of(self.mapped.features, self.targets)
+        return _Summands([dense_sums, self.tail and TailSums.of(self.tail)])
+
+
 @dataclass(frozen=True)
 class _Mapping:
-    """Turns a chunk into what the regression needs of it."""
+    """Turns a chunk into what the regressions need of it."""
 
     sphere: Sphere
     kernel: KernelMap
     spectrum: Spectrum
     wide: bool
+    tail: Tail | None
 
     def __call__(self, chunk: Chunk) -> Mapped:
         points = self.sphere(chunk.X)
         return self.of(points, self.kernel(points))
 
     def of(self, points: Matrix, features: Array) -> Mapped:
-        return Mapped(points if self.wide else None, features, self.spectrum.leverage(features))
+        components = self.tail and self.tail.components(features)
+        leverage = self.spectrum.leverage(features)
+        return Mapped(points if self.wide else None, features, leverage, components)
+
+    def lesson(self, chunk: Chunk, mapped: Mapped, targets: Matrix) -> _Lesson:
+        tags = np.arange(targets.shape[1])
+        if self.tail is None:
+            return _Lesson(mapped, columns(targets, tags), None)
+        views = self.tail.taught(mapped.points, mapped.components, chunk.index, targets)
+        return _Lesson(mapped, columns(targets, np.delete(tags, self.tail.tags)), views)
 
 
 @dataclass(frozen=True)
@@ -122,6 +160,7 @@ class _Scoring:
     regression: Regression
     shares: Shares
     noise: Noise
+    tail: TailScorer | None
 
     @property
     def positions(self) -> Weights:
@@ -136,13 +175,16 @@ class _Scoring:
         tags = columns(chunk.candidates, self.noise.common)
         shares = self.shares(chunk.index, mapped.features, tags)
         positions = self.positions(None, mapped.features)
-        return self.noise.scored(chunk.candidates, chunk.index, scores, shares, positions)
+        tail = self.tail and self.tail(
+            _candidate_views(self.tail.tail, chunk, mapped.points, mapped.components)
+        )
+        return self.noise.scored(chunk.candidates, chunk.index, scores, shares, positions, tail)
 
     def for_new_rows(self, features: Array) -> Scorer:
         values = features[:: len(features) // 2000 + 1] + self.mapping.kernel.mean
         percentiles = np.percentile(nearness(values), np.arange(0.5, 100))
-        scores = self.regression.for_new_rows()
-        return Scorer(scores, self.shares.weights, self.positions, self.noise, percentiles)
+        weights = self.regression.for_new_rows(), self.shares.weights, self.positions
+        return Scorer(*weights, self.noise, percentiles, self.tail)
 
 
 def _fit_scorer(
@@ -160,18 +202,24 @@ def _fit_scorer(
     n_centers = n_centers or int(np.clip(6 * np.sqrt(n_rows), 500, 1000))
     kernel = fit_kernel_map(points[drawn], n_centers, rng)
     features, whitening = kernel(points), kernel.whitening()
+    wide = min(points.shape) > n_centers and len(sample) >= 50
 
     uses = np.asarray(sample.candidates.sum(axis=0), float)
-    common = common_tags(uses)
+    common = common_tags(uses, MOST_COMMON)
     tags = columns(sample.candidates, common)
     sums = Sums.of(features, tags, whitening)
     spectrum = own_spectrum = Spectrum.of(sums, whitening)
+    tail = tail_sums = None
+    # A few tags that are known to be too rare to judge need no scorer.
+    if len(common) < len(uses) and (len(uses) > MOST_COMMON or rows is not None):
+        basis = spectrum.hat_basis(fit_ridge(sums, spectrum).penalty, n_rows)
+        words = points if wide and sparse.issparse(points) else None
+        tail = fit_tail(common, words, sample.candidates, spectrum.mean, basis, n_rows)
     if rows is not None:
-        first_pass = partial(_first_pass, sphere, kernel, whitening, common)
-        (sums, uses), _ = rows.scan(first_pass, "Learning the tags")
+        first_pass = partial(_first_pass, sphere, kernel, whitening, common, tail)
+        (sums, tail_sums, uses), _ = rows.scan(first_pass, "Learning the tags")
         spectrum = Spectrum.of(sums, whitening)
-    wide = min(points.shape) > n_centers and len(sample) >= 50
-    mapping = _Mapping(sphere, kernel, spectrum, wide)
+    mapping = _Mapping(sphere, kernel, spectrum, wide, tail)
     mapped = mapping.of(points, features)
     regression = fit_regression(fit_ridge(sums, spectrum), mapped, tags, n_jobs)
     scores = regression.left_out(mapped, tags)
@@ -181,19 +229,32 @@ def _fit_scorer(
     alone = mapped if rows is None else Mapped(None, features, own_spectrum.leverage(features))
     penalty = regression.ridge.penalty
     shares = fit_shares(sample.index, alone, own_spectrum, scores + noise.mean, tags, penalty)
-    return _Scoring(mapping, regression, shares, noise), mapped, scores
+    tail_scorer = None
+    if tail is not None:
+        views = _candidate_views(tail, sample, points, mapped.components)
+        tail_sums = tail_sums or TailSums.of(views)
+        tail_scorer = fit_tail_scorer(tail, tail_sums, views[np.flatnonzero(fair)], noise, rng)
+    return _Scoring(mapping, regression, shares, noise, tail_scorer), mapped, scores
 
 
-class _Summands(tuple[Any, ...]):
-    def __add__(self, other: tuple[Any, ...]) -> "_Summands":
-        return _Summands(mine + theirs for mine, theirs in zip(self, other, strict=True))
+def _candidate_views(tail: Tail, chunk: Chunk, points: Matrix, components: Matrix) -> Views:
+    return tail.taught(points, components, chunk.index, chunk.candidates).beside(chunk.candidates)
 
 
 def _first_pass(
-    sphere: Sphere, kernel: KernelMap, whitening: Array, common: Array, chunk: Chunk
+    sphere: Sphere,
+    kernel: KernelMap,
+    whitening: Array,
+    common: Array,
+    tail: Tail | None,
+    chunk: Chunk,
 ) -> tuple[_Summands, dict[str, Any]]:
-    sums = Sums.of(kernel(sphere(chunk.X)), columns(chunk.candidates, common), whitening)
-    return _Summands([sums, np.asarray(chunk.candidates.sum(axis=0), float)]), {}
+    points = sphere(chunk.X)
+    features = kernel(points)
+    sums = Sums.of(features, columns(chunk.candidates, common), whitening)
+    views = tail and _candidate_views(tail, chunk, points, tail.components(features))
+    uses = np.asarray(chunk.candidates.sum(axis=0), float)
+    return _Summands([sums, views and TailSums.of(views), uses]), {}
 
 
 @dataclass(frozen=True)
@@ -214,7 +275,7 @@ def _second_pass(scoring: _Scoring, judge: Judge, chunk: Chunk) -> tuple[_Totals
     scored, suggestions = scoring(chunk, mapped)
     scored = scored.told(chunk.named, chunk.votes, chunk.panels)
     totals, per_row = _judged(judge, chunk, scored, suggestions)
-    believed = Sums.of(mapped.features, _believed(chunk, per_row["confidence"]))
+    believed = scoring.mapping.lesson(chunk, mapped, _believed(chunk, per_row)).sums()
     return replace(totals, believed=believed), per_row
 
 
@@ -236,19 +297,30 @@ def _judged(
     return _Totals(uses, wrong, judge.labellers(scored, answers)), per_row
 
 
-def _believed(chunk: Chunk, confidence: Matrix) -> Array:
+def _believed(chunk: Chunk, per_row: dict[str, Any]) -> Matrix:
     """The confidences, and the missing tags that a person confirmed."""
     if chunk.verified is None:
-        return dense(confidence)
-    return np.maximum(dense(confidence), dense(chunk.verified) > 0)
+        return per_row["confidence"]
+    return per_row["confidence"].maximum(sparse.csr_array(chunk.verified > 0))
 
 
 def _fit_predictor(
-    mapping: _Mapping, sums: Sums, sample: Mapped, believed: Array, drawn: Array, n_jobs: int | None
+    mapping: _Mapping,
+    sums: Sums,
+    tail_sums: TailSums,
+    sample: _Lesson,
+    drawn: Array,
+    rng: np.random.Generator,
+    n_jobs: int | None,
 ) -> Predictor:
-    regression = fit_regression(fit_ridge(sums, mapping.spectrum), sample, believed, n_jobs)
+    ridge = fit_ridge(sums, mapping.spectrum)
+    regression = fit_regression(ridge, sample.mapped, sample.targets, n_jobs)
     edge = 0.5 / (sums.n_rows + 1)
-    share = regression.ridge.mean.clip(edge, 1 - edge)
-    scores = regression.left_out(sample, believed)
-    link = fit_link(scores[drawn], believed[drawn], share, np.zeros(len(share)))
-    return Predictor(mapping.sphere, mapping.kernel, **vars(regression.for_new_rows()), link=link)
+    share = ridge.mean.clip(edge, 1 - edge)
+    scores = regression.left_out(sample.mapped, sample.targets)
+    link = fit_link(scores[drawn], sample.targets[drawn], share, np.zeros(len(share)))
+    tail = None
+    if mapping.tail is not None and sample.tail is not None:
+        tail = fit_tail_predictor(mapping.tail, tail_sums, sample.tail[np.flatnonzero(drawn)], rng)
+    weights = vars(regression.for_new_rows())
+    return Predictor(mapping.sphere, mapping.kernel, **weights, link=link, tail=tail)

@@ -1,0 +1,86 @@
+"""An inverted index from keys (words, or a row's other tags) to the tags that go with them.
+
+A key's weight for a tag is the slope of that tag on that key alone, soft-thresholded so that only
+the key's strongest tags are left. A row's own part of a slope can be taken out exactly.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+
+from tagsift._arrays import Array, Matrix
+from tagsift._state import storable
+from tagsift.solvers.sift.tail import loops
+
+TAGS_A_KEY = 64
+
+
+@dataclass(frozen=True)
+class KeySums:
+    """Sums over rows of keys K and targets T."""
+
+    n_rows: int
+    keys: Array
+    squares: Array
+    targets: Array
+    cross: Matrix  # K'T, sparse
+
+    @classmethod
+    def of(cls, keys: Matrix, targets: Matrix) -> "KeySums":
+        totals = (part.sum(axis=0, dtype=float) for part in (keys, keys * keys, targets))
+        return cls(keys.shape[0], *totals, sparse.csr_array(keys.T) @ targets)  # type: ignore[call-arg]
+
+    def __add__(self, other: "KeySums") -> "KeySums":
+        pairs = zip(vars(self).values(), vars(other).values(), strict=True)
+        return KeySums(*(mine + theirs for mine, theirs in pairs))
+
+
+@storable("sift_index")
+@dataclass(frozen=True)
+class Index:
+    """`scale` is what turns a key's sum of products into its slope."""
+
+    weights: Matrix  # (n_keys, n_tags), CSR
+    scale: Array
+
+    def at(self, keys: Matrix, rows: Array, tags: Array, own: Array) -> Array:
+        """The scores of cells, sorted by row, without the `own` targets that they were fitted to."""
+        starts = np.searchsorted(rows, np.arange(keys.shape[0] + 1))
+        cells, n_tags = _typed(own, tags, starts), self.weights.shape[1]
+        return loops().sparse_products(
+            _parts(keys), _parts(self.weights), self.scale, cells, n_tags
+        )
+
+    def best(self, keys: Matrix, k: int) -> Array:
+        """Each row's `k` highest-scored tags; -1 where it has fewer."""
+        return loops().best_products(_parts(keys), _parts(self.weights), self.weights.shape[1], k)
+
+
+def fit_index(sums: KeySums, own_keys: Array | None = None) -> Index:
+    """Where the keys are tags, `own_keys` has each target's own key, which says nothing."""
+    cross = sums.cross
+    lengths = np.diff(cross.indptr)
+    mean, uses = (sums.keys / max(sums.n_rows, 1)).astype("f4"), sums.targets.astype("f4")
+    excess = cross.data - mean.repeat(lengths) * uses[cross.indices]
+    if own_keys is not None:
+        excess[np.arange(len(mean)).repeat(lengths) == own_keys[cross.indices]] = 0
+    excess -= (
+        loops().next_highest(excess, cross.indptr.astype(np.int64), TAGS_A_KEY).repeat(lengths)
+    )
+    # The penalty is worth one typical use of a key.
+    typical = sums.squares.sum() / max(np.abs(sums.keys).sum(), 1e-9)
+    scale = (1 / (sums.squares + typical**2 + 1e-9)).astype(np.float32)
+    kept = np.flatnonzero(excess > 0)
+    starts = np.searchsorted(kept, cross.indptr)
+    slopes = excess[kept] * scale.repeat(np.diff(starts))
+    return Index(sparse.csr_array(_typed(slopes, cross.indices[kept], starts), cross.shape), scale)
+
+
+def _parts(matrix: Matrix) -> tuple[Array, Array, Array]:
+    return _typed(matrix.data, matrix.indices, matrix.indptr)
+
+
+def _typed(values: Array, columns: Array, starts: Array) -> tuple[Array, Array, Array]:
+    """One set of types, so that each loop is compiled once."""
+    return np.asarray(values, "f4"), np.asarray(columns, "i4"), np.asarray(starts, "i4")

@@ -1,0 +1,123 @@
+"""Scores of the tail's tags from three views of a row, each a sum over rows less the row's own.
+
+The views are kernel ridge on its leading components, an index of the words of wide sparse data,
+and an index of the row's other tags.
+"""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+from sklearn.utils import gen_batches
+
+from tagsift._arrays import Array, Matrix, dense, values_at
+from tagsift._state import storable
+from tagsift.solvers.sift.tail import loops
+from tagsift.solvers.sift.tail.index import Index, KeySums, fit_index
+
+_CELLS_AT_ONCE = 2_000_000
+
+
+@dataclass(frozen=True)
+class Views:
+    """Some rows. The products of their `components` are the kernel ridge's hat matrix."""
+
+    components: Array
+    words: Matrix
+    other_tags: Matrix = None
+    # Of training rows: the tail's targets, as CSR, and which rows the indexes count.
+    targets: Matrix = None
+    indexed: Array | None = None
+
+    def __getitem__(self, rows: slice | Array) -> "Views":
+        parts: list[Any] = [None if part is None else part[rows] for part in vars(self).values()]
+        return Views(*parts)
+
+    def beside(self, candidates: Matrix) -> "Views":
+        """With the view of the rows' other tags."""
+        return replace(self, other_tags=sparse.csr_array(candidates, dtype=np.float32))
+
+
+@dataclass(frozen=True)
+class TailSums:
+    """All that the regression needs to know of the training rows."""
+
+    n_rows: int
+    targets: Array
+    cross: Array  # (n_tags, n_components)
+    words: KeySums | None
+    other_tags: KeySums | None
+
+    @classmethod
+    def of(cls, rows: Views) -> "TailSums":
+        def key_sums(keys: Matrix) -> KeySums | None:
+            return None if keys is None else KeySums.of(keys[rows.indexed], targets[rows.indexed])
+
+        targets: Matrix = rows.targets
+        uses, cross = targets.sum(axis=0, dtype=float), targets.T @ rows.components
+        return cls(targets.shape[0], uses, cross, key_sums(rows.words), key_sums(rows.other_tags))
+
+    def __add__(self, other: "TailSums") -> "TailSums":
+        pairs = zip(vars(self).values(), vars(other).values(), strict=True)
+        return TailSums(*(None if mine is None else mine + theirs for mine, theirs in pairs))  # type: ignore[arg-type]
+
+
+@storable("sift_tail_regression")
+@dataclass(frozen=True)
+class TailRegression:
+    """Each view's score is a departure from the tag's mean."""
+
+    mean: Array
+    weights: Array  # (n_tags, n_components)
+    words: Index | None
+    other_tags: Index | None
+
+    def at(self, views: Views, rows: Array, tags: Array) -> Array:
+        """(n_views, n_cells). A training row's scores owe nothing to its own targets."""
+        rows, tags = rows.astype(np.int32), tags.astype(np.int32)
+        components = np.ascontiguousarray(views.components)
+        scores = [loops().dense_products(components, self.weights, rows, tags)]
+        own = np.zeros(len(rows), np.float32)
+        if views.targets is not None and views.indexed is not None:
+            own = values_at(views.targets, rows, tags)
+            leverage = np.einsum("ij,ij->i", views.components, views.components)[rows]
+            scores[0] = (scores[0] - leverage * (own - self.mean[tags])) / (1 - leverage).clip(0.01)
+            own = own * views.indexed[rows]
+        for index, keys in ((self.words, views.words), (self.other_tags, views.other_tags)):
+            if index is not None and keys is not None:
+                scores.append(index.at(keys, rows, tags, own))
+        return np.stack(scores)
+
+    def everywhere(self, views: Views) -> Array:
+        """(n_views, n_rows, n_tags), for new rows."""
+        scores = [views.components.astype(float) @ self.weights.T]
+        if self.words is not None:
+            scores.append(dense(views.words @ self.words.weights))
+        return np.stack(scores)
+
+    def shortlisted(self, views: Views, k: int) -> tuple[Array, Array]:
+        """The rows and the tags of the cells of `shortlist`."""
+        best = self.shortlist(views, k)
+        return np.nonzero(best >= 0)[0], best[best >= 0]
+
+    def shortlist(self, views: Views, k: int) -> Array:
+        """For each row, the `k` tags that one cheap view scores highest; -1 where it runs out."""
+        n_rows, n_tags = len(views.components), len(self.mean)
+        if n_tags <= k:
+            return np.tile(np.arange(n_tags), (n_rows, 1))
+        if self.words is not None:
+            return self.words.best(views.words, k)
+        blocks = gen_batches(n_rows, _CELLS_AT_ONCE // n_tags + 1)
+        scores = (views.components[block] @ self.weights.T + self.mean for block in blocks)
+        return np.vstack([loops().best_columns(block, k) for block in scores])
+
+
+def fit_tail_regression(sums: TailSums, tags: Array) -> TailRegression:
+    """`tags` has the tail's places among all the tags."""
+    return TailRegression(
+        (sums.targets / sums.n_rows).astype(np.float32),
+        np.ascontiguousarray(sums.cross, np.float32),
+        sums.words and fit_index(sums.words),
+        sums.other_tags and fit_index(sums.other_tags, tags),
+    )
