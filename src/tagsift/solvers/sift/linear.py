@@ -7,7 +7,7 @@ here, so five models are fitted, and a row is scored by the one that did not see
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import sparse
+from sklearn.utils import gen_batches
 
 from tagsift._arrays import Array, Matrix
 from tagsift.solvers.sift.folds import N_FOLDS, fold_keys, out_of_fold
@@ -15,8 +15,9 @@ from tagsift.solvers.sift.rows import in_threads
 
 _MOST_WEIGHTS = 10_000_000
 # Stopping early does most of the shrinking, and the mix with the kernel sets the scale.
-_PENALTY = 0.3
-_STEPS = 6
+_PENALTY = 3.0
+_STEPS = 3
+_TAGS_AT_ONCE = 64  # so that the weights stay in cache
 _STACKING_PRIOR = 100.0  # in rows: how much a tag leans on the mix that suits all tags
 
 
@@ -35,19 +36,27 @@ class Linear:
 
 
 def fit_linear(points: Matrix, targets: Array, n_jobs: int | None) -> Linear:
-    """Regress each fold's centred `targets` on `points`, by conjugate gradients."""
+    """Regress each fold's centred `targets` on `points`, by preconditioned conjugate gradients."""
     uses = (points != 0).sum(axis=0)
     columns = np.sort(np.argsort(-uses, kind="stable")[: _MOST_WEIGHTS // targets.shape[1]])
     keys, points = fold_keys(points), points[:, columns]
 
-    def fit(fold: int) -> tuple[Array, Array]:
+    weights = np.zeros((N_FOLDS, len(columns), targets.shape[1]), np.float32)
+    intercepts = np.zeros((N_FOLDS, targets.shape[1]), np.float32)
+
+    def fit(fold: int) -> None:
         rows = np.flatnonzero(keys % N_FOLDS != fold)
         if not rows.size:
-            return _ridge(points[:1], targets[:1])  # all zeros
-        return _ridge(points[rows], targets[rows])
+            return
+        seen = points[rows]
+        mean, squares = (part.sum(axis=0).astype(np.float32) for part in (seen, seen * seen))
+        mean /= len(rows)
+        for tags in gen_batches(targets.shape[1], _TAGS_AT_ONCE):
+            weights[fold, :, tags] = _ridge(seen, mean, squares, targets[rows, tags])
+        intercepts[fold] = -mean @ weights[fold]
 
-    weights, intercepts = zip(*in_threads(fit, range(N_FOLDS), n_jobs), strict=True)
-    return Linear(columns, np.stack(weights), np.stack(intercepts))
+    list(in_threads(fit, range(N_FOLDS), n_jobs))
+    return Linear(columns, weights, intercepts)
 
 
 def fit_mix(kernel: Array, linear: Array, centred_targets: Array) -> Array:
@@ -64,20 +73,27 @@ def fit_mix(kernel: Array, linear: Array, centred_targets: Array) -> Array:
     return mix.T.clip(0).astype(np.float32)
 
 
-def _ridge(points: Matrix, targets: Array) -> tuple[Array, Array]:
-    """Weights and intercepts, for all tags at once."""
-    mean = np.asarray(points.mean(axis=0), dtype=np.float32)
-    transposed = sparse.csr_array(points.T) if sparse.issparse(points) else points.T
-    residual = transposed @ (targets - targets.mean(axis=0))
-    weights, direction = np.zeros_like(residual), residual.copy()
-    size = np.einsum("ij,ij->j", residual, residual)
-    for _ in range(_STEPS):
-        image = transposed @ (points @ direction - mean @ direction)
-        image += _PENALTY * direction
-        step = size / (np.einsum("ij,ij->j", direction, image) + 1e-30)
-        weights += step * direction
-        residual -= step * image
-        previous, size = size, np.einsum("ij,ij->j", residual, residual)
-        direction *= size / (previous + 1e-30)
-        direction += residual
-    return weights, -mean @ weights
+def _ridge(points: Matrix, mean: Array, squares: Array, targets: Array) -> Array:
+    """The weights of all the `targets` at once. Scaling by the diagonal halves the steps."""
+    scale = 1 / (squares[:, None] + np.float32(_PENALTY))
+    residual = points.T @ (targets - targets.mean(axis=0))
+    weights, direction = np.zeros_like(residual), scale * residual
+    size = _dots(residual, direction)
+    for steps_left in reversed(range(_STEPS)):
+        fitted = points @ direction
+        fitted -= mean @ direction
+        step = size / (_dots(fitted, fitted) + _PENALTY * _dots(direction, direction) + 1e-30)
+        direction *= step
+        weights += direction
+        if steps_left:
+            residual -= points.T @ (step * fitted)
+            residual -= _PENALTY * direction
+            scaled = scale * residual
+            previous, size = size, _dots(residual, scaled)
+            direction *= size / (previous * step + 1e-30)
+            direction += scaled
+    return weights
+
+
+def _dots(left: Array, right: Array) -> Array:
+    return np.einsum("ij,ij->j", left, right)

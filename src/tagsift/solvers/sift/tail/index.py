@@ -45,7 +45,7 @@ class Index:
     scale: Array
 
     def at(self, keys: Matrix, rows: Array, tags: Array, own: Array) -> Array:
-        """The scores of cells, sorted by row, without the `own` targets that they were fitted to."""
+        """The scores of cells, sorted by row, without what their `own` targets added."""
         starts = np.searchsorted(rows, np.arange(keys.shape[0] + 1))
         cells, n_tags = _typed(own, tags, starts), self.weights.shape[1]
         return loops().sparse_products(

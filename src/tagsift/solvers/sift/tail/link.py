@@ -106,7 +106,9 @@ def fit_tail_link(cells: Cells, n_views: int, mean: Array, rate: Array, n_rows: 
     return TailLink(offset, unit, log_uses, coefficients.reshape(2, -1).astype(np.float32))
 
 
-def floor_of(cells: Cells, link: TailLink, mean: Array, counted: Array) -> Array:
+def floor_of(
+    cells: Cells, link: TailLink, mean: Array, counted: Array, most_by_use: float
+) -> tuple[float, float]:
     """The candidates' rate where a tag scores lowest, as ``(a, b)`` of ``a + b * mean``.
 
     This is Storey's estimate of the share of nulls, for the rarer and the commoner half of the
@@ -116,11 +118,13 @@ def floor_of(cells: Cells, link: TailLink, mean: Array, counted: Array) -> Array
     counted = counted[cells.tags]
     decoys = counted & (cells.decoy_weights > 0)
     if not decoys.any():
-        return np.zeros(2)
+        return 0, 0
     lift = link(cells.scores, cells.tags) - link(np.zeros_like(cells.scores), cells.tags)
     low = counted & (lift <= np.quantile(lift[decoys], _LOWEST_SHARE))
     mean = mean[cells.tags]
     rarer = mean <= np.median(mean[decoys])
     halves = np.stack([low & rarer, low & ~rarer])
     exposure = (halves * cells.decoy_weights) @ np.column_stack([np.ones_like(mean), mean])
-    return nnls(exposure, halves @ cells.targets.astype(float))[0]
+    given = halves @ cells.targets.astype(float)
+    by_use = min(nnls(exposure, given)[0][1], most_by_use)
+    return max((given[0] - by_use * exposure[0, 1]) / max(exposure[0, 0], 1), 0), by_use

@@ -99,10 +99,9 @@ def fit_tail_scorer(
     cells = draw_cells(regression, sample, rng)
     n_views = len(cells.scores)
     without_noise = fit_tail_link(cells, n_views, mean, np.zeros_like(mean), n_rows)
-    even, by_use = np.minimum(
-        floor_of(cells, without_noise, mean, sums.targets >= FEWEST_USES),
-        [np.median(noise.rate), noise.rate.sum() / max(noise.mean.sum(), 1e-9)],
-    )
+    noise_share = noise.rate.sum() / max(noise.mean.sum(), 1e-9)
+    even, by_use = floor_of(cells, without_noise, mean, sums.targets >= FEWEST_USES, noise_share)
+    even = min(even, float(np.median(noise.rate)))
     unit = without_noise.unit
     rate = (unit * (even / unit + by_use).clip(*_NOISE_SHARES)).astype(np.float32)
     links = (fit_tail_link(cells, count, mean, rate, n_rows) for count in (n_views - 1, n_views))
