@@ -68,6 +68,7 @@ class TailSums:
 class TailRegression:
     """Each view's score is a departure from the tag's mean."""
 
+    tags: Array  # the tail's, among all
     mean: Array
     weights: Array  # (n_tags, n_components)
     words: Index | None
@@ -84,9 +85,12 @@ class TailRegression:
             leverage = np.einsum("ij,ij->i", views.components, views.components)[rows]
             scores[0] = (scores[0] - leverage * (own - self.mean[tags])) / (1 - leverage).clip(0.01)
             own = own * views.indexed[rows]
-        for index, keys in ((self.words, views.words), (self.other_tags, views.other_tags)):
-            if index is not None and keys is not None:
-                scores.append(index.at(keys, rows, tags, own))
+        if self.words is not None:
+            scores.append(self.words.at(views.words, rows, tags, own))
+        if self.other_tags is not None and views.other_tags is not None:
+            # A sum would give the tag away wherever rows have a fixed number of candidates.
+            n_others = views.other_tags.sum(axis=1)[rows] - values_at(views.other_tags, rows, self.tags[tags])
+            scores.append(self.other_tags.at(views.other_tags, rows, tags, own) / n_others.clip(1))
         return np.stack(scores)
 
     def everywhere(self, views: Views) -> Array:
@@ -114,8 +118,8 @@ class TailRegression:
 
 
 def fit_tail_regression(sums: TailSums, tags: Array) -> TailRegression:
-    """`tags` has the tail's places among all the tags."""
     return TailRegression(
+        tags,
         (sums.targets / sums.n_rows).astype(np.float32),
         np.ascontiguousarray(sums.cross, np.float32),
         sums.words and fit_index(sums.words),
