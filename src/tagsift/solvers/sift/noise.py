@@ -18,6 +18,7 @@ from tagsift.solvers.sift.link import Link, fit_link, sigmoid
 from tagsift.solvers.sift.shares import LEAST_SCORE
 from tagsift.solvers.sift.tag_rates import tag_rates
 
+MOST_COMMON = 2000  # tags that are scored densely, and related to each other
 # False tags often come in groups that vouch for each other, so the context is not fully believed.
 TRUST_IN_CONTEXT = 0.6
 # Where nearly every row has a candidate, a row with no true tag is this much less likely.
@@ -119,7 +120,7 @@ class Noise:
         return sparse.csr_array(cells, candidates.shape, dtype=np.float32)
 
 
-def common_tags(uses: Array, most: int = 2000) -> Array:
+def common_tags(uses: Array, most: int = MOST_COMMON) -> Array:
     """The tags from which the noise is read. Rare ones would fill the lowest scores with zeros."""
     most_used = np.sort(np.argsort(-uses, kind="stable")[:most])
     common = most_used[uses[most_used] >= FEWEST_USES]
