@@ -15,8 +15,8 @@ from tagsift.solvers.sift.rows import in_threads
 
 _MOST_WEIGHTS = 10_000_000
 # Stopping early does most of the shrinking, and the mix with the kernel sets the scale.
-_PENALTY = 3.0
-_STEPS = 3
+_PENALTY, _LEAST_SQUARES = 30.0, 0.2
+_STEPS = 2
 _TAGS_AT_ONCE = 64  # so that the weights stay in cache
 _STACKING_PRIOR = 100.0  # in rows: how much a tag leans on the mix that suits all tags
 
@@ -52,7 +52,7 @@ def fit_linear(points: Matrix, targets: Array, n_jobs: int | None) -> Linear:
         mean, squares = (part.sum(axis=0).astype(np.float32) for part in (seen, seen * seen))
         mean /= len(rows)
         for tags in gen_batches(targets.shape[1], _TAGS_AT_ONCE):
-            weights[fold, :, tags] = _ridge(seen, mean, squares, targets[rows, tags])
+            weights[fold, :, tags] = _ridge(seen, mean, squares[:, None], targets[rows, tags])
         intercepts[fold] = -mean @ weights[fold]
 
     list(in_threads(fit, range(N_FOLDS), n_jobs))
@@ -75,24 +75,33 @@ def fit_mix(kernel: Array, linear: Array, centred_targets: Array) -> Array:
 
 def _ridge(points: Matrix, mean: Array, squares: Array, targets: Array) -> Array:
     """The weights of all the `targets` at once. Scaling by the diagonal halves the steps."""
-    scale = 1 / (squares[:, None] + np.float32(_PENALTY))
     residual = points.T @ (targets - targets.mean(axis=0))
+    penalty = _penalties(residual, squares, targets)
+    scale = 1 / (squares + penalty)
     weights, direction = np.zeros_like(residual), scale * residual
     size = _dots(residual, direction)
     for steps_left in reversed(range(_STEPS)):
         fitted = points @ direction
         fitted -= mean @ direction
-        step = size / (_dots(fitted, fitted) + _PENALTY * _dots(direction, direction) + 1e-30)
-        direction *= step
-        weights += direction
+        held_back = penalty * direction
+        step = size / (_dots(fitted, fitted) + _dots(direction, held_back) + 1e-30)
+        weights += step * direction
         if steps_left:
-            residual -= points.T @ (step * fitted)
-            residual -= _PENALTY * direction
+            held_back += points.T @ fitted
+            held_back *= step
+            residual -= held_back
             scaled = scale * residual
             previous, size = size, _dots(residual, scaled)
-            direction *= size / (previous * step + 1e-30)
+            direction *= size / (previous + 1e-30)
             direction += scaled
     return weights
+
+
+def _penalties(cross: Array, squares: Array, targets: Array) -> Array:
+    """Few words bear on a tag, so a weight is held back less the more its word alone stands out."""
+    squares = squares + np.float32(_LEAST_SQUARES)
+    z_squared = cross * cross / squares / (targets.var(axis=0) + np.float32(1e-9))
+    return _PENALTY * squares / (0.5 + z_squared)
 
 
 def _dots(left: Array, right: Array) -> Array:
