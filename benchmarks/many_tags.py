@@ -9,17 +9,19 @@ from scipy import sparse
 
 from tagsift._arrays import Array, Matrix
 
-N_WORDS, OWN_WORDS, USED_WORDS, RANDOM_WORDS = 30_000, 8, 4, 14
+OWn_words, USED_WORDS, RANDOM_WORDS = 8, 4, 14
 TRUE_TAGS, FALSE_TAGS = 4, 1
 
 
-def many_tags(n_rows: int, n_tags: int, seed: int = 0) -> tuple[Matrix, Matrix, Matrix]:
+def many_tags(
+    n_rows: int, n_tags: int, seed: int = 0, n_words: int = 30_000
+) -> tuple[Matrix, Matrix, Matrix]:
     """Counts of words, candidates and true tags. Every `seed` gives a tag the same words.
 
     A row has five tags, drawn by Zipf's law. Four are true, and each of those puts four of its
     own eight words into the row; 14 more words are random.
     """
-    own_words = np.random.default_rng(0).integers(N_WORDS, size=(n_tags, OWN_WORDS))
+    own_words = np.random.default_rng(0).integers(n_words, size=(n_tags, OWn_words))
     rng = np.random.default_rng([1, seed])
     popularity = 1 / np.arange(1, n_tags + 1)
     tags = np.zeros((n_rows, TRUE_TAGS + FALSE_TAGS), int)
@@ -27,8 +29,8 @@ def many_tags(n_rows: int, n_tags: int, seed: int = 0) -> tuple[Matrix, Matrix, 
         tags[repeats] = rng.choice(n_tags, tags[repeats].shape, p=popularity / popularity.sum())
     true = tags[:, :TRUE_TAGS]
     used = rng.permuted(own_words[true], axis=2)[:, :, :USED_WORDS].reshape(n_rows, -1)
-    words = np.hstack([used, rng.integers(N_WORDS, size=(n_rows, RANDOM_WORDS))])
-    return _counts(words, N_WORDS), _counts(tags, n_tags), _counts(true, n_tags)
+    words = np.hstack([used, rng.integers(n_words, size=(n_rows, RANDOM_WORDS))])
+    return _counts(words, n_words), _counts(tags, n_tags), _counts(true, n_tags)
 
 
 def _counts(columns: Array, width: int) -> Matrix:

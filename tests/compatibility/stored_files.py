@@ -19,6 +19,7 @@ from scipy import sparse
 from sklearn.linear_model import LogisticRegression
 
 import tagsift
+from benchmarks.many_tags import many_tags
 from tagsift.auditing.checks import read_verified
 from tagsift.auditing.checks.files import FORMAT_NAME, FORMAT_VERSION
 from tagsift.auditing.checks.review_store import STORE
@@ -241,9 +242,19 @@ def write_data(suffix):
     return {"X": X, "candidates": noisy, "truth": truth, "label_names": samples.TAGS}
 
 
+def write_sift_with_a_tail():
+    X, candidates, _ = many_tags(120, 270, n_words=400)
+    model = tagsift.Sift(n_centers=4, random_state=0).fit(X, candidates)
+    assert model.predictor_.tail.regression.words is not None
+    tagsift.save_model(model, MODEL)
+    np.savetxt("rows.txt", X[:2].toarray(), fmt="%g")
+    return _describe_model(model, X[:2].toarray())
+
+
 WRITERS = {
     **{f"model-{method}": partial(write_model, method) for method in METHODS},
     "model-sift-wide": write_wide_sift,
+    "model-sift-tail": write_sift_with_a_tail,
     "model-own-learner": partial(write_model, "br", estimator=LogisticRegression(C=3)),
     "table-ngrams": partial(write_table_model, encoded=False),
     "table-encoder": partial(write_table_model, encoded=True),

@@ -14,7 +14,7 @@ from tagsift.solvers.sift.link import Link, fit_link
 from tagsift.solvers.sift.regression import Mapped
 from tagsift.solvers.sift.tag_rates import tag_rates
 
-PENALTY_OF_4 = list(ridge._PENALTIES).index(4)
+PENALTY_OF_4 = list(ridge.PENALTIES).index(4)
 
 
 @pytest.fixture
@@ -60,17 +60,18 @@ def test_the_penalty_is_the_ratio_of_noise_to_signal(rng):
     targets = features @ rng.normal(size=(40, 20)) + rng.normal(scale=4, size=(300, 20))
     sums = ridge.Sums.of(features, targets, np.eye(40))
     fitted = ridge.fit_ridge(sums, ridge.Spectrum.of(sums, np.eye(40)))
-    assert ridge._PENALTIES[fitted.penalty] == 4**2
+    assert ridge.PENALTIES[fitted.penalty] == 4**2
 
 
 def test_the_linear_model_scores_each_row_by_a_ridge_without_its_fold(rng, monkeypatch):
     monkeypatch.setattr(linear, "_STEPS", 30)
+    monkeypatch.setattr(linear, "_penalties", lambda *_: 0.3)
     X = (rng.random((60, 12)) < 0.3).astype(np.float32)
     targets = rng.random((60, 2)).astype(np.float32)
     points = sparse.csr_array(X)
     scores = linear.fit_linear(points, targets, None).left_out(points)
     held = linear.fold_keys(points) % 5 == 3
-    expected = Ridge(alpha=linear._PENALTY).fit(X[~held], targets[~held]).predict(X[held])
+    expected = Ridge(alpha=0.3).fit(X[~held], targets[~held]).predict(X[held])
     np.testing.assert_allclose(scores[held] + targets[~held].mean(axis=0), expected, atol=1e-4)
 
 
@@ -110,8 +111,8 @@ def test_conditioning_on_a_true_tag_matches_enumeration():
     sets = np.array(list(np.ndindex(2, 2, 2)))
     weight = np.where(sets, chance, 1 - chance).prod(axis=1)
     weight[0] *= noise._EMPTY_ROW_ODDS
-    log_odds = noise._given_a_true_tag(logit([[*chance, 0.9]]), np.array([[1, 1, 1, 0]]))
-    np.testing.assert_allclose(expit(log_odds[0, :3]), weight @ sets / weight.sum())
+    log_odds = noise._given_a_true_tag(logit([*chance, 0.9]), np.array([0, 0, 0, 1]))
+    np.testing.assert_allclose(expit(log_odds[:3]), weight @ sets / weight.sum())
 
 
 def test_shares_match_a_ridge_refitted_without_each_row(rng):

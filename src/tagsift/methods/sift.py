@@ -16,7 +16,7 @@ from tagsift._arrays import Array, Matrix, dense, stack
 from tagsift._errors import InputError, TagsiftWarning
 from tagsift._labels import read_labels, to_tag_lists
 from tagsift._memory import machine_memory
-from tagsift.data.limits import MAX_TAGS
+from tagsift.data.limits import check_tag_count
 from tagsift.methods.base import Tagger, check_finite
 from tagsift.methods.checks import check_jobs, check_number, check_seed
 from tagsift.methods.dask_input import (
@@ -163,11 +163,7 @@ class Sift(Tagger):
         on_dask = is_dask(X) and y is not None
         keep_sparse = sparse.issparse(y._meta if is_dask(y) else y)
         X, y = (self._check_on_dask if on_dask else self._check_in_memory)(X, y)
-        if y.shape[1] > MAX_TAGS:
-            raise InputError(
-                f"There are {y.shape[1]:,} tags, and Sift takes at most {MAX_TAGS:,}. Leave out "
-                "the rarest, which cannot be judged anyway."
-            )
+        check_tag_count(y.shape[1], "y")
         if label_names is not None:
             if len(label_names) != y.shape[1]:
                 raise InputError(f"There are {len(label_names)} names for {y.shape[1]} labels.")

@@ -11,7 +11,7 @@ from scipy import linalg
 from tagsift._arrays import Array
 from tagsift.solvers.judge.scored import POSITIONS
 
-_PENALTIES = 2 ** np.arange(-5.0, 14.0)
+PENALTIES = 2 ** np.arange(-5.0, 14.0)
 
 
 @dataclass(frozen=True)
@@ -69,11 +69,11 @@ class Spectrum:
         """Each row's weight in its own fit, under each penalty."""
         rotated = (features - self.mean) @ self.basis
         rotated *= rotated
-        return rotated @ (1 / (self.values[:, None] + _PENALTIES)).astype(np.float32)
+        return rotated @ (1 / (self.values[:, None] + PENALTIES)).astype(np.float32)
 
     def hat_basis(self, penalty: int, n_rows: int) -> Array:
         """The basis in which rows' products are the hat matrix of a ridge on `n_rows` like them."""
-        values = self.values * (n_rows / self.n_rows) + _PENALTIES[penalty]
+        values = self.values * (n_rows / self.n_rows) + PENALTIES[penalty]
         return self.basis / np.sqrt(values).astype(np.float32)
 
     def axes(self) -> Array:
@@ -91,7 +91,7 @@ class Ridge:
     feature_mean: Array
     mean: Array  # (n_labels,)
     weights: Array  # (n_features, n_labels)
-    penalty: int  # an index into _PENALTIES
+    penalty: int  # an index into PENALTIES
 
     def scores(self, features: Array) -> Array:
         return features @ self.weights - self.feature_mean @ self.weights
@@ -107,11 +107,11 @@ class Ridge:
 def fit_ridge(sums: Sums, spectrum: Spectrum, penalty: int | None = None) -> Ridge:
     mean = sums.targets / sums.n_rows
     cross = spectrum.basis.T @ (sums.cross - np.outer(sums.features, mean)).astype(np.float32)
-    shrunk = (1 / (spectrum.values[:, None] + _PENALTIES)).astype(np.float32)
+    shrunk = (1 / (spectrum.values[:, None] + PENALTIES)).astype(np.float32)
     if penalty is None:
         scatter = sums.squares - sums.targets * mean
         unexplained = np.maximum(scatter - shrunk.T @ cross**2, 1e-6)
-        complexity = np.log1p(spectrum.values[:, None] / _PENALTIES).sum(axis=0)
+        complexity = np.log1p(spectrum.values[:, None] / PENALTIES).sum(axis=0)
         cost = (sums.n_rows - 1) * np.log(unexplained) + complexity[:, None]
         # A tag has a say by its variance, or a crowd of rare ones would silence the rest.
         penalty = int((cost @ scatter).argmin())

@@ -9,15 +9,16 @@ import numpy as np
 from scipy import sparse
 
 from tagsift._arrays import Array, Matrix
-from tagsift.solvers.judge import FEWEST_USES, Judge, LabellerCounts, Scored
+from tagsift.solvers.judge import Judge, LabellerCounts, Scored
+from tagsift.solvers.sift import sampling
 from tagsift.solvers.sift.copies import find_copies, uncrowded
 from tagsift.solvers.sift.kernel_map import KernelMap, Sphere, fit_kernel_map, fit_sphere
 from tagsift.solvers.sift.link import fit_link
-from tagsift.solvers.sift.noise import MOST_COMMON, Noise, columns, common_tags, fit_noise
+from tagsift.solvers.sift.noise import Noise, columns, common_tags, fit_noise
 from tagsift.solvers.sift.predictor import Predictor
 from tagsift.solvers.sift.regression import Mapped, Regression, Weights, fit_regression
 from tagsift.solvers.sift.ridge import Spectrum, Sums, fit_ridge
-from tagsift.solvers.sift.rows import Chunk, RowsInMemory, TrainingRows
+from tagsift.solvers.sift.rows import Chunk, TrainingRows
 from tagsift.solvers.sift.scorer import Scorer, nearness
 from tagsift.solvers.sift.shares import Shares, fit_shares
 from tagsift.solvers.sift.tail.regression import TailSums, Views
@@ -28,11 +29,6 @@ from tagsift.solvers.sift.tail.scorer import (
     fit_tail_predictor,
     fit_tail_scorer,
 )
-
-# Beyond so many tags, only those on such a share of the rows are scored densely. Dense work is then
-# at most 500 cells a candidate.
-_ALWAYS_DENSE, _DENSE_SHARE = 256, 1 / 500
-_MOST_SAMPLE_CELLS = 8_000_000
 
 
 @dataclass(frozen=True)
@@ -58,7 +54,7 @@ def train(
 ) -> Trained:
     """Score the candidates, judge them, and learn to tag new rows from what is then believed."""
     drawing, rng = np.random.default_rng(seed).spawn(2)
-    whole, drawn = _draw_sample(rows, sample_size, drawing)
+    whole, drawn = sampling.draw_sample(rows, sample_size, drawing)
     is_everything = len(whole) == rows.shape[0]
     firsts, originals = (is_everything and find_copies(whole)) or (slice(None), None)
     sample = whole if originals is None else whole[firsts]
@@ -90,30 +86,6 @@ def train(
         totals.labellers,
         bool((whole.candidates[drawn].sum(axis=1) > 0).mean() > 0.99),
     )
-
-
-def _draw_sample(rows: TrainingRows, size: int, rng: np.random.Generator) -> tuple[Chunk, Array]:
-    """A random sample and the checked rows, and which of them were drawn at random."""
-    n_rows, _, n_labels = rows.shape
-    size = min(size, _MOST_SAMPLE_CELLS // min(n_labels, _ALWAYS_DENSE), n_rows)
-    chosen = rng.choice(n_rows, size, replace=False)
-    sample = rows.gather(partial(_chosen_or_checked, chosen))
-    chosen = chosen[: _MOST_SAMPLE_CELLS // _n_dense(sample)]
-    sample = RowsInMemory(sample).gather(partial(_chosen_or_checked, chosen))
-    return sample, np.isin(sample.index, chosen)
-
-
-def _n_dense(sample: Chunk) -> int:
-    uses = sample.candidates.sum(axis=0)
-    n_frequent = int((uses >= max(_DENSE_SHARE * len(sample), FEWEST_USES)).sum())
-    return min(max(n_frequent, _ALWAYS_DENSE), MOST_COMMON, len(uses))
-
-
-def _chosen_or_checked(chosen: Array, chunk: Chunk) -> Array:
-    wanted = np.isin(chunk.index, chosen)
-    if chunk.verified is None:
-        return wanted
-    return wanted | ((chunk.verified != 0).sum(axis=1) > 0)
 
 
 class _Summands(tuple[Any, ...]):
@@ -215,13 +187,13 @@ def _fit_scorer(
     wide = min(points.shape) > n_centers and len(sample) >= 50
 
     uses = np.asarray(sample.candidates.sum(axis=0), float)
-    common = common_tags(uses, _n_dense(sample))
+    common = common_tags(uses, sampling.n_dense(sample))
     tags = columns(sample.candidates, common)
     sums = Sums.of(features, tags, whitening)
     spectrum = own_spectrum = Spectrum.of(sums, whitening)
     tail = tail_sums = None
     # A few tags that are known to be too rare to judge need no scorer.
-    if len(common) < len(uses) and (len(uses) > _ALWAYS_DENSE or rows is not None):
+    if len(common) < len(uses) and (len(uses) > sampling.ALWAYS_DENSE or rows is not None):
         basis = spectrum.hat_basis(fit_ridge(sums, spectrum).penalty, n_rows)
         words = points if wide and sparse.issparse(points) else None
         tail = fit_tail(common, words, sample.candidates, spectrum.mean, basis, n_rows)

@@ -89,7 +89,9 @@ class TailRegression:
             scores.append(self.words.at(views.words, rows, tags, own))
         if self.other_tags is not None and views.other_tags is not None:
             # A sum would give the tag away wherever rows have a fixed number of candidates.
-            n_others = views.other_tags.sum(axis=1)[rows] - values_at(views.other_tags, rows, self.tags[tags])
+            n_others = views.other_tags.sum(axis=1)[rows] - values_at(
+                views.other_tags, rows, self.tags[tags]
+            )
             scores.append(self.other_tags.at(views.other_tags, rows, tags, own) / n_others.clip(1))
         return np.stack(scores)
 
