@@ -1,6 +1,6 @@
 """Real pictures with false tags added: Sift beside cleanlab, on the same vectors.
 
-    python -m benchmarks.pictures [--fashion DIR] [--rows 800] [--seeds 3]
+    python -m benchmarks.pictures [--fashion DIR] [--rows 400] [--seeds 3]
 
 The handwritten digits (Alpaydin and Kaynak 1998) come with scikit-learn. The product photos are
 the test files of Fashion-MNIST (Xiao et al. 2017), as Debian's dataset-fashion-mnist installs them.
@@ -70,7 +70,7 @@ def measure(X: np.ndarray, truth: np.ndarray, candidates: np.ndarray) -> dict[st
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--fashion", type=Path, default="/usr/share/datasets/fashion-mnist")
-    parser.add_argument("--rows", type=int, default=800, help="the first pictures of each set")
+    parser.add_argument("--rows", type=int, default=400, help="the first pictures of each set")
     parser.add_argument("--seeds", type=int, default=3)
     arguments = parser.parse_args()
     sets = {"digits": digits()}

@@ -128,6 +128,16 @@ def test_text_and_pictures_combine_and_a_stored_model_takes_new_pictures(seen):
     assert not featuriser.unreadable_rows(pd.DataFrame({"photo": [""], "text": ["big"]})).any()
 
 
+def test_an_audit_shows_pictures_and_keeps_the_tags_of_an_unreadable_one(seen, run, tmp_path):
+    lines = [f"{paint('red.png', 'red')},warm", f"{paint('blue.png', 'blue')},cool"] * 30
+    lines[:2] = ['red.png,"warm,cool"', 'gone.png,"warm,cool"']
+    (tmp_path / "photos.csv").write_text("\n".join(["file,tags", *lines]), encoding="utf-8")
+    outcome = run("audit", "photos.csv", "--image", "file", "--drop-below", "0.9", "--out", "out")
+    assert "gone.png' (no such file)" in outcome.err
+    assert pd.read_csv("out/cleaned.csv")["tags"][:2].tolist() == ["warm", "warm,cool"]
+    assert "data:image/jpeg;base64," in (tmp_path / "out/report.html").read_text(encoding="utf-8")
+
+
 def test_the_real_network_tells_a_flower_from_a_temple():
     skip_without_picture_encoder()
     temple, flower = load_sample_images().filenames

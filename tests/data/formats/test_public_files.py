@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from scipy import sparse
 from sklearn.datasets import load_svmlight_file
+from sklearn.dummy import DummyClassifier
 
 from tagsift import BinaryRelevance, load
 from tagsift.methods.fitting import fit_dataset
@@ -60,9 +61,8 @@ def test_unknown_labels_serve_for_prediction_only(shared_data, run):
     assert refusal.status == 2
     assert "every label is unknown" in refusal.err
     known = load(shared_data / "formats/Music.arff")
-    np.testing.assert_array_equal(
-        load(path, model=fit_dataset(BinaryRelevance(), known)).X, known.X
-    )
+    model = fit_dataset(BinaryRelevance(estimator=DummyClassifier()), known)
+    np.testing.assert_array_equal(load(path, model=model).X, known.X)
 
 
 def test_many_valued_targets_are_refused(shared_data, run):

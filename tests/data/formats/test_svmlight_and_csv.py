@@ -27,11 +27,9 @@ def test_declared_sizes_count_empty_rows_and_unused_columns(tmp_path):
 
 def test_a_file_of_names_names_svmlight_labels(tmp_path):
     names = write(tmp_path / "names.txt", "cat\ndog\nowl\n")
-    assert load(write(tmp_path / "a.svm", "1 1:1"), labels=names).label_names == [
-        "cat",
-        "dog",
-        "owl",
-    ]
+    path = write(tmp_path / "a.svm", "1 1:1")
+    assert load(path, labels=names).label_names == ["cat", "dog", "owl"]
+    assert load(path, labels=["cat", "dog"]).label_names == ["cat", "dog"]
 
 
 @pytest.mark.parametrize(

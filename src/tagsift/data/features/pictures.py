@@ -155,6 +155,6 @@ def _to_rgb(picture: Image.Image) -> Image.Image:
     return white
 
 
-def _listed(faults: dict[str, str], most: int = 5) -> str:
+def _listed(faults: dict[str, str], most: int = 20) -> str:
     named = [f"{path[:200]!r} ({fault})" for path, fault in list(faults.items())[:most]]
     return ", ".join(named) + (f" and {len(faults) - most:,} more" if len(faults) > most else "")
