@@ -45,7 +45,7 @@ def mean_errors(data_dir: Path, name: str, n_seeds: int) -> dict[str, float]:
     data, (scored, is_true) = load_real(data_dir, name), scored_set(data_dir, name)
     parts = InMemory(Dataset(data.X, data.candidates, label_names=data.label_names))
     nothing = scored.matrix(np.zeros(len(scored))), np.zeros(scored.shape[0], bool)
-    scores = Scores(parts, Scorer.of(), [ScoredPart(scored, *nothing)], None, [])
+    scores = Scores(parts, Scorer(), [ScoredPart(scored, *nothing)])
     found = {}
     with prior_without(data_dir, name), warnings.catch_warnings(action="ignore"):
         auditors = [Auditor(parts, scores, Policy(), seed) for seed in range(n_seeds)]

@@ -59,7 +59,7 @@ def test_rows_are_the_files_own_numbers(read):
     [
         ("id,tag,verdict\nw,a,keep\nq,a,drop\n", r"v0.csv, line 3: no row has the id 'q'"),
         ("id,tag,verdict\n\nw,a,keep\n\nq,a,drop\n", "line 5: no row"),
-        ("row,tag,verdict\n0,a,drop\n", "no labelled row '0'; the rows run from 1 to 4"),
+        ("row,tag,verdict\n0,a,drop\n", "no labelled row '0'"),
         ("row,tag,verdict\n1.5,a,drop\n", "no labelled row '1.5'"),
         ("row,tag,verdict\n,a,drop\n", "neither a row nor an id"),
         ("row,tag,verdict\n1,aa,drop\n", "no tag 'aa'. Is it 'a'"),

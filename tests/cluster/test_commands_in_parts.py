@@ -142,7 +142,7 @@ def test_an_items_lines_may_lie_in_several_files(run, spread, tmp_path):
 def test_verdicts_on_rows_that_do_not_exist_are_named(spread, table, tmp_path):
     (tmp_path / "v.csv").write_text("row,id,tag,verdict\n1201,,cat,y\n,x,cat,y\n", encoding="utf-8")
     outcome = spread("train", "data", "--out", "model", "--verified", "v.csv")
-    assert "the rows run from 1 to 1200" in outcome.err
+    assert "no labelled row '1201'" in outcome.err
     assert "no row has the id 'x'" in outcome.err
 
 

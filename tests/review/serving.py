@@ -28,7 +28,7 @@ def load(frame=None):
 
 
 def opened(folder, data=None, **options):
-    return open_review(InMemory(data or load()), folder, Scorer.of(), Policy(), **options)
+    return open_review(InMemory(data or load()), folder, Scorer(), Policy(), **options)
 
 
 @contextmanager

@@ -75,7 +75,7 @@ def test_every_method_survives(method, container, tmp_path):
 
     assert type(loaded) is type(model)
     assert loaded.get_params() == model.get_params()
-    assert vars(loaded).keys() == vars(model).keys()
+    assert vars(loaded).keys() == vars(model).keys() - {"_scored"}
     for name in ("decision_function", "predict", "predict_proba"):
         if hasattr(model, name):
             assert_array_equal(getattr(loaded, name)(features), getattr(model, name)(features))

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from os import PathLike
 from pathlib import Path
-from typing import Any
 
 from scipy import sparse
 
@@ -40,17 +39,15 @@ class Audit:
     """
 
     def __init__(self, findings: Findings, inputs: Sequence[Path]) -> None:
-        judged, (rows, tags) = findings.judged, findings.spot_check
-        data, [verdicts], checks = judged.scores.parts.heading, judged.verdicts, judged.checks
-        self._findings, self._inputs = findings, list(inputs)
-        self._tables = part_tables(data, verdicts)
+        scores, [verdicts] = findings.judged.scores, findings.judged.verdicts
+        self._findings, self._inputs, data = findings, list(inputs), scores.parts.heading
+        [self._tables] = scores.parts.keep(part_tables, [verdicts])
         self.tags, self.suggestions = self._tables["tags"], self._tables["suggestions"]
-        self.spot_check = spot_check_table(data, rows, tags, checks.at(rows, tags), checks.seed)
+        self.spot_check = spot_check_table(data, findings.spot_check[0], findings)
         self.by_tag, self.labellers = findings.by_tag, findings.labellers
         kept = verdicts.kept()
         self.kept: Matrix = kept if sparse.issparse(data.candidates) else kept.toarray()
-        self.summary = findings.summary
-        self.model: Any = judged.scores.model
+        self.summary, self.model = findings.summary, scores.model
 
     def __repr__(self) -> str:
         return str(self.summary)

@@ -10,7 +10,8 @@ from typing import Any
 import pandas as pd
 
 from tagsift._errors import TagsiftWarning
-from tagsift.auditing.checks import VerdictSource, as_sources, read_checks
+from tagsift.auditing.checks import Verified, read_checks
+from tagsift.auditing.checks.reading import as_sources
 from tagsift.auditing.judging import Findings, Policy, judge, sum_up
 from tagsift.auditing.parts import InMemory, Parts
 from tagsift.auditing.parts.merging import MergeSource
@@ -21,9 +22,7 @@ from tagsift.data.loading import load
 from tagsift.methods.registry import DEFAULT_METHOD
 
 
-def run(
-    parts: Parts, scorer: Scorer, policy: Policy, verified: Iterable[VerdictSource]
-) -> Findings:
+def run(parts: Parts, scorer: Scorer, policy: Policy, verified: Verified) -> Findings:
     """Every audit, in memory or on a cluster. `writing.write` takes the result."""
     policy.protected(parts)  # A misspelt tag should not cost a fit.
     seed = int(scorer.seed) if isinstance(scorer.seed, Integral) else 0
@@ -39,7 +38,7 @@ def audit(
     data: Dataset | str | PathLike[str] | pd.DataFrame,
     method: Any = DEFAULT_METHOD,
     *,
-    verified: VerdictSource | Iterable[VerdictSource] | None = None,
+    verified: Verified = None,
     wrong_share: float | None = None,
     max_true: int | None = None,
     probabilities: Any = None,
@@ -99,14 +98,8 @@ def audit(
        row tag
     0    1   b
     """
-    scorer = Scorer.of(
-        method,
-        probabilities=probabilities,
-        model=model,
-        wrong_share=wrong_share,
-        max_true=max_true,
-        seed=random_state,
-    )
+    knowledge = {"wrong_share": wrong_share, "max_true": max_true}
+    scorer = Scorer(method, probabilities, model, random_state, **knowledge)
     protected = [protect] if isinstance(protect, str) else [] if protect is None else protect
     policy = Policy(drop_below, tuple(map(str, protected)), keep_one)
     if not isinstance(data, Dataset):

@@ -2,10 +2,11 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from decimal import Context, Decimal
 from difflib import get_close_matches
 from functools import cached_property
+from typing import Any
 
 from tagsift._errors import InputError
 from tagsift._spreadsheets import unguard
@@ -32,20 +33,14 @@ class Spellings:
                     return self._exact[reading]
         return self._loose.get(_loose(cell), [])
 
-    def find_tag(
-        self,
-        cell: str,
-        where: str,
-        rewritten: bool = False,
-        fits: Callable[[int], bool] = lambda _: True,
-    ) -> int:
+    def find_tag(self, cell: str, where: str, rewritten: bool = False, fits: Any = None) -> int:
         """The one tag that `cell` is. Of several, those for which `fits` holds are preferred."""
         tags = self.find(cell, rewritten=rewritten)
         if not tags:
             close = get_close_matches(cell[:100], self._names, n=1)
             remedy = f"Is it {close[0]!r}?" if close else "Correct or remove it."
             raise InputError(f"{where}: the data has no tag {cell!r}. {remedy}")
-        first, *others = list(filter(fits, tags)) or tags
+        first, *others = [tag for tag in tags if fits and fits(tag)] or tags
         if others:
             raise InputError(
                 f"{where}: the tag {cell!r} may be {self._names[first]!r} or "

@@ -85,14 +85,8 @@ def settings(
 
     estimator = options.build_method(method, param, seed, jobs)
     is_replaced = (probabilities or model) and method == DEFAULT_METHOD and not param
-    scorer = Scorer.of(
-        method if is_replaced else estimator,
-        probabilities=probabilities,
-        model=model,
-        wrong_share=wrong_share,
-        max_true=max_true,
-        seed=seed,
-    )
+    knowledge = {"wrong_share": wrong_share, "max_true": max_true}
+    scorer = Scorer(method if is_replaced else estimator, probabilities, model, seed, **knowledge)
     if scorer.model is not None:
         scorer.model.set_params(n_jobs=estimator.n_jobs)
         options.move_encoder(scorer.model, reading.pop("encoder", None))

@@ -50,7 +50,6 @@ def predict(
     """Tag new rows with a saved model."""
     from tagsift._files import check_output_file, staged_file
     from tagsift.auditing.tagging import predictions
-    from tagsift.auditing.tagging.folders import predict_folder
     from tagsift.data.folders.listing import refuse_writing_inside
     from tagsift.storage import load_model
 
@@ -74,9 +73,10 @@ def predict(
         counts = predictions.count_tags(table)
     else:
         with on_cluster(file, out, scheduler, jobs, **reading) as parts:
-            counts = predict_folder(parts, model, out, [model_file], **choice)
+            counts = predictions.predict_folder(parts, model, out, [model_file], **choice)
 
-    n_rows, per_row, untagged = counts["rows"], counts["tags"] / counts["rows"], counts["untagged"]
+    n_rows, n_tags, untagged = counts.tolist()
+    per_row = n_tags / n_rows
     if json:
         summary = {"rows": n_rows, "tags_per_row": per_row, "rows_without_tags": untagged}
         print_json({**summary, "files": [str(out)]})

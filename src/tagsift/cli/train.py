@@ -1,7 +1,7 @@
 """``tagsift train``"""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Option
 
@@ -11,9 +11,6 @@ from tagsift.cli._folders import check_fits_in_parts, on_cluster
 from tagsift.cli._reading import Reading, reads_data
 from tagsift.cli._terminal import print_json
 from tagsift.methods.registry import DEFAULT_METHOD
-
-# The model settles the features of the test file.
-_OF_ANY_FILE = ("tags", "truth", "id", "ignore", "separator", "no_tag", "labels", "labeller")
 
 Test = Annotated[
     Path | None, Option("--test", metavar="FILE", help="Held-out rows to score the model on.")
@@ -44,7 +41,7 @@ def train(
     """Learn from over-tagged rows, and save a model that tags new ones."""
     from tagsift._files import check_output_file
     from tagsift.auditing.checks import read_checks
-    from tagsift.auditing.tagging.training import train_on
+    from tagsift.auditing.tagging import training
     from tagsift.storage import check_storable, save_model
 
     knowledge = {"wrong_share": wrong_share, "max_true": max_true}
@@ -60,18 +57,18 @@ def train(
     if scheduler is None:
         data = options.read_data(file, **reading)
         check_output_file(out, data.input_paths)
-        of_test = {name: reading[name] for name in _OF_ANY_FILE}
-        training = train_on(data, model, test, thresholds, verified or [], seed, of_test)
-        model, quality, n_rows = training.model, training.quality, training.n_rows
+        choices: dict[str, Any] = {"test": test, "thresholds": thresholds, "verified": verified}
+        result = training.train(data, model, **choices, random_state=seed, **reading)
+        model, quality, n_rows = result.model, result.quality, result.n_rows
     else:
         check_fits_in_parts(model)
         if test or thresholds or reading["split"]:
             raise InputError("--test, --split and --thresholds need memory. Leave out --scheduler.")
         with on_cluster(file, out, scheduler, jobs, **reading) as parts:
             check_output_file(out, parts.input_paths)
-            checks = read_checks(verified or [], parts)
+            checks = read_checks(verified, parts)
             parts.fit(model, checks.matrix(parts.shape) if len(checks) else None)
-        quality, n_rows = None, parts.n_rows
+        quality, n_rows = None, parts.shape[0]
     save_model(model, out)
 
     n_features, n_labels = model.n_features_in_, len(model.label_names_)

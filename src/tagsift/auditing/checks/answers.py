@@ -1,6 +1,6 @@
 """A person's answers, as a long table."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
@@ -24,37 +24,29 @@ class Checks:
 
     @classmethod
     def none(cls, seed: int = 0) -> Self:
-        return cls(
-            np.zeros(0, int), np.zeros(0, int), np.zeros(0, np.int8), np.zeros(0, bool), seed
-        )
+        empty = np.zeros(0, int)
+        return cls(empty, empty, empty.astype(np.int8), empty.astype(bool), seed)
 
     def __len__(self) -> int:
         return len(self.rows)
 
-    def within(self, start: int, n_rows: int) -> Self:
-        """Those of a part, with its rows counted from 0."""
-        inside = self._where((start <= self.rows) & (self.rows < start + n_rows))
-        return replace(inside, rows=inside.rows - start)
+    def __getitem__(self, chosen: Array) -> "Checks":
+        columns = self.rows, self.tags, self.answers, self.is_random
+        return Checks(*(column[chosen] for column in columns))
 
     @property
-    def random(self) -> Self:
-        return self._where(self.is_random)
+    def random(self) -> "Checks":
+        return self[self.is_random]
 
-    def matrix(self, shape: tuple[int, int]) -> Matrix:
-        """The answers as a CSR array."""
-        return sparse.csr_array((self.answers, (self.rows, self.tags)), shape, dtype=np.int8)
+    def matrix(self, shape: tuple[int, int], start: int = 0) -> Matrix:
+        """The answers as a CSR array, whose first row is the row `start`."""
+        own = self[(start <= self.rows) & (self.rows < start + shape[0])]
+        return sparse.csr_array((own.answers, (own.rows - start, own.tags)), shape, dtype=np.int8)
 
     def at(self, rows: Array, tags: Array) -> Array:
         """The answer on each of these cells, or 0."""
         answers, near = np.zeros(len(rows), np.int8), np.flatnonzero(np.isin(rows, self.rows))
-        found = pd.Index(_cells(self.rows, self.tags)).get_indexer(_cells(rows[near], tags[near]))
+        cells = pd.Index(self.rows.astype(np.int64) << 24 | self.tags)
+        found = cells.get_indexer(rows[near].astype(np.int64) << 24 | tags[near])
         answers[near] = np.append(self.answers, 0)[found]
         return answers
-
-    def _where(self, chosen: Array) -> Self:
-        columns = ("rows", "tags", "answers", "is_random")
-        return replace(self, **{name: getattr(self, name)[chosen] for name in columns})
-
-
-def _cells(rows: Array, tags: Array) -> Array:
-    return rows.astype(np.int64) << 24 | tags

@@ -1,7 +1,6 @@
 """The answers in a verdicts file, or in a checked table of an audit."""
 
 import re
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import pandas as pd
@@ -11,10 +10,8 @@ from tagsift.auditing.spellings import kept_as_text
 
 # The page writes these in the column "format". A file without that column is read as version 1.
 FORMAT_NAME, FORMAT_VERSION = "tagsift-verdicts", 1
-_SPOT_CHECK_NAME, _SPOT_CHECK_VERSION = "tagsift-spot-check", 1
-_STAMP = re.compile(
-    rf"({FORMAT_NAME}|{_SPOT_CHECK_NAME})-(\d{{1,9}})(?:-seed-(\d{{1,10}}))?", re.ASCII
-)
+_SPOT_CHECK_NAME = "tagsift-spot-check"
+_STAMP = re.compile(rf"({FORMAT_NAME}|{_SPOT_CHECK_NAME})-(\d{{1,9}})(?:-seed-(\d{{1,10}}))?")
 
 _WORDS = {
     1: "keep kept k yes y true 1 right correct confirm confirmed accept accepted add",
@@ -36,60 +33,56 @@ class Line(NamedTuple):
     answer: int
     given: bool | None  # whether the row had the tag when the file was written, if the file says
     replaces: bool  # whether it overrules the answer of an earlier round
-    spot_check_seed: int | None  # if it is a line of a spot check
-
-
-@dataclass(frozen=True)
-class VerdictFile:
-    lines: list[Line]
-    # Whether a spreadsheet may have turned 007 into 7 in these columns.
-    ids_rewritten: bool
-    tags_rewritten: bool
+    seed: int | None  # of its spot check, if it is a line of one
+    rewritten: set[str]  # the columns in which a spreadsheet may have turned 007 into 7
 
 
 def spot_check_format(seed: int) -> str:
     """What a line of a spot check has under ``format``."""
-    return f"{_SPOT_CHECK_NAME}-{_SPOT_CHECK_VERSION}" + (f"-seed-{seed}" if seed else "")
+    return f"{_SPOT_CHECK_NAME}-{FORMAT_VERSION}" + (f"-seed-{seed}" if seed else "")
 
 
-def parse_verdicts(cells: pd.DataFrame, name: str, unit: str = "line") -> VerdictFile:
+def parse_verdicts(cells: pd.DataFrame, name: str, unit: str = "line") -> list[Line]:
     """Pick the verdicts out of a table of strings. Messages give `name`, `unit` and the index."""
-    table = _known_columns(cells, name)
-    column = "checked" if "checked" in table else "verdict"
-    whole = table.reindex(columns=_COLUMNS, fill_value="")
-    seeds = {stamp: _spot_check_seed(stamp, name) for stamp in set(whole["format"])}
+    cells = cells.rename(columns=lambda title: str(title).strip().casefold())
+    _check_columns(list(cells.columns), name)
+    column = "checked" if "checked" in cells else "verdict"
+    table = cells.loc[:, cells.columns.isin(_COLUMNS)].reindex(columns=_COLUMNS, fill_value="")
+    seeds = {stamp: _spot_check_seed(stamp, name) for stamp in set(table["format"])}
+    rewritten = {
+        key for key in ("id", "tag") if column == "checked" and not kept_as_text(table[key])
+    }
     lines = []
-    filled = whole[whole[column].str.strip() != ""]
-    for position, line in zip(filled.index, filled.to_dict("records"), strict=True):
-        where = f"{name}, {unit} {position}"
-        if answer := _answer(line[column], where, column):
-            given = _was_given(line) if column == "checked" else _KINDS.get(line["kind"])
-            cell, seed = (line["row"], line["id"], line["tag"]), seeds[line["format"]]
-            given = given if seed is None else True
-            lines.append(Line(where, *cell, answer, given, bool(line["replaces"].strip()), seed))
-    is_sheet = column == "checked"
-    return VerdictFile(
-        lines,
-        ids_rewritten=is_sheet and not kept_as_text(whole["id"]),
-        tags_rewritten=is_sheet and not kept_as_text(whole["tag"]),
-    )
+    for line in table[table[column] != ""].itertuples():
+        where, typed, seed = (
+            f"{name}, {unit} {line.Index}",
+            getattr(line, column),
+            seeds[line.format],
+        )
+        answer = _ANSWERS.get(typed.strip().lstrip("'+").casefold().removesuffix(".0"))
+        if answer is None:
+            raise InputError(
+                f"{where}: {typed[:40]!r} under {column!r} is not a verdict. Write keep if the row "
+                "should have the tag, drop if it should not, or leave the cell empty."
+            )
+        given = _KINDS.get(line.kind) if seed is None else True
+        if line.confidence.strip():
+            # Only tags.csv has verdicts. A line that a person added has no confidence.
+            given = bool(line.verdict.strip())
+        cell, replaces = (line.row, line.id, line.tag), bool(line.replaces.strip())
+        lines.append(Line(where, *cell, answer, given, replaces, seed, rewritten))
+    return [line for line in lines if line.answer]
 
 
-def _was_given(line: dict[str, str]) -> bool | None:
-    """A line that a person added has no confidence. Only ``tags.csv`` has verdicts."""
-    return bool(line["verdict"].strip()) if line["confidence"].strip() else None
-
-
-def _known_columns(cells: pd.DataFrame, name: str) -> pd.DataFrame:
-    names = [str(column).strip().casefold() for column in cells.columns]
-    for column in _COLUMNS:
+def _check_columns(titles: list[str], name: str) -> None:
+    for title in _COLUMNS:
         # The reader numbers a repeated name.
-        if names.count(column) + names.count(f"{column} (2)") > 1:
-            raise InputError(f"{name} has two columns called {column!r}. Remove one.")
-    found = set(names)
+        if titles.count(title) + titles.count(f"{title} (2)") > 1:
+            raise InputError(f"{name} has two columns called {title!r}. Remove one.")
+    found = set(titles)
     if not ("tag" in found and found & {"row", "id"} and found & {"verdict", "checked"}):
         raise InputError(
-            f"{name} is not a file of verdicts: its columns are {', '.join(names[:8]) or 'none'}. "
+            f"{name} is not a file of verdicts: its columns are {', '.join(titles[:8]) or 'none'}. "
             "It needs id or row, tag, and verdict (or checked, in a tags.csv)."
         )
     if "confidence" in found and "checked" not in found:
@@ -97,29 +90,14 @@ def _known_columns(cells: pd.DataFrame, name: str) -> pd.DataFrame:
             f"{name} looks like a tags.csv that has lost its column 'checked', so its verdicts "
             "may be the model's. Put yours under 'checked', or remove the column 'confidence'."
         )
-    table = cells.set_axis(names, axis=1)
-    return table[[column for column in _COLUMNS if column in found]].astype(object)
 
 
 def _spot_check_seed(stamp: str, name: str) -> int | None:
     """None for a line that is not from a spot check. Refuses a format from a later release."""
-    if not (match := _STAMP.fullmatch(stamp.strip())):
-        return None
-    is_spot_check = match[1] == _SPOT_CHECK_NAME
-    newest = _SPOT_CHECK_VERSION if is_spot_check else FORMAT_VERSION
-    if int(match[2]) > newest:
+    match = _STAMP.fullmatch(stamp.strip())
+    if match and int(match[2]) > FORMAT_VERSION:
         raise InputError(
             f"{name} is a verdicts file of version {match[2]}, and this tagsift reads "
-            f"up to version {newest}. Upgrade tagsift."
+            f"up to version {FORMAT_VERSION}. Upgrade tagsift."
         )
-    return int(match[3] or 0) if is_spot_check else None
-
-
-def _answer(cell: str, where: str, column: str) -> int:
-    word = cell.strip().lstrip("'+").casefold().removesuffix(".0")
-    if word not in _ANSWERS:
-        raise InputError(
-            f"{where}: {cell[:40]!r} under {column!r} is not a verdict. Write keep if the row "
-            "should have the tag, drop if it should not, or leave the cell empty."
-        )
-    return _ANSWERS[word]
+    return int(match[3] or 0) if match and match[1] == _SPOT_CHECK_NAME else None

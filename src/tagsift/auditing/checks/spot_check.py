@@ -1,6 +1,6 @@
 """The spot check: the candidates in a random order, so that any first part is a random sample.
 
-A candidate's place comes from a hash of the seed, its row's id and its tag. So the order is the
+A candidate's rank comes from a hash of the seed, its row's id and its tag. So the order is the
 same on every run and on a cluster, survives rows that are added or moved, and can be drawn again
 to tell which answers were not picked by hand.
 """
@@ -53,8 +53,9 @@ def random_prefix(answered: Array) -> int:
     return 0 if length < _SHORTEST_RUN and answered[length:].any() else length
 
 
-def mark_random(checks: Checks, from_sheet: Checks, parts: Parts) -> Checks:
-    """Find the random `checks`. Those `from_sheet` were read from a spot check."""
+def mark_random(checks: Checks, parts: Parts) -> Checks:
+    """The `checks` from a spot check come marked as random. Keep the mark where it is earned."""
+    from_sheet = checks.random
     rows, tags = draw_spot_check(parts, _LINES + 2 * len(from_sheet), checks.seed)
     answered = from_sheet.at(rows, tags) != 0
     length = random_prefix(answered)
@@ -77,16 +78,12 @@ def mark_random(checks: Checks, from_sheet: Checks, parts: Parts) -> Checks:
 
 
 def _first_of_part(size: int, seed: int, part: Part) -> tuple[Array, Array, Array]:
-    data = part.read_tags()
+    data = part.data
     rows, tags = data.candidates.nonzero()
-    of_row = _hashes(data.ids)
+    of_row = hash_array(np.array(data.ids, dtype=object), categorize=False)
     if not pd.Index(of_row).is_unique:
         of_row += pd.Series(of_row).groupby(of_row).cumcount().to_numpy(np.uint64)
-    of_tag = _hashes([f"{seed} {name}" for name in data.label_names])
+    of_tag = hash_array(np.array([f"{seed} {name}" for name in data.label_names], dtype=object))
     keys = hash_array(hash_array(of_row)[rows] ^ of_tag[tags])
     first = np.argpartition(keys, size)[:size] if size < len(keys) else slice(None)
     return keys[first], rows[first].astype(np.int64) + part.start, tags[first]
-
-
-def _hashes(texts: list[str]) -> Array:
-    return hash_array(np.array(texts, dtype=object), categorize=False)

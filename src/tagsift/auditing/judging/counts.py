@@ -1,16 +1,19 @@
 """Everything that a summary needs, as counts that add up over the parts."""
 
-from collections import Counter
-from dataclasses import dataclass, fields
-from typing import Self
+from dataclasses import dataclass
+from typing import Any, Self
 
 import numpy as np
 
-from tagsift._arrays import Array, Matrix
-from tagsift.auditing.judging.verdicts import DROP, KEEP, UNSURE, VERDICTS, TagVerdicts, Verdicts
+from tagsift._arrays import Array, Matrix, values_at
+from tagsift.auditing.judging.verdicts import DROP, KEEP, UNSURE, TagVerdicts, Verdicts
+from tagsift.auditing.parts import Part, drawn
+from tagsift.auditing.scoring import ScoredPart
+from tagsift.solvers.judge import Judge
 
-BINS = 20
 CUTS = (0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9)
+CHANGES = ("agreed", "overruled", "newly_dropped", "newly_kept", "newly_sure", "dropped_before")
+_BINS = 20
 
 
 @dataclass(frozen=True)
@@ -18,69 +21,70 @@ class Counts:
     """The last axis of `verdicts`, `doubt`, `histogram` and `missing` follows `VERDICTS`."""
 
     rows: int
-    rows_emptied: int  # had a tag, and have none in the cleaned copy
-    rows_without_tags: int  # have no tag in the cleaned copy
+    rows_without_tags: int  # in the cleaned copy
     verdicts: Array  # (n_labels, 3)
     doubt: Array  # (n_labels, 3): the sum of 1 - confidence
-    checked: Array  # (3,): candidates that a person checked
-    histogram: Array  # (BINS, 3)
+    histogram: Array  # (n_bins, 3)
     missing: Array  # (n_labels, 3): turned down, suggested, added
-    at_cuts: Array  # (len(CUTS), 2): the tags that would be dropped, and the rows emptied
+    rejected: int  # candidates that a person dropped
+    at_cuts: Array  # the tags dropped and the rows emptied: as it is, and then at each of CUTS
+    changes: Array  # what the checks changed, as in CHANGES
     dropped_beside: Matrix  # CSR [a, b]: rows that lose a and have b
     kept_beside: Matrix  # CSR [a, b]: rows that have both
+    beside_truth: list[Array]  # for some candidates: whether true, whether kept, the confidence
+    labellers: Any  # `LabellerCounts`, or 0
 
     def __add__(self, other: Self) -> Self:
-        names = [field.name for field in fields(self)]
-        return type(self)(*(getattr(self, name) + getattr(other, name) for name in names))
+        pairs = zip(vars(self).values(), vars(other).values(), strict=True)
+        return type(self)(*(mine + theirs for mine, theirs in pairs))
 
 
-def count(verdicts: Verdicts) -> Counts:
-    (n_rows, n_labels), given, missing = verdicts.shape, verdicts.given, verdicts.missing
-    kept = verdicts.kept().astype(np.int64)
+def count(
+    judge: Judge, share: float, part: Part, scored: ScoredPart, verdicts: Verdicts, before: Verdicts
+) -> Counts:
+    """`before` are the verdicts without any check. A `share` of the rows is held to its truth."""
+    shape, given, missing = verdicts.shape, verdicts.given, verdicts.missing
+    kept, is_open = verdicts.kept().astype(np.int64), given.checked == 0
     # A tag that is given in place of another leaves that other one missing.
-    held = kept + missing[missing.verdict == UNSURE].matrix(verdicts.shape)
-    bins = np.clip(given.confidence * BINS, 0, BINS - 1).astype(int)
-    at_cuts = [given.dropped_below(cut) for cut in CUTS]
+    held = kept + missing.matrix(shape, missing.verdict == UNSURE)
+    bins = np.clip(given.confidence * _BINS, 0, _BINS - 1).astype(int)
+    # A checked tag would flatter the model.
+    known = given[is_open & drawn(given.rows + part.start, share) & (part.data.truth is not None)]
+    is_true = values_at(part.data.truth, known.rows, known.tags) > 0
     return Counts(
-        rows=n_rows,
-        rows_emptied=_emptied(verdicts, given.verdict == DROP),
+        rows=shape[0],
         rows_without_tags=int((kept.sum(axis=1) == 0).sum()),
-        verdicts=_by_verdict(given, given.tags, n_labels),
-        doubt=_by_verdict(given, given.tags, n_labels, 1 - given.confidence),
-        checked=np.bincount(given.verdict[given.checked != 0], minlength=len(VERDICTS)),
-        histogram=_by_verdict(given, bins, BINS),
-        missing=_by_verdict(missing, missing.tags, n_labels),
-        at_cuts=np.array([(dropped.sum(), _emptied(verdicts, dropped)) for dropped in at_cuts]),
-        dropped_beside=(given[given.verdict == DROP].matrix(verdicts.shape).T @ held).tocsr(),
+        verdicts=_by_verdict(given, given.tags, shape[1]),
+        doubt=_by_verdict(given, given.tags, shape[1], 1 - given.confidence),
+        histogram=_by_verdict(given, bins, _BINS),
+        missing=_by_verdict(missing, missing.tags, shape[1]),
+        rejected=int((given.checked < 0).sum()),
+        at_cuts=np.array([_losses(verdicts, given.dropped_below(cut)) for cut in (None, *CUTS)]),
+        changes=_changes(before.given.verdict, given.verdict, is_open),
+        dropped_beside=(given.matrix(shape, given.verdict == DROP).T @ held).tocsr(),
         kept_beside=(held.T @ held).tocsr(),
+        beside_truth=[np.array([is_true, known.verdict != DROP, known.confidence])],
+        labellers=judge.labellers(scored.lines, given.checked) or 0,
     )
 
 
-def count_changes(before: TagVerdicts, after: TagVerdicts) -> Counter[str]:
-    """Compare the candidates' verdicts without a person's checks and with them."""
-    was_dropped, is_dropped = before.verdict == DROP, after.verdict == DROP
-    others = after.checked == 0
-    kinds = {
-        "agreed": ~others & (was_dropped == is_dropped),
-        "overruled": ~others & (was_dropped != is_dropped),
-        "newly_dropped": others & is_dropped & ~was_dropped,
-        "newly_kept": others & was_dropped & ~is_dropped,
-        "newly_sure": others & (before.verdict == UNSURE) & (after.verdict == KEEP),
-        "dropped_before": was_dropped,
-    }
-    return Counter({kind: int(chosen.sum()) for kind, chosen in kinds.items()})
+def _changes(before: Array, after: Array, is_open: Array) -> Array:
+    was_dropped, is_dropped = before == DROP, after == DROP
+    on_checked = ~is_open & [was_dropped == is_dropped, was_dropped != is_dropped]
+    newly_sure = (before == UNSURE) & (after == KEEP)
+    on_others = is_open & [is_dropped > was_dropped, is_dropped < was_dropped, newly_sure]
+    return np.vstack([on_checked, on_others, was_dropped]).sum(axis=1)
 
 
-def _emptied(verdicts: Verdicts, dropped: Array) -> int:
+def _losses(verdicts: Verdicts, dropped: Array) -> tuple[int, int]:
+    """The tags that are `dropped`, and the rows that lose their last one."""
     given, missing = verdicts.given, verdicts.missing
     is_emptied = np.zeros(verdicts.shape[0], bool)
     is_emptied[given.rows[dropped]] = True
     is_emptied[given.rows[~dropped]] = is_emptied[missing.rows[missing.verdict == KEEP]] = False
-    return int(is_emptied.sum())
+    return dropped.sum(), is_emptied.sum()
 
 
-def _by_verdict(
-    lines: TagVerdicts, groups: Array, n_groups: int, weights: Array | None = None
-) -> Array:
-    slots = groups.astype(np.int64) * len(VERDICTS) + lines.verdict
-    return np.bincount(slots, weights, n_groups * len(VERDICTS)).reshape(n_groups, len(VERDICTS))
+def _by_verdict(lines: TagVerdicts, groups: Array, n_groups: int, weights: Any = None) -> Array:
+    slots = 3 * groups.astype(np.int64) + lines.verdict
+    return np.bincount(slots, weights, 3 * n_groups).reshape(n_groups, 3)

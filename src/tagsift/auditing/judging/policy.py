@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -35,7 +36,12 @@ class Policy:
         return parts.merging.targets[[names.find_tag(name, "--protect") for name in self.protect]]
 
     def spares(
-        self, protected: Array, scored: ScoredPart, confidence: Array, answers: Array, added: Array
+        self,
+        protected: Array,
+        scored: ScoredPart,
+        confidence: Array,
+        answers: Array,
+        added: Any = (),
     ) -> Array:
         """Which lines no cut may drop. The rows in `added` have gained a tag by a check."""
         rows = scored.lines.rows

@@ -1,7 +1,6 @@
 """What an audit decided, as long tables with a line for each (row, tag) that it speaks of."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
@@ -30,25 +29,18 @@ class TagVerdicts:
         return len(self.rows)
 
     def __getitem__(self, chosen: Array) -> Self:
-        return type(self)(*(getattr(self, field.name)[chosen] for field in fields(self)))
+        return type(self)(*(column[chosen] for column in vars(self).values()))
 
-    def matrix(self, shape: tuple[int, int]) -> Matrix:
-        """A CSR array with a 1 at each of these lines."""
-        return sparse.csr_array((np.ones(len(self), np.int64), (self.rows, self.tags)), shape)
+    def matrix(self, shape: tuple[int, int], chosen: Array) -> Matrix:
+        """A CSR array with a 1 at each of the `chosen` lines."""
+        cells = self.rows[chosen], self.tags[chosen]
+        return sparse.csr_array((np.ones(len(cells[0]), np.int64), cells), shape)
 
-    def dropped_below(self, cut: float) -> Array:
-        """Which lines that `cut` would drop."""
+    def dropped_below(self, cut: float | None) -> Array:
+        """Which lines that `cut` would drop. None stands for the verdicts as they are."""
+        if cut is None:
+            return self.verdict == DROP
         return self.doomed | ((self.confidence < cut) & ~self.spared)
-
-    def of_rows(self, rows: Array) -> Self:
-        """The lines of the sorted `rows`, which are numbered anew."""
-        lines = self[np.isin(self.rows, rows)]
-        return replace(lines, rows=np.searchsorted(rows, lines.rows))
-
-    @classmethod
-    def join(cls, parts: Sequence[Self], starts: Sequence[int]) -> Self:
-        moved = [replace(p, rows=p.rows + start) for p, start in zip(parts, starts, strict=True)]
-        return cls(*(np.concatenate([getattr(p, f.name) for p in moved]) for f in fields(cls)))
 
 
 @dataclass(frozen=True)
@@ -61,17 +53,5 @@ class Verdicts:
 
     def kept(self) -> Matrix:
         """The tags of the cleaned copy, as a 0/1 CSR array."""
-        remaining = self.given[self.given.verdict != DROP].matrix(self.shape)
-        added = self.missing[self.missing.verdict == KEEP].matrix(self.shape)
-        return (remaining + added).astype(np.int8)
-
-    def of_rows(self, rows: Array) -> Self:
-        shape = len(rows), self.shape[1]
-        return type(self)(shape, self.given.of_rows(rows), self.missing.of_rows(rows))
-
-    @classmethod
-    def join(cls, parts: Sequence[Self]) -> Self:
-        *starts, n_rows = np.cumsum([0, *(part.shape[0] for part in parts)]).tolist()
-        given = TagVerdicts.join([part.given for part in parts], starts)
-        missing = TagVerdicts.join([part.missing for part in parts], starts)
-        return cls((n_rows, parts[0].shape[1]), given, missing)
+        added = self.missing.matrix(self.shape, self.missing.verdict == KEEP)
+        return (self.given.matrix(self.shape, self.given.verdict != DROP) + added).astype(np.int8)

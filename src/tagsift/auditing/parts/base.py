@@ -1,59 +1,56 @@
-"""What the steps of an audit may ask of the data, wherever it is."""
+"""What the steps of an audit may ask of the data, and the answers for data in memory."""
 
-from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 from pathlib import Path
-from typing import Any, Self
-from uuid import uuid4
+from tempfile import mkdtemp
+from typing import Any
 
-import numpy as np
 from pandas.util import hash_array
+from scipy import sparse
 
 from tagsift._arrays import Array, Matrix
 from tagsift._errors import InputError
-from tagsift.auditing.parts.merging import Merging
+from tagsift.auditing.parts.merging import MergeSource, Merging
 from tagsift.data.dataset import Dataset
+from tagsift.data.formats.writing import writer_for
+from tagsift.methods.fitting import fit_dataset, in_standard_form
 
 
-class Part(ABC):
-    """A run of rows that one process can hold. `start` counts the rows before it."""
+class Part:
+    """A run of rows that one process can hold."""
 
-    start: int
+    start = 0  # the number of rows before it
+    as_read: Dataset  # before any merging of tags
+    data: Dataset  # ids, tags, truth and votes; only `read` is sure to give features
 
-    def opened(self) -> Self:
-        """The same part, read once for all that follows."""
-        return self
-
-    @abstractmethod
-    def read_tags(self) -> Dataset:
-        """Ids, tags, truth and votes. There may be no features."""
-
-    @abstractmethod
     def read(self, rows: Array | None = None) -> Dataset:
         """Some `rows`, or all, with their features."""
+        return self.data if rows is None else self.data._take(rows)
 
-    @abstractmethod
     def write_cleaned(self, kept: Matrix, folder: Path) -> list[Path]:
         """Write this part's piece of the cleaned copy."""
+        if self.as_read.source is not None:
+            return self.as_read.source.write_cleaned(self.as_read, kept, folder)
+        path = folder / "cleaned.npz"
+        kept = kept if sparse.issparse(self.data.candidates) else kept.toarray()
+        path.write_bytes(writer_for(path)(replace(self.data, candidates=kept)))
+        return [path]
 
 
-class Parts(ABC):
-    """All the parts. `heading` has the names of the tags and the featuriser, but maybe no rows."""
+class Parts:
+    """All the parts. The methods here serve a single one, and `OnCluster` has its own."""
 
-    heading: Dataset
+    heading: Dataset  # the names of the tags and the featuriser; on a cluster, without the rows
     merging: Merging
     lengths: list[int]
     input_paths: list[Path]
     name: str | None
-    on_cluster: bool
-
-    @property
-    def n_rows(self) -> int:
-        return sum(self.lengths)
+    on_cluster = False
 
     @property
     def shape(self) -> tuple[int, int]:
-        return self.n_rows, len(self.heading.label_names)
+        return sum(self.lengths), len(self.heading.label_names)
 
     @property
     def part_names(self) -> list[str]:
@@ -61,38 +58,53 @@ class Parts(ABC):
         digits = max(len(str(len(self.lengths))), 5)
         return [f"part-{number:0{digits}}" for number in range(len(self.lengths))]
 
-    @abstractmethod
-    def map(self, work: Callable[..., Any], *arguments: Iterable[Any], doing: str) -> Iterator[Any]:
+    def map(self, work: Callable[..., Any], *arguments: Iterable[Any], doing: str) -> Iterable[Any]:
         """``work(part, ...)`` for each part in turn, with one of each of the `arguments`."""
+        return self.keep(work, *arguments)
 
-    @abstractmethod
     def keep(self, work: Callable[..., Any], *arguments: Iterable[Any]) -> Sequence[Any]:
         """Like `map`, but on a cluster the results stay there, to be arguments of later work."""
+        return list(map(work, [self], *arguments))
 
-    @abstractmethod
-    def map_files(self, work: Callable[[Path], Any], paths: Sequence[Path]) -> Iterable[Any]:
-        """``work(path)`` for files that together are as long as the data."""
-
-    @abstractmethod
     def fit(self, model: Any, verified: Matrix | None) -> Any:
         """Fit `model` on every row."""
+        return fit_dataset(model, self.heading, verified)
 
-    @abstractmethod
     def split(self, matrix: Matrix) -> Sequence[Any]:
         """Each part's rows of a matrix that `fit` gave the model, as an argument for `map`."""
+        return [matrix]
 
-    @abstractmethod
     def check_cleanable(self) -> None:
         """Raise now if no cleaned copy could be written."""
+        if not self.heading.candidates.sum():
+            name = self.input_paths[0] if self.input_paths else "The data"
+            raise InputError(f"{name} has no tags to audit. To tag new rows, use tagsift predict.")
 
-    @abstractmethod
     def join_cleaned(self, pieces: list[list[Path]], scratch: Path, folder: Path) -> list[str]:
         """Make the cleaned copy in `folder` from the parts' pieces, and name what was made."""
+        return [path.replace(folder / path.name).name for path in pieces[0]]
 
 
-def drawn(start: int, n_rows: int, share: float) -> Array:
-    """Which of a part's rows are in a random `share` of all, however the rows are split."""
-    return hash_array(np.arange(start + 1, start + n_rows + 1)) <= share * 2.0**64
+class InMemory(Parts, Part):
+    """A data set as its own only part. One made by hand may hold anything, so it is checked."""
+
+    def __init__(self, data: Dataset, merge: MergeSource | None = None) -> None:
+        data = in_standard_form(data)
+        names = {"ids": list(map(str, data.ids)), "label_names": list(map(str, data.label_names))}
+        for size, unit, name in zip(data.candidates.shape, ("rows", "tags"), names, strict=True):
+            if size != len(names[name]):
+                raise InputError(f"The data has {size:,} {unit} but {len(names[name]):,} {name}.")
+        self.as_read = replace(data, ids=names["ids"], label_names=names["label_names"])
+        self.merging = Merging(merge, self.as_read.label_names)
+        self.data = self.heading = self.merging.apply(self.as_read)
+        self.lengths = [len(data.ids)]
+        self.input_paths = [*data.input_paths, *self.merging.paths]
+        self.name = data.input_paths[0].name if data.input_paths else None
+
+
+def drawn(rows: Array, share: float) -> Array:
+    """Which `rows` are in a random `share` of all, however the rows are split into parts."""
+    return hash_array(rows.astype("int64") + 1) <= share * 2.0**64
 
 
 def own_folder(scratch: Path) -> Path:
@@ -103,5 +115,4 @@ def own_folder(scratch: Path) -> Path:
             f"A worker cannot see {scratch}. Choose an --out that every worker has, "
             "under the same path."
         )
-    (folder := scratch / uuid4().hex).mkdir()
-    return folder
+    return Path(mkdtemp(dir=scratch))

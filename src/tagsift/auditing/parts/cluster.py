@@ -1,11 +1,11 @@
 """A folder of Parquet files on Dask, with no process holding all the rows."""
 
 import shutil
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
-from functools import partial
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+from functools import cached_property, partial
 from pathlib import Path
-from typing import Any, Self
+from typing import Any
 
 import dask.array as da
 import numpy as np
@@ -26,36 +26,27 @@ from tagsift.data.options import ReadOptions
 from tagsift.methods.fitting import fit_dataset, texts_of
 
 
-@dataclass
 class FolderPart(Part):
-    """`cells` is the part's table, once it is opened."""
+    """It reads only the columns that a task asks for."""
 
-    layout: Layout
-    merging: Merging
-    groups: RowGroups
-    cells: Any = None
+    def __init__(self, layout: Layout, merging: Merging, groups: RowGroups) -> None:
+        self.layout, self.merging, self.groups, self.start = layout, merging, groups, groups.start
 
-    def __post_init__(self) -> None:
-        self.start = self.groups.start
+    @cached_property
+    def data(self) -> Dataset:  # type: ignore[override]
+        return self.merging.apply(self.layout.read_labelled(self.groups))
 
-    def opened(self) -> Self:
-        return replace(self, cells=self.layout.open(self.groups)) if self.cells is None else self
-
-    def read_tags(self) -> Dataset:
-        if self.cells is None:
-            return self.merging.apply(self.layout.read_labelled(self.groups))
-        return self.merging.apply(self.layout.labelled(self.groups, self.cells))
+    @cached_property
+    def table(self) -> Any:
+        return self.layout.open(self.groups)
 
     def read(self, rows: Array | None = None) -> Dataset:
-        part = self.opened()
-        data, features = part.read_tags(), self.layout.features(part.cells, rows)
-        data = data if rows is None else data._take(rows)
+        data, features = super().read(rows), self.layout.features(self.table, rows)
         return replace(data, X=features.X, records=features.records, featuriser=features.featuriser)
 
     def write_cleaned(self, kept: Matrix, folder: Path) -> list[Path]:
-        data = self.layout.labelled(self.groups, self.opened().cells)
-        assert data.source is not None
-        return data.source.write_cleaned(data, kept, folder)
+        self.as_read = self.layout.labelled(self.groups, self.table)
+        return super().write_cleaned(kept, folder)
 
 
 class OnCluster(Parts):
@@ -69,20 +60,17 @@ class OnCluster(Parts):
         self._layout, self.heading = settle(folder, options)
         # Where a line is one labeller's answer, the parts hold items and not lines.
         self._stored, self._folder = folder, as_items(folder, self._layout)
-        self.merging = Merging.read(merge, self.heading.label_names)
+        self.merging = Merging(merge, self.heading.label_names)
         self.lengths = [groups.n_rows for groups in self._folder.parts]
         others = [self._layout.vocabulary.file, *options.other_inputs, *self.merging.paths]
         self.input_paths = [*folder.paths, *filter(None, others)]
         self.name = folder.path.resolve().name
 
-    def map(self, work: Callable[..., Any], *arguments: Iterable[Any], doing: str) -> Iterator[Any]:
+    def map(self, work: Callable[..., Any], *arguments: Iterable[Any], doing: str) -> Iterable[Any]:
         return results(self._tasks(work, *arguments), doing)
 
     def keep(self, work: Callable[..., Any], *arguments: Iterable[Any]) -> Sequence[Any]:
         return keep_on_workers(self._tasks(work, *arguments))
-
-    def map_files(self, work: Callable[[Path], Any], paths: Sequence[Path]) -> Iterable[Any]:
-        return results(tasks(work, [path.absolute() for path in paths]), "Reading checked tables")
 
     def fit(self, model: Any, verified: Matrix | None) -> Any:
         read = self._tasks(_features_and_texts)
@@ -118,14 +106,12 @@ class OnCluster(Parts):
         return [CLEANED, *companions]
 
     def _tasks(self, work: Callable[..., Any], *arguments: Iterable[Any]) -> list[Any]:
-        on_part = partial(_on_part, work, self._layout, self.merging)
-        return tasks(on_part, self._folder.parts, *arguments)
+        opening = partial(FolderPart, self._layout, self.merging)
+        return tasks(partial(_on_part, work, opening), self._folder.parts, *arguments)
 
 
-def _on_part(
-    work: Callable[..., Any], layout: Layout, merging: Merging, groups: RowGroups, *arguments: Any
-) -> Any:
-    return work(FolderPart(layout, merging, groups), *arguments)
+def _on_part(work: Callable[..., Any], opening: Any, groups: RowGroups, *arguments: Any) -> Any:
+    return work(opening(groups), *arguments)
 
 
 def _features_and_texts(part: FolderPart) -> tuple[Matrix, Array | None]:
@@ -137,11 +123,11 @@ def _features_and_texts(part: FolderPart) -> tuple[Matrix, Array | None]:
 
 
 def _candidates(part: FolderPart) -> Matrix:
-    return part.merging.of_tags(part.layout.read_candidates(part.groups))
+    return part.merging.added_up(part.layout.read_candidates(part.groups), 1)
 
 
 def _annotations(part: Part) -> pd.DataFrame | None:
-    lines = part.read_tags().annotations
+    lines = part.data.annotations
     return None if lines is None else lines.assign(row=lines["row"] + part.start)
 
 

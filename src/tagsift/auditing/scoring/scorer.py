@@ -1,74 +1,59 @@
 """The user's choice of what scores the tags."""
 
-from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
-from typing import Any, Self
+from typing import Any
 
 from sklearn.base import clone
 
 from tagsift._errors import InputError
-from tagsift.auditing.scoring.stored import stored_sift
 from tagsift.methods.evidence import check_knowledge
 from tagsift.methods.registry import DEFAULT_METHOD, as_estimator
+from tagsift.methods.scorers import check_can_judge
 from tagsift.methods.sift import Sift
+from tagsift.storage import load_model
 
 
-@dataclass(frozen=True)
 class Scorer:
     """One of an `estimator` to fit, the user's `probabilities` and a stored `model`.
 
-    `knowledge` has what the user told the judge: ``wrong_share`` and ``max_true``.
+    `knowledge` is what the user told the judge: ``wrong_share`` and ``max_true``.
     """
 
-    estimator: Any
-    probabilities: Any
-    model: Any
-    knowledge: dict[str, Any]
-    seed: int | None
-    paths: list[Path]
-
-    @classmethod
-    def of(
-        cls,
+    def __init__(
+        self,
         method: Any = DEFAULT_METHOD,
-        *,
         probabilities: Any = None,
         model: Any = None,
-        wrong_share: float | None = None,
-        max_true: int | None = None,
         seed: int | None = 0,
-    ) -> Self:
-        """From the arguments of `tagsift.audit`."""
-        knowledge = _checked_knowledge(wrong_share, max_true)
-        paths = [Path(each) for each in (probabilities, model) if isinstance(each, str | PathLike)]
-        is_chosen = not (isinstance(method, str) and method == DEFAULT_METHOD)
-        if is_chosen + (probabilities is not None) + (model is not None) > 1:
+        **knowledge: Any,
+    ) -> None:
+        told = {name: value for name, value in knowledge.items() if value is not None}
+        others = [each for each in (probabilities, model) if each is not None]
+        if len(others) + (not isinstance(method, str) or method != DEFAULT_METHOD) > 1:
             raise InputError(
                 "A method, probabilities and a stored model each score the tags. Give only one of "
                 "--method (with --param), --probabilities and --model."
             )
-        if model is not None and knowledge:
+        if model is not None and told:
             raise InputError(
                 "A stored model keeps the judge that it was trained with. Give --wrong-share and "
                 "--max-true when you train it, or use --drop-below here."
             )
-        if probabilities is not None or model is not None:
-            return cls(None, probabilities, stored_sift(model), knowledge, seed, paths)
-        estimator = as_estimator(method, seed)
-        if isinstance(estimator, Sift):
-            estimator = clone(estimator).set_params(**knowledge)
-            knowledge = _checked_knowledge(estimator.wrong_share, estimator.max_true)
-        return cls(estimator, None, None, knowledge, seed, paths)
+        self.probabilities, self.seed = probabilities, seed
+        self.paths = [Path(each) for each in others if isinstance(each, str | PathLike)]
+        self.model = load_model(model) if isinstance(model, str | PathLike) else model
+        self.estimator = None if others else as_estimator(method, seed)
+        if self.model is not None:
+            check_can_judge(self.model)
+        if isinstance(self.estimator, Sift):
+            self.estimator = clone(self.estimator).set_params(**told)
+            told = self.estimator.get_params()
+        self.knowledge = {name: told.get(name) for name in ("wrong_share", "max_true")}
+        check_knowledge(**self.knowledge)
 
     def reading(self, options: dict[str, Any]) -> dict[str, Any]:
         """The `options` of `tagsift.load`, with what this scorer needs of the features."""
         if self.probabilities is not None and options.get("features") is None:
             return options | {"features": False}
         return options | {"model": self.model}
-
-
-def _checked_knowledge(wrong_share: float | None, max_true: int | None) -> dict[str, Any]:
-    check_knowledge(wrong_share, max_true)
-    knowledge = {"wrong_share": wrong_share, "max_true": max_true}
-    return {name: value for name, value in knowledge.items() if value is not None}

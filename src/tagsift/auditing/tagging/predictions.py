@@ -1,9 +1,11 @@
 """The table of predicted tags, and its file."""
 
-import math
+import re
 from collections.abc import Sequence
+from functools import partial
 from itertools import pairwise
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
@@ -11,17 +13,17 @@ import pandas as pd
 import pyarrow as pa
 from pyarrow import parquet
 
-from tagsift._arrays import Array, Matrix, dense
+from tagsift._arrays import Array, dense
 from tagsift._errors import InputError
+from tagsift._files import refuse_overwriting, staged_folder
 from tagsift._progress import track
-from tagsift._spreadsheets import guard
+from tagsift.auditing.parts import Part, Parts, own_folder
 from tagsift.auditing.tagging.quality import batches
 from tagsift.auditing.wording import tags_as_text
-from tagsift.auditing.writing.tables import csv_options
+from tagsift.auditing.writing.tables import write_table
 from tagsift.data.dataset import Dataset
 
-SUFFIXES = (".csv", ".tsv", ".xlsx", ".parquet", ".json", ".jsonl", ".ndjson")
-
+_SUFFIXES = (".csv", ".tsv", ".xlsx", ".parquet", ".json", ".jsonl", ".ndjson")
 _FIXED_COLUMNS = ("row", "id", "tags")
 _EXCEL_ROWS, _EXCEL_COLUMNS = 1_048_575, 16_384
 
@@ -50,7 +52,11 @@ def prediction_table(
             tags.append(_ranked(names, best.indices[row][passed], best.data[row][passed]))
     else:
         for rows in track(list(batches(data.X.shape[0], len(names))), "Predicting"):
-            batch_scores, chosen = _choose(model, data.X[rows], top_k, threshold)
+            batch_scores = getattr(model, "predict_proba", model.decision_function)(data.X[rows])
+            if threshold is None and not top_k:
+                chosen = dense(model.predict(data.X[rows]))
+            else:
+                chosen = batch_scores >= (-np.inf if threshold is None else threshold)
             for row_scores, labels in zip(batch_scores, map(np.flatnonzero, chosen), strict=True):
                 tags.append(_ranked(names, labels, row_scores[labels], top_k))
             if scores:
@@ -61,23 +67,18 @@ def prediction_table(
     return table.join(pd.DataFrame(all_scores, columns=_score_columns(model.label_names_)))
 
 
-def count_tags(table: pd.DataFrame) -> dict[str, int]:
-    """Counts that add up over the parts of a table."""
+def count_tags(table: pd.DataFrame) -> Array:
+    """The rows, their tags, and the rows with none."""
     lengths = table["tags"].map(len)
-    return {"rows": len(table), "tags": int(lengths.sum()), "untagged": int((lengths == 0).sum())}
+    return np.array([len(table), lengths.sum(), (lengths == 0).sum()])
 
 
 def check_threshold(model: Any, threshold: float | None) -> None:
     """Refuse a threshold that no score, or every score, would pass."""
-    if threshold is None:
-        return
-    if not math.isfinite(threshold):
+    if threshold is not None and hasattr(model, "predict_proba") and not 0 <= threshold <= 1:
+        raise InputError(f"--threshold {threshold:g}: give a probability, from 0 to 1.")
+    if not np.isfinite(threshold or 0):
         raise InputError(f"--threshold {threshold}: give a finite number.")
-    if hasattr(model, "predict_proba") and not 0 <= threshold <= 1:
-        raise InputError(
-            f"--threshold {threshold:g}: this model's scores are probabilities. "
-            "Give a number from 0 to 1."
-        )
 
 
 def write_predictions(table: pd.DataFrame, path: Path, label_names: Sequence[str]) -> None:
@@ -91,23 +92,41 @@ def write_predictions(table: pd.DataFrame, path: Path, label_names: Sequence[str
         case ".json" | ".jsonl" | ".ndjson" as suffix:
             table.to_json(path, orient="records", lines=suffix != ".json", force_ascii=False)
         case ".xlsx":
-            _write_excel(_with_text_tags(table, label_names), path)
+            _write_excel(table.assign(tags=tags_as_text(table["tags"], label_names)), path)
         case suffix:
-            _write_csv(_with_text_tags(table, label_names), path, "\t" if suffix == ".tsv" else ",")
+            table = table.assign(tags=tags_as_text(table["tags"], label_names))
+            write_table(table, path, "\t" if suffix == ".tsv" else ",", ".6g")
+
+
+def predict_folder(parts: Parts, model: Any, out: Path, inputs: list[Path], **choice: Any) -> Array:
+    """Replace the folder `out`, whose suffix names the parts' format. Return `count_tags`."""
+    inputs = [*inputs, *parts.input_paths]
+    refuse_overwriting(out, inputs)
+    if out.exists() and not out.is_dir():
+        raise InputError(f"{out} is a file, and --scheduler writes a folder. Choose another --out.")
+    for entry in out.glob("*"):
+        if not (entry.is_file() and re.fullmatch(r"part-\d{5,}\.\w+|\.DS_Store", entry.name)):
+            raise InputError(f"{entry} is no prediction, and would be lost. Choose another --out.")
+    suffix, out = out.suffix if out.suffix.lower() in _SUFFIXES else ".csv", out.resolve()
+    with (
+        staged_folder(out.parent, inputs) as stage,
+        TemporaryDirectory(dir=stage, ignore_cleanup_errors=True) as scratch,
+    ):
+        (stage / out.name).mkdir()
+        paths = [stage / out.name / f"{name}{suffix}" for name in parts.part_names]
+        predict = partial(_predict_part, model, choice, Path(scratch))
+        return np.sum(list(parts.map(predict, paths, doing="Predicting")), axis=0)
+
+
+def _predict_part(model: Any, choice: Any, scratch: Path, part: Part, path: Path) -> Array:
+    aside, table = own_folder(scratch) / path.name, prediction_table(model, part.read(), **choice)
+    write_predictions(table, aside, model.label_names_)
+    aside.replace(path)
+    return count_tags(table)
 
 
 def _ranked(names: Array, labels: Array, scores: Array, most: int | None = None) -> list[str]:
     return names[labels[np.argsort(-scores, kind="stable")[:most]]].tolist()
-
-
-def _choose(
-    model: Any, X: Matrix, top_k: int | None, threshold: float | None
-) -> tuple[Array, Array]:
-    """The scores, and which tags are eligible before `top_k` cuts them."""
-    scores = getattr(model, "predict_proba", model.decision_function)(X)
-    if threshold is not None:
-        return scores, scores >= threshold
-    return scores, np.ones(scores.shape, bool) if top_k else dense(model.predict(X))
 
 
 def _score_columns(label_names: Sequence[str]) -> list[str]:
@@ -122,17 +141,6 @@ def _score_columns(label_names: Sequence[str]) -> list[str]:
             taken.add(name)
         columns[name] = None
     return list(columns)
-
-
-def _with_text_tags(table: pd.DataFrame, label_names: Sequence[str]) -> pd.DataFrame:
-    return table.assign(tags=tags_as_text(table["tags"], label_names))
-
-
-def _write_csv(table: pd.DataFrame, path: Path, separator: str) -> None:
-    table = table.assign(id=table["id"].map(guard))
-    header = [guard(name) for name in table.columns]
-    texts = "".join([*header, *table["id"], *table["tags"]])
-    table.to_csv(path, sep=separator, header=header, float_format="%.6g", **csv_options(texts))
 
 
 def _write_excel(table: pd.DataFrame, path: Path) -> None:

@@ -1,7 +1,6 @@
 """Train a tagger, and say how good it is."""
 
 import warnings
-from collections.abc import Iterable
 from dataclasses import dataclass
 from os import PathLike
 from typing import Any, TypeAlias
@@ -15,9 +14,9 @@ from sklearn.model_selection import KFold
 from tagsift._arrays import Matrix
 from tagsift._errors import InputError
 from tagsift._progress import track
-from tagsift.auditing.checks import VerdictSource, as_sources, read_checks
+from tagsift.auditing.checks import Verified, read_checks
 from tagsift.auditing.parts import InMemory
-from tagsift.auditing.scoring.stored import check_read_for
+from tagsift.auditing.scoring.scores import check_read_for
 from tagsift.auditing.tagging.quality import Quality, assess, best_thresholds, score_histograms
 from tagsift.data.dataset import Dataset
 from tagsift.data.loading import load
@@ -27,6 +26,8 @@ from tagsift.methods.registry import DEFAULT_METHOD, as_estimator
 from tagsift.methods.sift import Sift
 
 _FOLDS = 3
+# The model settles the features of the test file.
+_OF_ANY_FILE = ("tags", "truth", "id", "ignore", "separator", "no_tag", "labels", "labeller")
 
 Source: TypeAlias = Dataset | str | PathLike[str] | pd.DataFrame
 
@@ -56,8 +57,9 @@ def train(
     *,
     test: Source | None = None,
     thresholds: bool = False,
-    verified: VerdictSource | Iterable[VerdictSource] | None = None,
+    verified: Verified = None,
     random_state: int | None = 0,
+    **reading: Any,
 ) -> Training:
     """Train a tagger on over-tagged rows, and score it on held-out ones.
 
@@ -74,6 +76,8 @@ def train(
     verified : path, DataFrame or a list of these, optional
         A person's answers, as for `tagsift.audit`.
     random_state : int or None, default=0
+    **reading
+        Keywords of `tagsift.load`, such as ``split``, for the data and `test` if they are files.
 
     Returns
     -------
@@ -88,24 +92,10 @@ def train(
     >>> tagsift.train(data, "br", test=test).quality["micro"]
     {'precision': 1.0, 'recall': 1.0, 'f1': 1.0}
     """
-    estimator = as_estimator(method, random_state)
-    data = data if isinstance(data, Dataset) else load(data)
-    return train_on(data, estimator, test, thresholds, as_sources(verified), random_state, {})
-
-
-def train_on(
-    data: Dataset,
-    estimator: Any,
-    test: Source | None,
-    thresholds: bool,
-    verified: list[Any],
-    seed: int | None,
-    reading: dict[str, Any],
-) -> Training:
-    """`reading` has the options of `tagsift.load` for `test`."""
+    estimator, seed = as_estimator(method, random_state), random_state
     if not isinstance(estimator, Tagger):
         raise InputError("Give one of tagsift's methods. For your own, use tagsift.evaluate.")
-    parts = InMemory(data)
+    parts = InMemory(data if isinstance(data, Dataset) else load(data, **reading))
     data, checks = parts.data, read_checks(verified, parts).matrix(parts.shape)
     if data.is_test is not None:
         if test is not None:
@@ -116,10 +106,9 @@ def train_on(
     if test is None:
         return Training(model, None, len(data.ids))
 
-    test = (
-        in_standard_form(test) if isinstance(test, Dataset) else load(test, **reading, model=model)
-    )
-    check_read_for(model, test)
+    if not isinstance(test, Dataset):
+        test = load(test, **{key: reading.get(key) for key in _OF_ANY_FILE}, model=model)
+    check_read_for(model, test := in_standard_form(test))
     uncleaned = None
     if isinstance(estimator, Sift):
         believing = clone(estimator).set_params(wrong_share=None, max_true=None)

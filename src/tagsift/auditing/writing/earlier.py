@@ -9,10 +9,8 @@ import hashlib
 import json
 import shutil
 import warnings
-from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -20,156 +18,116 @@ from typing import Any
 import pandas as pd
 
 from tagsift._errors import InputError, TagsiftWarning
-from tagsift._spreadsheets import guard
-from tagsift.auditing.checks.files import Line, parse_verdicts
-from tagsift.auditing.parts import Parts
-from tagsift.auditing.spellings import could_be
+from tagsift.auditing.checks import read_checks
+from tagsift.auditing.checks.reading import documents
+from tagsift.auditing.judging import Judged
+from tagsift.auditing.judging.verdicts import VERDICTS
 from tagsift.auditing.wording import plural
 from tagsift.data.tables import read_cells
 
-MANIFEST, _VERSION = ".tagsift-outputs.json", 1
+MANIFEST = ".tagsift-outputs.json"
 _ANSWERED = ("tags", "suggestions", "spot-check")
-_LITTER = (".DS_Store", "~$", ".~lock")
+_NOT_OURS = "It was edited, or no audit of this release wrote it."
 
-Notes = dict[str, Any]
+Notes = dict[str, dict[str, Any]]  # on each file, by its path within the folder
 
 
-def table_notes(table: pd.DataFrame) -> Notes:
+def table_notes(table: pd.DataFrame) -> dict[str, Any]:
     """What the manifest needs to tell later what was typed in a table."""
-    has_checks = "checked" in table and bool((table["checked"] != "").any())
-    return {"has_checks": has_checks, "verdicts": _verdict_sums(table)}
+    notes: dict[str, Any] = {"has_checks": "checked" in table and any(table["checked"] != "")}
+    if {"row", "verdict"} <= set(table.columns):
+        # These sums change if a verdict is typed over, but not if the lines are sorted.
+        sums = pd.to_numeric(table["row"], errors="coerce").groupby(table["verdict"]).sum()
+        notes["verdicts"] = [int(sums.get(verdict, 0)) for verdict in VERDICTS]
+    return notes
 
 
-def write_manifest(stage: Path, notes: dict[str, Notes]) -> None:
-    """`notes` are those of the tables, by their paths within `stage`."""
-    files = {}
-    for path in sorted(filter(Path.is_file, stage.rglob("*"))):
-        name = path.relative_to(stage).as_posix()
-        files[name] = {"state": _state(path, name), **notes.get(name, {})}
-    manifest = json.dumps({"version": _VERSION, "files": files}, indent=1)
-    (stage / MANIFEST).write_text(manifest, encoding="utf-8")
+def make_way(
+    folder: Path, stage: Path, notes: Notes, judged: Judged, inputs: Sequence[Path]
+) -> list[Path]:
+    """Add to `stage` a manifest, and copies of what it would destroy. Return what is then stale."""
+    recorded, new, stale = _read_manifest(folder), {entry.name for entry in stage.iterdir()}, []
+    listed = {name.partition("/")[0] for name in recorded}
+    _write_manifest(stage, notes)
+    for entry in sorted(folder.iterdir()):
+        is_input = any(path.resolve().is_relative_to(entry.resolve()) for path in inputs)
+        if entry.name in new or (entry.name in listed and not is_input):
+            _keep_what_matters(entry, recorded, stage, judged)
+            stale += [entry] * (entry.name not in new)
+        elif entry.name == "review.sqlite" and not is_input:
+            _warn(f"This audit did not use the answers in {entry}. Pass it with --verified.")
+        elif (is_cleaned_copy(entry.name) or entry.name == "model.tagsift") and not is_input:
+            _warn(f"{entry} is left as it was: it is not from this audit.")
+    return stale
 
 
-@dataclass(frozen=True)
-class EarlierOutputs:
-    """What is in `folder` now. `used` has the ``row``, ``id`` and ``tag`` of this run's checks."""
-
-    folder: Path
-    parts: Parts
-    used: pd.DataFrame
-    inputs: Sequence[Path]
-
-    def make_way(self, stage: Path) -> list[Path]:
-        """Copy into `stage` whatever its entries would destroy. Return what is then stale."""
-        recorded = _read_manifest(self.folder)
-        new = {entry.name for entry in stage.iterdir()} - {MANIFEST}
-        listed = {name.partition("/")[0] for name in recorded}
-        stale = []
-        for entry in sorted(self.folder.iterdir()):
-            if entry.name in new:
-                self._keep_what_matters(entry, recorded, stage)
-            elif self._is_input(entry):
-                continue
-            elif entry.name in listed:
-                self._keep_what_matters(entry, recorded, stage)
-                stale.append(entry)
-            elif _could_pass_for_output(entry.name):
-                _warn(f"{entry} is left as it was: it is not from this audit.")
-        return stale
-
-    def _keep_what_matters(self, entry: Path, recorded: dict[str, Notes], stage: Path) -> None:
-        files = sorted(entry.rglob("*")) if entry.is_dir() else [entry]
-        files = [file for file in files if file.is_file() and not file.name.startswith(_LITTER)]
-        notes = {file: recorded.get(self._name(file), {}) for file in files}
-        changed = {file for file in files if not self._is_replaceable(file, notes[file], stage)}
-        typed: dict[Path, _Typed] = {}
-        if entry.name.removesuffix(".csv") in _ANSWERED:
-            tables = [file for file in files if file in changed or notes[file].get("has_checks")]
-            typed = dict(zip(tables, self.parts.map_files(_typed_in, tables), strict=True))
-        unused = {file: _count_unused(each.lines or [], self.used) for file, each in typed.items()}
-        is_input = self._is_input(entry)
-        kept = sorted(changed | {file for file in typed if unused[file] or is_input})
-        if not kept:
-            return
-        message = f"The earlier {entry} is kept as {self._copy(entry, kept, stage)}."
-        if any(each.lines is None for each in typed.values()):
-            _warn(f"{message} It could not be read as a table of checks.")
-        elif any(notes[f].get("verdicts") not in (None, each.sums) for f, each in typed.items()):
-            _warn(f"{message} Its verdicts were changed, but answers belong under 'checked'.")
-        elif n_unused := sum(unused.values()):
-            checks = plural(n_unused, "check")
-            _warn(f"{message} This run did not use {checks} in it: pass it with --verified.")
-        elif not any(each.lines for each in typed.values()):
-            _warn(f"{message} It was edited, or no audit of this release wrote it.")
-
-    def _is_replaceable(self, file: Path, notes: Notes, stage: Path) -> bool:
-        name = self._name(file)
-        return notes.get("state") == _state(file, name) or same_content(file, stage / name)
-
-    def _copy(self, entry: Path, files: list[Path], stage: Path) -> Path:
-        """To ``tags.earlier-1.csv`` and so on, unless one of those holds the same already."""
-        stem, dot, suffix = entry.name.partition(".")
-        within = [file.relative_to(entry) for file in files]
-        for number in count(1):
-            copy = entry.with_name(f"{stem}.earlier-{number}{dot}{suffix}")
-            if all(same_content(entry / name, copy / name) for name in within):
-                break
-            if not (copy.exists() or (stage / copy.name).exists()):
-                for name in within:
-                    (stage / copy.name / name).parent.mkdir(parents=True, exist_ok=True)
-                    shutil.copyfile(entry / name, stage / copy.name / name)
-                    # What was private stays private.
-                    (stage / copy.name / name).chmod((entry / name).stat().st_mode | 0o600)
-                break
-        return copy
-
-    def _name(self, file: Path) -> str:
-        return file.relative_to(self.folder).as_posix()
-
-    def _is_input(self, entry: Path) -> bool:
-        return any(path.resolve().is_relative_to(entry.resolve()) for path in self.inputs)
+def is_cleaned_copy(name: str) -> bool:
+    return name.partition(".")[0] == "cleaned" and ".earlier-" not in name
 
 
 def same_content(path: Path, other: Path) -> bool:
     return other.is_file() and filecmp.cmp(path, other, shallow=False)
 
 
-@dataclass(frozen=True)
-class _Typed:
-    """The answers in a table, and its `_verdict_sums`. Neither, if it cannot be read."""
+def _keep_what_matters(entry: Path, recorded: Notes, stage: Path, judged: Judged) -> None:
+    notes, changed = {}, []
+    for file in documents(entry) if entry.is_dir() else filter(Path.is_file, [entry]):
+        name = file.relative_to(entry.parent).as_posix()
+        notes[file] = recorded.get(name, {})
+        if notes[file].get("state") != _state(file, name) and not same_content(file, stage / name):
+            changed.append(file)
+    advice = _NOT_OURS if changed else None
+    if entry.name.removesuffix(".csv") in _ANSWERED:
+        typed = [file for file in notes if file in changed or notes[file].get("has_checks")]
+        advice = _advice({file: notes[file] for file in typed}, changed, judged) if typed else None
+        changed = typed if advice else changed
+    if changed:
+        copy = _copy(entry, changed, stage)
+        if advice:
+            _warn(f"The earlier {entry} is kept as {copy}. {advice}")
 
-    lines: list[Line] | None = None
-    sums: list[int] | None = None
 
-
-def _typed_in(path: Path) -> _Typed:
+def _advice(tables: dict[Path, Any], changed: list[Path], judged: Judged) -> str | None:
+    """None if all that was typed in the `tables`, which come with their notes, has been used."""
     try:
-        cells = read_cells(path)
-        return _Typed(parse_verdicts(cells, str(path)).lines, _verdict_sums(cells))
+        with warnings.catch_warnings(action="ignore"):
+            typed = read_checks(list(tables), judged.scores.parts)
     except InputError:
-        return _Typed()
+        return "It could not be read as checks of this data."
+    for file in changed:
+        sums = tables[file].get("verdicts")
+        if sums and sums != table_notes(read_cells(file)).get("verdicts"):
+            return "Its verdicts were changed, but answers belong under 'checked'."
+    if n_unused := int((judged.checks.at(typed.rows, typed.tags) != typed.answers).sum()):
+        return f"This run did not use {plural(n_unused, 'check')} in it: pass it with --verified."
+    return None if len(typed) else _NOT_OURS
 
 
-def _verdict_sums(table: pd.DataFrame) -> list[int] | None:
-    """They change if a verdict is typed over, but not if the lines are sorted."""
-    if not {"row", "verdict"} <= set(table.columns):
-        return None
-    rows = pd.to_numeric(table["row"], errors="coerce")
-    return [int(rows[table["verdict"] == verdict].sum()) for verdict in ("drop", "unsure", "keep")]
+def _copy(entry: Path, files: list[Path], stage: Path) -> Path:
+    """To ``tags.earlier-1.csv`` and so on, unless one of those holds the same already."""
+    stem, dot, suffix = entry.name.partition(".")
+    within = [file.relative_to(entry) for file in files]
+    for number in count(1):
+        copy = entry.with_name(f"{stem}.earlier-{number}{dot}{suffix}")
+        if all(same_content(entry / name, copy / name) for name in within):
+            return copy
+        if not (copy.exists() or (stage / copy.name).exists()):
+            break
+    for name in within:
+        (stage / copy.name / name).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(entry / name, stage / copy.name / name)
+        # What was private stays private.
+        (stage / copy.name / name).chmod((entry / name).stat().st_mode | 0o600)
+    return copy
 
 
-def _count_unused(lines: list[Line], used: pd.DataFrame) -> int:
-    by_row, by_id = defaultdict(list), defaultdict(list)
-    for row, id, tag in used[["row", "id", "tag"]].itertuples(index=False) if lines else ():
-        by_row[str(row)].append(tag)
-        by_id[guard(id)].append(tag)
-    return sum(
-        not any(could_be(line.tag, tag) for tag in by_id.get(line.id) or by_row[line.row])
-        for line in lines
-    )
+def _write_manifest(stage: Path, notes: Notes) -> None:
+    names = [file.relative_to(stage).as_posix() for file in documents(stage)]
+    files = {name: {"state": _state(stage / name, name), **notes.get(name, {})} for name in names}
+    (stage / MANIFEST).write_text(json.dumps({"version": 1, "files": files}, indent=1), "utf-8")
 
 
-def _read_manifest(folder: Path) -> dict[str, Notes]:
+def _read_manifest(folder: Path) -> Notes:
     """If it is missing, damaged or from a later release, every file counts as the user's."""
     with suppress(OSError, ValueError):
         match json.loads((folder / MANIFEST).read_bytes()):
@@ -184,11 +142,6 @@ def _state(path: Path, name: str) -> str:
         return f"{path.stat().st_size} bytes at {path.stat().st_mtime_ns}"
     with path.open("rb") as stream:
         return hashlib.file_digest(stream, "sha256").hexdigest()
-
-
-def _could_pass_for_output(name: str) -> bool:
-    is_copy = name.partition(".")[0] == "cleaned" and ".earlier-" not in name
-    return is_copy or name == "model.tagsift"
 
 
 def _warn(message: str) -> None:

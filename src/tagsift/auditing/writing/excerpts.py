@@ -1,81 +1,65 @@
 """The rows that the report and the spot check show: some of each part, as one small data set."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from math import ceil
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from tagsift._arrays import Array, Matrix, stack
-from tagsift.auditing.judging.verdicts import Verdicts
-from tagsift.auditing.parts import Part, Parts, drawn
+from tagsift._arrays import Array, stack
+from tagsift.auditing.judging.verdicts import TagVerdicts, Verdicts
+from tagsift.auditing.parts import Part, drawn
 from tagsift.data.dataset import Dataset
 
 _RANDOM_ROWS, _RANDOM_VALUES = 10_000, 2_000_000
 _SUSPECTS, _SUGGESTIONS = 3000, 500
 
 
-@dataclass(frozen=True)
-class Excerpt:
+class Excerpt(NamedTuple):
     rows: Array  # among all the rows, from 0
     data: Dataset
     verdicts: Verdicts
 
 
-@dataclass(frozen=True)
-class Selection:
-    """The share of the rows to take for each reason, and the rows of the spot check."""
-
-    random: float
-    suspects: float
-    suggestions: float
-    named: Array
-
-    @classmethod
-    def of(cls, parts: Parts, named: Array) -> "Selection":
-        X, n_rows = parts.heading.X, parts.n_rows
-        width = 1 if sparse.issparse(X) else max(X.shape[1], 1)
-        n_random = min(_RANDOM_ROWS, _RANDOM_VALUES // width) if parts.on_cluster else n_rows
-        return cls(n_random / n_rows, _SUSPECTS / n_rows, _SUGGESTIONS / n_rows, named)
-
-    def take(self, part: Part, verdicts: Verdicts) -> Excerpt:
-        """Every checked row is taken too."""
-        n_rows, given, missing = verdicts.shape[0], verdicts.given, verdicts.missing
-        everything = np.arange(n_rows) + part.start
-        if self.random >= 1:
-            return Excerpt(everything, part.read(), verdicts)
-        taken = drawn(part.start, n_rows, self.random) | np.isin(everything, self.named)
-        for lines, sign, share in [(given, 1, self.suspects), (missing, -1, self.suggestions)]:
-            still_open = lines[(lines.checked == 0) & ~lines.spared]
-            worst = np.argsort(sign * still_open.confidence, kind="stable")[: ceil(share * n_rows)]
-            taken[still_open.rows[worst]] = taken[lines.rows[lines.checked != 0]] = True
-        # Features cannot be made of no rows.
-        taken[0] |= not taken.any()
-        rows = np.flatnonzero(taken)
-        return Excerpt(everything[rows], part.read(rows), verdicts.of_rows(rows))
+def take(heading: Dataset, n_all: int, named: Array, part: Part, verdicts: Verdicts) -> Excerpt:
+    """A part's share of the random rows and the suspects, and its `named` and checked rows."""
+    everything = np.arange(verdicts.shape[0]) + part.start
+    width = 1 if sparse.issparse(heading.X) else max(heading.X.shape[1], 1)
+    n_random = min(_RANDOM_ROWS, _RANDOM_VALUES // width)
+    taken = drawn(everything, n_random / n_all) | np.isin(everything, named)
+    tables = verdicts.given, verdicts.missing
+    for lines, sign, most in zip(tables, (1, -1), (_SUSPECTS, _SUGGESTIONS), strict=True):
+        still_open = lines[(lines.checked == 0) & ~lines.spared]
+        order = np.argsort(sign * still_open.confidence, kind="stable")
+        taken[still_open.rows[order[: ceil(most * len(taken) / n_all)]]] = True
+        taken[lines.rows[lines.checked != 0]] = True
+    taken[0] |= not taken.any()  # Features cannot be made of no rows.
+    rows = np.flatnonzero(taken)
+    shown = (lines[taken[lines.rows]] for lines in tables)
+    given, missing = (replace(lines, rows=everything[lines.rows]) for lines in shown)
+    return Excerpt(everything[rows], part.read(rows), Verdicts(verdicts.shape, given, missing))
 
 
 def join(excerpts: Sequence[Excerpt]) -> Excerpt:
-    if len(excerpts) == 1:
-        return excerpts[0]
-    sets = [excerpt.data for excerpt in excerpts]
+    """From here on, the verdicts count the rows of the excerpt alone."""
+    of_parts, sets, verdicts = zip(*excerpts, strict=True)
+    rows, ids = np.concatenate(of_parts), [id for each in sets for id in each.ids]
     by_row = ("X", "candidates", "votes", "voters", "row_numbers", "records")
-    data = replace(
-        sets[0],
-        **{name: _stack([getattr(each, name) for each in sets]) for name in by_row},
-        ids=[id for each in sets for id in each.ids],
-        truth=None,
-        annotations=None,
-    )
-    rows = np.concatenate([excerpt.rows for excerpt in excerpts])
-    return Excerpt(rows, data, Verdicts.join([excerpt.verdicts for excerpt in excerpts]))
+    stacked = {name: _stack([getattr(each, name) for each in sets]) for name in by_row}
+    data = replace(sets[0], **stacked, ids=ids, truth=None, annotations=None)
+
+    def lines(tables: list[TagVerdicts]) -> TagVerdicts:
+        columns = {name: stack([vars(each)[name] for each in tables]) for name in vars(tables[0])}
+        return TagVerdicts(**columns | {"rows": rows.searchsorted(columns["rows"])})
+
+    given, missing = lines([v.given for v in verdicts]), lines([v.missing for v in verdicts])
+    return Excerpt(rows, data, Verdicts(data.candidates.shape, given, missing))
 
 
-def _stack(blocks: list[Matrix]) -> Matrix:
-    if blocks[0] is None:
-        return None
+def _stack(blocks: list[Any]) -> Any:
     if isinstance(blocks[0], pd.DataFrame):
         return pd.concat(blocks, ignore_index=True)
-    return stack(blocks)
+    return None if blocks[0] is None else stack(blocks)
