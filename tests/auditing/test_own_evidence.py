@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from PIL import Image
 from scipy import sparse
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import cross_val_predict
@@ -13,6 +14,7 @@ from sklearn.multiclass import OneVsRestClassifier
 
 import tagsift
 from tagsift import InputError, TagsiftWarning
+from tagsift.data.features import dinov2
 from tests.auditing.examples import NAMES, answered, example_data, example_table, read_csv
 
 DATA = example_data(n_rows=300)
@@ -161,9 +163,27 @@ def test_labellers_get_a_table_a_chart_votes_and_a_consensus(run, tmp_path):
     assert '<th scope="row">=&lt;b&gt;' in (out / "report.html").read_text(encoding="utf-8")
 
 
-def test_a_row_whose_picture_is_unreadable_keeps_its_tags(table, monkeypatch):
-    data = tagsift.load(table)
-    row = tagsift.audit(data, "br").tags["row"][0] - 1
-    unreadable = np.arange(len(data.ids)) == row
-    monkeypatch.setattr(type(data.featuriser), "unreadable_rows", lambda *_: unreadable)
-    np.testing.assert_array_equal(tagsift.audit(data, "br").kept[row], data.candidates[row])
+def test_pictures_are_shown_and_an_unreadable_one_keeps_its_tags(tmp_path, monkeypatch):
+    pytest.importorskip("platformdirs", reason="needs the extra tagsift[images]")
+
+    class MeanColour:
+        def encode(self, pixels):
+            return np.resize(pixels.mean(axis=(0, 1)) / 255, dinov2.WIDTH).astype(np.float32)
+
+    monkeypatch.setattr(dinov2, "Dinov2", MeanColour)
+    monkeypatch.setenv("TAGSIFT_CACHE", str(tmp_path / "cache"))
+    colours = ["red", "lime", "blue"] * 20
+    for row, colour in enumerate(colours[:-1]):
+        picture = Image.new("RGB", (9, 9), colour)
+        picture.putpixel((0, 0), (row, 0, 0))
+        picture.save(tmp_path / f"{row}.png")
+    tags = ["red;lime", *colours[1:-1], "red;lime;blue"]
+    table = pd.DataFrame({"photo": [f"{row}.png" for row in range(60)], "tags": tags})
+    table.to_csv(tmp_path / "photos.csv", index=False)
+    with pytest.warns(TagsiftWarning, match="59.png"):
+        data = tagsift.load(tmp_path / "photos.csv", image="photo")
+    result = tagsift.audit(data, max_true=1)
+    assert result.kept.sum(axis=1)[[0, -1]].tolist() == [1, 3]
+    result.save(tmp_path / "out")
+    page = (tmp_path / "out/report.html").read_text(encoding="utf-8")
+    assert page.count("data:image/jpeg;base64,/9j/") >= 59

@@ -76,8 +76,7 @@ def test_a_file_that_was_cut_short_is_named(n_bytes, tmp_path):
 
 
 def test_a_folder_too_large_for_memory_points_to_the_scheduler(tmp_path, monkeypatch):
-    memory = limits.psutil.virtual_memory()._replace(total=100)
-    monkeypatch.setattr(limits.psutil, "virtual_memory", lambda: memory)
+    monkeypatch.setattr(limits, "machine_memory", lambda: 100)
     with pytest.raises(InputError, match="--scheduler local"):
         tagsift.load(write_files(tmp_path, {"a.parquet": ROWS}))
 

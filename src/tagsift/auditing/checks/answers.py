@@ -31,8 +31,8 @@ class Checks:
         return len(self.rows)
 
     def __getitem__(self, chosen: Array) -> "Checks":
-        columns = self.rows, self.tags, self.answers, self.is_random
-        return Checks(*(column[chosen] for column in columns))
+        cells = self.rows[chosen], self.tags[chosen]
+        return Checks(*cells, self.answers[chosen], self.is_random[chosen])
 
     @property
     def random(self) -> "Checks":

@@ -30,7 +30,7 @@ class Merging:
                 raise InputError(f"{where}: {pair[0]!r} is merged twice. Remove one of the lines.")
             self.targets[old] = new
         self.remains = self.targets == np.arange(len(label_names))
-        for tag in np.flatnonzero(~self.remains[self.targets]):
+        for tag in np.flatnonzero(~self.remains[self.targets]).tolist():
             raise InputError(
                 f"{label_names[tag]!r} is merged into {label_names[self.targets[tag]]!r}, which is "
                 "itself merged. Name the tag that both should become."

@@ -91,7 +91,8 @@ def _score(parts: Parts, scorer: Scorer, verified: Matrix | None) -> Scores:
         found = scorers.score_estimator(scorer.estimator, data, verified, scorer.seed)
         model, lines, suggestions, out_of_fold = found
     gather = partial(_scored_part, "image" in data.kinds.values())
-    scored = parts.keep(gather, lines if parts.on_cluster else [lines], parts.split(suggestions))
+    of_parts = model.scored_ if parts.on_cluster else [lines]
+    scored = parts.keep(gather, of_parts, parts.split(suggestions))
     return Scores(parts, scorer, scored, model, out_of_fold)
 
 

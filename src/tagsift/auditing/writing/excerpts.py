@@ -1,7 +1,8 @@
 """The rows that the report and the spot check show: some of each part, as one small data set."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from math import ceil
 from typing import Any, NamedTuple
 
@@ -11,7 +12,7 @@ from scipy import sparse
 
 from tagsift._arrays import Array, stack
 from tagsift.auditing.judging.verdicts import TagVerdicts, Verdicts
-from tagsift.auditing.parts import Part, drawn
+from tagsift.auditing.parts import Part, Parts, drawn
 from tagsift.data.dataset import Dataset
 
 _RANDOM_ROWS, _RANDOM_VALUES = 10_000, 2_000_000
@@ -24,17 +25,21 @@ class Excerpt(NamedTuple):
     verdicts: Verdicts
 
 
-def take(heading: Dataset, n_all: int, named: Array, part: Part, verdicts: Verdicts) -> Excerpt:
-    """A part's share of the random rows and the suspects, and its `named` and checked rows."""
+def selection(parts: Parts, named: Array) -> Callable[[Part, Verdicts], Excerpt]:
+    """What a part gives: its share of random rows and suspects, its checked and `named` rows."""
+    X = parts.heading.X
+    n_random = min(_RANDOM_ROWS, _RANDOM_VALUES // (1 if sparse.issparse(X) else X.shape[1] or 1))
+    return partial(_take, np.divide([n_random, _SUSPECTS, _SUGGESTIONS], parts.shape[0]), named)
+
+
+def _take(shares: Array, named: Array, part: Part, verdicts: Verdicts) -> Excerpt:
     everything = np.arange(verdicts.shape[0]) + part.start
-    width = 1 if sparse.issparse(heading.X) else max(heading.X.shape[1], 1)
-    n_random = min(_RANDOM_ROWS, _RANDOM_VALUES // width)
-    taken = drawn(everything, n_random / n_all) | np.isin(everything, named)
+    taken = drawn(everything, shares[0]) | np.isin(everything, named)
     tables = verdicts.given, verdicts.missing
-    for lines, sign, most in zip(tables, (1, -1), (_SUSPECTS, _SUGGESTIONS), strict=True):
+    for lines, sign, share in zip(tables, (1, -1), shares[1:], strict=True):
         still_open = lines[(lines.checked == 0) & ~lines.spared]
         order = np.argsort(sign * still_open.confidence, kind="stable")
-        taken[still_open.rows[order[: ceil(most * len(taken) / n_all)]]] = True
+        taken[still_open.rows[order[: ceil(share * len(taken))]]] = True
         taken[lines.rows[lines.checked != 0]] = True
     taken[0] |= not taken.any()  # Features cannot be made of no rows.
     rows = np.flatnonzero(taken)

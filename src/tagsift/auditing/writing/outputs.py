@@ -75,7 +75,7 @@ def _write_outputs(
 ) -> tuple[list[str], earlier.Notes]:
     """The names of the outputs, and the manifest's notes on the tables."""
     judged, parts, rows = findings.judged, findings.judged.scores.parts, findings.spot_check[0]
-    take = partial(excerpts.take, parts.heading, parts.shape[0], rows) if parts.on_cluster else None
+    take = excerpts.selection(parts, rows) if parts.on_cluster else None
     endings = [f"/{name}.csv" if parts.on_cluster else ".csv" for name in parts.part_names]
     with TemporaryDirectory(dir=stage, ignore_cleanup_errors=True) as scratch:
         work = partial(_write_part, Path(scratch), tables, take)

@@ -3,6 +3,7 @@
 import csv
 from itertools import pairwise
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -66,7 +67,7 @@ def write_table(table: pd.DataFrame, path: Path, separator: str = ",", number: s
         "w", encoding="utf-8" if characters.isascii() else "utf-8-sig", newline=""
     ) as to:
         # The csv module does not quote a lone carriage return, which readers take as a line end.
-        quoting = csv.QUOTE_ALL if "\r" in characters else csv.QUOTE_MINIMAL
+        quoting: Any = csv.QUOTE_ALL if "\r" in characters else csv.QUOTE_MINIMAL
         writer = csv.writer(to, delimiter=separator, lineterminator="\n", quoting=quoting)
         writer.writerow(map(guard, table.columns))
         writer.writerows(zip(*columns, strict=True))
