@@ -11,7 +11,7 @@ from sklearn.model_selection import LeaveOneOut, cross_val_predict
 from tagsift.solvers.sift import context, floor, linear, noise, ridge, shares
 from tagsift.solvers.sift.kernel_map import fit_kernel_map, fit_sphere
 from tagsift.solvers.sift.link import Link, fit_link
-from tagsift.solvers.sift.regression import Mapped
+from tagsift.solvers.sift.regression import Mapped, fit_stacking
 from tagsift.solvers.sift.tag_rates import tag_rates
 
 PENALTY_OF_4 = list(ridge.PENALTIES).index(4)
@@ -61,6 +61,13 @@ def test_the_penalty_is_the_ratio_of_noise_to_signal(rng):
     sums = ridge.Sums.of(features, targets, np.eye(40))
     fitted = ridge.fit_ridge(sums, ridge.Spectrum.of(sums, np.eye(40)))
     assert ridge.PENALTIES[fitted.penalty] == 4**2
+
+
+def test_stacking_is_a_ridge_about_half_of_each_tags_own_score(rng):
+    scores, targets = rng.normal(size=(200, 3)), rng.random((200, 3))
+    rest = Ridge(alpha=600 * targets.var(axis=0).mean(), fit_intercept=False)
+    rest.fit(scores, targets - targets.mean(axis=0) - scores / 2)
+    np.testing.assert_allclose(fit_stacking(scores, targets), rest.coef_.T + np.eye(3) / 2, 1e-4)
 
 
 def test_the_linear_model_scores_each_row_by_a_ridge_without_its_fold(rng, monkeypatch):

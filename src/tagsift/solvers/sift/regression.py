@@ -9,6 +9,8 @@ from tagsift._state import storable
 from tagsift.solvers.sift.linear import Linear, fit_linear, fit_mix
 from tagsift.solvers.sift.ridge import Ridge
 
+_STACKING_ROWS = 600  # the penalty, in rows' worth of a typical tag's variance
+
 
 @dataclass(frozen=True)
 class Mapped:
@@ -36,6 +38,12 @@ class Weights:
             scores += points[:, self.linear_columns] @ self.linear_weights
         return scores
 
+    def stacked(self, stacking: Array) -> "Weights":
+        linear = None if self.linear_weights is None else self.linear_weights @ stacking
+        return Weights(
+            self.weights @ stacking, self.intercept @ stacking, self.linear_columns, linear
+        )
+
 
 @dataclass(frozen=True)
 class Regression:
@@ -60,6 +68,16 @@ class Regression:
         intercept += self.mix[1] * self.linear.intercepts.mean(axis=0)
         linear_weights = self.mix[1] * self.linear.weights.mean(axis=0)
         return Weights(weights, intercept, self.linear.columns, linear_weights)
+
+
+def fit_stacking(scores: Array, targets: Array) -> Array:
+    """Weights that predict each tag from the out-of-sample scores of all, so that tags share rows.
+
+    They are drawn towards half of a tag's own score.
+    """
+    penalty = (_STACKING_ROWS * targets.var(axis=0).mean() + 1e-6) * np.eye(scores.shape[1])
+    cross = scores.T @ (targets - targets.mean(axis=0))
+    return np.linalg.solve(scores.T @ scores + penalty, cross + penalty / 2).astype(np.float32)
 
 
 def fit_regression(ridge: Ridge, sample: Mapped, targets: Array, n_jobs: int | None) -> Regression:

@@ -16,7 +16,13 @@ from tagsift.solvers.sift.kernel_map import KernelMap, Sphere, fit_kernel_map, f
 from tagsift.solvers.sift.link import fit_link
 from tagsift.solvers.sift.noise import Noise, columns, common_tags, fit_noise
 from tagsift.solvers.sift.predictor import Predictor
-from tagsift.solvers.sift.regression import Mapped, Regression, Weights, fit_regression
+from tagsift.solvers.sift.regression import (
+    Mapped,
+    Regression,
+    Weights,
+    fit_regression,
+    fit_stacking,
+)
 from tagsift.solvers.sift.ridge import Spectrum, Sums, fit_ridge
 from tagsift.solvers.sift.rows import Chunk, TrainingRows
 from tagsift.solvers.sift.scorer import Scorer, nearness
@@ -299,10 +305,14 @@ def _fit_predictor(
     regression = fit_regression(ridge, sample.mapped, sample.targets, n_jobs)
     edge = 0.5 / (sums.n_rows + 1)
     share = ridge.mean.clip(edge, 1 - edge)
-    scores = regression.left_out(sample.mapped, sample.targets)
-    link = fit_link(scores[drawn], sample.targets[drawn], share, np.zeros(len(share)))
+    scores, targets = (
+        regression.left_out(sample.mapped, sample.targets)[drawn],
+        sample.targets[drawn],
+    )
+    stacking = fit_stacking(scores, targets)
+    link = fit_link(scores @ stacking, targets, share, np.zeros(len(share)))
     tail = None
     if mapping.tail is not None and sample.tail is not None:
         tail = fit_tail_predictor(mapping.tail, tail_sums, sample.tail[np.flatnonzero(drawn)], rng)
-    weights = vars(regression.for_new_rows())
+    weights = vars(regression.for_new_rows().stacked(stacking))
     return Predictor(mapping.sphere, mapping.kernel, **weights, link=link, tail=tail)
