@@ -1,5 +1,7 @@
 """The review's only contact with the audit: score once, then judge again after every answer."""
 
+import hashlib
+import warnings
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -9,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from tagsift._arrays import Array
+from tagsift._errors import TagsiftWarning
 from tagsift.auditing.checks import Checks, draw_spot_check, random_prefix, read_checks
 from tagsift.auditing.judging import Judged, Policy, judge, sum_up
 from tagsift.auditing.judging.verdicts import DROP, TagVerdicts
@@ -87,8 +90,17 @@ class Auditor:
         )
         return write(sum_up(judged), folder, self._inputs)
 
+    def digest(self, answers: Answers, cut: float | None) -> str:
+        """It differs for other answers or another policy."""
+        others = sorted(item for item in answers.others.items() if item[1])
+        rest = repr((others, self._policy_at(cut))).encode(errors="replace")
+        return hashlib.sha256(answers.values.tobytes() + rest).hexdigest()
+
     def read(self, path: Path) -> Checks:
-        return read_checks([path], self._parts, self.seed)
+        checks = read_checks([path], self._parts, self.seed)
+        for caution in checks.warnings:
+            warnings.warn(caution, TagsiftWarning, stacklevel=2)
+        return checks
 
     def _policy_at(self, cut: float | None) -> Policy:
         return self._policy if cut is None else replace(self._policy, drop_below=cut)

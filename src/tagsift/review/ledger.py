@@ -81,14 +81,14 @@ class Ledger:
         # Tags that one person answered in the queue, and those that a second answered blind.
         self.answered_once: set[Cell] = set()
         self.answered_twice: dict[Cell, bool] = {}  # whether the two agreed
+        self.in_bulk: set[Cell] = set()
         # Answers on tags that the row was not given. A disputed one is 0.
         self.others: dict[Cell, int] = {}
         self._other_tags: defaultdict[int, set[int]] = defaultdict(set)
-        # For each line: its answer, the last action that answered it, and two facts about that.
+        # For each line: its answer, the last action that answered it, and whether one was random.
         self.values = np.zeros(len(self.lines), np.int8)
         self.actions = np.zeros(len(self.lines), np.int64)
         self.in_spot_check = np.zeros(len(self.lines), bool)
-        self.in_bulk = np.zeros(len(self.lines), bool)
 
         placed, self.unplaced = self._placer.place(store.records)
         self._enter(placed)
@@ -162,13 +162,13 @@ class Ledger:
             self.values[line] = standing.value
             self.actions[line] = max((answer.action.id for answer in answers), default=0)
             self.in_spot_check[line] = standing.in_spot_check
-            self.in_bulk[line] = bool(answers) and answers[0].how == "bulk"
         elif answers:
             self.others[cell] = standing.value
             self._other_tags[cell[0]].add(cell[1])
         else:
             self.others.pop(cell, None)
         _mark(self.disputed, cell, standing.is_disputed)
+        _mark(self.in_bulk, cell, bool(answers) and answers[0].how == "bulk")
 
         # Only a first answer, given without sight of another's, says anything about agreement.
         firsts: dict[str, int] = {}

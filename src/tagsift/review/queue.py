@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from typing import Literal, NamedTuple, TypeAlias
 
 from tagsift._arrays import Array
+from tagsift.auditing.checks import random_prefix
 from tagsift.auditing.checks.review_store.placing import Cell
 from tagsift.auditing.checks.review_store.records import How
 from tagsift.review.auditor import Opinion
@@ -15,7 +16,7 @@ from tagsift.review.ledger import Ledger
 FIRST_SPOT_CHECKS = 30
 # After them, one question in so many is random, and one is a colleague's, asked again.
 _SPOT_CHECK_EVERY, _SECOND_OPINION_EVERY = 5, 10
-# With so many answers uncounted behind skipped lines, those lines are asked once more.
+# With so many answers uncounted behind skipped lines, those lines are asked again.
 _STALLED = 10
 _LEASE_SECONDS = 300
 
@@ -32,6 +33,11 @@ class Wish(NamedTuple):
 class Question(NamedTuple):
     cell: Cell
     how: How
+
+
+class SpotChecks(NamedTuple):
+    answered: int
+    counted: int  # those of them that are a random sample: not too far behind open lines
 
 
 class _Lease(NamedTuple):
@@ -62,6 +68,16 @@ class Queue:
             self.hand(reviewer, question, wish)
         return question
 
+    def spot_checks(self) -> SpotChecks:
+        """Answers far down the order are left out. They are from before the rows moved."""
+        is_answered = self._ledger.in_spot_check
+        head = is_answered[self._spot_check[: 2 * (is_answered.sum() + FIRST_SPOT_CHECKS)]]
+        return SpotChecks(int(head.sum()), int(head[: random_prefix(head)].sum()))
+
+    @property
+    def is_in_use(self) -> bool:
+        return bool(self._leases)
+
     def hand(self, reviewer: str, question: Question, wish: Wish) -> None:
         self._leases[reviewer] = _Lease(question, wish, time.monotonic())
 
@@ -82,11 +98,11 @@ class Queue:
     def _questions(
         self, reviewer: str, wish: Wish, opinion: Opinion, taken: set[Cell]
     ) -> Iterator[Question]:
-        ledger = self._ledger
-        person = ledger.reviewers[reviewer]
-        n_spot = int(ledger.in_spot_check.sum())
-        most_skips = int(n_spot - opinion.n_random >= _STALLED)
-        for how in self._turns(reviewer, wish, n_spot):
+        person, spot_checks = self._ledger.reviewers[reviewer], self.spot_checks()
+        most_skips = (spot_checks.answered - spot_checks.counted) // _STALLED
+        if wish.mode != "spot":
+            most_skips = min(most_skips, 1)
+        for how in self._turns(reviewer, wish, spot_checks.answered):
             for cell in self._cells(how, reviewer, wish, opinion):
                 if cell not in taken and person.skipped[cell] <= most_skips * (how == "spot"):
                     yield Question(cell, how)

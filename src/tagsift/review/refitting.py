@@ -9,6 +9,7 @@ import numpy as np
 
 from tagsift.review.auditor import Auditor, Opinion
 from tagsift.review.ledger import Answers
+from tagsift.review.queue import FIRST_SPOT_CHECKS
 
 BATCH = 50
 # Further checks gain little when a batch of them would correct less than this share of the tags.
@@ -85,7 +86,7 @@ class Refitter:
         self.gain = self._gain(answers, opinion, cut)
 
     def _gain(self, answers: Answers, now: Opinion, cut: float | None) -> Gain | None:
-        if np.count_nonzero(answers.values) < BATCH or not now.measured:
+        if np.count_nonzero(answers.values) < BATCH or now.n_random < FIRST_SPOT_CHECKS:
             return None
         is_open = answers.values == 0
         before = self._auditor.judge(answers.before_the_last(BATCH), cut)

@@ -113,10 +113,13 @@ def _add_page(app: FastAPI, session: Session) -> None:
     def page() -> Response:
         with session.lock:
             reviewers = [name for name, each in session.ledger.reviewers.items() if each.actions]
+            # A colleague who comes through a tunnel must not be offered the first person's name.
+            likeliest = reviewers[0] if len(reviewers) == 1 else default_reviewer()
+            offered = "" if session.queue.is_in_use or len(reviewers) > 1 else likeliest
         setting = {
             "folder": str(session.folder),
             "reviewers": reviewers,
-            "user": default_reviewer(),
+            "offeredName": offered,
             "hasLabellers": bool(session.search.labellers),
         }
         html = template.render(
@@ -247,7 +250,7 @@ def _add_finishing(app: FastAPI, session: Session) -> None:
         ):
             (path := Path(folder, name)).write_bytes(content)
             try:
-                count = session.import_verdicts(reviewer, path)
+                count = session.import_verdicts(reviewer, path, name)
             except InputError as error:
                 raise InputError(str(error).replace(str(path), name)) from None
         cautions = [str(warning.message).replace(str(path), name) for warning in caught or []]

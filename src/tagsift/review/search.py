@@ -50,8 +50,9 @@ class Search:
         columns = [] if data.records is None else [data.records[name].tolist() for name in shown]
         self._texts = _folded("\n".join(cells) for cells in zip(data.ids, *columns, strict=True))
         self._ids, self._tags = _folded(data.ids), _folded(data.label_names)
-        self._votes = {}
+        self._votes, self._by_row = {}, None
         if data.annotations is not None:
+            self._by_row = data.annotations.sort_values("row", kind="stable")
             tags = {name: tag for tag, name in enumerate(data.label_names)}
             votes = data.annotations.assign(tag=data.annotations["tag"].map(tags).fillna(-1))
             for labeller, own in votes.groupby("labeller"):
@@ -87,6 +88,13 @@ class Search:
     def labellers_like(self, query: str) -> list[str]:
         found = np.flatnonzero(_holding(self._labellers, fold(query.strip())))
         return [self.labellers[labeller] for labeller in found]
+
+    def labellers_of(self, row: int) -> list[tuple[str, str]]:
+        """Each labeller of the row, with each tag that they gave it."""
+        if self._by_row is None:
+            return []
+        own = self._by_row.iloc[slice(*self._by_row["row"].searchsorted([row, row + 1]))]
+        return list(zip(map(str, own["labeller"]), own["tag"], strict=True))
 
     def labelled_by(self, labeller: str, tag: int | None = None) -> Array:
         """A bool for each row: whether the labeller saw it, or gave it `tag`."""

@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Iterable
 from pathlib import Path
+from typing import Literal
 
 import numpy as np
 
@@ -19,14 +20,14 @@ from tagsift.review.store import Store
 
 
 class Session:
-    """Its methods may be called from any thread. To read the `ledger`, hold `lock`."""
+    """Its methods may be called from any thread. To read `ledger` or `queue`, hold `lock`."""
 
     def __init__(self, auditor: Auditor, store: Store, cut: float | None = None) -> None:
         self.auditor, self.data, self.folder = auditor, auditor.data, store.path.parent
         self.lock, self._writing = threading.RLock(), threading.Lock()
         self._store, self._cut = store, cut
         self.ledger = Ledger(self.data, auditor.lines, store)
-        self._queue = Queue(self.ledger, auditor.spot_check)
+        self.queue = Queue(self.ledger, auditor.spot_check)
         self._tags = {name: tag for tag, name in enumerate(self.data.label_names)}
         self.search = Search(self.data, auditor.lines)
         self.evidence = Evidence(self.data)
@@ -54,14 +55,14 @@ class Session:
 
     def ask(self, reviewer: str, wish: Wish) -> Question | None:
         with self.lock:
-            return self._queue.next(reviewer, wish, self.opinion)
+            return self.queue.next(reviewer, wish, self.opinion)
 
     def answer(self, reviewer: str, cell: Cell, value: int, how: How | None = None) -> None:
         """Without `how`, this is the reply to the queue's question. A `value` of 0 skips it."""
         with self.lock:
-            self._add(reviewer, [(cell, how or self._queue.how_asked(reviewer, cell), value)])
+            self._add(reviewer, [(cell, how or self.queue.how_asked(reviewer, cell), value)])
             if how is None:
-                self._queue.release(reviewer)
+                self.queue.release(reviewer)
 
     def answer_in_bulk(self, reviewer: str, rows: Iterable[int], tag: int, value: int) -> int:
         """Returns how many it answered. Tags that somebody answered one by one are left."""
@@ -82,23 +83,25 @@ class Session:
             undone = self.ledger.undo(reviewer)
             for cell, answer in undone[:1]:
                 if answer.how in ("spot", "chosen", "second") and not answer.action.file:
-                    self._queue.hand(reviewer, Question(cell, answer.how), wish)
+                    self.queue.hand(reviewer, Question(cell, answer.how), wish)
                 self.refitter.ask()
             return undone
 
-    def import_verdicts(self, reviewer: str, path: Path) -> int:
+    def import_verdicts(self, reviewer: str, path: Path, name: str) -> int:
         """Returns how many of the file's verdicts were new."""
         checks = self.auditor.read(path)
         is_random = checks.is_random & (checks.seed == self.auditor.seed)
-        columns = (checks.rows, checks.tags, checks.answers, is_random)
+        cells = zip(checks.rows.tolist(), checks.tags.tolist(), strict=True)
         with self.lock:
-            answers: list[tuple[Cell, How, int]] = [
-                ((row, tag), "spot" if is_spot else "chosen", value)
-                for row, tag, value, is_spot in zip(*(c.tolist() for c in columns), strict=True)
-                if self._is_news((row, tag), value, is_spot, path.name)
+            answers = [
+                (cell, how, value)
+                for cell, value, is_spot in zip(
+                    cells, checks.answers.tolist(), is_random, strict=True
+                )
+                for how in self._news(cell, value, is_spot, cell in checks.revised)
             ]
-            self._add(reviewer, answers, path.name)
-            return len(answers)
+            self._add(reviewer, answers, name)
+        return len({cell for cell, _, _ in answers})
 
     def try_cut(self, cut: float | None) -> Opinion:
         answers, chosen = self._state()
@@ -112,14 +115,32 @@ class Session:
 
     def write_outputs(self) -> list[Path]:
         with self._writing:
-            return self.auditor.write(*self._state(), self.folder)
+            answers, cut = self._state()
+            paths = self.auditor.write(answers, cut, self.folder)
+            with self.lock:
+                self._store.set("written", self.auditor.digest(answers, cut))
+            return paths
 
-    def _is_news(self, cell: Cell, value: int, is_spot: bool, file: str) -> bool:
-        """A file may come again, or hold what this very review exported."""
+    def outputs(self) -> Literal["unwritten", "stale", "current"]:
+        """Whether the cleaned copy that this review last wrote has every answer, and the cut."""
+        if "written" not in self._store.settings:
+            return "unwritten"
+        is_current = self._store.settings["written"] == self.auditor.digest(*self._state())
+        return "current" if is_current else "stale"
+
+    def _news(self, cell: Cell, value: int, is_spot: bool, is_revised: bool) -> list[How]:
+        """What a file's line adds. It may come again, or repeat what a report had from here."""
         standing = self.ledger.standing(cell)
-        said = [a.value for a in self.ledger.histories.get(cell, []) if a.action.file == file]
-        is_known = standing.value == value and standing.in_spot_check >= is_spot
-        return not is_known and said[-1:] != [value]
+        said = {
+            answer.how for answer in self.ledger.histories.get(cell, []) if answer.value == value
+        }
+        news: list[How] = []
+        if is_spot and not standing.in_spot_check:
+            news.append("spot")
+        if is_revised and "revise" not in said:
+            news.append("revise")
+        is_known = standing.value == value or said - {"bulk"}
+        return news or ([] if is_known else ["chosen"])
 
     def _add(
         self, reviewer: str, answers: list[tuple[Cell, How, int]], file: str | None = None

@@ -44,6 +44,6 @@ def open_review(
         auditor = Auditor(parts, scores, policy, store.settings["seed"], inputs)
         with closing(Session(auditor, store, cut)) as session:
             for path in verified:
-                session.import_verdicts(default_reviewer(), path)
+                session.import_verdicts(default_reviewer(), path, str(path))
             session.refitter.wait()
             yield session

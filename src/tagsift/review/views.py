@@ -26,11 +26,13 @@ def progress(session: Session, reviewer: str) -> Json:
     # Read first, so that the figures are never older than this says.
     is_behind, opinion, gain = refitter.is_behind, session.opinion, refitter.gain
     with session.lock:
-        is_answered = ledger.values != 0
-        n_spot, n_bulk = int((ledger.in_spot_check & is_answered).sum()), int(ledger.in_bulk.sum())
-        n_checked = int(is_answered.sum()) + sum(map(bool, ledger.others.values()))
+        spot_checks, n_bulk = session.queue.spot_checks(), len(ledger.in_bulk)
+        n_answered = int(np.count_nonzero(ledger.actions))
+        n_chosen = n_answered + len(ledger.others) - spot_checks.answered - n_bulk
         return {
-            "checks": {"spot": n_spot, "chosen": n_checked - n_spot - n_bulk, "bulk": n_bulk},
+            "checks": {"spot": spot_checks.answered, "chosen": n_chosen, "bulk": n_bulk},
+            "uncounted": spot_checks.answered - spot_checks.counted,
+            "isAllAnswered": n_answered == len(ledger.lines),
             "firstSpotChecks": min(FIRST_SPOT_CHECKS, len(ledger.lines)),
             "verdicts": _verdict_counts(opinion.given.verdict),
             "measured": refitter.measured,
@@ -173,6 +175,7 @@ def cut(session: Session, opinion: Opinion) -> Json:
     worst = Counter(given.tags[dropped].tolist()).most_common(_MOST_EXAMPLES)
     return {
         "cut": opinion.cut,
+        "outputs": session.outputs(),
         "verdicts": _verdict_counts(given.verdict),
         "added": len(added),
         "emptied": len(np.unique(given.rows[n_kept[given.rows] == 0])),
@@ -221,11 +224,7 @@ def _add_votes(session: Session, index: int, tags: dict[int, Json]) -> None:
         for tag, shown in tags.items():
             shown["votes"] = int(counts.get(tag, 0))
             shown["voters"] = None if data.voters is None else int(data.voters[index])
-    if data.annotations is not None:
-        own = data.annotations.iloc[
-            slice(*data.annotations["row"].searchsorted([index, index + 1]))
-        ]
-        given = list(zip(own["labeller"], own["tag"], strict=True))
+    if given := session.search.labellers_of(index):
         for shown in tags.values():
             shown["labellers"] = [labeller for labeller, tag in given if tag == shown["name"]]
 

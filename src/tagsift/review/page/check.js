@@ -2,10 +2,14 @@
 
 const KINDS = {
   spot: "Random · blind",
-  second: "Second opinion · blind",
+  second: "Second opinion",
   guided: "Chosen · teaches most",
   suspect: "Chosen · most suspect",
   missing: "Chosen · may be missing",
+};
+const WHY_BLIND = {
+  spot: "This tag was drawn at random, and the model's opinion is hidden, so your answer measures the whole data set. Skip only if you cannot tell.",
+  second: "A colleague has answered this tag. Their answer is hidden, so yours measures how well you agree.",
 };
 const check = { mode: "guided", question: null };
 
@@ -19,6 +23,7 @@ function drawQuestion(asked) {
   byId("evidence").replaceChildren(...(asked ? evidenceFor(asked, isBlind) : [finished()]));
   const similar = (asked?.similar ?? []).map((row) => drawable(row));
   byId("similar").replaceChildren(...similarRows(similar, asked?.tag));
+  byId("why-blind").textContent = WHY_BLIND[asked?.how] ?? "";
   for (const verdict of ["keep", "drop"]) {
     byId(verdict).firstElementChild.textContent = wordsFor(asked?.given ?? true)[verdict];
   }
@@ -47,11 +52,12 @@ function drawSteps() {
   const steps = Array.from({ length: isDue ? firstSpotChecks : 0 }, (_, step) =>
     element("i", step < checks.spot ? "done" : ""),
   );
-  byId("steps").replaceChildren(...steps);
+  byId("steps").replaceChildren(...steps, isDue ? quiet(`${checks.spot} of ${firstSpotChecks}`) : "");
+  byId("glance").hidden = isDue;
 }
 
 function answer(verdict) {
-  if (!check.question) return;
+  if (!check.question) return say("This list is finished.");
   const { row, tag, given } = check.question;
   saving(async () => {
     drawQuestion(await post("answer", { ...wish(), row: row.index, tag, verdict }));

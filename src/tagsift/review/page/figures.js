@@ -1,22 +1,37 @@
 // The measured figures, the counts, and the advice on what to do next.
 
 const POLL_MS = { behind: 200, idle: 2000 };
-const percent = (share) => `${Math.round(100 * share)}%`;
+// Fewer uncounted answers come and go while colleagues hold the lines before them.
+const STALLED = 10;
+// A range that covers more of its bar than this says too little to be summed up in one figure.
+const WIDEST_WITH_ESTIMATE = 0.45;
+const percent = (share, round = Math.round) => `${round(Number((100 * share).toFixed(6)))}%`;
 const total = (counts) => Object.values(counts).reduce((sum, count) => sum + count, 0);
+
+// To two significant digits.
+function roughly(count, round = Math.round) {
+  const unit = 10 ** Math.max(String(Math.round(count)).length - 2, 0);
+  return figure(unit * round(count / unit));
+}
+
+// Rounding never narrows a range.
+const rangeOf = ({ low, high }, format = percent) => `${format(low, Math.floor)} to ${format(high, Math.ceil)}`;
 
 // A bar keeps its nodes from one drawing to the next, so that its interval is seen to narrow.
 function drawInterval(parent, place, title, interval, { scale = 1, format = percent } = {}) {
   const bar = () => element("div", "interval", element("span", "range"), element("span", "point"));
   const node = parent.children[place] ?? parent.appendChild(element("div", "figure", element("p"), bar()));
   const [text, { children: [range, point] }] = node.children;
-  const isKnown = typeof interval?.estimate === "number";
-  const { estimate, low, high } = isKnown ? interval : { estimate: 0, low: 0, high: scale };
+  const { estimate, low, high } = interval ?? { estimate: 0, low: 0, high: scale };
+  const isKnown = Boolean(interval) && (low > 0 || high < scale || !scale);
+  const isNarrow = isKnown && high - low <= WIDEST_WITH_ESTIMATE * scale;
   text.replaceChildren(
     element("span", "title", title),
-    element("b", "", isKnown ? format(estimate) : "?"),
-    quiet(isKnown ? `${format(low)} to ${format(high)}` : "not measured yet"),
+    element("b", "", isNarrow ? format(estimate) : "?"),
+    quiet(isKnown ? rangeOf(interval, format) : "not measured yet"),
   );
   node.classList.toggle("unknown", !isKnown);
+  node.classList.toggle("wide", !isNarrow);
   const at = (value) => `${(100 * value) / Math.max(scale, 1)}%`;
   Object.assign(range.style, { left: at(low), width: at(high - low) });
   point.style.left = at(estimate);
@@ -26,9 +41,10 @@ function drawMeasured(parent, measured, verdicts) {
   const scale = Math.max(verdicts.keep + verdicts.unsure, measured?.remaining?.high ?? 0);
   drawInterval(parent, 0, "Tags that are wrong", measured?.wrong_share);
   drawInterval(parent, 1, "Drops that are right", measured?.drop_precision);
-  drawInterval(parent, 2, "Wrong tags that remain", measured?.remaining, { scale, format: figure });
+  drawInterval(parent, 2, "Wrong tags that remain", measured?.remaining, { scale, format: roughly });
   const note = parent.children[3] ?? parent.appendChild(element("p", "quiet"));
-  const halving = measured?.checks_to_halve ? ` About ${figure(measured.checks_to_halve)} more would halve them.` : "";
+  const more = measured?.checks >= app.progress?.firstSpotChecks && measured.checks_to_halve;
+  const halving = more ? ` About ${roughly(more)} more would halve them.` : "";
   note.textContent = measured
     ? `90% intervals from ${plural(measured.checks, "random check")}.${halving}`
     : "Only random checks can measure these. A mistake that is made every time looks like a rule to the model.";
@@ -48,30 +64,38 @@ function tally(entries) {
   return element("ul", "tally", ...items);
 }
 
-function advice({ checks, firstSpotChecks, measured, gain, isBehind }) {
-  const uncounted = checks.spot - (measured?.checks ?? 0);
-  if (uncounted > 0 && !isBehind && checks.spot >= firstSpotChecks) {
-    return `${plural(uncounted, "random answer")} cannot be counted until earlier lines of the spot check are answered. They were skipped, or are new rows. Choose Random.`;
-  }
+// What to do next, and why.
+function advice({ checks, firstSpotChecks, uncounted, isAllAnswered, gain }) {
+  if (isAllAnswered) return ["Every tag is answered.", "Write the cleaned copy under Finish.", "enough"];
   if (checks.spot < firstSpotChecks) {
-    return `${plural(firstSpotChecks - checks.spot, "more random check")} will give a first measure, and teach the model how noisy this data is.`;
+    const left = plural(firstSpotChecks - checks.spot, "more random check");
+    return [`${left} to go.`, "Until then, the verdicts may miss most wrong tags."];
   }
-  if (!gain) return "The queue now turns to the tags that teach most.";
+  if (uncounted >= STALLED) {
+    const why = "Too many earlier ones were skipped, or are on new rows. Choose Random to answer those.";
+    return [`${plural(uncounted, "random answer")} cannot be counted yet.`, why];
+  }
+  if (!gain) return ["The first measure is in.", "The queue now turns to the tags that teach most."];
   const facts = `The last ${gain.batch} answers changed ${plural(gain.taught, "other verdict")}, and the model expects the next ${gain.batch} to correct about ${gain.expected}.`;
-  return `${gain.is_little ? "Further checks would gain little." : "Checking still pays."} ${facts}`;
+  return gain.is_little ? ["Further checks would gain little.", facts, "enough"] : ["Checking still pays.", facts];
 }
 
 function drawProgress(progress) {
-  const { checks, verdicts } = (app.progress = progress);
-  drawMeasured(byId("measured"), progress.measured, verdicts);
+  const { checks, verdicts, measured } = (app.progress = progress);
+  drawMeasured(byId("measured"), measured, verdicts);
+  byId("glance").textContent = measured ? `${rangeOf(measured.wrong_share)} wrong` : "";
   byId("so-far").replaceChildren(
+    element("h2", "", "Answers"),
     tally([[checks.spot, "random"], [checks.chosen, "chosen"], [checks.bulk, "in bulk"]]),
+    element("h2", "", "Verdicts as they stand"),
     verdictBar(verdicts),
     tally(Object.entries(verdicts).map(([verdict, count]) => [count, verdict])),
   );
-  byId("advice").textContent = advice(progress);
-  byId("advice").classList.toggle("enough", Boolean(progress.gain?.is_little));
+  const [what, why, mood] = advice(progress);
+  byId("advice").replaceChildren(element("b", "", what), " ", why);
+  byId("advice").className = `panel ${mood ?? ""}`;
   byId("warnings").replaceChildren(...progress.warnings.map((text) => element("p", "notice", text)));
+  byId("unmeasured").hidden = progress.isAllAnswered || checks.spot >= progress.firstSpotChecks;
   byId("undo").disabled = !progress.canUndo;
   for (const name of ["disputed", "unplaced"]) {
     Object.assign(byId(`n-${name}`), { hidden: !progress[name], textContent: figure(progress[name]) });

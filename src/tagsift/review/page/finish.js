@@ -1,6 +1,11 @@
 // The cut, the outputs, and verdicts files in and out.
 
 const UNPLACED_COLUMNS = ["Row then", "Tag", "Answer", "By", "Why"].map((title) => ({ title }));
+const OUTPUTS = {
+  unwritten: "Not written yet.",
+  stale: "The cleaned copy is older than your answers or the cut.",
+  current: "The cleaned copy has every answer.",
+};
 const finish = { unplaced: [], savedCut: Promise.resolve() };
 
 function drawHistogram({ drop, keep }) {
@@ -24,6 +29,10 @@ function drawExamples(list, examples) {
   list.replaceChildren(...(entries.length ? entries : [element("li", "quiet", "None.")]));
 }
 
+function drawOutputs(state) {
+  Object.assign(byId("outputs"), { className: state, textContent: OUTPUTS[state] });
+}
+
 function drawCut(view) {
   const { verdicts, added, emptied } = view;
   if (document.activeElement !== byId("cut")) byId("cut").value = view.cut;
@@ -32,19 +41,24 @@ function drawCut(view) {
   byId("cut-effects").textContent = `Rows that lose their last tag: ${figure(emptied)}. Tags added: ${figure(added)}. Your answers hold at any cut.`;
   const worst = view.worst.map(([name, count]) => chip({ name: `${name} · ${figure(count)}` }));
   byId("cut-worst").replaceChildren(worst.length ? element("h4", "", "Most dropped") : "", ...worst);
+  drawOutputs(view.outputs);
   drawHistogram(view.histogram);
   drawMeasured(byId("cut-measured"), view.measured, verdicts);
   drawExamples(byId("last-dropped"), view.lastDropped);
   drawExamples(byId("first-kept"), view.firstKept);
 }
 
-const loadCut = loader((at) => get("cut", at === undefined ? {} : { at }), drawCut);
+// Each takes a refit, and a drag of the slider asks for many.
+const loadCut = oneAtATime(loader((at) => get("cut", at === undefined ? {} : { at }), drawCut));
 
 // Each move is saved after the one before it, so that the last one stands.
 function saveCut() {
   const cut = Number(byId("cut").value);
   finish.savedCut = finish.savedCut.then(() => post("cut", { cut })).then(
-    () => say(`The cut is ${cut.toFixed(2)}.`, true),
+    () => {
+      say(`The cut is ${cut.toFixed(2)}.`, true);
+      loadCut();
+    },
     (error) => showFault(`Not saved. ${error.message}`),
   );
 }
@@ -69,6 +83,7 @@ async function writeOutputs() {
     const disputed = app.progress?.disputed && `${plural(app.progress.disputed, "disputed tag")} counted as unchecked.`;
     byId("written").textContent = [`Wrote ${files.join(", ")} in ${SETTING.folder}.`, disputed, ...warnings].filter(Boolean).join(" ");
     showFault(null);
+    loadCut();
   } catch (error) {
     byId("written").textContent = "";
     showFault(`Not written. ${error.message}`);
@@ -76,31 +91,46 @@ async function writeOutputs() {
   byId("write").disabled = false;
 }
 
-function importFile() {
-  const [file] = byId("import-file").files;
-  if (!file) return;
+async function importFile(file) {
+  const options = { method: "POST", body: await file.arrayBuffer(), signal: null };
+  const response = await request("import", { reviewer: app.reviewer, name: file.name }, options);
+  const { count, warnings } = await response.json();
+  const news = `Imported ${plural(count, "new verdict")} from ${file.name}.`;
+  byId("imported").append(element("p", "quiet", news), ...warnings.map((text) => element("p", "notice", text)));
+  loadCut();
+  return news;
+}
+
+function importFiles() {
+  const files = [...byId("import-file").files];
+  if (!files.length) return;
+  byId("imported").replaceChildren();
   saving(async () => {
-    const options = { method: "POST", body: await file.arrayBuffer(), signal: null };
-    byId("import-file").value = "";
-    const response = await request("import", { reviewer: app.reviewer, name: file.name }, options);
-    const { count, warnings } = await response.json();
-    loadCut();
-    byId("imported").replaceChildren(...warnings.map((text) => element("p", "notice", text)));
-    return `Imported ${plural(count, "new verdict")} from ${file.name}.`;
+    const news = [];
+    try {
+      for (const file of files) news.push(await importFile(file));
+    } finally {
+      byId("import-file").value = "";
+    }
+    return news.join(" ");
   });
 }
 
 const exportFile = loader(
   async () => (await request("verdicts", {}, { signal: null })).blob(),
-  (blob) => download("verdicts.csv", blob),
+  (blob) => {
+    download("verdicts.csv", blob);
+    const disputed = app.progress?.disputed;
+    say(`Exported verdicts.csv${disputed ? `, without ${plural(disputed, "disputed tag")}` : ""}.`);
+  },
 );
 
 SCREENS.finish = { load: () => Promise.all([loadCut(), loadUnplaced()]), keys: {} };
-byId("written").textContent = `With the report, the tables and the model, in ${SETTING.folder}.`;
-byId("cut").addEventListener("input", afterAPause(() => loadCut(byId("cut").value), 60));
+byId("written").textContent = `It goes in the folder ${SETTING.folder}, with the report, the tables and the model.`;
+byId("cut").addEventListener("input", () => loadCut(byId("cut").value));
 byId("cut").addEventListener("change", saveCut);
 byId("write").addEventListener("click", writeOutputs);
 byId("export").addEventListener("click", () => exportFile());
 byId("import").addEventListener("click", () => byId("import-file").click());
-byId("import-file").addEventListener("change", importFile);
+byId("import-file").addEventListener("change", importFiles);
 byId("more-unplaced").addEventListener("click", () => loadUnplaced());

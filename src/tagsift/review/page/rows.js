@@ -66,14 +66,20 @@ function drawSelection() {
   }
 }
 
+function aboutTheList(tag, isExact) {
+  if (isExact) return [" · to find this in the text, put it in quotes"];
+  if (!tag) return [" · choose a tag to settle many at once"];
+  const name = element("bdi", "", tag);
+  if (byId("show").value === "missing") return [" may lack ", name, ", the likeliest first"];
+  return [" with ", name, ", the most suspect first"];
+}
+
 function drawRows({ rows, total, tag, isExact }) {
   Object.assign(listing, { rows, total, tag });
   if (!rows.length && listing.start) return refilter();
   const entries = rows.length ? rows.map(rowEntry) : [element("li", "empty", "No row matches.")];
   keepingFocus(byId("rows"), () => byId("rows").replaceChildren(...entries));
-  let hint = tag ? "" : "Choose a tag to settle many at once.";
-  if (isExact) hint = "To find this in the text, put it in quotes.";
-  byId("found").replaceChildren(element("b", "", plural(total, "row")), " ", hint);
+  byId("found").replaceChildren(element("b", "", plural(total, "row")), ...aboutTheList(tag, isExact));
   const [first, last] = [listing.start + 1, listing.start + rows.length];
   byId("page").textContent = total ? `${figure(first)} to ${figure(last)} of ${figure(total)}` : "";
   byId("earlier").disabled = !listing.start;
@@ -108,6 +114,7 @@ byId("search").addEventListener("input", afterAPause(refilter));
 byId("show").addEventListener("input", refilter);
 picker(byId("rows-tag"), findTags, refilter);
 picker(byId("labeller"), (q) => get("labellers", { q }), refilter);
+for (const id of ["rows-tag", "labeller"]) onEnter(byId(id), () => byId(id).blur());
 byId("labeller").hidden = !SETTING.hasLabellers;
 byId("earlier").addEventListener("click", () => turnPage(-1));
 byId("later").addEventListener("click", () => turnPage(1));

@@ -2,12 +2,10 @@
 
 const SETTING = JSON.parse(byId("setting").textContent);
 const KEY = new URLSearchParams(location.search).get("key");
-const PATIENCE_MS = 15000;
+const [PAUSE_MS, PATIENCE_MS] = [120, 15000];
 const SILENCE = "The server does not answer. Start tagsift review again, and open the new address.";
 const SCREENS = {};
 const app = { reviewer: "", screen: null, progress: null, isSaving: false };
-
-class Refusal extends Error {}
 
 const address = (path, query = {}) => `${path}?${new URLSearchParams({ ...query, key: KEY })}`;
 
@@ -21,7 +19,7 @@ async function request(path, query, options = {}) {
   }
   if (response.ok) return response;
   const { detail } = await response.json().catch(() => ({}));
-  throw new Refusal(detail ?? "The server failed. Its terminal says why.");
+  throw new Error(detail ?? "The server failed. Its terminal says why.");
 }
 
 const get = async (path, query) => (await request(path, query)).json();
@@ -75,11 +73,26 @@ function loader(fetchReply, draw) {
   };
 }
 
-function afterAPause(action, milliseconds = 120) {
+// Of the calls that come while one is under way, only the last is made.
+function oneAtATime(action) {
+  let [isBusy, waiting] = [false, null];
+  return async (...inputs) => {
+    waiting = inputs;
+    if (isBusy) return;
+    isBusy = true;
+    while (waiting) {
+      [inputs, waiting] = [waiting, null];
+      await action(...inputs);
+    }
+    isBusy = false;
+  };
+}
+
+function afterAPause(action) {
   let timer;
   return () => {
     clearTimeout(timer);
-    timer = setTimeout(action, milliseconds);
+    timer = setTimeout(action, PAUSE_MS);
   };
 }
 
@@ -116,17 +129,19 @@ function remarksOn(tag) {
 }
 
 // A box that offers names as one types. `choose` gets a whole name, or "" once the box is empty.
+// When the box is left, a part that only one name holds becomes that name.
 function picker(input, find, choose) {
   const offer = loader(find, (names) => {
     input.list.replaceChildren(...names.map((name) => new Option(name, name)));
+    if (input.value && names.length === 1 && document.activeElement !== input) [input.value] = names;
     const isKnown = !input.value || names.includes(input.value);
     input.setAttribute("aria-invalid", !isKnown);
-    if (isKnown && input.value !== (input.dataset.chosen ?? "")) {
+    if (isKnown && input.value !== picked(input)) {
       input.dataset.chosen = input.value;
       choose(input.value);
     }
   });
-  for (const event of ["input", "focus"]) input.addEventListener(event, () => offer(input.value));
+  for (const event of ["input", "focus", "change"]) input.addEventListener(event, () => offer(input.value));
 }
 
 function pick(input, name) {

@@ -49,11 +49,10 @@ function remembered(name) {
 }
 
 function askName() {
-  const { reviewers, user } = SETTING;
+  const { reviewers, offeredName } = SETTING;
   const isLocal = ["127.0.0.1", "localhost", "[::1]"].includes(location.hostname);
-  const likeliest = reviewers.length === 1 ? reviewers[0] : user;
   byId("reviewer-names").replaceChildren(...reviewers.map((name) => new Option(name, name)));
-  byId("name").value = app.reviewer || (isLocal ? likeliest : "");
+  byId("name").value = app.reviewer || (isLocal ? offeredName : "");
   byId("naming").showModal();
   byId("name").select();
 }

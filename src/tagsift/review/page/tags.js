@@ -2,7 +2,7 @@
 
 const TAG_COLUMNS = [
   { title: "Tag" },
-  { title: "Verdicts", style: "share" },
+  { title: "Verdicts", style: "share optional" },
   { title: "Given", style: "number" },
   { title: "Drop", style: "number" },
   ...["Unsure", "Missing", "Checked"].map((title) => ({ title, style: "number optional" })),

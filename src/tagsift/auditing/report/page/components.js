@@ -90,7 +90,8 @@ function similarRows(rows, tag) {
 }
 
 function modelsOpinion({ given, verdict, confidence }) {
-  return `Model ${given ? `says ${verdict}` : "suggests it"}, confidence ${confidence.toFixed(2)}`;
+  const opinion = verdict === "unsure" ? "is unsure" : `says ${verdict}`;
+  return `Model ${given ? opinion : "suggests it"}, confidence ${confidence.toFixed(2)}`;
 }
 
 function votesFor({ votes, voters }) {
@@ -111,19 +112,25 @@ function question({ tag, given, row, remarks }) {
 // A button that moves on to another tag must act once for each intention. So the second click of a
 // double click and a held Enter do nothing, and after a click the focus goes to `rest`, where
 // Space and Enter are harmless.
-const DOUBLE_TAP_MS = 250;
+const DOUBLE_TAP = { milliseconds: 250, pixels: 24 };
+// Of any button, since the first tap may have put another in its place.
+let lastClick = { timeStamp: -Infinity };
+
+function isSecondClick(event) {
+  const distance = Math.hypot(event.clientX - lastClick.clientX, event.clientY - lastClick.clientY);
+  const isSoon = event.timeStamp - lastClick.timeStamp < DOUBLE_TAP.milliseconds;
+  lastClick = event;
+  return event.detail > 1 || (isSoon && distance < DOUBLE_TAP.pixels);
+}
 
 function onPress(button, rest, action) {
-  let lastClick = -Infinity;
   button.addEventListener("keydown", (event) => {
     if (event.repeat && ["Enter", " "].includes(event.key)) event.preventDefault();
   });
   button.addEventListener("click", (event) => {
     if (event.detail) {
-      const isRepeat = event.detail > 1 || event.timeStamp - lastClick < DOUBLE_TAP_MS;
-      lastClick = event.timeStamp;
       rest.focus({ preventScroll: true });
-      if (isRepeat) return;
+      if (isSecondClick(event)) return;
     }
     action();
   });
