@@ -101,7 +101,8 @@ def main() -> None:
         start = time.monotonic()
         with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
             try:
-                address = server.stdout.readline().strip()
+                if not (address := server.stdout.readline().strip()):
+                    sys.exit("The server did not start.")
                 print(f"Ready in {time.monotonic() - start:.0f} s.\n")
                 with ThreadPoolExecutor(N_REVIEWERS) as pool:
                     work = lambda seed: review(address, table, seed, options.seconds)  # noqa: E731

@@ -51,6 +51,7 @@ def true_verdict(question):
 class Client:
     def __init__(self, address, reviewer="ann"):
         parts = urlsplit(address)
+        assert parts.port, "The server gave no address."
         self.port, self.key, self.reviewer = parts.port, parts.query.removeprefix("key="), reviewer
 
     def send(self, path, body=None, headers=None, **query):
@@ -72,6 +73,12 @@ class Client:
         found, content = self.send(f"/api/{name}", body, {"Content-Type": "application/json"})
         assert found == status, content
         return json.loads(content)
+
+    def upload(self, table, name="verdicts.csv"):
+        """Returns how many of its verdicts were new."""
+        status, content = self.send("/api/import", table.to_csv(index=False).encode(), name=name)
+        assert status == 200, content
+        return json.loads(content)["count"]
 
     def answer(self, question, verdict, **options):
         row, tag = question["row"]["index"], question["tag"]

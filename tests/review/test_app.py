@@ -2,15 +2,21 @@
 
 import json
 import threading
+import tracemalloc
+from contextlib import closing
 from dataclasses import replace
+from io import BytesIO
 
 import numpy as np
 import pandas as pd
 import pytest
 from PIL import Image
+from scipy import sparse
 
 import tagsift
 from tagsift.auditing.checks.review_store import STORE
+from tagsift.review.session import Session
+from tagsift.review.store import Store
 from tests.auditing.examples import read_csv
 from tests.review.serving import Client, load, opened, serving, table, true_verdict
 
@@ -47,6 +53,7 @@ def test_the_outputs_are_those_of_an_audit_with_the_store_or_its_export(session,
     lacking = next(tag for tag in ("alpha", "beta") if tag != row["tags"][0]["name"])
     ann.post("edit", row=row["index"], tag=lacking, verdict="keep")
     ann.post("cut", cut=0.9)
+    assert ann.get("cut")["outputs"] == "unwritten"
     assert {"cleaned.parquet", "report.html", "model.tagsift"} <= set(ann.post("write")["files"])
     assert lacking in pd.read_parquet(tmp_path / "cleaned.parquet")["tags"][row["index"]]
     shown, written = ann.get("cut"), read_csv(tmp_path / "tags.csv")
@@ -59,19 +66,88 @@ def test_the_outputs_are_those_of_an_audit_with_the_store_or_its_export(session,
         assert result.summary["measured"] == shown["measured"]
         assert result.tags["verdict"].tolist() == written["verdict"].tolist()
 
+    assert shown["outputs"] == "current"
+    ann.work(1)
+    assert ann.get("cut")["outputs"] == "stale"
+    ann.post("undo")
+    assert ann.get("cut")["outputs"] == "current"
+
 
 def test_a_file_is_imported_once_and_keeps_its_random_checks(session, ann, tmp_path):
     sheet = tagsift.audit(load()).spot_check.head(12).assign(checked="keep")
-    content = sheet.to_csv(index=False).encode()
-    for count in (12, 0):
-        assert json.loads(ann.send("/api/import", content, name="a.csv")[1])["count"] == count
+    assert [ann.upload(sheet), ann.upload(sheet)] == [12, 0]
     assert progress(session, ann)["measured"]["checks"] == 12
     assert ann.post("undo")["count"] == 12
 
     status, reply = ann.send("/api/import", b"id,tag,verdict\nr1,nope,keep\n", name="b.csv")
     assert status == 400
     assert json.loads(reply)["detail"].startswith("b.csv, line 2")
-    assert ann.send("/api/import", content, name="../a.csv")[0] == 422
+    assert ann.send("/api/import", b"", name="../a.csv")[0] == 422
+
+
+@pytest.mark.parametrize("order", ["first revised other", "other revised", "revised other"])
+def test_a_second_round_is_disputed_only_where_people_disagree(session, ann, order):
+    lines = tagsift.audit(load()).spot_check.rename(columns={"checked": "verdict"})
+    first = lines[:12].assign(verdict="keep", replaces="")
+    new = lines[50:57].assign(format="")
+    files = {
+        "first": first,
+        "revised": pd.concat([first, new.assign(verdict="keep")]),
+        "other": pd.concat([first, new.assign(verdict="drop")]),
+    }
+    files["revised"].loc[0, ["verdict", "replaces"]] = "drop", "keep"
+    for name in order.split():
+        ann.upload(files[name])
+    assert set(cells(ann.get("team")["disputes"])) == set(zip(new["id"], new["tag"], strict=True))
+    assert session.ledger.standing((first["row"][0] - 1, session.tag(first["tag"][0]))).value == -1
+    assert progress(session, ann)["measured"]["checks"] == 12
+    assert not any(ann.upload(files[name]) for name in order.split())
+
+
+def test_an_old_export_does_not_dispute_a_change_of_mind(ann):
+    ann.post("edit", row=0, tag="alpha", verdict="keep")
+    exported = read_csv(BytesIO(ann.send("/api/verdicts")[1]))
+    ann.post("edit", row=0, tag="alpha", verdict="drop")
+    assert ann.upload(exported) == 0
+
+
+def test_the_spot_check_starts_afresh_when_rows_without_ids_move(tmp_path):
+    frame = table().drop(columns="id")
+    with opened(tmp_path, load(frame)) as session, serving(session) as address:
+        Client(address).work(30)
+    with opened(tmp_path, load(frame[::-1])) as session, serving(session) as address:
+        ann = Client(address)
+        checks = ann.get("progress")["checks"]
+        assert checks["spot"] + checks["chosen"] == 30
+        asked = ann.work(30 - checks["spot"], lambda _: "keep")
+        assert {question["how"] for question in asked} == {"spot"}
+        assert progress(session, ann)["measured"]["checks"] >= 10
+
+
+def test_memory_follows_the_candidates(tmp_path):
+    n_rows, n_tags = 1500, 30_000
+    rows = np.arange(n_rows)
+    given = np.r_[rows, rows], np.r_[rows % 3, 3 + 19 * rows]
+    candidates = sparse.csr_array((np.ones(2 * n_rows, np.int8), given), (n_rows, n_tags))
+    X = np.eye(3)[rows % 3] + np.random.default_rng(0).normal(size=(n_rows, 3))
+    with opened(tmp_path / "a", tagsift.Dataset(X, candidates)) as first:
+        auditor = first.auditor
+    tracemalloc.start()
+    try:
+        with (
+            closing(Store(tmp_path / STORE)) as store,
+            closing(Session(auditor, store)) as session,
+            serving(session) as address,
+        ):
+            ann = Client(address)
+            ann.work(2, lambda _: "keep")
+            ann.post("next", mode="suspect")
+            assert ann.get("tags")["total"] == n_tags
+            for screen in ("progress", "rows", "team", "cut"):
+                ann.get(screen, show="open")
+        assert tracemalloc.get_traced_memory()[1] < n_rows * n_tags / 2
+    finally:
+        tracemalloc.stop()
 
 
 def test_bulk_answers_are_no_spot_check_and_take_one_undo(session, ann):
@@ -123,7 +199,8 @@ def test_no_request_waits_for_a_refit(session, ann, monkeypatch):
 
 
 def test_search(tmp_path):
-    votes = pd.DataFrame({"row": [3, 4], "labeller": "Zoë", "tag": ["alpha", ""]})
+    given = table()["tags"][3].split("|")[0]
+    votes = pd.DataFrame({"row": [4, 3], "labeller": "Zoë", "tag": ["", given]})
     has_beta = np.flatnonzero(table()["tags"].str.contains("beta")).tolist()
     with opened(tmp_path, replace(load(), annotations=votes)) as session, serving(session) as url:
         for filters, rows in [
@@ -139,6 +216,7 @@ def test_search(tmp_path):
         ]:
             assert Client(url).get("rows", indices=True, **filters) == rows, filters
         assert Client(url).get("rows", q='"12"')["total"] == 119
+        assert Client(url).get("rows/3")["tags"][0]["labellers"] == ["Zoë"]
 
 
 def test_guards(ann):
@@ -156,6 +234,7 @@ def test_guards(ann):
     ]:
         assert ann.send("/api/team", headers=headers)[0] == 403, headers
     assert ann.send("/api/answer", b"", {"Content-Length": "10001"})[0] == 413
+    assert ann.send("/api/import", b"", {"Content-Length": "50000001"})[0] == 413
     assert ann.send("/api/answer", b"", {"Transfer-Encoding": "chunked"})[0] == 411
     for path in (f"/{STORE}", f"/../{STORE}", "/docs", "/openapi.json", "/api/rows/0/pictures/0"):
         assert ann.send(path)[0] == 404, path
@@ -177,6 +256,8 @@ def test_only_the_datas_pictures_are_served(tmp_path):
         status, content = ann.send(f"/{path}")
         assert (status, content[:3]) == (200, b"\xff\xd8\xff")
         assert ann.send("/api/rows/1/pictures/0") == (404, b"")
+        for other in ("0/pictures/-1", "0/pictures/1", "-1/pictures/0", "0/pictures/..%2Fred.png"):
+            assert ann.send(f"/api/rows/{other}")[0] in (400, 404), other
 
 
 @pytest.mark.parametrize("mode", ["guided", "suspect", "spot"])

@@ -1,10 +1,13 @@
 """The live review in Chromium, on a real server."""
 
+import re
 import sqlite3
 from contextlib import closing
+from dataclasses import replace
 
 import pandas as pd
 import pytest
+from PIL import Image
 
 from tests.auditing.examples import example_table, read_csv
 from tests.browsing import browser, expect, press  # noqa: F401
@@ -36,7 +39,8 @@ def visit(browser):  # noqa: F811
 
 
 def expect_random_checks(page, count):
-    expect(page.locator("#so-far .random b")).to_have_text(str(count))
+    """A poll may bring the count before the answer's own reply, and till then keys do nothing."""
+    expect(page.locator("body:not(.saving) #so-far .random b")).to_have_text(str(count))
 
 
 def go(page, screen):
@@ -60,6 +64,7 @@ def test_one_intention_gives_one_saved_answer(visit, address, session):
         page.keyboard.up(key)
     expect(page.locator("#status")).to_contain_text("Saved")
     expect(page.locator("#measured")).to_contain_text("90% intervals from 4 random checks")
+    expect(page.locator("#measured .figure b").first).to_have_text(re.compile(r"\d+% to \d+%"))
     assert len(session.ledger.histories) == 4
 
     page.reload()
@@ -79,8 +84,9 @@ def test_on_a_phone_from_a_search_to_the_cleaned_copy(visit, address, tmp_path):
         assert page.evaluate("document.documentElement.scrollWidth") <= 360, screen
 
     go(page, "Rows")
-    page.fill("#search", "creme brulee")
-    expect(page.locator("#rows li")).to_have_count(1)
+    for query, row in [("r1", "Row 1 "), ("12", "Row 12 "), ("creme brulee", "Row 21 ")]:
+        page.fill("#search", query)
+        expect(page.locator("#rows li")).to_have_text([re.compile(f"^{row}")])
     page.tap("#rows button")
     lacking = next(tag for tag in ("alpha", "beta", "gamma") if tag not in table()["tags"][20])
     page.fill("#new-tag", lacking)
@@ -98,7 +104,7 @@ def test_on_a_phone_from_a_search_to_the_cleaned_copy(visit, address, tmp_path):
     go(page, "Finish")
     page.fill("#cut", "0")
     page.tap("#write")
-    expect(page.locator("#written")).to_contain_text("Wrote")
+    expect(page.locator("#outputs")).to_have_text("The cleaned copy has every answer.")
     cleaned = pd.read_parquet(tmp_path / "cleaned.parquet")["tags"]
     assert lacking in cleaned[20]
     assert cleaned.str.contains("delta").sum() <= 1
@@ -116,10 +122,54 @@ def test_a_disagreement_is_settled(visit, address, session):
     assert session.ledger.standing((0, session.tag("alpha"))).value == -1
 
 
+def test_a_double_tap_settles_one_disagreement(visit, address, session):
+    for name, verdict in [("bo", "keep"), ("cy", "drop")]:
+        for row in (0, 1):
+            Client(address, name).post("edit", row=row, tag="alpha", verdict=verdict)
+    page = visit(address)
+    go(page, "Team")
+    expect(page.locator("#disputes article")).to_have_count(2)
+    # Each tap comes as a first click, and the second falls on the next disagreement's button.
+    tap = """time => {
+        const click = new MouseEvent("click", { detail: 1 });
+        Object.defineProperty(click, "timeStamp", { value: time });
+        document.querySelector("#disputes button.drop").dispatchEvent(click);
+        return app.isSaving;
+    }"""
+    assert page.evaluate(tap, 1000)
+    expect(page.locator("body:not(.saving) #disputes article")).to_have_count(1)
+    assert not page.evaluate(tap, 1100)
+
+
+def test_after_the_data_changes_files_come_in_and_lost_answers_are_listed(visit, tmp_path):
+    with opened(tmp_path) as session:
+        for row in (0, 1):
+            session.answer("ann", (row, session.tag("alpha")), 1, "edit")
+    for name, line in [("a.csv", "r5,beta,keep"), ("b.csv", "r5,beta,drop")]:
+        (tmp_path / name).write_text(f"id,tag,verdict\n{line}\n")
+    with opened(tmp_path, load(table()[:0:-1])) as session, serving(session) as address:
+        page = visit(address)
+        expect(page.locator("#so-far .chosen b")).to_have_text("1")
+        go(page, "Finish")
+        expect(page.locator("#unplaced tbody tr")).to_contain_text(["r1"])
+        page.set_input_files("#import-file", [tmp_path / "a.csv", tmp_path / "b.csv"])
+        expect(page.locator("#n-disputed")).to_have_text("1")
+
+
+def test_a_wide_picture_fits_a_phone(visit, tmp_path):
+    Image.new("RGB", (900, 300), "red").save(photo := tmp_path / "red.png")
+    records = pd.DataFrame({"photo": [str(photo)] * 120})
+    data = replace(load(), featuriser=None, records=records, kinds={"photo": "image"})
+    with opened(tmp_path, data) as session, serving(session) as address:
+        page = visit(address, viewport={"width": 360, "height": 700})
+        expect(page.locator("#evidence img")).to_have_js_property("naturalWidth", 900)
+        assert page.evaluate("document.documentElement.scrollWidth") <= 360
+
+
 def test_an_answer_that_is_not_stored_is_not_taken_in_silence(visit, session, tmp_path):
     def assert_refused(words):
         press(page, "k")
-        expect(page.locator("#fault")).to_contain_text(words)
+        expect(page.locator("body:not(.saving) #fault")).to_contain_text(words)
         expect(page.locator("#evidence")).to_have_text(question, use_inner_text=True)
         expect(page.locator("#status")).not_to_contain_text("Saved")
 

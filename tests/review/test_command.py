@@ -1,5 +1,6 @@
 """The command, in a process of its own."""
 
+import json
 import socket
 import subprocess
 import sys
@@ -12,6 +13,7 @@ import pytest
 
 from tagsift import TagsiftWarning
 from tagsift.auditing.checks.review_store import STORE
+from tagsift.auditing.checks.review_store.reading import read_records
 from tagsift.review.guards import own_names
 from tagsift.review.server import Server
 from tests.review.serving import Client, opened, table
@@ -59,6 +61,25 @@ def test_a_second_server_a_full_disk_and_a_kill(run, tmp_path):
     with opened(tmp_path) as session:
         cells = [(question["row"]["index"], session.tag(question["tag"])) for question in saved]
         assert {session.ledger.standing(cell).value for cell in cells} == {1}
+        n_stored = len(session.ledger.histories)
+    audit = run("audit", *arguments[1:-1], "--verified", tmp_path / STORE, "--json")
+    assert json.loads(audit.out)["checked"] == n_stored
+
+
+def test_verified_files_are_imported_once(run, tmp_path, monkeypatch):
+    monkeypatch.setattr(Server, "run", lambda *_: None)
+    table().to_csv(path := tmp_path / "items.csv", index=False)
+    (verdicts := tmp_path / "mine.csv").write_text("id,tag,verdict\nr2,beta,keep\n")
+    for _ in range(2):
+        outcome = run("review", path, "--out", tmp_path, "--no-browser", "--verified", verdicts)
+        assert outcome.status == 0
+    [(address, answer)], _ = read_records(tmp_path / STORE)
+    assert (address.id, address.tag, answer.value, answer.author) == (
+        "r2",
+        "beta",
+        1,
+        str(verdicts),
+    )
 
 
 def test_a_port_in_use_is_named_before_the_data_is_read(run, tmp_path):

@@ -39,8 +39,9 @@ class Firefox:
         self.send("browsingContext.navigate", context=self.context, url=url, wait="complete")
 
     def find(self, selector, text=""):
-        """Waits for a visible element that holds `text`."""
-        script = f"""[...document.querySelectorAll({json.dumps(selector)})].find(
+        """Waits until nothing is being saved, and a visible element holds `text`."""
+        within = json.dumps(f"body:not(.saving) {selector}")
+        script = f"""[...document.querySelectorAll({within})].find(
             (node) => node.checkVisibility() && node.textContent.includes({json.dumps(text)}))"""
         target, deadline = {"context": self.context}, time.monotonic() + 60
         while time.monotonic() < deadline:
@@ -87,7 +88,7 @@ def firefox(tmp_path_factory):
 
 def test_a_review_from_start_to_finish(firefox, address, session, tmp_path):
     firefox.open(address)
-    firefox.find("#naming")
+    firefox.find("#naming[open]")
     firefox.type(f"ann{ENTER}")
     firefox.find("#evidence mark")
     firefox.click("#keep", times=2)

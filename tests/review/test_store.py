@@ -74,6 +74,12 @@ def test_only_an_id_of_its_own_vouches_for_an_edited_row(store, ids, n_placed):
     assert len(ledger_of(with_ids(edited, ids), store).histories) == n_placed
 
 
+def test_a_number_that_now_names_another_row_is_not_followed(store):
+    ledger_of(with_ids(ROWS, "count"), store).add("ann", [((0, 0), "chosen", 1)])
+    renumbered = ROWS.assign(id=[4, 1, 2, 3, 0, 5])
+    assert set(ledger_of(renumbered, store).histories) == {(0, 0)}
+
+
 @pytest.mark.parametrize(
     ("history", "value", "is_disputed"),
     [

@@ -29,7 +29,7 @@ _ASSETS = (
     "app.css shell.js figures.js editor.js check.js rows.js tags.js team.js finish.js start.js"
 )
 _VALUES = {"keep": 1, "drop": -1, "skip": 0}
-_PICTURE_PIXELS = {False: 160, True: 900}
+_PICTURE_PIXELS = {False: 320, True: 900}
 
 Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=60)]
 Text = Annotated[str, Query(max_length=500)]

@@ -28,7 +28,7 @@ function drawQuestion(asked) {
     byId(verdict).firstElementChild.textContent = wordsFor(asked?.given ?? true)[verdict];
   }
   for (const id of ["keep", "drop", "skip"]) byId(id).disabled = !asked;
-  byId("edit").hidden = isBlind;
+  byId("edit").disabled = isBlind;
   for (const mode of byId("modes").children) mode.setAttribute("aria-pressed", mode.value === check.mode);
   byId("focus").disabled = check.mode === "spot";
   drawSteps();
@@ -53,6 +53,7 @@ function drawSteps() {
     element("i", step < checks.spot ? "done" : ""),
   );
   byId("steps").replaceChildren(...steps, isDue ? quiet(`${checks.spot} of ${firstSpotChecks}`) : "");
+  byId("steps").hidden = !isDue;
   byId("glance").hidden = isDue;
 }
 

@@ -14,6 +14,8 @@ function roughly(count, round = Math.round) {
   return figure(unit * round(count / unit));
 }
 
+const estimated = (text) => ({ "0%": "<1%", "100%": ">99%" })[text] ?? text;
+
 // Rounding never narrows a range.
 const rangeOf = ({ low, high }, format = percent) => `${format(low, Math.floor)} to ${format(high, Math.ceil)}`;
 
@@ -27,8 +29,8 @@ function drawInterval(parent, place, title, interval, { scale = 1, format = perc
   const isNarrow = isKnown && high - low <= WIDEST_WITH_ESTIMATE * scale;
   text.replaceChildren(
     element("span", "title", title),
-    element("b", "", isNarrow ? format(estimate) : "?"),
-    quiet(isKnown ? rangeOf(interval, format) : "not measured yet"),
+    element("b", "", isNarrow ? estimated(format(estimate)) : isKnown ? rangeOf(interval, format) : "?"),
+    quiet(isNarrow ? rangeOf(interval, format) : isKnown ? "" : "not measured yet"),
   );
   node.classList.toggle("unknown", !isKnown);
   node.classList.toggle("wide", !isNarrow);
@@ -69,13 +71,13 @@ function advice({ checks, firstSpotChecks, uncounted, isAllAnswered, gain }) {
   if (isAllAnswered) return ["Every tag is answered.", "Write the cleaned copy under Finish.", "enough"];
   if (checks.spot < firstSpotChecks) {
     const left = plural(firstSpotChecks - checks.spot, "more random check");
-    return [`${left} to go.`, "Until then, the verdicts may miss most wrong tags."];
+    return [`${left} to go.`, "Until then, the verdicts may be far off."];
   }
   if (uncounted >= STALLED) {
     const why = "Too many earlier ones were skipped, or are on new rows. Choose Random to answer those.";
     return [`${plural(uncounted, "random answer")} cannot be counted yet.`, why];
   }
-  if (!gain) return ["The first measure is in.", "The queue now turns to the tags that teach most."];
+  if (!gain) return ["The first measure is in.", "Next come the tags that teach most."];
   const facts = `The last ${gain.batch} answers changed ${plural(gain.taught, "other verdict")}, and the model expects the next ${gain.batch} to correct about ${gain.expected}.`;
   return gain.is_little ? ["Further checks would gain little.", facts, "enough"] : ["Checking still pays.", facts];
 }

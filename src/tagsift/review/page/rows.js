@@ -32,6 +32,8 @@ function turnPage(step) {
   loadRows().then(() => scrollTo(0, 0));
 }
 
+const isOnlyPictures = (row) => row.pictures.length && !row.texts.length;
+
 function rowEntry(row, place) {
   const open = button("row", brief(drawable(row), listing.tag), () => openEditor(row.index));
   const tag = row.tags.find(({ name }) => name === listing.tag);
@@ -42,7 +44,7 @@ function rowEntry(row, place) {
     select(listing.rows.slice(Math.min(...ends), Math.max(...ends) + 1), box.checked);
     listing.lastClicked = place;
   });
-  const confidence = element("span", "confidence quiet", tag.checked ? "" : tag.confidence?.toFixed(2));
+  const confidence = element("span", "confidence quiet", typeof tag.confidence === "number" && !tag.checked && chance(tag.confidence));
   return element("li", "", element("label", "", box), open, confidence);
 }
 
@@ -70,7 +72,7 @@ function aboutTheList(tag, isExact) {
   if (isExact) return [" · to find this in the text, put it in quotes"];
   if (!tag) return [" · choose a tag to settle many at once"];
   const name = element("bdi", "", tag);
-  if (byId("show").value === "missing") return [" may lack ", name, ", the likeliest first"];
+  if (byId("show").value === "missing") return [" that may lack ", name, ", the likeliest first"];
   return [" with ", name, ", the most suspect first"];
 }
 
@@ -78,6 +80,7 @@ function drawRows({ rows, total, tag, isExact }) {
   Object.assign(listing, { rows, total, tag });
   if (!rows.length && listing.start) return refilter();
   const entries = rows.length ? rows.map(rowEntry) : [element("li", "empty", "No row matches.")];
+  byId("rows").classList.toggle("gallery", rows.length > 0 && rows.every(isOnlyPictures));
   keepingFocus(byId("rows"), () => byId("rows").replaceChildren(...entries));
   byId("found").replaceChildren(element("b", "", plural(total, "row")), ...aboutTheList(tag, isExact));
   const [first, last] = [listing.start + 1, listing.start + rows.length];

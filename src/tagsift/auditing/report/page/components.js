@@ -12,6 +12,8 @@ const WORDS = {
 const byId = (id) => document.getElementById(id);
 const figure = (number) => Math.round(number).toLocaleString("en");
 const plural = (number, noun) => `${figure(number)} ${noun}${number === 1 ? "" : "s"}`;
+// No model is certain.
+const chance = (value) => (value < 0.01 ? "<0.01" : value > 0.99 ? ">0.99" : value.toFixed(2));
 const wordsFor = (isGiven) => (isGiven ? WORDS.given : WORDS.missing);
 const quiet = (...children) => element("span", "quiet", ...children);
 
@@ -91,7 +93,7 @@ function similarRows(rows, tag) {
 
 function modelsOpinion({ given, verdict, confidence }) {
   const opinion = verdict === "unsure" ? "is unsure" : `says ${verdict}`;
-  return `Model ${given ? opinion : "suggests it"}, confidence ${confidence.toFixed(2)}`;
+  return `Model ${given ? opinion : "suggests it"}, confidence ${chance(confidence)}`;
 }
 
 function votesFor({ votes, voters }) {

@@ -88,7 +88,7 @@ function queueEntry(item, index) {
   const row = DATA.rows[item.row];
   const mark = check
     ? element("span", `mark state ${check.state}`, { keep: "✓ keep", drop: "✕ drop" }[check.verdict])
-    : element("span", "mark", item.confidence.toFixed(2));
+    : element("span", "mark", chance(item.confidence));
   if (check) mark.append(element("small", "", check.state));
   const button = element(
     "button",
