@@ -119,7 +119,7 @@ def test_the_spot_check_starts_afresh_when_rows_without_ids_move(tmp_path):
         ann = Client(address)
         checks = ann.get("progress")["checks"]
         assert checks["spot"] + checks["chosen"] == 30
-        asked = ann.work(30 - checks["spot"], lambda _: "keep")
+        asked = ann.work(10, lambda _: "keep")
         assert {question["how"] for question in asked} == {"spot"}
         assert progress(session, ann)["measured"]["checks"] >= 10
 
@@ -130,7 +130,7 @@ def test_memory_follows_the_candidates(tmp_path):
     given = np.r_[rows, rows], np.r_[rows % 3, 3 + 19 * rows]
     candidates = sparse.csr_array((np.ones(2 * n_rows, np.int8), given), (n_rows, n_tags))
     X = np.eye(3)[rows % 3] + np.random.default_rng(0).normal(size=(n_rows, 3))
-    with opened(tmp_path / "a", tagsift.Dataset(X, candidates)) as first:
+    with opened(tmp_path, tagsift.Dataset(X, candidates)) as first:
         auditor = first.auditor
     tracemalloc.start()
     try:
@@ -179,7 +179,7 @@ def test_a_team_shares_the_work_overlaps_a_little_and_settles(session, address, 
     assert len(twice) == team["agreement"]["tags"] == 2
     assert team["agreement"]["estimate"] == 0
     assert set(cells(team["disputes"])) == twice
-    assert progress(session, ann)["checks"]["spot"] == 25
+    assert np.count_nonzero(session.ledger.values) == 25
 
     dispute = team["disputes"][0]
     ann.post("edit", row=dispute["row"]["index"], tag=dispute["tag"], verdict="keep", how="settle")

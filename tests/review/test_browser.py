@@ -104,7 +104,7 @@ def test_on_a_phone_from_a_search_to_the_cleaned_copy(visit, address, tmp_path):
     go(page, "Finish")
     page.fill("#cut", "0")
     page.tap("#write")
-    expect(page.locator("#outputs")).to_have_text("The cleaned copy has every answer.")
+    expect(page.locator("#outputs")).to_contain_text("with every answer")
     cleaned = pd.read_parquet(tmp_path / "cleaned.parquet")["tags"]
     assert lacking in cleaned[20]
     assert cleaned.str.contains("delta").sum() <= 1

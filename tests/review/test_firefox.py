@@ -17,9 +17,14 @@ websocket = pytest.importorskip("websocket")
 
 ENTER = "\ue007"
 OFFLINE = {
+    "app.normandy.enabled": False,
+    "app.shield.optoutstudies.enabled": False,
+    "datareporting.healthreport.uploadEnabled": False,
+    "messaging-system.rsexperimentloader.enabled": False,
     "network.captive-portal-service.enabled": False,
     "network.connectivity-service.enabled": False,
     "network.dns.disabled": True,
+    "network.proxy.type": 0,
 }
 
 
@@ -28,6 +33,8 @@ class Firefox:
         self.connection = connection
         self.send("session.new", capabilities={})
         self.context = self.send("browsingContext.getTree")["contexts"][0]["context"]
+        size = {"width": 1280, "height": 900}
+        self.send("browsingContext.setViewport", context=self.context, viewport=size)
 
     def send(self, method, **params):
         self.connection.send(json.dumps({"id": 1, "method": method, "params": params}))
@@ -109,6 +116,7 @@ def test_a_review_from_start_to_finish(firefox, address, session, tmp_path):
         firefox.click("nav a", screen)
         firefox.find(selector, text)
     firefox.click("nav a", "Finish")
+    firefox.find("#cut-title", "would be dropped")
     firefox.click("#write")
     firefox.find("#written", "Wrote")
 

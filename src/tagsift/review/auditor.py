@@ -19,6 +19,7 @@ from tagsift.auditing.parts import InMemory
 from tagsift.auditing.scoring import Scores, score
 from tagsift.auditing.writing import write
 from tagsift.review.ledger import Answers, Lines
+from tagsift.review.worth import taught_by
 
 _STORED_JUDGE = "With --model your answers are obeyed and measured, but the judge does not learn."
 
@@ -44,10 +45,8 @@ class Opinion:
     @cached_property
     def worth(self) -> Array:
         """The errors that a check of each line is expected to mend, its own among them."""
-        [scored], confidence = self._judged.scores.scored, self.given.confidence
-        worth = self._judged.judge.worth(scored.lines, self.given.checked)
-        # The judge counts a line's own error as if the cut were one half.
-        return worth - np.minimum(confidence, 1 - confidence) + self.risk
+        [scored] = self._judged.scores.scored
+        return self.risk + taught_by(self._judged.judge, scored.lines, self.given.checked != 0)
 
     @cached_property
     def risk(self) -> Array:

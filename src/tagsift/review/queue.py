@@ -37,7 +37,9 @@ class Question(NamedTuple):
 
 class SpotChecks(NamedTuple):
     answered: int
-    counted: int  # those of them that are a random sample: not too far behind open lines
+    counted: (
+        int  # those of them that are a random sample: not behind too many open or disputed lines
+    )
 
 
 class _Lease(NamedTuple):
@@ -70,9 +72,11 @@ class Queue:
 
     def spot_checks(self) -> SpotChecks:
         """Answers far down the order are left out. They are from before the rows moved."""
-        is_answered = self._ledger.in_spot_check
-        head = is_answered[self._spot_check[: 2 * (is_answered.sum() + FIRST_SPOT_CHECKS)]]
-        return SpotChecks(int(head.sum()), int(head[: random_prefix(head)].sum()))
+        ledger = self._ledger
+        head = self._spot_check[: 2 * (ledger.in_spot_check.sum() + FIRST_SPOT_CHECKS)]
+        is_answered = ledger.in_spot_check[head]
+        stands = is_answered & (ledger.values[head] != 0)
+        return SpotChecks(int(is_answered.sum()), int(stands[: random_prefix(stands)].sum()))
 
     @property
     def is_in_use(self) -> bool:

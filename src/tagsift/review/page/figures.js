@@ -74,7 +74,7 @@ function advice({ checks, firstSpotChecks, uncounted, isAllAnswered, gain }) {
     return [`${left} to go.`, "Until then, the verdicts may be far off."];
   }
   if (uncounted >= STALLED) {
-    const why = "Too many earlier ones were skipped, or are on new rows. Choose Random to answer those.";
+    const why = "Too many earlier ones are skipped, disputed or on new rows. Choose Random, and settle any under Team.";
     return [`${plural(uncounted, "random answer")} cannot be counted yet.`, why];
   }
   if (!gain) return ["The first measure is in.", "Next come the tags that teach most."];

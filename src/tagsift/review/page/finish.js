@@ -2,9 +2,9 @@
 
 const UNPLACED_COLUMNS = ["Row then", "Tag", "Answer", "By", "Why"].map((title) => ({ title }));
 const OUTPUTS = {
-  unwritten: "Not written yet.",
+  unwritten: "This review has not written the cleaned copy yet.",
   stale: "The cleaned copy is older than your answers or the cut.",
-  current: "The cleaned copy has every answer.",
+  current: "The cleaned copy is written, with every answer.",
 };
 const finish = { unplaced: [], savedCut: Promise.resolve() };
 
