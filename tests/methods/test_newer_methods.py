@@ -12,6 +12,7 @@ from scipy.special import expit
 
 from tagsift import LENFN, NLR, PLR, PMLMA, InputError, Schirn
 from tagsift.methods import checks
+from tagsift.solvers import least_squares
 from tests.problems import over_tagged
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -138,6 +139,14 @@ def test_pml_ma_matches_a_transcription_and_stops_a_round_late():
     model = PMLMA(scale=False, random_state=0).fit(X, Y)
     assert_allclose(model.objective_history_, history)
     assert_allclose(model.decision_function(X), F, atol=1e-8)
+
+
+@pytest.mark.parametrize("model", [NLR(), Schirn(), LENFN(max_iter=20, random_state=0)], ids=repr)
+def test_features_too_large_to_factorise_give_the_same_scores(model, monkeypatch):
+    words = sparse.random_array((n, 60), density=0.1, format="csr", rng=0)
+    expected = model.fit(words, Y).decision_function(words)
+    monkeypatch.setattr(least_squares, "_LARGEST_FACTORISED", 0)
+    assert_allclose(model.fit(words, Y).decision_function(words), expected, atol=0.01)
 
 
 @pytest.mark.parametrize("method", [LENFN, PLR, PMLMA])

@@ -3,6 +3,7 @@
 from typing import ClassVar
 
 import numpy as np
+from scipy import sparse
 
 from tagsift._arrays import Array, Matrix
 from tagsift._progress import track
@@ -29,7 +30,8 @@ class NLR(LinearDisambiguator):
 
     Built from a written reading of the authors' code, not from the paper, and never run against
     that code. (1) is inferred from the updates. The scaling and the intercept are our choices.
-    A round costs rows x features x tags.
+    A round costs rows x features x tags, after one factorisation, which is cubic in the lesser of
+    rows and features. Large sparse features are solved iteratively instead.
 
     Parameters
     ----------
@@ -94,10 +96,15 @@ class NLR(LinearDisambiguator):
         check_number(self.ridge_penalty, "ridge_penalty", above=0)
         check_number(self.noise_penalty, "noise_penalty", low=0)
 
+    def _memory(self, X: Matrix, candidates: Matrix) -> tuple[float, str]:
+        n_bytes, why = super()._memory(X, candidates)
+        return n_bytes + (0 if sparse.issparse(X) else 32 * min(X.shape) ** 2), why
+
     def _disambiguate_and_learn(self, X: Matrix, candidates: Array) -> tuple[Array, Array]:
         b, g, lam = self.agreement_weight, self.ridge_penalty, self.noise_penalty
         A, Y = with_ones(X), candidates.astype(float)
-        system = RidgeSystem(A)
+        # A round closes only about 2/b of the gap to the minimum, so an error in a solve lasts.
+        system = RidgeSystem(A, exact=True)
         W = V = np.zeros((A.shape[1], Y.shape[1]))
         AV, N = np.zeros_like(Y), np.zeros_like(candidates)
         objective = []

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 import numpy as np
+from scipy import sparse
 
 from tagsift._arrays import Array, Matrix, dense
 from tagsift.solvers.matrices import divide, squared_row_lengths
@@ -10,7 +11,7 @@ from tagsift.solvers.matrices import divide, squared_row_lengths
 # Past this size one eigendecomposition costs more than all the iterative solves of a fit.
 _LARGEST_FACTORISED = 2000
 # The callers come back with a better start each round, so a solve need only cut the residual so.
-_REDUCTION = 0.3
+_REDUCTION, _EXACT_REDUCTION = 0.3, 0.001
 
 
 def ridge(A: Array, targets: Array, penalty: float) -> Array:
@@ -23,12 +24,15 @@ class RidgeSystem:
 
     The Gram matrix of the shorter side of `X` is factorised once. If both sides are long, no
     Gram matrix is formed, and each solve improves on `start` by conjugate gradients.
+
+    `exact` is for a caller whose later rounds do not make up for a rough solve. A dense `X` is
+    then always factorised, and conjugate gradients go much further on a sparse one.
     """
 
-    def __init__(self, X: Matrix) -> None:
-        self._X = X
+    def __init__(self, X: Matrix, *, exact: bool = False) -> None:
+        self._X, self._reduction = X, _EXACT_REDUCTION if exact else _REDUCTION
         self._wide = X.shape[1] > X.shape[0]
-        self._factorised = min(X.shape) <= _LARGEST_FACTORISED
+        self._factorised = min(X.shape) <= _LARGEST_FACTORISED or (exact and not sparse.issparse(X))
         if self._factorised:
             values, self._vectors = np.linalg.eigh(dense(X @ X.T if self._wide else X.T @ X))
             self._values = np.maximum(values, 0)[:, None]
@@ -40,7 +44,9 @@ class RidgeSystem:
         X = self._X
         if not self._factorised:
             diagonal = self._values + shift
-            return conjugate_gradients(lambda W: X.T @ (X @ W) + shift * W, B, start, diagonal)
+            return conjugate_gradients(
+                lambda W: X.T @ (X @ W) + shift * W, B, start, diagonal, self._reduction
+            )
         if self._wide:  # Woodbury's identity
             return (B - X.T @ self._divide(X @ B, shift)) / shift
         return self._divide(B, shift)
@@ -50,7 +56,11 @@ class RidgeSystem:
 
 
 def conjugate_gradients(
-    multiply: Callable[[Array], Array], B: Array, start: Array, diagonal: Array | float = 1.0
+    multiply: Callable[[Array], Array],
+    B: Array,
+    start: Array,
+    diagonal: Array | float = 1.0,
+    reduction: float = _REDUCTION,
 ) -> Array:
     """Improve `start` as a solution of ``multiply(W) = B``, a positive definite system a column.
 
@@ -60,7 +70,7 @@ def conjugate_gradients(
     residual = B - multiply(W)
     direction = residual / diagonal
     size = _column_products(residual, direction)
-    goal = max(_REDUCTION**2 * size.sum(), 1e-24 * _column_products(B, B / diagonal).sum())
+    goal = max(reduction**2 * size.sum(), 1e-24 * _column_products(B, B / diagonal).sum())
     for _ in range(len(B)):
         if size.sum() <= goal:
             break
