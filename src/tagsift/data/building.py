@@ -1,21 +1,20 @@
 """The one builder of `Dataset`: what a reader found, checked and joined with the user's extras."""
 
-import warnings
 from collections import Counter
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from scipy import sparse
 
 from tagsift._arrays import Array, Matrix
-from tagsift._errors import InputError, TagsiftWarning
+from tagsift._errors import InputError
 from tagsift.data import limits
 from tagsift.data.dataset import Dataset, Source
-from tagsift.data.messages import quoted
+from tagsift.data.messages import naming_damage, no_such_file, quoted
 from tagsift.data.options import ReadOptions
-from tagsift.data.tags import compact, indices_in_model
-from tagsift.data.vectors import read_vectors
+from tagsift.data.tags import compact, count_matrix, indices_in_model
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -39,7 +38,7 @@ class Features:
     X: Matrix
     records: "pd.DataFrame | None" = None
     featuriser: "Featuriser | None" = None
-    layout: dict[str, Any] = field(default_factory=dict)
+    feature_layout: dict[str, Any] = field(default_factory=dict)
     # Of `records`, where there is no featuriser to say.
     kinds: "dict[str, ColumnKind]" = field(default_factory=dict)
 
@@ -51,85 +50,91 @@ def build_dataset(
     source: Source,
     options: ReadOptions,
     *,
-    notes: list[str],
-    ids: list[str] | None = None,
-    row_numbers: Array | None = None,
     n_file_rows: int | None = None,
-    is_test: Array | None = None,
+    **fields: Any,
 ) -> Dataset:
-    """`where` names the file. `n_file_rows` also counts the rows that were left out."""
-    n_rows = tagging.candidates.shape[0]
+    """`where` names the file, and `fields` are further ones of `Dataset`.
+
+    `n_file_rows` also counts the rows that were left out.
+    """
+    n_rows, n_tags = tagging.candidates.shape
     if n_rows == 0:
         raise InputError(f"{where} has no rows of data. It may be cut short: download it again.")
-    _check_tags(tagging, where)
-    if options.trained is not None:
-        tagging = _in_model_order(tagging, options.trained.label_names, notes)
-    if row_numbers is None or not len(row_numbers):
-        row_numbers = np.arange(1, n_rows + 1)
-    kinds = features.featuriser.kinds if features.featuriser else features.kinds
-    if options.features is not None:
-        X = read_vectors(options, row_numbers, n_file_rows or n_rows, notes)
-        features = Features(X, features.records)
+    limits.check_tag_count(n_tags, where)
+    if repeated := [name for name, count in Counter(tagging.names or []).items() if count > 1]:
+        raise InputError(f"{where}: two tags are named {quoted(repeated)}. Rename one.")
+    if options.trained is not None and tagging.names != options.trained.label_names:
+        tagging = _in_model_order(tagging, options.trained.label_names, fields["notes"])
     data = Dataset(
-        features.X,
-        tagging.candidates.astype(np.int8, copy=False),
-        None if tagging.truth is None else tagging.truth.astype(np.int8, copy=False),
-        tagging.names or [],
-        ids or [],
-        notes=notes,
-        row_numbers=row_numbers,
-        is_test=is_test,
-        records=features.records,
-        kinds=dict(kinds),
-        featuriser=features.featuriser,
-        feature_layout=features.layout,
+        candidates=tagging.candidates.astype(np.int8, copy=False),
+        truth=None if tagging.truth is None else tagging.truth.astype(np.int8, copy=False),
+        label_names=tagging.names or [],
         source=source,
         other_inputs=options.other_inputs,
+        **vars(features),
+        **{name: value for name, value in fields.items() if value is not None},
     )
+    if options.features is False:
+        data.X = np.empty((n_rows, 0))
+    elif options.features is not None:
+        data.X = _own_vectors(options, data.row_numbers, n_file_rows or n_rows)
+        data.notes.append(f"Features: your own {data.X.shape[1]:,} numbers a row (--features).")
     if options.annotations is not None:
-        from tagsift.data.tables.labellers import add_annotations
+        from tagsift.data.tables.labellers import Annotations
 
-        add_annotations(data, options)
+        Annotations.open(options).add_to(data, options)
     return data
 
 
-def _check_tags(tagging: Tagging, where: str) -> None:
-    limits.check_tag_count(tagging.candidates.shape[1], where)
-    if repeated := [name for name, count in Counter(tagging.names or []).items() if count > 1]:
-        raise InputError(f"{where}: two tags are named {quoted(repeated)}. Rename one.")
-    if tagging.truth is None or not tagging.candidates.sum():
-        return
-    # The methods assume that every true tag is a candidate.
-    rows = (sparse.csr_array(tagging.truth) > sparse.csr_array(tagging.candidates)).nonzero()[0]
-    if len(rows):
-        warnings.warn(
-            f"{where}: {len(rows):,} true tags are not among the candidates, the first in row "
-            f"{rows.min() + 1}. Dropping tags cannot recover them.",
-            TagsiftWarning,
-            stacklevel=2,
-        )
-
-
 def _in_model_order(tagging: Tagging, wanted: list[str], notes: list[str]) -> Tagging:
-    names, n_tags = tagging.names, tagging.candidates.shape[1]
-    is_numbered = wanted == [str(number) for number in range(len(wanted))]
-    by_position = names is None or (is_numbered and set(names).isdisjoint(wanted))
-    if names == wanted or (n_tags == len(wanted) and by_position):
-        return Tagging(tagging.candidates, tagging.truth, wanted)
-    if names is None and n_tags:
-        notes.append(
-            f"The file's {n_tags:,} unnamed tags are left out: the model has {len(wanted):,}."
-        )
-    targets = np.array(indices_in_model(names or [], wanted, notes), dtype=int)
-    known = np.flatnonzero(targets >= 0)
-    cells = np.ones(len(known), np.int8), (known, targets[known])
-    moves = sparse.csr_array(cells, shape=(n_tags, len(wanted)))
+    n_tags = tagging.candidates.shape[1]
+    if tagging.names is not None:
+        targets = np.array(indices_in_model(tagging.names, wanted, notes, True), dtype=int)
+    elif n_tags == len(wanted):
+        targets = np.arange(n_tags)
+    else:
+        targets, n = np.full(n_tags, -1), len(wanted)
+        if n_tags:
+            notes.append(f"The file's {n_tags:,} unnamed tags are left out: the model has {n:,}.")
+    moves = count_matrix(np.arange(n_tags), targets, (n_tags, len(wanted)))
 
     def moved(tags: Matrix) -> Matrix:
         result = sparse.csr_array(tags, dtype=np.int8) @ moves != 0
         return result if sparse.issparse(tags) else compact(result)
 
-    candidates, truth = (
-        None if tags is None else moved(tags) for tags in (tagging.candidates, tagging.truth)
-    )
-    return Tagging(candidates, truth, wanted)
+    truth = None if tagging.truth is None else moved(tagging.truth)
+    return Tagging(moved(tagging.candidates), truth, wanted)
+
+
+def _own_vectors(options: ReadOptions, row_numbers: Array, n_file_rows: int) -> Matrix:
+    """``--features``, with a vector for each of the file's rows or for each that is labelled."""
+    X, n_rows, where = options.features, len(row_numbers), "features"
+    if isinstance(X, Path):
+        if not X.is_file():
+            raise no_such_file(X, "--features ")
+        with naming_damage(where := f"--features {X}", "an array of numbers from numpy.save"):
+            # Mapped first, so that a false shape in its header costs no memory.
+            X = np.array(np.lib.format.open_memmap(X, mode="r"))
+    X = sparse.csr_array(X) if sparse.issparse(X) else np.asarray(X)
+    if X.ndim != 2 or not X.shape[1] or X.dtype.kind not in "biuf":
+        raise InputError(
+            f"{where} holds an array of shape {X.shape} and type {X.dtype}. "
+            "Give a matrix of numbers, with one row for each row of the data."
+        )
+    if X.shape[0] not in (n_rows, n_file_rows):
+        remedy = "Transpose it" if X.shape[1] == n_rows else "Give one for each row, in row order"
+        raise InputError(
+            f"{where} has {X.shape[0]:,} vectors, and the data has {n_rows:,} rows. {remedy}."
+        )
+    X = X if X.shape[0] == n_rows else X[row_numbers - 1]
+    if len(unusable := np.flatnonzero(~np.isfinite(X.sum(axis=1, dtype=float)))):
+        raise InputError(
+            f"{where}: the vector of row {row_numbers[unusable[0]]} holds NaN or infinity. "
+            "Compute it again, or fill it with zeros."
+        )
+    if options.trained and X.shape[1] != options.trained.n_features:
+        raise InputError(
+            f"{where} has {X.shape[1]:,} numbers a row, and the model takes "
+            f"{options.trained.n_features:,}. Make the vectors as for training."
+        )
+    return X.astype(np.result_type(X.dtype, np.float32), copy=False)

@@ -3,7 +3,6 @@
 import codecs
 import re
 from collections.abc import Mapping
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -48,35 +47,23 @@ class Text:
         return [f"Read as Windows-1252, since it is not UTF-8. Wrong letters? {_REMEDY}"]
 
 
-def decode(content: bytes, name: str) -> Text:
-    """Read UTF-8, UTF-16, UTF-32 or Windows-1252, and refuse what looks like anything else."""
-    mark = _mark(content)
-    encoding = _MARKS[mark] if mark else _unmarked_encoding(content[:2000])
-    body = content[len(mark) :]
+def decode(content: bytes, name: str | None = None) -> Text:
+    """Read UTF-8, UTF-16, UTF-32 or Windows-1252. A file's `name` serves to refuse anything else.
+
+    Without one, any bytes are read: in a file of numbers, an odd letter in a comment does no harm.
+    """
+    mark = next(filter(content.startswith, _MARKS), b"")
+    encoding, body = _MARKS.get(mark) or _unmarked_encoding(content[:2000]), content[len(mark) :]
     try:
         return Text(body.decode(encoding), encoding, mark)
     except UnicodeDecodeError as error:
-        if not mark and encoding == "utf-8" and _is_windows_1252(body):
-            return Text(body.decode("cp1252"), "cp1252")
-        line = body[: error.start].decode(encoding, "replace").count("\n") + 1
-        raise InputError(
-            f"{name}, line {line}: the encoding is not UTF-8, UTF-16 or Windows-1252 throughout. "
-            + _REMEDY
-        ) from None
-
-
-def decode_leniently(content: bytes) -> Text:
-    """Read any bytes. In a file of numbers, an odd letter in a name or a comment does no harm."""
-    mark = _mark(content)
-    body = content[len(mark) :]
-    for encoding in (_MARKS.get(mark, "utf-8"), "cp1252"):
-        with suppress(UnicodeDecodeError):
+        is_cp1252 = not re.search(rb"[\x81\x8d\x8f\x90\x9d]", body)
+        if name is None or (is_cp1252 and not mark and encoding == "utf-8" and _is_western(body)):
+            encoding = "cp1252" if is_cp1252 else "latin-1"
             return Text(body.decode(encoding), encoding, mark)
-    return Text(body.decode("latin-1"), "latin-1", mark)
-
-
-def _mark(content: bytes) -> bytes:
-    return next((mark for mark in _MARKS if content.startswith(mark)), b"")
+        line = body[: error.start].decode(encoding, "replace").count("\n") + 1
+        problem = "the encoding is not UTF-8, UTF-16 or Windows-1252 throughout"
+        raise InputError(f"{name}, line {line}: {problem}. {_REMEDY}") from None
 
 
 def _unmarked_encoding(start: bytes) -> str:
@@ -87,10 +74,8 @@ def _unmarked_encoding(start: bytes) -> str:
     return "utf-16-be" if even > odd else "utf-16-le"
 
 
-def _is_windows_1252(content: bytes) -> bool:
+def _is_western(content: bytes) -> bool:
     """Western text has an accent here and there; other scripts have whole words of such bytes."""
-    if re.search(rb"[\x81\x8d\x8f\x90\x9d]", content):
-        return False
     runs = re.findall(rb"[\x80-\xff]+", content)
     in_words = sum(len(run) for run in runs if len(run) > 3)
     valid_utf8 = sum(run.decode("utf-8", "ignore").encode("utf-8") == run for run in runs)

@@ -6,16 +6,20 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from scipy import sparse
+
 from tagsift._errors import InputError
 from tagsift.data.dataset import Dataset
 from tagsift.data.formats import read_benchmark
-from tagsift.data.messages import no_such_file
+from tagsift.data.messages import no_such_file, warn
 from tagsift.data.options import ReadOptions, Trained
 
 if TYPE_CHECKING:
     import pandas as pd
 
 ColumnNames = str | Iterable[str] | None
+_SEVERAL = ("tags", "truth", "text", "ignore", "image", "no_tag")
+_FILES = ("annotations", "features")
 
 
 def load(
@@ -101,23 +105,20 @@ def load(
     >>> data
     <Dataset: 2 rows, 3 features, 3 tags, without truth>
     """
-    options = read_options(
-        tags=tags,
-        truth=truth,
-        id=id,
-        text=text,
-        ignore=ignore,
-        labels=labels,
-        encoder=encoder,
-        model=model,
-        separator=separator,
-        no_tag=no_tag,
-        split=split,
-        labeller=labeller,
-        annotations=annotations,
-        image=image,
-        features=features,
-    )
+    options = read_options(**{name: given for name, given in locals().items() if name != "source"})
+    data = _read(source, options)
+    if data.truth is not None and data.candidates.sum():
+        # The methods assume that every true tag is a candidate.
+        rows = (sparse.csr_array(data.truth) > sparse.csr_array(data.candidates)).nonzero()[0]
+        if len(rows):
+            warn(
+                f"{len(rows):,} true tags are not among the candidates, the first in row "
+                f"{data.row_numbers[rows.min()]}. Dropping tags cannot recover them."
+            )
+    return data
+
+
+def _read(source: Any, options: ReadOptions) -> Dataset:
     if isinstance(source, str | PathLike):
         source = _existing(Path(source))
         if source.is_dir():
@@ -147,23 +148,14 @@ def read_options(*, model: Any = None, **given: Any) -> ReadOptions:
     """The arguments of `load`, as the readers take them."""
     given = {name: value for name, value in given.items() if value is not None}
     for name, value in given.items():
-        if name in ("tags", "truth", "text", "ignore", "image", "no_tag") or (
-            name == "labels" and not isinstance(value, str | Integral | PathLike)
-        ):
-            given[name] = _names(value)
-        elif name in ("id", "encoder", "split", "labeller"):
+        is_one = isinstance(value, str | Integral | PathLike)
+        if name in ("id", "encoder", "split", "labeller"):
             given[name] = str(value)
-        elif isinstance(value, PathLike) or (
-            isinstance(value, str) and name in ("annotations", "features")
-        ):
-            given[name] = Path(value)
+        elif name in _SEVERAL or (name == "labels" and not is_one):
+            given[name] = tuple(map(str, [value] if is_one else value))
+        elif isinstance(value, PathLike) or (is_one and value and name in _FILES):
+            given[name] = Path(str(value))
     return ReadOptions(trained=None if model is None else _expectations(model), **given)
-
-
-def _names(columns: ColumnNames) -> tuple[str, ...]:
-    if columns is None:
-        return ()
-    return tuple(map(str, [columns] if isinstance(columns, str | int) else columns))
 
 
 def _existing(path: Path) -> Path:
@@ -180,11 +172,6 @@ def _expectations(model: Any) -> Trained:
     if not hasattr(model, "n_features_in_"):
         raise InputError("model must be a fitted estimator, such as one from load_model.")
     names = getattr(model, "label_names_", None)
-    return Trained(
-        n_features=model.n_features_in_,
-        label_names=[
-            str(name) for name in (range(len(model.classes_)) if names is None else names)
-        ],
-        featuriser=getattr(model, "featuriser_", None),
-        feature_layout=getattr(model, "feature_layout_", {}),
-    )
+    names = list(map(str, range(len(model.classes_)) if names is None else names))
+    layout = getattr(model, "feature_layout_", {})
+    return Trained(model.n_features_in_, names, getattr(model, "featuriser_", None), layout)

@@ -1,11 +1,12 @@
 """What every reader's messages share: pieces of a file in quotes, and word of a damaged one."""
 
 import re
+import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from tagsift._errors import InputError
+from tagsift._errors import InputError, TagsiftWarning
 
 
 def shown(text: str) -> str:
@@ -14,11 +15,15 @@ def shown(text: str) -> str:
     return repr(text if len(text) <= 40 else f"{text[:37]}...")
 
 
-def quoted(names: Iterable[str], most: int = 6) -> str:
+def quoted(names: Iterable[object], most: int = 6) -> str:
     """The first few of some names or cells, for a message."""
-    names = list(names)
-    more = f" and {len(names) - most:,} more" if len(names) > most else ""
-    return ", ".join(map(shown, names[:most])) + more
+    texts = list(map(str, names))
+    more = f" and {len(texts) - most:,} more" if len(texts) > most else ""
+    return ", ".join(map(shown, texts[:most])) + more
+
+
+def warn(message: str) -> None:
+    warnings.warn(message, TagsiftWarning, stacklevel=3)
 
 
 def no_such_file(path: Path, option: str = "") -> InputError:

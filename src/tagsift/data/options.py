@@ -51,6 +51,17 @@ class ReadOptions:
     features: Any = None
 
     @property
+    def columns(self) -> dict[str, tuple[str, ...]]:
+        """What each option that names columns was given."""
+        flags = "tags", "truth", "text", "image", "ignore", "id", "split", "labeller"
+        given = {flag: getattr(self, flag) or () for flag in flags}
+        return {flag: (one,) if isinstance(one, str) else one for flag, one in given.items()}
+
+    @property
+    def featuriser(self) -> "Featuriser | None":
+        return self.trained.featuriser if self.trained else None
+
+    @property
     def other_inputs(self) -> list[Path]:
         return [path for path in (self.annotations, self.features) if isinstance(path, Path)]
 

@@ -3,11 +3,12 @@
 import re
 import unicodedata
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
 from scipy import sparse
 
-from tagsift._arrays import Matrix
+from tagsift._arrays import Array, Matrix
 from tagsift.data.messages import quoted
 
 _MOST_DENSE_CELLS = 50_000_000
@@ -22,8 +23,16 @@ def tag_key(tag: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", visible).casefold().split())
 
 
-def indices_in_model(names: list[str], wanted: list[str], notes: list[str]) -> list[int]:
-    """Each tag's index among a model's `wanted` tags. An unseen one has -1, and gets a note."""
+def indices_in_model(
+    names: list[str], wanted: list[str], notes: list[str], is_ordered: bool
+) -> list[int]:
+    """Each tag's index among a model's `wanted` tags. An unseen one has -1, and gets a note.
+
+    Where the file `is_ordered`, and it or the model has only numbers for names, places count.
+    """
+    is_numbered = any(all(map(str.isdecimal, side)) for side in (names, wanted))
+    if is_ordered and is_numbered and len(names) == len(wanted) and {*names}.isdisjoint(wanted):
+        return list(range(len(names)))
     exact = {name: at for at, name in enumerate(wanted)}
     alike = {tag_key(name): at for at, name in enumerate(wanted)}
     indices = [exact.get(name, alike.get(tag_key(name), -1)) for name in names]
@@ -32,6 +41,13 @@ def indices_in_model(names: list[str], wanted: list[str], notes: list[str]) -> l
             f"Tags that the model was not trained with are left out: {quoted(unseen, 20)}."
         )
     return indices
+
+
+def count_matrix(rows: Array, tags: Array, shape: tuple[int, int], counts: Any = 1) -> Matrix:
+    """A CSR array of how often each row has each tag. A row or a tag of -1 does not count."""
+    used = (rows >= 0) & (tags >= 0)
+    cells = rows[used].astype(np.int32), tags[used].astype(np.int32)
+    return sparse.csr_array((np.broadcast_to(counts, len(rows))[used], cells), shape, np.int32)
 
 
 def compact(matrix: Matrix) -> Matrix:

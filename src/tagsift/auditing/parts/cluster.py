@@ -116,7 +116,8 @@ def _on_part(work: Callable[..., Any], opening: Any, groups: RowGroups, *argumen
 
 def _features_and_texts(part: FolderPart) -> tuple[Matrix, Array | None]:
     layout = part.layout
-    features = layout.features(layout.open(part.groups, list(layout.matched.values()) or None))
+    titles = list(layout.roles.trained.values()) or None
+    features = layout.features(layout.open(part.groups, titles))
     no_tags = np.empty((0, 0))
     data = Dataset(features.X, no_tags, records=features.records, featuriser=features.featuriser)
     return features.X, texts_of(data)

@@ -20,7 +20,8 @@ from tagsift.data.folders.layout import Layout
 from tagsift.data.folders.listing import Folder
 from tagsift.data.folders.parts import ItemPart, Part
 from tagsift.data.folders.whole import DESCRIPTION
-from tagsift.data.tables.table import Column, Edits, Export, Table, as_text, number_rows
+from tagsift.data.tables.items import number_rows
+from tagsift.data.tables.table import Edits, Export, Table, Values, as_text
 
 
 def as_items(folder: Folder, layout: Layout) -> Folder:
@@ -83,7 +84,7 @@ def stored_pieces(
     return list(results(tasks(write, folder.parts, list(map(json.dumps, edits))), "Cleaning"))
 
 
-def _lines(layout: Layout, part: Part) -> tuple[Column, Array, Array, dict[str, Column]]:
+def _lines(layout: Layout, part: Part) -> tuple[Values, Array, Array, dict[str, Values]]:
     """Each row's item; and for each line of tags, its row, whether it counts, and its cells."""
     table, roles = layout.open(part), layout.roles
     export, tagged = table.export, table.tagged

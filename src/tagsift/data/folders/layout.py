@@ -4,7 +4,6 @@ The columns' roles and the featuriser come from a sample of the rows, and the ta
 """
 
 import sys
-import warnings
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
@@ -27,15 +26,13 @@ from tagsift.data.folders.whole import DESCRIPTION, joined_table
 from tagsift.data.options import ReadOptions, Trained
 from tagsift.data.tables import exports
 from tagsift.data.tables.containers.columnar import arrow_table
-from tagsift.data.tables.feature_columns import match_trained, trained_features
+from tagsift.data.tables.feature_columns import trained_features
 from tagsift.data.tables.ids import id_cells
 from tagsift.data.tables.items import gather_items
 from tagsift.data.tables.labellers import Annotations, record_votes
-from tagsift.data.tables.reading import read_with_choices
-from tagsift.data.tables.roles import Roles
-from tagsift.data.tables.splits import read_split
+from tagsift.data.tables.reading import Reading, read_with_choices
+from tagsift.data.tables.roles import Roles, match_trained
 from tagsift.data.tables.table import Table
-from tagsift.data.tables.tag_reading import TagReading, read_lists
 from tagsift.data.tables.vocabulary import Vocabulary
 
 _SAMPLE_ROWS, _SAMPLE_BYTES = 50_000, 64 * 2**20
@@ -50,16 +47,18 @@ class Layout:
     """All that a worker needs to read any part."""
 
     options: ReadOptions
-    roles: Roles
-    reading: TagReading
+    reading: Reading
     trained: Trained
-    matched: dict[str, str]  # the folder's column for each of the featuriser's
     home: Path  # where paths of pictures start
     # Whether a line may be no row by itself, so that the folder is read through `items`.
     has_items: bool
     keeps_unlabelled: bool
     # ``--annotations``, and the long table of its tags.
     annotations: tuple[Annotations, Array, Array] | None = None
+
+    @property
+    def roles(self) -> Roles:
+        return self.reading.roles
 
     @property
     def vocabulary(self) -> Vocabulary:
@@ -80,7 +79,7 @@ class Layout:
     def features(self, table: Table, rows: Array | None = None) -> Features:
         """The features of some `rows` of a part, or of all."""
         table = table if rows is None else table.take(rows)
-        return trained_features(table, replace(self.roles, left_out={}), self.trained, self.matched)
+        return trained_features(table, self.roles, self.trained)
 
     def labelled(self, part: Part, table: Table) -> Dataset:
         """A part's ids, tags, truth and votes, as CSR arrays. It has no features."""
@@ -88,22 +87,11 @@ class Layout:
             raise InputError(
                 f"{part.file.path} has several lines for an item. Leave --scheduler out."
             )
-        reading, items = self.reading, gather_items(table, table.export.rows, keep_unlabelled=True)
-        lines, tags = self.vocabulary.pairs(read_lists(reading.tags, table.tagged))
+        items = gather_items(table, None, keep_unlabelled=True)
         numbers = part.numbers if isinstance(part, ItemPart) else items.numbers + part.start
-        data = Dataset(
-            np.empty((part.n_rows, 0)),
-            reading.matrix(items, lines, tags),
-            reading.true_matrix(table, items, reading.truth.read(table)) if reading.truth else None,
-            self.vocabulary.names,
-            id_cells(table, self.roles.id) if self.roles.id else [],
-            row_numbers=numbers,
-            is_test=read_split(table, self.roles.split) if self.roles.split else None,
-            source=reading.source(table, items),
-        )
-        if self.annotations is None:
-            reading.record_votes(data, table, items, lines, tags)
-        else:
+        items, features = items._replace(numbers=numbers), Features(np.empty((part.n_rows, 0)))
+        data = self.reading.dataset(table, items, features, ReadOptions(), store=sparse.csr_array)
+        if self.annotations is not None:
             given, lines, tags = self.annotations
             record_votes(data, given.rows(data.ids, data.row_numbers), given.labellers, lines, tags)
         return data
@@ -114,12 +102,12 @@ class Layout:
         return self.labelled(part, self.open(part, titles))
 
     def read_features(self, part: Part) -> Matrix:
-        return self.features(self.open(part, list(self.matched.values()) or None)).X
+        return self.features(self.open(part, list(self.roles.trained.values()) or None)).X
 
     def read_candidates(self, part: Part) -> Matrix:
-        roles = replace(self.roles, id=None, split=None)
-        reading = replace(self.reading, truth=None, has_voters=False)
-        alone = replace(self, roles=roles, reading=reading, annotations=None)
+        roles = replace(self.roles, id=None, split=None, truth=[])
+        reading = replace(self.reading, roles=roles, has_voters=False)
+        alone = replace(self, reading=reading, annotations=None)
         return alone.labelled(part, self.open(part, roles.tags)).candidates
 
     def read_spellings(self, part: Part) -> Counter[str]:
@@ -136,19 +124,15 @@ def settle(folder: Folder, options: ReadOptions) -> tuple[Layout, Dataset]:
         )
     table = _sample(folder, _PARTS_FOR_A_MODEL if options.trained else len(folder.parts))
     labeller = options.labeller if options.annotations is None else None
-    with warnings.catch_warnings():
-        # Its count and its row would be those of the sample.
-        warnings.filterwarnings("ignore", ".* true tags are not among the candidates")
-        own = replace(options, annotations=None, labeller=labeller)
-        sample, roles, reading = read_with_choices(table, own)
+    own = replace(options, annotations=None, labeller=labeller)
+    sample, reading = read_with_choices(table, own)
     trained = options.trained or Trained(sample.X.shape[1], [], sample.featuriser)
-    export = table.export
+    export, roles = table.export, reading.roles
+    roles.trained = match_trained(table, trained)
     layout = Layout(
         ReadOptions(tags=tuple(roles.tags)),
-        roles,
         reading,
         trained,
-        match_trained(table, ReadOptions(trained=trained)),
         table.folder,
         bool(roles.item) or export.answers is not None or export.counted is not None,
         options.trained is not None,
@@ -182,7 +166,7 @@ def _is_annotated(layout: Layout, part: Part) -> Array:
     assert layout.annotations is not None
     given, numbers = layout.annotations[0], np.arange(part.n_rows) + part.start + 1
     title = layout.roles.id
-    ids = id_cells(layout.open(part, [title]), title) if title else []
+    ids = id_cells(layout.open(part, [title])[title]) if title else []
     return given.rows(list(dict.fromkeys(ids)), numbers) >= 0
 
 

@@ -6,7 +6,7 @@ from pathlib import Path, PurePosixPath
 from tagsift._errors import InputError
 from tagsift.data import archives
 from tagsift.data.dataset import Dataset
-from tagsift.data.decoding import decode_leniently
+from tagsift.data.decoding import decode
 from tagsift.data.formats.arff import read_arff
 from tagsift.data.formats.files import InputFile
 from tagsift.data.formats.svmlight import looks_like_svmlight, read_svmlight
@@ -46,7 +46,7 @@ def read_benchmark(path: Path, options: ReadOptions) -> Dataset | None:
 def _sniff(start: bytes) -> str:
     if start.startswith(b"MATLAB"):
         return ".mat" if start[126:128] in (b"IM", b"MI") else ""
-    text = decode_leniently(start).content
+    text = decode(start).content
     if re.match(r"(\s*+%[^\r\n]*+)*\s*+@relation\s", text, re.IGNORECASE):
         return ".arff"
     return ".svm" if looks_like_svmlight(text) else ""

@@ -61,7 +61,7 @@ def make_features(columns: Columns, options: ReadOptions, where: str, notes: lis
     if not sparse.issparse(X):
         with np.errstate(over="ignore"):
             layout["means"] = X.mean(axis=0, dtype=float)
-    return Features(X, layout=layout)
+    return Features(X, feature_layout=layout)
 
 
 def _featurise(columns: Columns, encoder: str | None, notes: list[str]) -> Features:

@@ -13,7 +13,7 @@ from tagsift._errors import InputError
 from tagsift.data import archives, limits
 from tagsift.data.building import Features, Tagging, build_dataset
 from tagsift.data.dataset import Dataset
-from tagsift.data.decoding import Text, decode_leniently
+from tagsift.data.decoding import Text, decode
 from tagsift.data.formats.columns import Columns, make_features
 from tagsift.data.messages import no_such_file
 from tagsift.data.options import ReadOptions
@@ -42,7 +42,7 @@ class InputFile:
     def text(self) -> Text:
         n_lines = max(self.content.count(b"\n"), self.content.count(b"\r"))
         limits.check_memory(_BYTES_PER_LINE * n_lines, str(self))
-        return decode_leniently(self.content)
+        return decode(self.content)
 
     def xml_neighbours(self) -> list["InputFile"]:
         """The XML files in the same folder, or the same zip."""

@@ -5,6 +5,7 @@ with some cells changed. An adapter in `exports` says what its program means by 
 settles what is left open, and is the place to start.
 """
 
-from tagsift.data.tables.reading import read_cells, read_table
+from tagsift.data.tables.opening import read_cells
+from tagsift.data.tables.reading import read_table
 
 __all__ = ["read_cells", "read_table"]

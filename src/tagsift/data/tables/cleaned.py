@@ -1,17 +1,20 @@
 """The cleaned copy: the user's own file, with only the changed tags changed."""
 
+import pickle
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
+import cloudpickle
 import numpy as np
 
 from tagsift._arrays import Array, Matrix
 from tagsift._errors import InputError
 from tagsift.data import archives
 from tagsift.data.dataset import Dataset
-from tagsift.data.tables.list_columns import Wanted, as_cell
-from tagsift.data.tables.table import Edits, Table
+from tagsift.data.tables.notations import Wanted, as_cell
+from tagsift.data.tables.table import Edits, Export, Table
 from tagsift.data.tables.tag_columns import TagColumns
 from tagsift.data.tables.vocabulary import Vocabulary
 from tagsift.data.tags import changed_rows
@@ -23,74 +26,82 @@ class TableSource:
 
     paths: list[Path]
     description: str
-    # The lines of tags, each one's row of the data set or -1, and the name of their copy.
+    # The lines of tags, and each one's row of the data set or -1.
     table: Table
     rows: Array
-    file_name: str
-    columns: TagColumns | None
+    columns: TagColumns
     vocabulary: Vocabulary
     # Where a line is one tag: the columns that are the line's own, and so empty in a new one.
-    line_columns: list[str] | None = None
-    # The file of the rows by its copy's name, where the tags have a file of their own.
-    unchanged: dict[str, Callable[[Edits], bytes]] = field(default_factory=dict)
+    line_columns: list[str] | None
+    # What each file of the copy holds, for some edits of the lines of tags.
+    files: dict[str, Callable[[Edits], bytes]]
+
+    @classmethod
+    def of(
+        cls, table: Table, rows: Array, columns: TagColumns, vocabulary: Vocabulary, own: Any
+    ) -> "TableSource":
+        tagged, render, paths = table.tagged, table.render, list(table.paths)
+        files = {f"cleaned{table.suffix}": tagged.render}
+        if tagged is not table and tagged.suffix:
+            files[f"cleaned{table.suffix}"] = lambda _: render({})
+            files[f"cleaned_labels{tagged.suffix}"] = tagged.render
+            paths += tagged.paths
+        if (listing := vocabulary.file) is not None:
+            files["labels.txt"] = lambda _: archives.read_bytes(listing)
+            paths.append(listing)
+        cells = {title: tagged.columns[title] for title in columns.notations}
+        lines = replace(tagged, columns=cells, export=Export())
+        return cls(paths, table.description, lines, rows, columns, vocabulary, own, files)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # Files are rendered by closures, which pickle alone cannot store.
+        return _unpickled, (cloudpickle.dumps(vars(self)),)
 
     def write_cleaned(self, data: Dataset, kept: Matrix, folder: Path) -> list[Path]:
-        files = {name: render({}) for name, render in self.unchanged.items()}
-        files[self.file_name] = self.table.render(self.edits(changed_rows(data.candidates, kept)))
-        if self.vocabulary.file is not None:
-            files["labels.txt"] = archives.read_bytes(self.vocabulary.file)
-        for name, content in files.items():
-            archives.write_bytes(folder / name, content)
-        return [folder / name for name in files]
-
-    def edits(self, changes: dict[int, tuple[set[int], set[int]]]) -> Edits:
-        """`changes` has the tags that some rows had, and those that they keep."""
-        if self.columns is None:
+        if not self.columns.notations:
             raise InputError("These rows have no tags, so there is nothing to clean.")
-        lines = np.flatnonzero(np.isin(self.rows, list(changes)))
-        held = dict(
-            zip(lines.tolist(), self.columns.read(self.table).take(lines).to_pylist(), strict=True)
-        )
-        by_row: dict[int, Wanted] = {}
-        for line, tags in held.items():
-            by_row.setdefault(int(self.rows[line]), {})[line] = tags
+        edits = self._edits(changed_rows(data.candidates, kept))
+        for name, content in {name: render(edits) for name, render in self.files.items()}.items():
+            archives.write_bytes(folder / name, content)
+        return [folder / name for name in self.files]
+
+    def _edits(self, changes: dict[int, tuple[set[int], set[int]]]) -> Edits:
+        """A dropped tag leaves every line of its row, and an added one joins the first."""
+        lines = np.flatnonzero(np.isin(self.rows, list(changes))).tolist()
+        held, vocabulary = self.columns.read(self.table).of(lines), self.vocabulary
         wanted: Wanted = {}
-        for row, (old, new) in changes.items():
-            if row not in by_row:
-                raise InputError(f"Row {row + 1} is not labelled, so no answer can take a tag.")
-            wanted |= self._share_out(by_row[row], old - new, new - old)
+        added = {row: sorted(new - old) for row, (old, new) in changes.items()}
+        for line, tags in held.items():
+            old, new = changes[row := int(self.rows[line])]
+            before = [tag for tag in tags if tag not in vocabulary.no_tag]
+            after = [tag for tag in before if vocabulary.indices.get(tag) not in old - new]
+            after += [vocabulary.written[tag] for tag in added.pop(row, [])]
+            if after != before:
+                wanted[line] = after
+        if added:
+            raise InputError(f"Row {min(added) + 1} is not labelled, so no answer can take a tag.")
         if self.line_columns is not None and self.table.can_copy_lines:
-            return self._a_line_a_tag(held, wanted, self.columns.titles[0], self.line_columns)
+            return self._a_line_a_tag(held, wanted, dict.fromkeys(self.line_columns))
         edits: Edits = {}
-        wanted = {line: tags or self.vocabulary.no_tag[:1] for line, tags in wanted.items()}
+        wanted = {line: tags or vocabulary.no_tag[:1] for line, tags in wanted.items()}
         for title, cells in self.columns.edits(self.table, wanted).items():
             for line, value in cells.items():
                 edits.setdefault(line, [{}])[0][title] = value
         return edits
 
-    def _share_out(self, held: Wanted, dropped: set[int], added: set[int]) -> Wanted:
-        """A dropped tag leaves every line of its row, and an added one joins the first."""
-        indices, no_tag = self.vocabulary.indices, self.vocabulary.no_tag
-        before = {line: [tag for tag in tags if tag not in no_tag] for line, tags in held.items()}
-        after = {line: [t for t in before[line] if indices.get(t) not in dropped] for line in held}
-        after[min(after)] += [self.vocabulary.written[tag] for tag in sorted(added)]
-        return {line: tags for line, tags in after.items() if tags != before[line]}
-
-    def _a_line_a_tag(self, held: Wanted, wanted: Wanted, title: str, own: list[str]) -> Edits:
+    def _a_line_a_tag(self, held: Wanted, wanted: Wanted, blanks: dict[str, Any]) -> Edits:
         """A dropped tag's line goes, unless it is its row's last. An added tag gets a new one."""
+        [column] = self.table.select()
         remaining = {self.rows[line] for line in held if wanted.get(line, True)}
         edits: Edits = {}
         for line, tags in wanted.items():
-            if not tags and self.rows[line] not in remaining:
+            new = {tag: blanks | {column.title: as_cell(column, tag)} for tag in tags}
+            edits[line] = [{} if tag in held[line] else new[tag] for tag in tags]
+            if self.rows[line] not in remaining:
                 remaining.add(self.rows[line])
-                edits[line] = [
-                    {title: as_cell(self.table, title, "".join(self.vocabulary.no_tag[:1]))}
-                ]
-                continue
-            edits[line] = [
-                {}
-                if tag in held[line]
-                else dict.fromkeys(own) | {title: as_cell(self.table, title, tag)}
-                for tag in tags
-            ]
+                edits[line] = [{column.title: as_cell(column, "".join(self.vocabulary.no_tag[:1]))}]
         return edits
+
+
+def _unpickled(fields: bytes) -> TableSource:
+    return TableSource(**pickle.loads(fields))

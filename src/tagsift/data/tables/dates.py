@@ -8,8 +8,9 @@ import pyarrow as pa
 
 from tagsift._arrays import Array
 from tagsift.data.messages import shown
-from tagsift.data.tables.numbers import MISSING, excuse_strays
-from tagsift.data.tables.table import Column, Table, distinct, sample
+from tagsift.data.tables.numbers import excuse_strays
+from tagsift.data.tables.table import Column
+from tagsift.data.tables.words import present
 
 DAY_FIRST, MONTH_FIRST = "day first", "month first"
 
@@ -33,65 +34,49 @@ _FORMS = [
 ]
 
 
-def date_share(column: Column) -> float:
-    """How many of a text column's filled cells are dates."""
-    cells = [cell for cell in sample(column, 100).to_pylist() if cell.casefold() not in MISSING]
-    dates = sum(bool(_parse(cell, DAY_FIRST) or _parse(cell, MONTH_FIRST)) for cell in cells)
-    return dates / max(len(cells), 1)
+def is_date(word: str) -> bool:
+    return bool(_parse(word, DAY_FIRST) or _parse(word, MONTH_FIRST))
 
 
-def _proven_orders(column: Column) -> set[str]:
-    """What dates such as 25/12/2024 prove about the order of day and month."""
-    if pa.types.is_timestamp(column.type):
-        return set()
-    pairs = map(_DAY_AND_MONTH.match, distinct(column)[0])
-    parts = {(int(pair[1]), int(pair[2])) for pair in pairs if pair}
-    return {
-        DAY_FIRST if first > 12 else MONTH_FIRST for first, other in parts if max(first, other) > 12
-    }
-
-
-def settle_order(table: Table, titles: list[str], trained_order: str | None) -> str | None:
+def settle_order(columns: list[Column], trained_order: str | None) -> str | None:
     """The order of day and month in these columns, or None if no cell depends on it.
 
     Where nothing proves it, it is assumed, with a note: a feature is not worth stopping for.
     """
-    proven = {title: _proven_orders(table.columns[title]) for title in titles}
+    words = {column: column.distinct()[0] for column in columns if column.is_text}
+    proven = {column: _proven_orders(cells) for column, cells in words.items()}
     if len(orders := set().union(*proven.values())) == 1:
         return orders.pop()
-    if trained_order:
-        return trained_order
-    # Semicolons come with decimal commas, from countries that put the day first.
-    order = DAY_FIRST if table.separator == ";" else MONTH_FIRST
-    for title in titles:
-        if not proven[title] and (word := _first_doubtful(table.columns[title])):
-            table.notes.append(
-                f"In {shown(title)}, dates such as {shown(word)} are read {order}, though nothing "
-                "shows the order. If that is wrong, save them as 2024-12-31, or use --ignore."
-            )
-            return order
-    return None
+    for column in [column for column in words if not (proven[column] or trained_order)]:
+        for word in filter(_DAY_AND_MONTH.match, words[column]):
+            if _parse(word, DAY_FIRST) != _parse(word, MONTH_FIRST):
+                # Semicolons come with decimal commas, from countries that put the day first.
+                order = DAY_FIRST if column.table.separator == ";" else MONTH_FIRST
+                column.table.notes.append(
+                    f"In {shown(column.title)}, dates such as {shown(word)} are read {order}, "
+                    "though nothing shows the order. If that is wrong, save them as 2024-12-31, "
+                    "or use --ignore."
+                )
+                return order
+    return trained_order
 
 
-def _first_doubtful(column: Column) -> str | None:
-    words = [] if pa.types.is_timestamp(column.type) else distinct(column)[0]
-    words = [word for word in words if _DAY_AND_MONTH.match(word)]
-    return next((w for w in words if _parse(w, DAY_FIRST) != _parse(w, MONTH_FIRST)), None)
-
-
-def read_dates(table: Table, title: str, usual_order: str | None) -> Array:
+def read(column: Column, usual_order: str | None) -> Array:
     """Times in UTC, NaT where missing. `usual_order` serves where the column proves none."""
-    column = table.columns[title]
-    if pa.types.is_timestamp(column.type):
-        return column.to_numpy(zero_copy_only=False).astype("M8[s]")
-    words, codes = distinct(column)
-    order = min(_proven_orders(column), default=usual_order or DAY_FIRST)
+    if pa.types.is_timestamp(column.values.type):
+        return column.values.to_numpy(zero_copy_only=False).astype("M8[s]")
+    words, codes = column.distinct()
+    order = min(_proven_orders(words), default=usual_order or DAY_FIRST)
     times = [_parse(word, order) for word in words]
-    unread = (word for word, time in zip(words, times, strict=True) if time is None)
-    excuse_strays(
-        table, title, {word for word in unread if word.casefold() not in MISSING}, "a date"
-    )
+    unread = [word for word, time in zip(words, times, strict=True) if time is None]
+    excuse_strays(column, present(unread), "a date")
     return np.array(times, dtype="M8[s]")[codes]
+
+
+def _proven_orders(words: list[str]) -> set[str]:
+    """What dates such as 25/12/2024 prove about the order of day and month."""
+    pairs = {(int(pair[1]), int(pair[2])) for pair in map(_DAY_AND_MONTH.match, words) if pair}
+    return {DAY_FIRST if pair[0] > 12 else MONTH_FIRST for pair in pairs if max(pair) > 12}
 
 
 def _parse(word: str, order: str) -> datetime | None:

@@ -1,6 +1,8 @@
 """The feature columns of a table become X: afresh, or as a model's training rows did."""
 
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from itertools import chain
 from typing import Any
@@ -16,10 +18,10 @@ from tagsift.data.messages import quoted
 from tagsift.data.options import ReadOptions, Trained
 from tagsift.data.tables import names
 from tagsift.data.tables.finding_tags import are_indicators
-from tagsift.data.tables.records import kind_of, read_records
+from tagsift.data.tables.kinds import kind_of, read_records
 from tagsift.data.tables.roles import Roles
-from tagsift.data.tables.spelling import MalformedListError, Spelling
-from tagsift.data.tables.table import TEXT, Column, Export, Table, sample
+from tagsift.data.tables.spelling import Spelling
+from tagsift.data.tables.table import TEXT, Column, Export, Table, titles_of
 from tagsift.data.tables.vocabulary import Vocabulary
 from tagsift.data.tags import tag_key
 
@@ -31,26 +33,19 @@ _HEADINGS: dict[ColumnKind, str] = {
     "category": "Categories: {} (--text, --ignore).",
     "date": "Dates: {} (--ignore).",
 }
-_WRAPPER = re.compile(r"^(?:data|Input|fields)\.")
-_GUESS = re.compile(
-    r"^(?:{0})_|_(?:{0})$".format(
-        "pred(?:icted|iction)?|prob(?:a|ability)?|scores?|conf(?:idence)?"
-    )
-)
+_SCORE = "pred(?:icted|iction)?|prob(?:a|ability)?|scores?|conf(?:idence)?"
+_GUESS = re.compile(rf"^(?:{_SCORE})_|_(?:{_SCORE})$")
 
 
-def read_features(
-    table: Table, roles: Roles, matched: dict[str, str], options: ReadOptions
-) -> Features:
-    """`matched` is from `match_trained`. The table's notes say which columns were used."""
+def read_features(table: Table, roles: Roles, options: ReadOptions) -> Features:
+    """The table's notes say which columns were used."""
+    if options.trained and options.features is None:
+        return trained_features(table, roles, options.trained)
+    kinds = _kinds(table, roles)
     if options.features is not None:
         # No features, but the texts and pictures by which a person knows a row.
-        kinds = _kinds(table, roles)
-        kinds = {title: kinds[title] for title in kinds if kinds[title] in ("text", "image")}
+        kinds = {title: kind for title, kind in kinds.items() if kind in ("text", "image")}
         return Features(np.empty((len(table), 0)), read_records(table, kinds, {}), kinds=kinds)
-    if options.trained:
-        return trained_features(table, roles, options.trained, matched)
-    kinds = _kinds(table, roles)
     if not kinds:
         raise InputError(
             f"{table.name} has no column to learn from, besides the tags in {quoted(roles.tags)}. "
@@ -60,107 +55,66 @@ def read_features(
     for kind, heading in _HEADINGS.items():
         if titles := [title for title in kinds if kinds[title] == kind]:
             table.notes.append(heading.format(quoted(titles)))
-    for reason in dict.fromkeys(roles.left_out.values()):
-        titles = [title for title, why in roles.left_out.items() if why == reason]
+    left_out = roles.left_out | {title: "empty" for title in roles.features if title not in kinds}
+    for reason in dict.fromkeys(left_out.values()):
+        titles = [title for title, why in left_out.items() if why == reason]
         table.notes.append(f"Left out as {reason}: {quoted(titles)} (--text).")
     if table.export.is_matrix and "text" not in kinds.values():
         return _plain_numbers(table, dict.fromkeys(kinds, "number"), options)
     conventions = {"id": roles.id} if roles.id else {}
     records = read_records(table, kinds, conventions)
-    try:
+    with _naming(table):
         featuriser, X = fit_featuriser(records, kinds, options.encoder)
-    except InputError as error:
-        raise InputError(f"{table.name}: {error}") from error
     featuriser.conventions.update(conventions)
     return Features(X, records, featuriser)
+
+
+def trained_features(table: Table, roles: Roles, trained: Trained) -> Features:
+    columns = {name: table.columns[title] for name, title in roles.trained.items()}
+    if ignored := [name for name, title in roles.trained.items() if title in roles.ignored]:
+        columns |= dict.fromkeys(ignored, pa.nulls(len(table), TEXT))
+        table.notes.append(
+            f"Read as empty, though the model uses it: {quoted(ignored)} (--ignore)."
+        )
+    renamed = replace(table, columns=columns or table.columns)
+    if (featuriser := trained.featuriser) is None:
+        kinds = dict.fromkeys(columns, "number") or _kinds(table, roles)
+        return _plain_numbers(renamed, kinds, ReadOptions(trained=trained))
+    records = read_records(renamed, featuriser.kinds, dict(featuriser.conventions))
+    with _naming(table):
+        return Features(featuriser.transform(records), records, featuriser)
 
 
 def leave_out_copies(table: Table, roles: Roles, vocabulary: Vocabulary) -> None:
     """Columns that repeat the tags, or hold a model's guesses at them, would give them away."""
     if table.export.is_matrix:
         return
-    keys = set(map(tag_key, vocabulary.names))
-    if are_indicators(
-        table, named := [title for title in roles.features if tag_key(title) in keys]
-    ):
-        roles.leave_out(named, "copies of the tags")
-    plain = {names.plain(name) for name in vocabulary.names[:1000]}
-    guesses = [t for t in roles.features if _GUESS.search(names.plain(t))]
-    guesses = [title for title in guesses if _GUESS.sub("", names.plain(title)) in plain]
-    roles.leave_out(guesses if len(guesses) > 1 else [], "guesses at the tags")
+    keys, plain = (
+        set(map(tag_key, vocabulary.names)),
+        set(map(names.plain, vocabulary.names[:1000])),
+    )
+    if are_indicators(named := table.select(t for t in roles.features if tag_key(t) in keys)):
+        roles.leave_out(titles_of(named), "copies of the tags")
+    scores = [title for title in roles.features if _GUESS.search(names.plain(title))]
+    if len(guesses := [t for t in scores if _GUESS.sub("", names.plain(t)) in plain]) > 1:
+        roles.leave_out(guesses, "guesses at the tags")
     keys |= set(map(tag_key, vocabulary.indices))
-    holders = [title for title in roles.features if _holds_tags(table.columns[title], title, keys)]
+    holders = [title for title in roles.features if _holds_tags(table[title], keys)]
     roles.leave_out(holders, "holding the same tags")
 
 
-def _holds_tags(column: Column, title: str, keys: set[str]) -> bool:
-    if names.says(names.TEXT, title) or kind_of(column, title) not in ("category", "text"):
+def _holds_tags(column: Column, keys: set[str]) -> bool:
+    if column.title in names.TEXT or kind_of(column) not in ("category", "text"):
         return False
-    cells = [cell[:1000] for cell in sample(column, 100).to_pylist()]
-    try:
-        tags = [tag_key(tag) for tag in chain(*map(Spelling.infer(cells, keys).tags, cells))]
-    except MalformedListError:
-        return False
+    cells = [cell[:1000] for cell in column.sample(100)]
+    tags = list(map(tag_key, chain(*Spelling.infer(cells, keys).read_all(cells))))
     is_mostly = sum(tag in keys for tag in tags) > 0.8 * len(tags)
     return is_mostly and len(keys.intersection(tags)) > 1 and len(cells) >= 20
 
 
-def match_trained(table: Table, options: ReadOptions) -> dict[str, str]:
-    """This table's column for each of a model's, whatever their order and case."""
-    if (trained := options.trained) is None or options.features is not None:
-        return {}
-    wanted = trained.featuriser.kinds if trained.featuriser else trained.feature_layout.get("names")
-    # Label Studio's tasks have their columns under "data", and Mechanical Turk's under "Input".
-    alike = {names.same(_WRAPPER.sub("", title)): title for title in table.columns}
-    alike |= {names.same(title): title for title in table.columns}
-    matched = {
-        name: name
-        if name in table.columns
-        else alike.get(names.same(name)) or alike.get(names.same(_WRAPPER.sub("", name)), "")
-        for name in wanted or ()
-    }
-    if not (trained.featuriser or any(matched.values())):
-        return {}
-    if missing := [name for name, title in matched.items() if not title]:
-        raise InputError(
-            f"{table.name} lacks the column {quoted(missing)}, which the model was trained with. "
-            f"Add it, even if its cells are empty. This one has {quoted(table.columns, 20)}."
-        )
-    return matched
-
-
-def trained_features(
-    table: Table, roles: Roles, trained: Trained, matched: dict[str, str]
-) -> Features:
-    featuriser = trained.featuriser
-    columns = {name: table.columns[title] for name, title in matched.items()}
-    if ignored := [name for name, title in matched.items() if title in roles.ignored]:
-        columns |= dict.fromkeys(ignored, pa.nulls(len(table), TEXT))
-        table.notes.append(
-            f"Read as empty, though the model uses it: {quoted(ignored)} (--ignore)."
-        )
-    renamed = replace(table, columns=columns) if matched else table
-    if featuriser is None:
-        kinds = dict.fromkeys(matched, "number") or _kinds(table, roles)
-        return _plain_numbers(renamed, kinds, ReadOptions(trained=trained))
-    records = read_records(renamed, featuriser.kinds, dict(featuriser.conventions))
-    try:
-        return Features(featuriser.transform(records), records, featuriser)
-    except InputError as error:
-        raise InputError(f"{table.name}: {error}") from error
-
-
 def _kinds(table: Table, roles: Roles) -> dict[str, ColumnKind]:
-    stated: dict[str, ColumnKind] = dict.fromkeys(roles.categories, "category")
-    stated.update((title, "text") for title in roles.text)
-    stated.update((title, "image") for title in roles.images)
-    kinds: dict[str, ColumnKind] = {}
-    for title in roles.features:
-        if kind := stated.get(title) or kind_of(table.columns[title], title):
-            kinds[title] = kind
-        else:
-            roles.left_out[title] = "empty"
-    return kinds
+    kinds = {title: roles.stated.get(title) or kind_of(table[title]) for title in roles.features}
+    return {title: kind for title, kind in kinds.items() if kind}
 
 
 def _plain_numbers(table: Table, kinds: dict[str, Any], options: ReadOptions) -> Features:
@@ -174,9 +128,16 @@ def _plain_numbers(table: Table, kinds: dict[str, Any], options: ReadOptions) ->
     vectors = [title for title in kinds if kinds[title] == "embedding"]
     for title in vectors:
         if len(gaps := np.flatnonzero(records[title].isna())):
-            raise InputError(f"{table.locate(gaps[0], title)} is empty. Give every row a vector.")
+            raise InputError(f"{table[title].locate(gaps[0])} is empty. Give every row a vector.")
     parts = [np.stack(records[t].to_list()) if t in vectors else records[t] for t in kinds]
-    is_named = not vectors and not all(title.startswith("column ") for title in kinds)
+    titles = None if vectors or not kinds or names.are_numbered(list(kinds)) else list(kinds)
     values = np.column_stack([np.empty((len(table), 0)), *parts])
-    columns = Columns(values, list(kinds) if is_named else None)
-    return make_features(columns, options, table.name, table.notes)
+    return make_features(Columns(values, titles), options, table.name, table.notes)
+
+
+@contextmanager
+def _naming(table: Table) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{table.name}: {error}") from error

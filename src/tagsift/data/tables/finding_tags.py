@@ -3,7 +3,6 @@
 import re
 from collections import Counter
 from itertools import groupby, pairwise
-from typing import NoReturn
 
 import pyarrow as pa
 
@@ -11,53 +10,59 @@ from tagsift._errors import InputError
 from tagsift.data.messages import quoted
 from tagsift.data.options import ReadOptions
 from tagsift.data.tables import names
-from tagsift.data.tables.answers import AMOUNT, NO, YES, answer_of, answer_words
-from tagsift.data.tables.numbers import MISSING
-from tagsift.data.tables.records import kind_of
-from tagsift.data.tables.spelling import ANGLED_URIS, URIS, MalformedListError, Spelling
-from tagsift.data.tables.table import Column, Table, as_text, is_list, is_text, sample
+from tagsift.data.tables.kinds import kind_of
+from tagsift.data.tables.spelling import ANGLED_URIS, URIS, Spelling
+from tagsift.data.tables.table import Column, Table, titles_of
+from tagsift.data.tables.words import AMOUNT, MISSING, NO, YES, answer_of
 from tagsift.data.tags import tag_key
 
+# One way of reading a table: the columns that would hold its tags.
+_Reading = list[Column]
+# Mechanical Turk's checkboxes are Answer.sport.on, or Answer.topics.sport.
+_FORM_AFFIXES = [re.compile(r"(?<=\w)\.on$"), re.compile(r"^Answer\.(?:[^.]+\.)?")]
 
-def find_truth(table: Table, free: list[str], tags: list[str]) -> list[str]:
+
+def find_truth(table: Table, free: list[Column], tags: list[str]) -> list[Column]:
     """A column named as the truth, or yes-or-no columns named like ``true_sport``."""
-    named = [title for title in free if names.says(names.TRUTH, title)]
     # A yes-or-no column called "gold" is a tag or a feature.
-    named = [title for title in named if not {"1", "yes", "true"} & _answers(table, title)]
+    named = [
+        c
+        for c in free
+        if c.title in names.TRUTH and not {"1", "yes", "true"} & (c.answers() or set())
+    ]
     # Data sets for partial labels keep the truth in `target` or `labels`, beside the candidates.
-    if not named and any(names.says(names.CANDIDATES, title) for title in tags or free):
-        named = [title for title in free if names.plain(title) in ("target", "labels")]
+    if not named and any(title in names.CANDIDATES for title in tags or titles_of(free)):
+        named = [column for column in free if names.plain(column.title) in ("target", "labels")]
     if len(named) > 1:
-        _stop(table, "truth", [[title] for title in named])
-    if named:
-        return named
+        raise _ambiguity("truth", [[column] for column in named])
     stems = {tag_key(names.TAG_PREFIX.sub("", title)) for title in table.columns}
-    return [
-        title
-        for title in free
-        if names.TRUTH_AFFIX.search(title)
-        and tag_key(names.TAG_PREFIX.sub("", names.TRUTH_AFFIX.sub("", title))) in stems
-        and answer_words(table.columns[title]) is not None
+    return named or [
+        column
+        for column in free
+        if (stem := names.TRUTH_AFFIX.sub("", column.title)) != column.title
+        and tag_key(names.TAG_PREFIX.sub("", stem)) in stems
+        and column.answers() is not None
     ]
 
 
-def find_tags(table: Table, free: list[str], options: ReadOptions) -> list[str]:
+def find_tags(table: Table, free: list[Column], options: ReadOptions) -> list[Column]:
     """The one reading of the table's tags. A model's new rows, and annotated ones, need none."""
-    export, tagged = table.export, table.tagged
+    export = table.export
     if options.label_count is not None:
-        return _counted(table, free, options)
+        return _counted(table, free, options, *options.label_count)
     if export.is_matrix:
         return free
-    readings = [[title] for title in free if title in export.questions]
-    if len(readings) > 1 and table.description.startswith("Mechanical Turk"):
-        # Its forms also have checkboxes, a column each, and boxes for comments.
-        readings = _readings(table, [title for [title] in readings]) or readings
+    asked = [column for column in free if column.title in export.questions]
+    readings = [[column] for column in asked]
+    if len(asked) > 1 and asked[0].title.startswith("Answer."):
+        # Mechanical Turk's forms also have checkboxes, a column each, and boxes for comments.
+        readings = _readings(table, asked) or readings
     elif not export.questions and export.answers is None:
         readings = _readings(table, free)
     if options.trained is not None:
-        return _as_trained(tagged, free, readings, options.trained.label_names)
+        return _as_trained(free, readings, set(map(tag_key, options.trained.label_names)))
     if len(readings) > 1:
-        _stop(table, "tags", readings)
+        raise _ambiguity("tags", readings)
     if readings or options.annotations is not None:
         return readings[0] if readings else []
     if export.answers is not None:
@@ -71,22 +76,19 @@ def find_tags(table: Table, free: list[str], options: ReadOptions) -> list[str]:
     )
 
 
-def _counted(table: Table, free: list[str], options: ReadOptions) -> list[str]:
+def _counted(
+    table: Table, free: list[Column], options: ReadOptions, size: int, end: str | None
+) -> list[Column]:
     """The columns at one end. MEKA counts from the start and Mulan from the end."""
-    assert options.label_count is not None
-    size, end = options.label_count
-    if (
-        not 0
-        < size
-        < len(free) + bool(options.text or options.image or options.features is not None)
-    ):
+    has_features = bool(options.text or options.image) or options.features is not None
+    if not 0 < size < len(free) + has_features:
         raise InputError(
             f"--labels {options.labels}: {table.name} has {len(free)} columns to choose from."
         )
     ends = {"first": free[:size], "last": free[-size:]}
-    is_numbers = all(kind_of(table.columns[title], title) in ("number", None) for title in free)
-    table.export.is_matrix = is_numbers and bool(table.separator) and not options.text
-    binary = [end for end in ends if all(_answers(table, title) for title in ends[end])]
+    are_numbers = all(kind_of(column) in ("number", None) for column in free)
+    table.export.is_matrix = are_numbers and bool(table.separator) and not options.text
+    binary = [end for end in ends if all(map(Column.answers, ends[end]))]
     if end is None and len(binary) != 1 and table.export.is_matrix:
         which = "both the first and the last" if binary else "neither the first nor the last"
         raise InputError(
@@ -96,195 +98,161 @@ def _counted(table: Table, free: list[str], options: ReadOptions) -> list[str]:
     return ends[end or next(iter(binary), "first")]
 
 
-def tag_names(titles: list[str]) -> dict[str, str]:
+def tag_names(titles: list[str]) -> list[str]:
     """The tag of each yes-or-no column: its name, less a prefix such as ``tag_`` that all share."""
-    stems = titles
-    for affix in (*names.FORM_AFFIXES, names.TRUTH_AFFIX.search, names.TAG_PREFIX.match):
-        found = [match for match in map(affix, stems) if match]
-        shorter = [match.string[: match.start()] + match.string[match.end() :] for match in found]
-        if len(set(shorter)) == len(stems) and all(shorter) and not "".join(shorter).isdecimal():
-            stems = shorter
-    return dict(zip(stems, titles, strict=True))
+    for affix in (*_FORM_AFFIXES, names.TRUTH_AFFIX, names.TAG_PREFIX):
+        stems = [affix.sub("", title, count=1) for title in titles if affix.search(title)]
+        if len(set(stems)) == len(titles) and all(stems) and not "".join(stems).isdecimal():
+            titles = stems
+    return titles
 
 
-def are_indicators(table: Table, titles: list[str]) -> bool:
+def are_indicators(columns: list[Column]) -> bool:
     """Whether these are a column a tag. One alone, of 0 and 1, is a column of the tags 0 and 1."""
-    if len(titles) < 2:
+    if len(columns) < 2:
         return False
-    answers = sum(bool(_answers(table, title)) for title in titles)
-    empty = sum(not len(sample(table.columns[title][:1000])) for title in titles)
-    return (answers > 0 and answers >= (len(titles) - empty) / 2) or _are_amounts(table, titles)
-
-
-def _are_amounts(table: Table, titles: list[str]) -> bool:
-    """Counts, scores, or 1, 0 and -1. Where numbers are tags, a row has none of them twice."""
-    if any(names.says(names.NUMBERED_TAG, title) for title in titles):
-        return False
-    columns = [as_text(table.columns[title][:200]).to_pylist() for title in titles[:50]]
-    rows = [list(filter(None, row)) for row in zip(*columns, strict=True)]
+    n_binary = sum(bool(column.answers()) for column in columns)
+    if n_binary and n_binary >= sum(bool(column[:1000].sample()) for column in columns) / 2:
+        return True
+    # Counts, scores, or 1, 0 and -1. Where numbers are tags, a row has none of them twice.
+    head = zip(*(column[:200].cells() for column in columns[:50]), strict=True)
+    rows = [list(filter(None, row)) for row in head]
     cells = [cell for row in rows for cell in row]
-    are_numbers = [bool(AMOUNT.fullmatch(cell.removeprefix("-"))) for cell in cells]
+    n_numbers = sum(bool(AMOUNT.fullmatch(cell.removeprefix("-"))) for cell in cells)
     has_fractions = any(re.fullmatch(r"0?[.,]\d*[1-9]\d*", cell) for cell in cells)
     repeats = sum(len(set(row)) < len(row) for row in rows) > len(rows) / 20
-    return sum(are_numbers) > 0.95 * len(cells) and (repeats or has_fractions)
+    are_slots = any(column.title in names.NUMBERED_TAG for column in columns)
+    return n_numbers > 0.95 * len(cells) and (repeats or has_fractions) and not are_slots
 
 
-def _answers(table: Table, title: str) -> set[str]:
-    return (answer_words(table.columns[title]) or set()) - {""}
-
-
-def _readings(table: Table, free: list[str]) -> list[list[str]]:
-    words = {title: answer_words(table.columns[title]) for title in free}
-    indicators = _indicator_readings(table, words)
-    in_group = {title for group in indicators for title in group}
-    others = [title for title in free if title not in in_group or words[title] == {""}]
-    named = [title for title in others if names.says(names.TAGS, names.unrepeated(title))]
-    maybe = [title for title in others if names.says(names.MAYBE_TAGS, title)]
-    numbered = [title for title in others if names.says(names.NUMBERED_TAG, title)]
-    lists = [title for title in named + maybe if holds_lists(table.columns[title])]
+def _readings(table: Table, free: list[Column]) -> list[_Reading]:
+    indicators = _indicator_readings(free)
+    in_group = {column for group in indicators for column in group if column.answers() != set()}
+    others = [column for column in free if column not in in_group]
+    # Jira repeats the column "Labels" for each tag of a row, and pandas numbers the repeats.
+    stems = {column: re.sub(r" \(\d+\)$|\.\d+$", "", column.title) for column in others}
+    named = [column for column in others if stems[column] in names.TAGS]
+    maybe = [column for column in others if column.title in names.MAYBE_TAGS]
+    numbered = [column for column in others if column.title in names.NUMBERED_TAG]
+    lists = list(filter(_holds_lists, named + maybe))
     # "shipping_label" is no rival to "tags", unless it holds lists.
-    if simple := [t for t in named if re.fullmatch(r"(tag|label)s?(_\d+)?", names.plain(t))]:
-        named = [title for title in named if title in simple or title in lists]
-    readings = [[title] for title in dict.fromkeys(named + lists)]
-    # Jira repeats the column "Labels" for each tag of a row.
-    if not lists and len(named) > 1 and len(set(map(names.unrepeated, named))) == 1:
+    if simple := [c for c in named if re.fullmatch(r"(tag|label)s?(_\d+)?", names.plain(c.title))]:
+        named = [column for column in named if column in simple + lists]
+    if not lists and len(named) > 1 and len(set(map(stems.get, named))) == 1:
         return [named]
-    if len(numbered) > 1 and not indicators:
-        readings.append(numbered)
-    if lists or any(names.plain(title).endswith("s") for title in named):
+    readings = [[column] for column in dict.fromkeys(named + lists)]
+    readings += [numbered] if len(numbered) > 1 and not indicators else []
+    plural = [column for column in named + maybe if names.plain(column.title).endswith("s")]
+    if lists or set(plural) & set(named):
         return readings
-    others = [title for title in others if not names.says(names.TEXT, title)]
-    unnamed = [[title] for title in others if holds_lists(table.columns[title])]
+    others = [column for column in others if column.title not in names.TEXT]
+    unnamed = list(filter(_holds_lists, others))
     # Numbers such as 2,3 are lists only if nothing else is.
-    worded = [[title] for [title] in unnamed if not _are_decimals(table.columns[title])]
+    worded = [
+        c for c in unnamed if not all(re.fullmatch(r"[-\d. ]+(,\d+)?", x) for x in c.sample())
+    ]
     if readings:
-        return readings + indicators + [one for one in worded if one[0] not in named + numbered]
-    plural = [title for title in maybe if names.plain(title).endswith("s")]
+        return readings + indicators + [[c] for c in worded if c not in named + numbered]
     if indicators:
         # Two yes-or-no columns are as often features, beside a "topic".
         rivals = plural if len(indicators[0]) > 2 else maybe
-        return worded + indicators + [[title] for title in rivals]
-    return worded + [[title] for title in plural or maybe] or unnamed or _repeating(table, others)
+        return [[column] for column in worded] + indicators + [[column] for column in rivals]
+    found = worded + (plural or maybe) or unnamed
+    if not found and (table.has("column 1") or table.export.item):
+        # With no header, or in an export, any column of few values may hold one tag a row.
+        found = [c for c in others if 1 < len(set(c.sample())) <= len(c.sample()) / 2]
+    return [[column] for column in found]
 
 
-def _repeating(table: Table, titles: list[str]) -> list[list[str]]:
-    """With no header, or in an export, any column of few values may hold one tag a row."""
-    if names.numbered(0) not in table.columns and table.export.item is None:
-        return []
-    samples = {title: sample(table.columns[title]).to_pylist() for title in titles}
-    return [[title] for title, cells in samples.items() if 1 < len(set(cells)) <= len(cells) / 2]
-
-
-def _indicator_readings(table: Table, words: dict[str, set[str] | None]) -> list[list[str]]:
+def _indicator_readings(free: list[Column]) -> list[_Reading]:
     """The yes-or-no columns: as one group, or as several if some may be features."""
-    titles = list(words)
-    binary = [title for title in titles if (words[title] or set()) - {""}]
-    if not binary:
-        return []
+    words = {column: column.answers() for column in free}
+    members = set(filter(words.get, free))
+    yeses = {column: frozenset(YES & (words[column] or set())) for column in free}
     # Beside them, an empty column is a tag that no row has, and a typing slip makes no feature.
-    marks_only = all(words[title] <= YES | {""} for title in binary)  # type: ignore[operator]
-    members = set(binary)
-    for order in (titles, titles[::-1]):
-        for previous, title in pairwise(order):
-            is_blank = words[title] == {""} and marks_only and not names.says(names.TEXT, title)
-            if previous in members and (is_blank or _is_nearly_binary(table.columns[title])):
-                members.add(title)
-    binary = [title for title in titles if title in members]
+    marks_only = all(words[column] == yeses[column] for column in members)
+    for previous, column in [*pairwise(free), *pairwise(free[::-1])]:
+        is_blank = words[column] == set() and marks_only and column.title not in names.TEXT
+        if previous in members and column not in members and (is_blank or _has_a_slip(column)):
+            members.add(column)
+    binary = [column for column in free if column in members]
     if len(binary) < 2:
         return []
-    prefixed = [title for title in binary if re.match(r"(?i)(tag|label|class|y)s?[\W_\d]", title)]
+    prefixed = [c for c in binary if re.match(r"(?i)(tag|label|class|y)s?[\W_\d]", c.title)]
     if len(prefixed) > 1:
         return [prefixed]
     # One that is named or filled in unlike the others may be a feature.
-    named_alike = [title for title in binary if not names.says(names.FLAG, title)]
-    yeses = {title: frozenset(YES & (words[title] or set())) for title in binary}
-    usual = Counter(yeses.values()).most_common(1)[0][0]
-    filled_alike = [title for title in binary if yeses[title] <= usual]
-    for alike in (named_alike, filled_alike if usual else []):
+    usual = Counter(yeses[column] for column in binary).most_common(1)[0][0]
+    named_alike = [column for column in binary if column.title not in names.FLAG]
+    filled_alike = [column for column in binary if usual and yeses[column] <= usual]
+    for alike in (named_alike, filled_alike):
         if 1 < len(alike) < len(binary):
             return [alike, binary]
-    runs = [list(run) for inside, run in groupby(titles, members.__contains__) if inside]
-    if len(runs) == 1 or titles == sorted(titles):
-        return [binary]
-    return [max(runs, key=len), binary]
+    runs = [list(run) for inside, run in groupby(free, members.__contains__) if inside]
+    is_one = len(runs) == 1 or titles_of(free) == sorted(titles_of(free))
+    return [binary] if is_one else [max(runs, key=len), binary]
 
 
-def _is_nearly_binary(column: Column) -> bool:
-    if is_list(column) or not any(answer_words(column[at : at + 3]) for at in (0, 3, 6)):
+def _has_a_slip(column: Column) -> bool:
+    """Whether a column would be one of yes and no, but for a cell or two."""
+    if all(column[at : at + 3].answers() is None for at in (0, 3, 6)):
         return False
-    counts = Counter(map(answer_of, sample(column).to_pylist()))
+    counts = Counter(map(answer_of, column.sample()))
     strays = sum(count for word, count in counts.items() if word not in YES | NO | MISSING)
     return strays <= max(counts.total() >= 10, counts.total() // 100) and bool(YES & {*counts})
 
 
-def holds_lists(column: Column) -> bool:
+def _holds_lists(column: Column) -> bool:
     """Whether some cells list several short names, which other cells use too."""
-    if is_list(column):
-        if pa.types.is_floating(column.type.value_type):
-            return False
-        lists = [list(map(str, tags or [])) for tags in column[:500].to_pylist()]
-    elif is_text(column):
-        cells = [cell for cell in sample(column, 300).to_pylist() if len(cell) < 2000]
-        if not any(re.search(r"[^\d.\-]", cell) for cell in cells):
-            return False
-        spelling = Spelling.infer(cells)
-        if ANGLED_URIS in spelling.separators:
-            return True
-        if " " in spelling.separators and not re.fullmatch(r"[\d ]+", "".join(cells)):
-            return False
-        try:
-            lists = list(map(spelling.tags, cells))
-        except MalformedListError:
-            return False
-    else:
-        return False
+    lists: list[list[str]] = []
+    separators: tuple[str, ...] = ()
+    if column.is_list and not pa.types.is_floating(column.values.type.value_type):
+        lists = [list(map(str, tags or [])) for tags in column.values[:500].to_pylist()]
+    elif column.is_text:
+        cells = [cell for cell in column.sample(300) if len(cell) < 2000]
+        if re.search(r"[^\d.\-]", joined := "".join(cells)):
+            separators = (spelling := Spelling.infer(cells)).separators
+            is_prose = " " in separators and not re.fullmatch(r"[\d ]+", joined)
+            lists = [] if is_prose else spelling.read_all(cells)
     tags = [tag for row in lists for tag in row]
-    vocabulary = set(tags)
-    if max(map(len, lists), default=0) < 2 or any(
-        re.fullmatch(r"-?\d*\.\d+", t) for t in tags[:50]
-    ):
-        return False
-    if is_text(column) and URIS in spelling.separators:
+    vocabulary, has_several = set(tags), any(row[1:] for row in lists)
+    if ANGLED_URIS in separators or (has_several and URIS in separators):
         return True
+    if not has_several or any(re.fullmatch(r"-?\d*\.\d+", tag) for tag in tags[:50]):
+        return False
     are_short = sum(len(tag.split()) for tag in vocabulary) <= 3 * len(vocabulary)
     # In "Paris, France" the parts recur too, but every cell has two, and they keep their order.
-    numbered = {pair for row in lists for pair in enumerate(row)}
-    vary = len(set(map(len, lists))) > 1 or len(numbered) > 1.2 * len(vocabulary)
+    placed = {pair for row in lists for pair in enumerate(row)}
+    vary = len(set(map(len, lists))) > 1 or len(placed) > 1.2 * len(vocabulary)
     return are_short and len(vocabulary) <= 0.7 * len(tags) and vary
 
 
-def _are_decimals(column: Column) -> bool:
-    return all(re.fullmatch(r"[-\d. ]+(,\d+)?", cell) for cell in sample(column).to_pylist())
-
-
-def _as_trained(
-    table: Table, free: list[str], readings: list[list[str]], label_names: list[str]
-) -> list[str]:
+def _as_trained(free: list[Column], readings: list[_Reading], known: set[str]) -> _Reading:
     """Of the possible readings, the one that has the model's tags."""
-    known = set(map(tag_key, label_names))
 
-    def n_known(titles: list[str]) -> int:
-        if are_indicators(table, titles):
-            return len(known & set(map(tag_key, tag_names(titles))))
-        cells = [cell for title in titles for cell in sample(table.columns[title], 100).to_pylist()]
-        text = tag_key(" ".join(cells))
-        return sum(tag in text for tag in list(known)[:1000])
+    def n_known(columns: _Reading) -> int:
+        if are_indicators(columns):
+            return len(known & set(map(tag_key, tag_names(titles_of(columns)))))
+        text = tag_key(" ".join(cell for column in columns for cell in column.sample(100)))
+        return sum(tag in text for tag in sorted(known)[:1000])
 
-    by_name = [title for title in free if tag_key(title) in known]
-    readings = readings + [by_name] * are_indicators(table, by_name)
-    if len(readings) == 1 and not are_indicators(table, readings[0]):
+    if are_indicators(by_name := [column for column in free if tag_key(column.title) in known]):
+        readings = [*readings, by_name]
+    if len(readings) == 1 and not are_indicators(readings[0]):
         return readings[0]
-    return max((titles for titles in readings if n_known(titles)), key=n_known, default=[])
+    return max(filter(n_known, readings), key=n_known, default=[])
 
 
-def _stop(table: Table, flag: str, readings: list[list[str]]) -> NoReturn:
-    def describe(titles: list[str]) -> str:
-        if set(titles) > set(readings[0]):
-            return f"those and {quoted(title for title in titles if title not in readings[0])}"
-        return quoted(titles) if len(titles) == 1 else f"the columns {quoted(titles)}"
+def _ambiguity(flag: str, readings: list[_Reading]) -> InputError:
+    def describe(columns: _Reading) -> str:
+        if set(columns) > set(first):
+            return f"those and {quoted(column for column in columns if column not in first)}"
+        return quoted(columns) if len(columns) == 1 else f"the columns {quoted(columns)}"
 
-    first = ",".join(readings[0]) if len(readings[0]) <= 10 else "A,B,C"
-    raise InputError(
-        f"{table.name}: the {flag} could be in {' or in '.join(map(describe, readings[:5]))}. "
-        f"Choose with --{flag}, as in --{flag} {first!r}, or rule a column out with --ignore."
+    first = readings[0]
+    example = ",".join(titles_of(first)) if len(first) <= 10 else "A,B,C"
+    return InputError(
+        f"{first[0].table.name}: the {flag} could be in "
+        f"{' or in '.join(map(describe, readings[:5]))}. Choose with --{flag}, as in "
+        f"--{flag} {example!r}, or rule a column out with --ignore."
     )

@@ -3,26 +3,25 @@
 An item is one row of the data set, and has all the tags of its lines.
 """
 
-import re
-from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 
 from tagsift._arrays import Array
 from tagsift.data.tables import names
-from tagsift.data.tables.records import kind_of
-from tagsift.data.tables.spelling import MalformedListError, Spelling
-from tagsift.data.tables.table import Column, Table, as_text, distinct, is_list, number_rows
+from tagsift.data.tables.kinds import kind_of
+from tagsift.data.tables.spelling import Spelling
+from tagsift.data.tables.table import Column, Table, Values, as_text, titles_of
 
 # Under this share of items to lines, lines that repeat are no accident.
-_OFTEN = 0.8
+OFTEN = 0.8
 _ITEMS_TRIED = 1000
-_REMARK = re.compile(r"(?:\w+_)?(?:comment|note|remark|reason|feedback|explanation|rationale)s?")
+_REMARK = names.Names(r"(?:\w+_)?(?:comment|note|remark|reason|feedback|explanation|rationale)s?")
 
 
-@dataclass(frozen=True)
-class Items:
+class Items(NamedTuple):
     """How the lines of tags make up the rows of a data set."""
 
     # One line for each row, with its features. Items that nobody has labelled may be left out.
@@ -32,69 +31,79 @@ class Items:
     n_items: int
     # For each line of tags, its row, or -1 if it does not count.
     rows: Array
-    # The columns whose cells are not the same in all the lines of an item.
-    differing: list[str] = field(default_factory=list)
+    # Whether an item may have several lines, and the columns that are not the same in all.
+    is_grouped: bool
+    differing: list[str]
 
 
-def gather_items(table: Table, owners: Array | None, keep_unlabelled: bool) -> Items:
-    """`owners` has the item of each line of tags, or is None if each line is an item."""
-    export = table.export
-    owners = np.arange(len(table)) if owners is None else owners
+def gather_items(table: Table, key: str | None, keep_unlabelled: bool) -> Items:
+    """Lines with the same `key` are one item. An export may say itself which are."""
+    export, firsts, differing = table.export, np.arange(len(table)), []
+    owners = number_rows(table.columns[key]) if key else export.rows
+    is_grouped, owners = owners is not None, firsts if owners is None else owners
     counted = np.ones(len(owners), dtype=bool) if export.counted is None else export.counted
-    firsts, differing = np.arange(len(table)), []
-    if export.answers is None and len(owners) and owners.max() + 1 < len(owners):
+    if key and owners.max() + 1 < len(owners):
         firsts = np.unique(owners, return_index=True)[1]
-        differing = [t for t, cells in table.columns.items() if _differs(cells, firsts[owners])]
+        differing = [column.title for column in table.select() if _differs(column, firsts[owners])]
         table.notes.append(f"{len(owners):,} lines are about {len(firsts):,} items, a row each.")
     is_kept = np.full(len(firsts), keep_unlabelled)
     is_kept[owners[counted]] = True
     kept = np.flatnonzero(is_kept)
-    if len(kept) < len(firsts):
-        n_others = len(firsts) - len(kept)
+    if n_others := len(firsts) - len(kept):
         table.notes.append(f"Left out {n_others:,} of {len(firsts):,} rows, as not labelled yet.")
-    if n_void := int(np.count_nonzero(~counted & is_kept[owners])):
+    if n_void := np.count_nonzero(~counted & is_kept[owners]):
         table.notes.append(f"{n_void:,} lines do not count, as rejected, skipped or unanswered.")
     rows = np.where(counted, (np.cumsum(is_kept) - 1)[owners], -1)
-    return Items(table.take(firsts[kept]), kept + 1, len(firsts), rows, differing)
+    return Items(table.take(firsts[kept]), kept + 1, len(firsts), rows, is_grouped, differing)
 
 
-def names_items(
-    table: Table, key: str, features: list[str], tags: list[str], labeller: str | None
-) -> bool:
+def number_rows(ids: Values) -> Array:
+    """For each line, its id's number in order of first appearance. No two blanks are one id."""
+    codes = (cells := as_text(ids)).dictionary_encode().indices.to_numpy()
+    codes = np.where(pc.equal(cells, ""), -1 - np.arange(len(codes)), codes)
+    return pa.array(codes).dictionary_encode().indices.to_numpy()
+
+
+def names_items(key: Column, features: list[Column], tags: list[str], labeller: str | None) -> bool:
     """Whether lines with the same `key` are one item, and not, say, the orders of one shop."""
-    if len(pc.unique(table.columns[key])) == len(table):
+    table = key.table
+    if key.n_distinct() in (1, len(table)):
         return False
-    owners = number_rows(table.columns[key])
-    repeated = np.flatnonzero(np.bincount(owners) > 1)
-    if not len(repeated) or not owners.any():
+    owners = number_rows(key.values)
+    lines = np.flatnonzero(np.isin(owners, np.flatnonzero(np.bincount(owners) > 1)[:_ITEMS_TRIED]))
+    _, starts, own = np.unique(owners[lines], return_index=True, return_inverse=True)
+    tried = table.take(lines)
+    same = {c.title for c in features if not _differs(tried[c.title], starts[own])}
+    texts = set(titles_of(column for column in features if kind_of(column) == "text"))
+    texts = {title for title in texts if title not in _REMARK} or texts
+    if not len(lines) or not texts <= same or (not texts and len(same) < len(features) / 2):
         return False
-    tried = table.take(np.flatnonzero(np.isin(owners, repeated[:_ITEMS_TRIED])))
-    own = number_rows(tried.columns[key])
-    firsts = np.unique(own, return_index=True)[1][own]
-    same = {title for title in features if not _differs(tried.columns[title], firsts)}
-    texts = {title for title in features if kind_of(table.columns[title], title) == "text"}
-    texts = {title for title in texts if not names.says(_REMARK, title)} or texts
-    if not texts <= same or (not texts and len(same) < len(features) / 2):
-        return False
-    is_single = len(tags) == 1 and holds_one_tag(table.columns[tags[0]])
-    telling = [tried.columns[title] for title in [key, *filter(None, [labeller]), *tags[:1]]]
-    n_told = len(set(zip(*(as_text(column).to_pylist() for column in telling), strict=True)))
-    is_often = owners.max() + 1 <= _OFTEN * len(table)
-    if labeller or is_single:
-        return n_told > 0.9 * len(tried) or (is_often and bool(texts))
-    return is_often and bool(texts)
+    if texts and owners.max() + 1 <= OFTEN * len(table):
+        return True
+    # Repeats that are few, or have no text to show, must each say something new.
+    telling = tried.select([key.title, *filter(None, [labeller]), *tags[:1]])
+    n_told = len(set(zip(*map(Column.cells, telling), strict=True)))
+    is_single = len(tags) == 1 and _holds_one_tag(table[tags[0]])
+    return bool(labeller or is_single) and n_told > 0.9 * len(lines)
 
 
-def holds_one_tag(column: Column) -> bool:
+def is_a_line_a_tag(table: Table, items: Items, tags: list[str], labeller: str | None) -> bool:
+    """A labeller who has only one line for an item gives an answer there, even if of one tag."""
+    if table.export.item or not items.is_grouped or len(tags) != 1:
+        return table.export.one_tag_a_line
+    if labeller:
+        pairs = zip(items.rows, table.tagged[labeller].distinct()[1], strict=True)
+        if len(set(pairs)) == len(items.rows):
+            return False
+    return _holds_one_tag(table.tagged[tags[0]])
+
+
+def _holds_one_tag(column: Column) -> bool:
     """Whether each cell is one tag: cutting "Food, drink" at its comma would only make more."""
-    if is_list(column):
+    if column.is_list:
         return False
-    cells = [cell for cell in distinct(column)[0] if cell]
-    try:
-        spelling = Spelling.infer(cells)
-        lists = list(map(spelling.tags, cells))
-    except MalformedListError:
-        return False
+    cells = list(filter(None, column.distinct()[0]))
+    lists = (spelling := Spelling.infer(cells)).read_all(cells)
     if spelling.bracketed or all(len(tags) == 1 for tags in lists):
         return lists == [[cell] for cell in cells]
     pieces = [tag for tags in lists for tag in tags]
@@ -102,7 +111,7 @@ def holds_one_tag(column: Column) -> bool:
 
 
 def _differs(column: Column, firsts: Array) -> bool:
-    if is_list(column) and len(pc.list_flatten(column)) > 20 * len(column):
+    if column.is_list and len(pc.list_flatten(column.values)) > 20 * len(firsts):
         return False  # An embedding is the item's own, and costly to compare.
-    cells = as_text(column)
+    cells = column.text()
     return pc.not_equal(cells, cells.take(firsts)).true_count > 0

@@ -2,23 +2,18 @@
 
 import re
 import unicodedata
+from contextlib import suppress
+from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from tagsift._arrays import Array
-from tagsift._errors import InputError
 from tagsift.data.messages import quoted, shown
-from tagsift.data.tables.answers import YES, answer_of, answer_words
-from tagsift.data.tables.table import TEXT, Column, Table, as_text, distinct, is_text, sample
+from tagsift.data.tables.table import Column, Values
+from tagsift.data.tables.words import YES, answer_of, present
 
-MISSING = {
-    *["", "na", "n/a", "n.a.", "nan", "nat", "null", "none", "nil", "<na>", "\\n", "missing"],
-    *["?", "-", "--", "\u2013", "\u2014", ".", "#n/a", "#div/0!", "#value!", "#ref!", "#num!"],
-    *["#name?", "#null!", "inf", "-inf", "+inf", "infinity", "-infinity"],
-    *["unknown", "tbd", "not available", "(null)", "(blank)", "0000-00-00", "0000-00-00 00:00:00"],
-}
 _CURRENCY = r"(?:[$€£¥₹₩]|USD|EUR|GBP|CHF)"
 _UNIT = r"(?:%|°[CF]?|kg|g|mg|km|m|cm|mm|ms|s|min|h|l|ml|Hz|V|W|kWh|kB|MB|GB)"
 _NUMBER = re.compile(
@@ -33,147 +28,111 @@ _DIGITS = {
 }
 
 
-def number_share(column: Column) -> float:
-    """How many of a text column's filled cells look like numbers."""
-    cells = [cell for cell in sample(column, 200).to_pylist() if cell.casefold() not in MISSING]
-    return sum(bool(_marks(cell)) for cell in cells) / len(cells) if cells else 1.0
+def is_number(word: str) -> bool:
+    return bool(_marks(word))
 
 
-def excuse_strays(table: Table, title: str, strays: set[str], kind: str) -> None:
+def excuse_strays(column: Column, strays: list[str], kind: str) -> None:
     """A few cells that are not of their column's `kind` are read as missing, with a note."""
     if not strays:
         return
-    cells = as_text(table.columns[title])
-    lines = np.flatnonzero(pc.is_in(cells, pa.array(strays, TEXT)).to_numpy(zero_copy_only=False))
-    message = f"{table.locate(lines[0], title)}: {shown(cells[lines[0]].as_py())} is not {kind}"
+    table, n_cells = column.table, column.is_in(*strays).sum()
+    problem = f"{shown(strays[0])} is not {kind}"
     # A benchmark's matrix that holds a word is damaged.
-    if len(lines) > len(cells) / 10 or table.export.is_matrix:
-        raise InputError(f"{message} like the rest. Mend or empty it, or use --text or --ignore.")
-    others = f", as are {len(lines) - 1:,} more such cells" if len(lines) > 1 else ""
-    table.notes.append(f"{message}, and is read as missing{others} (--text, --ignore).")
+    if n_cells > len(table) / 10 or table.export.is_matrix:
+        remedy = "Mend or empty it, or use --text or --ignore."
+        raise column.error(strays[0], f"{problem} like the rest. {remedy}")
+    others = f", as are {n_cells - 1:,} more such cells" if n_cells > 1 else ""
+    table.notes.append(
+        f"{column.locate(strays[0])}: {problem}, and is read as missing{others} (--text, --ignore)."
+    )
 
 
 class NumberReader:
     """Reads a table's columns of numbers, which share a decimal mark where one cannot tell."""
 
-    def __init__(self, table: Table, titles: list[str], trained_mark: str | None) -> None:
-        self._table = table
-        self._titles = titles
-        self._trained_mark = trained_mark
-        self._shown: set[str] | None = None
+    def __init__(self, columns: list[Column], trained_mark: str | None) -> None:
+        self._columns, self._trained_mark = columns, trained_mark
         # The decimal mark of the columns that have shown one so far.
         self.mark = trained_mark
 
-    def read(self, title: str) -> Array:
+    def read(self, column: Column) -> Array:
         """Floats, NaN where a cell is missing or infinite."""
-        column = self._table.columns[title]
-        values = self._read_text(title) if is_text(column) else self._read_typed(title)
+        values = None
+        with suppress(pa.ArrowException):
+            if (plain := self._plainly(column) if column.is_text else column.values) is not None:
+                values = plain.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False)
+        values = self._read_words(column) if values is None else values
         return np.where(np.isfinite(values), values, np.nan)
 
-    def _read_typed(self, title: str) -> Array:
-        try:
-            return _floats(self._table.columns[title])
-        except pa.ArrowException:
-            return self._read_text(title)
-
-    def _read_text(self, title: str) -> Array:
-        cells = as_text(self._table.columns[title])
-        values = self._read_plainly(cells)
-        if values is not None:
-            return values
-        words, codes = distinct(cells)
-        if answer_words(cells) is not None:
-            return np.array([answer_of(w) in YES if w else np.nan for w in words], float)[codes]
-        numbers = [word for word in words if word.casefold() not in MISSING]
-        strays = {word for word in numbers if not _marks(word)}
-        excuse_strays(self._table, title, strays, "a number")
-        numbers = [word for word in numbers if word not in strays]
-        mark = self._choose_mark(title, numbers)
-        self._check_units(title, numbers)
-        parsed = {word: _value(word, mark) for word in numbers}
-        return np.array([parsed.get(word, np.nan) for word in words], dtype=float)[codes]
-
-    def _read_plainly(self, cells: Column) -> Array | None:
-        """The quick way, for a column that holds only digits and its decimal mark."""
-        start = set(cells[:20].to_pylist())
-        marks = {".", ","}.intersection(*filter(None, map(_marks, start)))
+    def _plainly(self, column: Column) -> Values | None:
+        """The cells as Arrow can read them, if they hold only digits and their decimal mark."""
+        cells = column.text()
+        marks = {".", ","}.intersection(*filter(None, map(_marks, column[:20].cells())))
         if marks == {"."}:
             self.mark = self.mark or "."
-        elif pc.any(pc.match_substring(cells, ".")).as_py():
-            if self._table.separator == ";":
+        elif pc.match_substring(cells, ".").true_count:
+            if column.table.separator == ";":
                 return None  # 1.234 may be over a thousand.
         elif marks == {","}:
             cells, self.mark = pc.replace_substring(cells, ",", "."), ","
-        is_empty = pc.equal(cells, "")
-        try:
-            return _floats(pc.if_else(is_empty, None, cells) if is_empty.true_count else cells)
-        except pa.ArrowException:
-            return None
+        return pc.if_else(gaps, None, cells) if (gaps := pc.equal(cells, "")).true_count else cells
 
-    def _choose_mark(self, title: str, words: list[str]) -> str:
-        possible, witness = {".", ","}, ""
-        for word in words:
-            marks = _marks(word)
-            if not marks & possible:
-                raise InputError(
-                    f"{self._table.locate_text(word, title)}: {shown(word)} and "
-                    f"{shown(witness)} differ in their decimal mark. Use one throughout."
-                )
-            if marks < possible:
-                possible, witness = marks, word
-        if len(possible) == 1:
-            self.mark = possible.pop()
+    def _read_words(self, column: Column) -> Array:
+        words, codes = column.distinct()
+        if column.answers() is not None:
+            return np.array([answer_of(w) in YES if w else np.nan for w in words], float)[codes]
+        marks = {word: _marks(word) for word in present(words)}
+        excuse_strays(column, [word for word in marks if not marks[word]], "a number")
+        matches = {word: match for word in marks if marks[word] and (match := _match(word))}
+        mark = self._choose_mark(column, {word: marks[word] for word in matches})
+        units = {m["unit"] or m["before"].strip("-+( "): word for word, m in matches.items()}
+        if len(examples := [word for unit, word in units.items() if unit][:2]) > 1:
+            remedy = "Convert them to one, or use --text or --ignore."
+            raise column.error(examples[1], f"{quoted(examples)} are in different units. {remedy}")
+        return np.array([_value(matches.get(word), mark) for word in words], dtype=float)[codes]
+
+    def _choose_mark(self, column: Column, marks: dict[str, set[str]]) -> str:
+        witnesses = {min(own): word for word, own in reversed(marks.items()) if len(own) == 1}
+        if len(witnesses) > 1:
+            first, other = sorted(witnesses.values(), key=list(marks).index)
+            problem = f"{shown(other)} and {shown(first)} differ in their decimal mark."
+            raise column.error(other, f"{problem} Use one throughout.")
+        if witnesses:
+            self.mark = min(witnesses)
             return self.mark
-        doubtful = next((word for word in words if "," in word or "." in word), None)
-        return "." if doubtful is None else self._settle(title, doubtful, words)
-
-    def _settle(self, title: str, word: str, words: list[str]) -> str:
-        """The decimal mark of a column whose cells are all like 1,234."""
-        if self._shown is None:
-            columns = (self._table.columns[title] for title in self._titles)
-            cells = (c for col in columns if is_text(col) for c in sample(col, 200).to_pylist())
-            self._shown = {min(marks) for marks in map(_marks, cells) if len(marks) == 1}
-        if len(self._shown) == 1:
-            return min(self._shown)
-        if self._trained_mark and ("," in word or self._table.separator == ";"):
+        # All its cells are whole, or like 1,234.
+        word, separator = (
+            next((w for w in marks if "," in w or "." in w), ""),
+            column.table.separator,
+        )
+        if not word or len(self._shown_marks) == 1:
+            return min(self._shown_marks) if word else "."
+        if self._trained_mark and ("," in word or separator == ";"):
             return self._trained_mark
         # Where semicolons separate, 999 beside 1.234 suggests a point between thousands.
-        may_group = self._table.separator == ";" and any("." not in other for other in words)
-        if self._table.separator == "," or ("." in word and not may_group):
+        may_group = separator == ";" and any("." not in other for other in marks)
+        if separator == "," or ("." in word and not may_group):
             return "."
         # A feature is not worth stopping for. Semicolons come with decimal commas.
-        self.mark = "," if self._table.separator == ";" else "."
-        self._table.notes.append(
-            f"In {shown(title)}, {shown(word)} is read as {_value(word, self.mark):g}, though its "
-            "mark may be for decimals or thousands. If that is wrong, save the numbers without "
-            "marks for thousands, or use --ignore."
+        self.mark = "," if separator == ";" else "."
+        column.table.notes.append(
+            f"In {shown(column.title)}, {shown(word)} is read as "
+            f"{_value(_match(word), self.mark):g}, though its mark may be for decimals or "
+            "thousands. If that is wrong, save the numbers without such marks, or use --ignore."
         )
         return self.mark
 
-    def _check_units(self, title: str, words: list[str]) -> None:
-        units = {
-            match["unit"] or match["before"].strip("-+( "): word
-            for word in words
-            if (match := _match(word))
-        }
-        first, *others = [word for unit, word in units.items() if unit] or [""]
-        if others:
-            raise InputError(
-                f"{self._table.locate_text(others[0], title)}: {quoted([first, others[0]])} are in "
-                "different units. Convert them to one, or use --text or --ignore."
-            )
-
-
-def _floats(column: Column) -> Array:
-    return column.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False)
+    @cached_property
+    def _shown_marks(self) -> set[str]:
+        cells = (cell for column in self._columns if column.is_text for cell in column.sample(200))
+        return {min(marks) for marks in map(_marks, cells) if len(marks) == 1}
 
 
 def _match(word: str) -> re.Match[str] | None:
-    if len(word) > 60:
-        return None
     if not word.isascii():
         word = unicodedata.normalize("NFKC", word).replace("\u2212", "-").replace("\u2019", "'")
-    return _NUMBER.fullmatch(word.removeprefix("'"))
+    return _NUMBER.fullmatch(word.removeprefix("'")) if len(word) <= 60 else None
 
 
 def _marks(word: str) -> set[str]:
@@ -182,9 +141,9 @@ def _marks(word: str) -> set[str]:
     return {mark for mark in ".," if match and _DIGITS[mark].fullmatch(match["digits"])}
 
 
-def _value(word: str, mark: str) -> float:
-    match = _match(word)
-    assert match is not None
+def _value(match: re.Match[str] | None, mark: str) -> float:
+    if match is None:
+        return np.nan
     digits = re.sub(rf"[^0-9{mark}]", "", match["digits"]).replace(",", ".")
     is_negative = "-" in match["before"] or bool(match["after"])
     return float(digits + (match["exponent"] or "")) * (-1 if is_negative else 1)

@@ -1,33 +1,30 @@
 """From a table to a data set: find each column's role, gather the items, and read their tags."""
 
-from dataclasses import replace
+from collections import Counter
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pandas as pd
-import pyarrow.compute as pc
 
 from tagsift._errors import InputError
-from tagsift.data import archives, limits
-from tagsift.data.building import Tagging, build_dataset
+from tagsift.data import archives
+from tagsift.data.building import Features, Tagging, build_dataset
 from tagsift.data.dataset import Dataset
+from tagsift.data.messages import quoted
 from tagsift.data.options import ReadOptions
-from tagsift.data.tables import exports
+from tagsift.data.tables import exports, feature_columns, ids, labellers, names, signs
+from tagsift.data.tables.cleaned import TableSource
 from tagsift.data.tables.containers.columnar import read_frame
-from tagsift.data.tables.feature_columns import leave_out_copies, match_trained, read_features
-from tagsift.data.tables.ids import id_cells, read_ids
-from tagsift.data.tables.items import gather_items
+from tagsift.data.tables.containers.header import Expected
+from tagsift.data.tables.items import Items, gather_items, is_a_line_a_tag
 from tagsift.data.tables.label_file import join_label_file
-from tagsift.data.tables.labellers import Annotations
-from tagsift.data.tables.names import Expected
-from tagsift.data.tables.opening import open_table
-from tagsift.data.tables.roles import Roles, find_roles
-from tagsift.data.tables.signs import warn_of_misreading
-from tagsift.data.tables.splits import read_split
-from tagsift.data.tables.table import TEXT, TEXT_LISTS, Table, as_text, number_rows
-from tagsift.data.tables.tag_reading import TagReading
-from tagsift.data.tags import compact
+from tagsift.data.tables.opening import check_cells, open_table
+from tagsift.data.tables.roles import Roles, find_roles, read_split
+from tagsift.data.tables.table import Table
+from tagsift.data.tables.tag_columns import LongTable, TagColumns
+from tagsift.data.tables.vocabulary import TagList, Vocabulary
+from tagsift.data.tags import compact, count_matrix
 
 
 def read_table(source: Any, options: ReadOptions) -> Dataset:
@@ -35,53 +32,25 @@ def read_table(source: Any, options: ReadOptions) -> Dataset:
     return read_with_choices(source, options)[0]
 
 
-def read_with_choices(source: Any, options: ReadOptions) -> tuple[Dataset, Roles, TagReading]:
+def read_with_choices(source: Any, options: ReadOptions) -> tuple[Dataset, "Reading"]:
     """Also what was settled, by which other parts of the same data can be read alike."""
     table, options = _open(source, options)
-    matched = match_trained(table, options)
-    roles = _find_roles(table, options, list(matched.values()))
+    roles = find_roles(table, options)
     if options.annotations is not None and not roles.tags:
-        options = _join_annotations(table, roles, options)
-    owners = number_rows(table.columns[roles.item]) if roles.item else table.export.rows
-    items = gather_items(table, owners, keep_unlabelled=options.trained is not None)
+        labellers.Annotations.open(options).join(table, roles)
+        options = replace(options, annotations=None)
+    items = gather_items(table, roles.item, keep_unlabelled=options.trained is not None)
     if not len(items.table):
         raise InputError(f"{table.name} has no labelled row. Label some first.")
-    reading, lists, true_lists = TagReading.settle(table, roles, owners, items.differing, options)
-    vocabulary = reading.vocabulary
+    reading, given = Reading.settle(table, roles, items, options)
     roles.leave_out(items.differing, "not the same in all the lines of an item")
-    leave_out_copies(table, roles, vocabulary)
-
-    lines, tags = vocabulary.pairs(lists)
-    data = build_dataset(
-        table.name,
-        Tagging(
-            compact(reading.matrix(items, lines, tags)),
-            compact(reading.true_matrix(table, items, true_lists)) if roles.truth else None,
-            vocabulary.names,
-        ),
-        ids=read_ids(items.table, roles.id),
-        is_test=read_split(items.table, roles.split) if roles.split else None,
-        features=read_features(items.table, roles, matched, options),
-        source=reading.source(table, items),
-        options=options,
-        notes=table.notes,
-        row_numbers=items.numbers,
-        n_file_rows=items.n_items,
-    )
-    if options.annotations is None:
-        reading.record_votes(data, table, items, lines, tags)
-    if reading.tags is not None and options.trained is None:
-        warn_of_misreading(data, table.name, reading.tags, lines, tags, options)
-    return data, roles, reading
-
-
-def read_cells(path: Path) -> pd.DataFrame:
-    """Every cell of a table as trimmed text, by its name in the header and its line."""
-    expected = Expected(frozenset({"tag", "verdict", "checked", "confidence"}))
-    table = open_table(path, expected)
-    _check_cells(table)
-    cells = {title: as_text(column).to_pylist() for title, column in table.columns.items()}
-    return pd.DataFrame(cells, index=list(table.positions), dtype=object)
+    feature_columns.leave_out_copies(table, roles, reading.vocabulary)
+    features = feature_columns.read_features(items.table, roles, options)
+    data = reading.dataset(table, items, features, options, given)
+    if roles.tags and options.trained is None:
+        lines, tags = reading.vocabulary.pairs(given)
+        signs.warn_of_misreading(data, table.name, reading.tags, lines, tags, options)
+    return data, reading
 
 
 def _open(source: Any, options: ReadOptions) -> tuple[Table, ReadOptions]:
@@ -90,35 +59,110 @@ def _open(source: Any, options: ReadOptions) -> tuple[Table, ReadOptions]:
         if archives.format_suffix(source).startswith(".xls") and "!" in "".join(options.tags[:1]):
             sheet, _, first = options.tags[0].rpartition("!")
             options = replace(options, tags=tuple(filter(None, (first, *options.tags[1:]))))
-        source = open_table(source, Expected.from_options(options, sheet))
+        learnt = list(options.featuriser.kinds) if options.featuriser else []
+        named = [title for titles in options.columns.values() for title in titles]
+        given, tags = (frozenset(map(names.same, t)) for t in ([*named, *learnt], options.tags))
+        source = open_table(source, Expected(given - {""}, tags, names.are_numbered(learnt), sheet))
     table = source if isinstance(source, Table) else read_frame(source)
     if not len(table):
         raise InputError(
             f"{table.name} has no rows of data. Check that it was saved whole, with a header."
         )
-    _check_cells(table)
+    check_cells(table)
     return join_label_file(exports.adapt(table, options), options), options
 
 
-def _check_cells(table: Table) -> None:
-    for title, column in table.columns.items():
-        if column.type in (TEXT, TEXT_LISTS) and column.nbytes > limits.MAX_CELL_CHARACTERS:
-            lengths = pc.utf8_length(as_text(column)).to_numpy()
-            limits.check_cell(lengths.max(), table.locate(lengths.argmax(), title))
+@dataclass(frozen=True)
+class Reading:
+    """How a table is read: settled once, so that every part of a folder is read alike."""
 
+    roles: Roles
+    tags: TagColumns
+    truth: TagColumns
+    vocabulary: Vocabulary
+    # Whether the lines of an item are different people's answers.
+    has_voters: bool
+    # Where a line is one tag: the columns that are the line's own, and not its item's.
+    line_columns: list[str] | None
 
-def _find_roles(table: Table, options: ReadOptions, trained: list[str]) -> Roles:
-    """With a file of annotations, ``--labeller`` names a column of that."""
-    own = options if options.annotations is None else replace(options, labeller=None)
-    return find_roles(table, own, trained)
+    @classmethod
+    def settle(
+        cls, table: Table, roles: Roles, items: Items, options: ReadOptions
+    ) -> tuple["Reading", LongTable]:
+        """Also the table's tags, which are read on the way."""
+        tagged, export = table.tagged, table.export
+        by_tag = is_a_line_a_tag(table, items, roles.tags, roles.labeller)
+        separators = options.separator, export.separator, "none" if by_tag else None
+        separator = next((one for one in separators if one is not None), None)
+        listed = TagList.stated(table, roles.tags, options)
+        whole = [*options.no_tag, *(listed.names if listed and options.labels else [])]
+        known = options.trained.label_names if options.trained else []
+        tags = TagColumns.settle(
+            tagged.select(roles.tags), separator, whole, known, export.is_matrix
+        )
+        counts = (given := tags.read(tagged)).counts(export.counted)
+        truth = TagColumns.settle(table.select(roles.truth), options.separator, whole, counts)
+        # The truth has no say in how a tag is spelt.
+        counts.update(dict.fromkeys(truth.read(table).counts(), 0))
+        if export.is_matrix and tags.declared and not listed:
+            listed = TagList(tags.declared, "as the columns are named or numbered")
+        listed = listed or TagList.beside(table.paths, counts)
+        where = f"{tagged.name}, column {quoted(roles.tags)}"
+        vocabulary = Vocabulary.of(counts, listed, options, where)
 
+        table.notes += tags.notes + vocabulary.notes
+        if roles.truth:
+            table.notes.append(f"Truth, for scoring only: {quoted(roles.truth)} (--truth).")
+        are_answers = items.is_grouped and not (by_tag or export.is_matrix)
+        has_voters = bool(roles.tags and (roles.labeller or are_answers))
+        if has_voters and export.answers is None:
+            named = repr(roles.labeller) if roles.labeller else "not named, but one a line"
+            table.notes.append(f"Labellers: {named} (--labeller).")
+        own = [title for title in items.differing if title not in (*roles.tags, roles.labeller)]
+        return cls(roles, tags, truth, vocabulary, has_voters, own if by_tag else None), given
 
-def _join_annotations(table: Table, roles: Roles, options: ReadOptions) -> ReadOptions:
-    """A table with no tags takes those of its annotations, which are then what is cleaned."""
-    given, numbers = Annotations.open(options), np.arange(1, len(table) + 1)
-    rows = given.rows(id_cells(table, roles.id) if roles.id else None, numbers)
-    given.check_matched(rows >= 0)
-    table.export = replace(table.export, answers=given.table, rows=rows.clip(0), counted=rows >= 0)
-    roles.tags, roles.labeller = given.table.export.questions, given.table.export.labeller
-    table.notes.append(given.note)
-    return replace(options, annotations=None)
+    def count_spellings(self, table: Table) -> Counter[str]:
+        counts = self.tags.read(table.tagged).counts(table.export.counted)
+        counts.update(dict.fromkeys(self.truth.read(table).counts(), 0))
+        return counts
+
+    def dataset(
+        self,
+        table: Table,
+        items: Items,
+        features: Features,
+        options: ReadOptions,
+        given: LongTable | None = None,
+        store: Any = compact,
+    ) -> Dataset:
+        """`given` are the table's tags, if they have been read. `store` is given each CSR array."""
+        roles, vocabulary, tagged = self.roles, self.vocabulary, table.tagged
+        lines, tags = vocabulary.pairs(given or self.tags.read(tagged))
+        shape = len(items.table), len(vocabulary.names)
+        tagging = Tagging(store(count_matrix(items.rows[lines], tags, shape) > 0))
+        if roles.truth:
+            # Where the answers are kept apart, the truth stands with the rows.
+            is_apart = tagged is not table
+            rows, true = vocabulary.pairs(self.truth.read(items.table if is_apart else table))
+            rows = rows if is_apart else items.rows[rows]
+            tagging.truth = store(count_matrix(rows, true, shape) > 0)
+        data = build_dataset(
+            table.name,
+            replace(tagging, names=vocabulary.names),
+            features,
+            TableSource.of(table, items.rows, self.tags, vocabulary, self.line_columns),
+            options,
+            notes=table.notes,
+            ids=ids.read_ids(items.table, roles.id),
+            is_test=read_split(items.table[roles.split]) if roles.split else None,
+            row_numbers=items.numbers,
+            n_file_rows=items.n_items,
+        )
+        if self.has_voters and options.annotations is None:
+            who = tagged[roles.labeller] if roles.labeller else None
+            labellers.record_votes(data, items.rows, who, lines, tags)
+        elif options.annotations is None and len(votes := self.tags.votes(tagged)):
+            data.votes = store(count_matrix(items.rows[lines], tags, shape, votes))
+            data.voters = np.full(shape[0], votes.max(), dtype=np.int32)
+            data.notes.append(f"Every row is taken to have had {votes.max():.0f} labellers.")
+        return data

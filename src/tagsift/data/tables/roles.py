@@ -4,130 +4,145 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
+from typing import Any
 
+import numpy as np
+
+from tagsift._arrays import Array
 from tagsift._errors import InputError
-from tagsift.data.messages import quoted
-from tagsift.data.options import ReadOptions
-from tagsift.data.tables import names
+from tagsift.data.features import ColumnKind
+from tagsift.data.messages import quoted, shown
+from tagsift.data.options import ReadOptions, Trained
+from tagsift.data.tables import ids, names
 from tagsift.data.tables.finding_tags import find_tags, find_truth
-from tagsift.data.tables.ids import choose_id, is_named_id, looks_like_id, names_a_group
 from tagsift.data.tables.items import names_items
-from tagsift.data.tables.records import kind_of
-from tagsift.data.tables.splits import holds_a_split
-from tagsift.data.tables.table import Table
+from tagsift.data.tables.kinds import kind_of
+from tagsift.data.tables.table import Column, Table, titles_of
 
-_FLAGS = ("tags", "truth", "text", "image", "ignore", "id", "split", "labeller")
+# A second column of tags would give the answer away. A "price tag" would not.
+_OTHER_TAGS = re.compile(
+    r"(data_)?(tag|label)s?(_(names?|ids?|list|set|text|count))?|\w+_(tags|labels)|(tags|labels)_\w+"
+)
+_SPLIT = names.Names(r"(?:\w+_)?(?:split|subset|partition|fold)|set")
+_PART = re.compile(
+    r"(?:(?P<training>train(?:ing)?)|(?P<test>test(?:ing)?|hold_?out|held_?out)"
+    r"|(?P<validation>val(?:id|idation|idate)?|dev(?:elopment)?|eval(?:uation)?))(?:_?set)?"
+)
 
 
 @dataclass
 class Roles:
     # These two are columns of `Table.tagged`.
-    tags: list[str] = field(default_factory=list)
-    labeller: str | None = None
-    truth: list[str] = field(default_factory=list)
-    id: str | None = None
+    tags: list[str]
+    labeller: str | None
+    truth: list[str]
+    id: str | None
     # The column by which several lines are one item.
-    item: str | None = None
-    split: str | None = None
-    text: list[str] = field(default_factory=list)
-    images: list[str] = field(default_factory=list)
-    # Features whose numbers are only names, such as a "shop_id".
-    categories: list[str] = field(default_factory=list)
+    item: str | None
+    split: str | None
+    ignored: list[str]
+    # The kinds of feature that the cells do not settle.
+    stated: dict[str, ColumnKind]
+    # This table's column for each of a model's.
+    trained: dict[str, str]
     features: list[str] = field(default_factory=list)
-    ignored: list[str] = field(default_factory=list)
     # Columns that are not used, with the reason.
     left_out: dict[str, str] = field(default_factory=dict)
 
-    def leave_out(self, titles: list[str], reason: str) -> None:
+    def leave_out(self, titles: Iterable[str], reason: str) -> None:
         """Take back features that the user did not ask for."""
-        unasked = set(titles).difference(self.text, self.images)
+        unasked = {title for title in titles if self.stated.get(title) not in ("text", "image")}
         self.left_out |= {title: reason for title in self.features if title in unasked}
         self.features = [title for title in self.features if title not in unasked]
 
 
-def find_roles(table: Table, options: ReadOptions, trained: list[str]) -> Roles:
-    """Obey the options, then the export, and work out the rest. `trained` are a model's columns."""
-    export, apart = table.export, table.export.answers
+def find_roles(table: Table, options: ReadOptions) -> Roles:
+    """Obey the options, then the export, and work out the rest."""
+    export, is_apart = table.export, table.tagged is not table
     roles = _given_roles(table, options)
-    own = [*roles.tags, roles.labeller] if apart is None else []
-    taken = {*own, *roles.truth, *roles.text, *roles.images, *roles.ignored, *trained}
-    taken |= {roles.id, roles.split}
-    free = [title for title in table.columns if title not in taken]
+    taken = {roles.id, roles.split, *roles.truth, *roles.ignored, *roles.stated}
+    taken |= {*roles.trained.values(), *([] if is_apart else [*roles.tags, roles.labeller])}
+    free = table.select(title for title in table.columns if title not in taken)
 
-    def take(titles: list[str], reason: str | None = None) -> list[str]:
-        chosen = set(titles)
-        roles.left_out |= {title: reason for title in free if reason and title in chosen}
-        free[:] = [title for title in free if title not in chosen]
-        return titles
+    def take(columns: Iterable[Any], reason: str = "") -> list[str]:
+        chosen = dict.fromkeys(map(str, filter(None, columns)))
+        roles.left_out |= {title: reason for title in titles_of(free) if reason and title in chosen}
+        free[:] = [column for column in free if column.title not in chosen]
+        return list(chosen)
 
     take(export.bookkeeping, "bookkeeping")
-    if pooled := take([title for title in free if holds_a_split(table.columns[title], title)]):
+    if pooled := take(filter(_holds_a_split, free)):
         table.notes.append(
             f"{quoted(pooled)} names training and test rows, and is no feature. "
             f"The parts are pooled, unless you give --split {pooled[0]!r}."
         )
-    named_ids = take([title for title in free if is_named_id(title, table.columns[title])])
+    id_titles = take(filter(ids.is_named_id, free))
     if not roles.truth and not export.truths:
-        unasked = [title for title in free if title not in export.questions]
+        unasked = [column for column in free if column.title not in export.questions]
         roles.truth = take(find_truth(table, unasked, roles.tags))
-    if not roles.tags and apart is None:
-        roles.tags = take(find_tags(table, free, options))
+    if not roles.tags and is_apart:
+        asked = table.tagged.select(t for t in export.questions if t not in roles.ignored)
+        roles.tags = titles_of(find_tags(table, asked, options))
     elif not roles.tags:
-        roles.tags = find_tags(
-            table, [t for t in export.questions if t not in roles.ignored], options
-        )
-    if not roles.truth and roles.tags and roles.tags[0] in export.truths:
-        roles.truth = take([export.truths[roles.tags[0]]])
-    take(
-        [*(export.questions if apart is None else []), *export.truths.values()], "another question"
-    )
-    take([title for title in free if _names_tags(title)], "other tags")
-    if not (export.item or export.questions or apart is not None):
-        _find_item(table, roles, named_ids, [*free, *trained], options)
-        take([title for title in (roles.id, roles.labeller) if title])
+        roles.tags = take(find_tags(table, free, options))
+    roles.truth = roles.truth or take(map(export.truths.get, roles.tags[:1]))
+    take([*([] if is_apart else export.questions), *export.truths.values()], "another question")
+    others = [
+        c for c in free if c.title in names.TRUTH or _OTHER_TAGS.fullmatch(names.plain(c.title))
+    ]
+    take(others, "other tags")
+    if not (export.item or export.questions or is_apart):
+        _find_item(table, roles, id_titles, [*titles_of(free), *roles.trained.values()], options)
+        take([roles.id, roles.labeller])
 
     # A file's only other column is a feature, whatever it looks like.
-    unnamed = [title for title in free if looks_like_id(title, table, is_alone=not named_ids)]
-    has_others = roles.text or roles.images or trained or options.features is not None
-    ids = named_ids + (take(unnamed) if len(unnamed) < len(free) or has_others else [])
-    roles.id = roles.id or choose_id(ids, table)
-    ids = [title for title in ids if title not in (roles.id, roles.labeller)]
-    if not options.trained:
-        roles.categories = [title for title in ids if names_a_group(title, table, roles.tags)]
-    roles.left_out |= {title: "an id" for title in ids if title not in roles.categories}
-    used = {*free, *roles.text, *roles.images, *roles.categories}
+    unnamed = [column for column in free if ids.looks_like_id(column, is_alone=not id_titles)]
+    if len(unnamed) < len(free) or roles.stated or roles.trained or options.features is not None:
+        id_titles += take(unnamed)
+    roles.id = roles.id or ids.choose_id(table.select(id_titles))
+    for column in table.select(t for t in id_titles if t not in (roles.id, roles.labeller)):
+        if not options.trained and ids.names_a_group(column, roles.tags):
+            roles.stated[column.title] = "category"
+        else:
+            roles.left_out[column.title] = "an id"
+    used = {*titles_of(free), *roles.stated}
     roles.features = [title for title in table.columns if title in used]
     return roles
 
 
 def _given_roles(table: Table, options: ReadOptions) -> Roles:
+    export = table.export
+    flags: dict[str, str] = {}
     named: dict[str, list[str]] = {}
-    for flag in _FLAGS:
-        given = getattr(options, flag) or ()
+    for flag, given in options.columns.items():
+        # With a file of annotations, --labeller names a column of that.
+        given = () if flag == "labeller" and options.annotations is not None else given
         holder = table.tagged if flag in ("tags", "labeller") else table
-        titles = [*holder.columns, *(table.export.questions if flag == "ignore" else [])]
-        named[flag] = resolve(
-            holder.name, titles, [given] if isinstance(given, str) else given, flag
-        )
-    _check_apart(named, table)
+        titles = [*holder.columns, *(export.questions if flag == "ignore" else [])]
+        named[flag] = resolve(holder.name, list(dict.fromkeys(titles)), given, flag)
+        for title in named[flag]:
+            both = {flag, flags.setdefault(title, flag)}
+            if len(both) > 1 and both not in ({"id", "ignore"}, {"id", "image"}):
+                raise InputError(
+                    f"{table.name}: both --{flags[title]} and --{flag} name the column {title!r}. "
+                    "Give it to one of them."
+                )
     id, split, labeller = (next(iter(named[flag]), None) for flag in ("id", "split", "labeller"))
-    featuriser = options.trained.featuriser if options.trained else None
-    if featuriser and not id:
-        trained_id = names.same(featuriser.conventions.get("id", ""))
-        id = next((title for title in table.columns if names.same(title) == trained_id), None)
-    found = [
-        title for title in table.export.pictures if not any(title in t for t in named.values())
-    ]
+    if options.featuriser and not id:
+        learnt = names.same(options.featuriser.conventions.get("id", ""))
+        id = next((title for title in table.columns if names.same(title) == learnt), None)
+    pictures = [*named["image"], *(title for title in export.pictures if title not in flags)]
+    stated: dict[str, ColumnKind] = dict.fromkeys(named["text"], "text")
     return Roles(
         tags=named["tags"],
-        labeller=labeller or table.export.labeller,
+        labeller=labeller or export.labeller,
         truth=named["truth"],
-        id=id or (table.export.id if table.export.id not in named["ignore"] else None),
-        item=table.export.item,
+        id=id or (export.id if export.id not in named["ignore"] else None),
+        item=export.item,
         split=split,
-        text=named["text"],
-        images=named["image"] + found,
         ignored=named["ignore"],
+        stated=stated | dict.fromkeys(pictures, "image"),
+        trained=match_trained(table, options.trained if options.features is None else None),
     )
 
 
@@ -145,9 +160,8 @@ def resolve(where: str, titles: list[str], given: Iterable[str], flag: str) -> l
             found = [title for title in titles if fnmatchcase(title.casefold(), pattern)]
         if not found and "," in name:
             found = [title for part in name.split(",") if part for title in matching(part)]
-        # Exports put words of their own around a name.
-        forms = [f"column {name}", f"{name}.responses", f"responses.{name}", f"Answer.{name}"]
-        if not (found := found or [t for t in [*forms, f"Input.{name}"] if t in titles][:1]):
+        wrapped = (t for t in titles if t == f"column {name}" or names.WRAPPER.sub("", t) == name)
+        if not (found := found or list(wrapped)[:1]):
             raise InputError(
                 f"{where} has no column {name!r} (--{flag}). Its columns are {quoted(titles, 20)}."
             )
@@ -156,44 +170,75 @@ def resolve(where: str, titles: list[str], given: Iterable[str], flag: str) -> l
     return list(dict.fromkeys(title for name in given for title in matching(name)))
 
 
-def _check_apart(named: dict[str, list[str]], table: Table) -> None:
-    flags: dict[str, str] = {}
-    for flag, titles in named.items():
-        for title in titles:
-            both = {flag, flags.setdefault(title, flag)}
-            if len(both) > 1 and both not in ({"id", "ignore"}, {"id", "image"}):
-                raise InputError(
-                    f"{table.name}: both --{flags[title]} and --{flag} name the column {title!r}. "
-                    "Give it to one of them."
-                )
-
-
-def _names_tags(title: str) -> bool:
-    """A second column of tags would give the answer away. A "price tag" would not."""
-    pattern = r"(data_)?(tag|label)s?(_(names?|ids?|list|set|text|count))?"
-    pattern += r"|\w+_(tags|labels)|(tags|labels)_\w+"
-    return names.says(names.TRUTH, title) or bool(re.fullmatch(pattern, names.plain(title)))
+def match_trained(table: Table, trained: Trained | None) -> dict[str, str]:
+    """This table's column for each of a model's, whatever their order and case."""
+    if trained is None:
+        return {}
+    wanted = trained.featuriser.kinds if trained.featuriser else trained.feature_layout.get("names")
+    alike = {names.same(names.WRAPPER.sub("", title)): title for title in table.columns}
+    alike |= {spelt: title for title in table.columns for spelt in (names.same(title), title)}
+    matched = {}
+    for name in wanted or ():
+        spellings = name, names.same(name), names.same(names.WRAPPER.sub("", name))
+        matched[name] = next(filter(None, map(alike.get, spellings)), "")
+    if not (trained.featuriser or any(matched.values())):
+        return {}
+    if missing := [name for name, title in matched.items() if not title]:
+        raise InputError(
+            f"{table.name} lacks the column {quoted(missing)}, which the model was trained with. "
+            f"Add it, even if its cells are empty. This one has {quoted(table.columns, 20)}."
+        )
+    return matched
 
 
 def _find_item(
-    table: Table, roles: Roles, ids: list[str], features: list[str], options: ReadOptions
+    table: Table, roles: Roles, id_titles: list[str], free: list[str], options: ReadOptions
 ) -> None:
     """Set `roles.item`, and the labeller, if the table has several lines for an item."""
-    people = [title for title in ids + features if names.says(names.LABELLER, title)]
-    labeller = roles.labeller or next(iter(people), None)
+    labeller = roles.labeller or next((t for t in id_titles + free if t in names.LABELLER), None)
     if not (roles.tags or labeller):
         return
-    features = [t for t in [*features, *roles.text, *roles.images] if t not in (labeller, roles.id)]
-    keys = [title for title in ids if title not in (labeller, roles.id)]
-    keys += [title for title in features if names.says(names.MAYBE_ITEM, title)]
-    if labeller and not (ids and set(ids) != {labeller}):
-        keys += [title for title in features if kind_of(table.columns[title], title) == "text"]
-    for key in [roles.id] if options.id and roles.id else [*filter(None, [roles.id]), *keys]:
-        is_text = key in features and not names.says(names.MAYBE_ITEM, key)
-        others = [title for title in features if title != key or is_text]
-        is_needed = not others and options.features is None
-        is_stated = options.id and options.labeller
-        if is_stated or (not is_needed and names_items(table, key, others, roles.tags, labeller)):
-            roles.item, roles.labeller = key, labeller
-            roles.id = None if is_text else key
+    features = table.select(t for t in [*free, *roles.stated] if t not in (labeller, roles.id))
+    keys = table.select(t for t in [roles.id, *id_titles] if t and t != labeller)
+    # With no id at all, labellers' lines are known by their text.
+    texts = [c for c in features if kind_of(c) == "text"] if labeller and not keys else []
+    named = [column for column in features if column.title in names.MAYBE_ITEM]
+    for key in keys[:1] if options.id else keys + named + texts:
+        is_text = key in texts and key not in named
+        others = [column for column in features if column != key or is_text]
+        is_spare = bool(others) or options.features is not None
+        is_stated = options.id and roles.labeller
+        if is_stated or (is_spare and names_items(key, others, roles.tags, labeller)):
+            roles.item, roles.labeller = key.title, labeller
+            roles.id = None if is_text else key.title
             return
+
+
+def _holds_a_split(column: Column) -> bool:
+    parts = set(map(_part, set(column.sample(200)))) if column.is_text else set()
+    is_clear = ("training" in parts and len(parts) > 1) or column.title in _SPLIT
+    return bool(parts) and None not in parts and is_clear
+
+
+def read_split(column: Column) -> Array:
+    """Which rows are held out: those for testing, or failing that, those for validation."""
+    words, codes = column.distinct()
+    if None in (parts := list(map(_part, words))):
+        word = words[parts.index(None)]
+        raise column.error(
+            word,
+            f"{shown(word)} is not train, validation or test. Write one of those in every row, or "
+            "name another column with --split.",
+        )
+    held_out = "test" if "test" in parts or "validation" not in parts else "validation"
+    is_test = (np.array(parts) == held_out)[codes]
+    column.table.notes.append(
+        f"Split: {column.title!r} holds out {is_test.sum():,} {held_out} rows, and leaves the "
+        f"other {(~is_test).sum():,} to learn from (--split)."
+    )
+    return is_test
+
+
+def _part(word: str) -> str | None:
+    match = _PART.fullmatch(names.plain(word[:30]))
+    return match.lastgroup if match else None

@@ -2,8 +2,6 @@
 
 import re
 import string
-import warnings
-from collections import Counter
 from collections.abc import Iterator
 
 import numpy as np
@@ -11,15 +9,15 @@ import pandas as pd
 from scipy import sparse
 
 from tagsift._arrays import Array
-from tagsift._errors import TagsiftWarning
 from tagsift.data.dataset import Dataset
-from tagsift.data.messages import quoted, shown
+from tagsift.data.messages import quoted, shown, warn
 from tagsift.data.options import ReadOptions
-from tagsift.data.tables.answers import NO, YES, answer_of
-from tagsift.data.tables.list_columns import ListColumns
-from tagsift.data.tables.numbers import MISSING
+from tagsift.data.tables.items import OFTEN
+from tagsift.data.tables.notations import Lists
 from tagsift.data.tables.spelling import keep_their_order
 from tagsift.data.tables.tag_columns import TagColumns
+from tagsift.data.tables.words import MISSING, NO, YES, answer_of
+from tagsift.data.tags import count_matrix
 
 # With fewer rows or tags than these, any pattern may be chance.
 _FEWEST_ROWS, _FEWEST_TAGS, _FEWEST_USES = 20, 8, 3
@@ -32,28 +30,27 @@ def warn_of_misreading(
     """`lines` and `tags` are the long table of the tags, in the order in which they are written."""
     given = sparse.csr_array(data.candidates)
     counts, lengths = np.bincount(given.indices, minlength=given.shape[1]), np.diff(given.indptr)
-    signs: list[str] = []
-    if any(note.startswith("Ids repeat") for note in data.notes):
-        signs += _repeated_ids(data.ids)
+    lists = {title: one for title, one in columns.notations.items() if isinstance(one, Lists)}
+    signs = list(_repeated_ids(data.ids))
     if not options.no_tag:
         alone = np.bincount(given.indices[given.indptr[:-1][lengths == 1]], minlength=len(counts))
         signs += _no_tag_marker(data.label_names, counts, alone, lengths)
-    if isinstance(columns, ListColumns) and options.labels is None:
-        signs += _values_as_tags(data.label_names, columns.titles)
-        if options.separator is None:
-            signs += _unsplit(data.label_names, counts, lengths)
-            marks = [mark for one in columns.spellings.values() for mark in one.separators]
-            signs += _cut_in_two(data.label_names, lines, tags, marks[0]) if marks else []
+    if lists and options.labels is None:
+        signs += _values_as_tags(data.label_names, list(lists))
+    if lists and options.labels is None and options.separator is None:
+        signs += _unsplit(data.label_names, counts, lengths)
+        for mark in [mark for one in lists.values() for mark in one.spelling.marks][:1]:
+            signs += _cut_in_two(data.label_names, lines, tags, mark)
     for sign in signs:
-        warnings.warn(f"{where}: {sign}", TagsiftWarning, stacklevel=2)
-    data.notes += _telling_features(data, given)
+        warn(f"{where}: {sign}")
+    data.notes += _telling_features(data, given[:5000])
 
 
 def _repeated_ids(ids: list[str]) -> Iterator[str]:
-    filled = list(filter(None, ids))
-    if len(filled) >= _FEWEST_ROWS and (n_ids := len(set(filled))) < 0.8 * len(filled):
+    filled = list(filter(None, ids[:100_000]))
+    if len(filled) >= _FEWEST_ROWS and (n_ids := len(set(filled))) < OFTEN * len(filled):
         yield (
-            f"its {len(filled):,} rows have only {n_ids:,} ids, and each is read by itself. If the "
+            f"{len(filled):,} rows have only {n_ids:,} ids, and each is read by itself. If the "
             "lines of an id are one item, give --id with --labeller, or --ignore the columns in "
             "which they differ. If not, name the rows' own id with --id."
         )
@@ -64,9 +61,7 @@ def _no_tag_marker(names: list[str], counts: Array, alone: Array, lengths: Array
     for tag in np.flatnonzero((alone == counts) & (counts >= _FEWEST_USES)):
         name, n_others = names[tag], len(lengths) - counts[tag]
         share_alone = (alone.sum() - counts[tag] + 1) / (n_others + 1)
-        is_named = name.casefold().strip("()[]<>_") in MISSING or _NOTHING.fullmatch(
-            name.casefold()
-        )
+        is_named = name.lower().strip("()[]<>_") in MISSING or _NOTHING.fullmatch(name.lower())
         is_striking = lengths.all() and share_alone ** counts[tag] * len(names) < 1e-4
         if lengths.max() > 1 and (is_named or is_striking):
             yield (
@@ -116,13 +111,11 @@ def _unsplit(names: list[str], counts: Array, lengths: Array) -> Iterator[str]:
 
 def _cut_in_two(names: list[str], lines: Array, tags: Array, mark: str) -> Iterator[str]:
     """Two tags of which one always follows the other may be the halves of one."""
-    lines, tags = lines[tags >= 0], tags[tags >= 0]
-    follows = lines[1:] == lines[:-1]
-    cells = np.ones(follows.sum()), (tags[:-1][follows], tags[1:][follows])
-    pairs = sparse.csr_array(cells, shape=(len(names), len(names))).tocoo()
-    counts = np.bincount(tags, minlength=len(names))
+    follows = np.where(lines[1:] == lines[:-1], tags[1:], -1)
+    pairs = count_matrix(tags[:-1], follows, (len(names), len(names))).tocoo()
+    counts = np.bincount(tags[tags >= 0], minlength=len(names))
     always = (pairs.data == counts[pairs.row]) & (pairs.data == counts[pairs.col])
-    always &= (pairs.data >= _FEWEST_USES) & (pairs.data < len(np.unique(lines)))
+    always &= (pairs.data >= _FEWEST_USES) & (pairs.data < 1 + np.count_nonzero(np.diff(lines)))
     for first, second in list(zip(pairs.row[always], pairs.col[always], strict=True))[:3]:
         yield (
             f"{shown(names[first])} and {shown(names[second])} occur only together and in that "
@@ -134,13 +127,12 @@ def _cut_in_two(names: list[str], lines: Array, tags: Array, mark: str) -> Itera
 def _telling_features(data: Dataset, given: sparse.csr_array) -> Iterator[str]:
     """A category that alone settles a row's tags was likely made from them."""
     categories = [title for title, kind in data.kinds.items() if kind == "category"]
-    given = given[:5000]
     if data.records is None or not categories or given.shape[0] < 3 * _FEWEST_ROWS:
         return
     tag_sets = [tuple(tags) for tags in np.split(given.indices, given.indptr[1:-1])]
     for title in categories:
         levels = pd.factorize(data.records[title].iloc[:5000])[0]
-        n_pairs = len(Counter(zip(levels, tag_sets, strict=True)))
+        n_pairs = len(set(zip(levels, tag_sets, strict=True)))
         if n_pairs == levels.max() + 1 <= len(levels) / 2 and len(set(tag_sets)) > 2:
             yield (
                 f"{title!r} alone tells every row's tags. If it was made from them, no wrong tag "

@@ -3,7 +3,8 @@
 import json
 import re
 from collections.abc import Callable, Collection, Iterable
-from dataclasses import dataclass, replace
+from contextlib import suppress
+from dataclasses import dataclass
 from functools import cache
 from itertools import combinations
 
@@ -25,6 +26,7 @@ _WEAK_SEPARATORS = ("/", "+", "::", ":", "^", "\u00b7", "\u2022", " & ", " - ", 
 # A URI may hold any mark, so only the start of the next one ends it.
 _SCHEME = r"[A-Za-z][\w+.-]{0,30}://"
 URIS, ANGLES, ANGLED_URIS = " ://", "><", "> <"
+_ANGLED = re.compile(r"(?:<[^<>]+>[\s,;|]*+)++")
 _PATTERNS = _SEPARATORS | {
     "+": r"(?<=\s)\+(?=\s)|(?<=\w)\+(?=\w)",
     URIS: rf"[\s,;|]{{1,9}}+(?={_SCHEME}|\Z)",
@@ -36,8 +38,8 @@ _SAMPLE = 1000
 _MOST_PIECES = 10
 
 
-class MalformedListError(ValueError):
-    """A cell starts as a list of quoted tags, and is none."""
+class MalformedError(ValueError):
+    """A cell is not written as its column's are. The message goes on from the cell's text."""
 
 
 @dataclass(frozen=True)
@@ -74,20 +76,21 @@ class Spelling:
             separators = _find_separators(bare, set(map(tag_key, known)) | whole)
         else:
             separators = _NAMED.get(separator.lower(), (separator,))
-        spelling = cls(separators, bracketed, True, whole)
         trial = _spread([cell for cell in bare if "(" in cell]) + _spread(bare)
-        return min(
-            [spelling, replace(spelling, nests=False)],
-            key=lambda one: len(_vocabulary(trial, separators, one.nests)),
-        )
+        nests = min([True, False], key=lambda nests: len(_vocabulary(trial, separators, nests)))
+        return cls(separators, bracketed, nests, whole)
 
     def items(self, cell: str) -> list[Item]:
         if self.whole and tag_key(cell) in self.whole:
             return [Item(cell.strip(), len(cell) - len(cell.lstrip()), len(cell.rstrip()))]
         listed = bracketed_items(cell)
         if listed is None and BROKEN_LIST.match(cell.lstrip()):
-            raise MalformedListError
-        if listed is None or (not self.bracketed and _is_one_bare_word(cell, listed)):
+            raise MalformedError(
+                'is not a flat list of tags. Write it as ["a", "b"] or as a, b; or name another '
+                "column with --tags."
+            )
+        is_one_bare_word = listed and [one.tag for one in listed] == [cell.strip()[1:-1].strip()]
+        if listed is None or (is_one_bare_word and not self.bracketed):
             listed = _items(cell, self.separators, self.nests)
         return self._rejoined(cell, listed) if self.whole else listed
 
@@ -107,6 +110,17 @@ class Spelling:
     def tags(self, cell: str) -> list[str]:
         return [item.tag for item in self.items(cell)]
 
+    def read_all(self, cells: list[str]) -> list[list[str]]:
+        """The tags of each cell, or nothing if any is malformed."""
+        with suppress(MalformedError):
+            return list(map(self.tags, cells))
+        return []
+
+    @property
+    def marks(self) -> list[str]:
+        """The separators that a person would name."""
+        return [mark for mark in self.separators if mark not in (URIS, ANGLES, ANGLED_URIS)]
+
     def edit(self, cell: str, tags: list[str], model: str) -> str:
         """`cell` with other tags. `model` shows the style where `cell` has too few to show it."""
         items = self.items(cell)
@@ -116,7 +130,7 @@ class Spelling:
         shown = self.items(model)
         frame, inside = (cell, items) if items else (model, shown)
         if not inside:
-            return as_json(tags)
+            return json.dumps(tags, ensure_ascii=False)
         opening, closing = frame[: inside[0].start], frame[inside[-1].end :]
         if len(inside) < 2 and len(shown) > 1 and model[: shown[0].start] == opening:
             frame, inside = model, shown
@@ -136,20 +150,12 @@ class Spelling:
         if written.endswith(("'", "')")) and written.index("'") < len(written) - 2:
             return repr(tag)
         is_safe = "://" in tag or not re.search(r'[,;|"{}\[\]]', tag)
-        is_safe |= not opening and [one.tag for one in self._pieces(tag)] == [tag]
+        is_safe |= not opening and self.read_all([tag]) == [[tag]]
         return tag if is_safe and written[0] != '"' else json.dumps(tag, ensure_ascii=False)
-
-    def _pieces(self, text: str) -> list[Item]:
-        return self._rejoined(text, _items(text, self.separators, self.nests))
-
-
-def as_json(tags: list[str]) -> str:
-    """The one spelling that is read alike whatever else the column holds."""
-    return json.dumps(tags, ensure_ascii=False)
 
 
 def _find_separators(cells: list[str], known: set[str]) -> tuple[str, ...]:
-    if cells and all(map(_is_angled, cells)):
+    if cells and all(map(_ANGLED.fullmatch, cells)):
         if any("://" in cell for cell in cells):
             return (ANGLED_URIS,)
         if any(cell.count("<") > 1 for cell in cells):
@@ -171,16 +177,10 @@ def _find_separators(cells: list[str], known: set[str]) -> tuple[str, ...]:
         return tuple(sorted(weak, key=lambda name: len(_vocabulary(whole, (name,)) | known))[:1])
     # The main separator leaves the least text to account for. Others may join it, as when
     # several people typed the column, if that leaves fewer tags.
-    main = min(
-        present,
-        key=lambda name: (_letters(_vocabulary(trial, (name,)) | known), -len(holding[name])),
-    )
-    readings = [
-        chosen
-        for size in range(len(present))
-        for chosen in combinations(present, size + 1)
-        if main in chosen
-    ]
+    texts = {name: "".join(_vocabulary(trial, (name,)) | known) for name in present}
+    main = min(present, key=lambda name: (sum(map(str.isalnum, texts[name])), -len(holding[name])))
+    subsets = (one for size in range(len(present)) for one in combinations(present, size + 1))
+    readings = [subset for subset in subsets if main in subset]
     best = min(readings, key=lambda separators: len(_vocabulary(trial, separators) | known))
     # "red, large; blue, small": what is in every tag of a list is a part of the tags.
     if len(best) == 2 and all(map(_finder(best[1]), _vocabulary(trial, best[:1]))):
@@ -190,10 +190,6 @@ def _find_separators(cells: list[str], known: set[str]) -> tuple[str, ...]:
 
 def _vocabulary(cells: Iterable[str], separators: tuple[str, ...], nests: bool = True) -> set[str]:
     return {tag_key(item.tag) for cell in cells for item in _items(cell[:2000], separators, nests)}
-
-
-def _letters(tags: set[str]) -> int:
-    return sum(map(str.isalnum, "".join(tags)))
 
 
 def _spread(cells: list[str]) -> list[str]:
@@ -229,10 +225,6 @@ def keep_their_order(lists: Iterable[list[str]]) -> bool:
     return len(numbered) == len({piece for _, piece in numbered})
 
 
-def _is_angled(cell: str) -> bool:
-    return re.fullmatch(r"(?:<[^<>]+>[\s,;|]*+)++", cell) is not None
-
-
 @cache
 def _item_pattern(separators: tuple[str, ...], nests: bool) -> re.Pattern[str]:
     if separators in [(ANGLES,), (ANGLED_URIS,)]:
@@ -248,7 +240,7 @@ def _item_pattern(separators: tuple[str, ...], nests: bool) -> re.Pattern[str]:
 
 def _items(cell: str, separators: tuple[str, ...], nests: bool = True) -> list[Item]:
     """The tags of a cell that is not in brackets."""
-    if separators in [(ANGLES,), (ANGLED_URIS,)] and not _is_angled(cell.strip()):
+    if separators in [(ANGLES,), (ANGLED_URIS,)] and not _ANGLED.fullmatch(cell.strip()):
         separators = ()
     items = []
     for match in _item_pattern(separators, nests).finditer(cell):
@@ -257,10 +249,6 @@ def _items(cell: str, separators: tuple[str, ...], nests: bool = True) -> list[I
         if tag and match.lastgroup != "separator":
             items.append(Item(tag, match.start(), match.start() + len(written)))
     return items
-
-
-def _is_one_bare_word(cell: str, items: list[Item]) -> bool:
-    return len(items) == 1 and cell.strip()[1:-1].strip() == items[0].tag
 
 
 def _emptied(cell: str, items: list[Item]) -> str:

@@ -3,6 +3,7 @@
 import json
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from itertools import chain
 from pathlib import Path
@@ -13,19 +14,17 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from tagsift._arrays import Array
+from tagsift._errors import InputError
+from tagsift.data.tables.words import NO, YES, answer_of
 
 # An Arrow array of text, numbers, booleans, times, or lists of text or numbers.
-Column: TypeAlias = Any
+Values: TypeAlias = Any
 # For each changed line, the lines that stand in its stead, each as its new values by column.
 # That is one line, unless the table can copy and remove lines.
 Edits: TypeAlias = dict[int, list[dict[str, Any]]]
 
 TEXT = pa.large_string()
 TEXT_LISTS = pa.large_list(TEXT)
-
-
-class JsonText(str):
-    """A new value that is JSON: a format that can nest stores what it spells, not the text."""
 
 
 @dataclass
@@ -60,7 +59,7 @@ class Table:
 
     name: str
     description: str
-    columns: dict[str, Column]
+    columns: dict[str, Values]
     # The bytes of the same file with some cells changed.
     render: Callable[[Edits], bytes]
     # Each line's number in the file, from 1, and what the format calls one.
@@ -80,6 +79,15 @@ class Table:
     def __len__(self) -> int:
         return len(self.positions)
 
+    def __getitem__(self, title: str) -> "Column":
+        return Column(title, self.columns[title], self)
+
+    def select(self, titles: Iterable[str] | None = None) -> list["Column"]:
+        return [self[title] for title in (self.columns if titles is None else titles)]
+
+    def has(self, *titles: str) -> bool:
+        return all(title in self.columns for title in titles)
+
     @property
     def tagged(self) -> "Table":
         """The table that holds the tags."""
@@ -89,94 +97,144 @@ class Table:
         """Some of the lines, to be read and not written."""
         if np.array_equal(lines, np.arange(len(self))):
             return self
-        columns = {title: column.take(lines) for title, column in self.columns.items()}
+        columns = {title: values.take(lines) for title, values in self.columns.items()}
         return replace(self, columns=columns, positions=np.take(self.positions, lines).tolist())
 
-    def locate(self, line: int, column: str) -> str:
-        return f"{self.name}, {self.unit} {self.positions[line]}, column {column!r}"
+    def recode(self, title: str, lists: list[list[str]], write: Callable[..., Any]) -> None:
+        """Read a column as `lists` of tags. ``write(line, tags)`` gives a changed line's cell."""
+        render = self.render
 
-    def locate_text(self, text: str, column: str) -> str:
-        """Where `text` first stands in a column."""
-        return self.locate(max(pc.index(as_text(self.columns[column]), text).as_py(), 0), column)
+        def written(line: int, new: dict[str, Any]) -> dict[str, Any]:
+            return new | {title: write(line, new[title])} if title in new else new
 
-
-def is_text(column: Column) -> bool:
-    return column.type == TEXT
-
-
-def is_number(column: Column) -> bool:
-    return pa.types.is_integer(column.type) or pa.types.is_floating(column.type)
+        self.columns[title] = pa.array(lists, TEXT_LISTS)
+        self.render = lambda edits: render(
+            {line: [written(line, new) for new in versions] for line, versions in edits.items()}
+        )
 
 
-def is_list(column: Column) -> bool:
-    return pa.types.is_large_list(column.type)
+@dataclass(frozen=True)
+class Column:
+    """One column of a table. Columns are equal if their titles are."""
+
+    title: str
+    values: Values = field(compare=False)
+    table: Table = field(compare=False, repr=False)
+
+    def __str__(self) -> str:
+        return self.title
+
+    def __getitem__(self, lines: slice) -> "Column":
+        return replace(self, values=self.values[lines])
+
+    @property
+    def is_text(self) -> bool:
+        return self.values.type == TEXT
+
+    @property
+    def is_list(self) -> bool:
+        return pa.types.is_large_list(self.values.type)
+
+    def text(self) -> Values:
+        return as_text(self.values)
+
+    def cells(self) -> list[str]:
+        return self.text().to_pylist()
+
+    def is_in(self, *cells: str) -> Array:
+        return pc.is_in(self.text(), pa.array(cells, TEXT)).to_numpy(zero_copy_only=False)
+
+    def distinct(self) -> tuple[list[str], Array]:
+        """The different cells, and which of them each line has."""
+        encoded = self.text().dictionary_encode()
+        return encoded.dictionary.to_pylist(), encoded.indices.to_numpy()
+
+    def counts(self) -> Counter[str]:
+        cells, codes = self.distinct()
+        return Counter(dict(zip(cells, np.bincount(codes).tolist(), strict=True)))
+
+    def n_distinct(self) -> int:
+        return len(pc.unique(self.values))
+
+    def sample(self, size: int = 1000) -> list[str]:
+        """Filled cells from all along the column."""
+
+        def spread(values: Values) -> Values:
+            return values.take(np.arange(0, len(values), len(values) // size + 1))
+
+        # Most columns are full, and need only a few of their cells converted.
+        for part in (spread(self.values), self.values):
+            cells = (cells := as_text(part)).filter(pc.not_equal(cells, ""))
+            if len(cells) > len(part) / 2:
+                break
+        return spread(cells).to_pylist()
+
+    def answers(self) -> set[str] | None:
+        """The answers in a column that holds nothing but yes, no and blanks; otherwise None."""
+        if self.is_list:
+            return None
+        # The first cells settle it for most columns.
+        for part in (self.values[:20], self.values):
+            unique = pc.unique(part)
+            words = set(map(answer_of, as_text(unique[:50]).to_pylist()))
+            if len(unique) > 50 or not words <= YES | NO:
+                return None
+        words.discard("")
+        # "x" and "y" each mean yes beside a no, and -1, 0 and 1 are three answers.
+        is_one_sided = len(words) > 1 and not (words & YES and words & NO)
+        return None if is_one_sided or {"-1", "0"} <= words else words
+
+    def locate(self, cell: int | str) -> str:
+        """The place of a cell, which is given by its line or by its text."""
+        line = max(pc.index(self.text(), cell).as_py(), 0) if isinstance(cell, str) else cell
+        table = self.table
+        return f"{table.name}, {table.unit} {table.positions[line]}, column {self.title!r}"
+
+    def error(self, cell: int | str, problem: str) -> InputError:
+        return InputError(f"{self.locate(cell)}: {problem}")
 
 
-def as_text(column: Column) -> Column:
+def titles_of(columns: Iterable[Column]) -> list[str]:
+    return [column.title for column in columns]
+
+
+def is_number(values: Values) -> bool:
+    return pa.types.is_integer(values.type) or pa.types.is_floating(values.type)
+
+
+def as_text(values: Values) -> Values:
     """The cells as trimmed text, empty where they are missing."""
-    if is_list(column):
-        column = pc.binary_join(column.cast(TEXT_LISTS), pa.scalar(", ", TEXT))
-    elif pa.types.is_timestamp(column.type):
+    if pa.types.is_large_list(values.type):
+        values = pc.binary_join(values.cast(TEXT_LISTS), pa.scalar(", ", TEXT))
+    elif pa.types.is_timestamp(values.type):
         # In UTC. Any other zone needs a database that Arrow lacks on Windows.
-        column = column.cast(pa.timestamp(column.type.unit))
-    return pc.utf8_trim_whitespace(column.cast(TEXT).fill_null(""))
+        values = values.cast(pa.timestamp(values.type.unit))
+    return pc.utf8_trim_whitespace(values.cast(TEXT).fill_null(""))
 
 
-def distinct(column: Column) -> tuple[list[str], Array]:
-    """The different texts in a column, and which of them each row has."""
-    encoded = as_text(column).dictionary_encode()
-    return encoded.dictionary.to_pylist(), encoded.indices.to_numpy()
-
-
-def number_rows(ids: Column) -> Array:
-    """For each line, its id's number in order of first appearance. No two blanks are one id."""
-    cells = as_text(ids)
-    codes = cells.dictionary_encode().indices.to_numpy().astype(int)
-    is_blank = pc.equal(cells, "").to_numpy(zero_copy_only=False)
-    codes[is_blank] = -1 - np.flatnonzero(is_blank)
-    return pa.array(codes).dictionary_encode().indices.to_numpy()
-
-
-def flatten(lists: Column) -> tuple[Array, Column]:
+def flatten(lists: Values) -> tuple[Array, Values]:
     """Lists as a long table: the line of each item, and the item."""
     lengths = pc.list_value_length(lists).fill_null(0).to_numpy()
     return np.repeat(np.arange(len(lists)), lengths), pc.list_flatten(lists)
 
 
-def lists_by_line(lines: Array, items: Column, n_lines: int) -> Column:
-    """Undo `flatten`. `lines` is sorted."""
-    return pa.LargeListArray.from_arrays(np.searchsorted(lines, np.arange(n_lines + 1)), items)
-
-
-def sample(column: Column, size: int = 1000) -> Column:
-    """Filled cells from all along a column, as text."""
-    # Most columns are full, and need only a few of their cells converted.
-    for part in (column.take(np.arange(0, len(column), len(column) // size + 1)), column):
-        cells = as_text(part)
-        cells = cells.filter(pc.not_equal(cells, ""))
-        if len(cells) > len(part) / 2:
-            break
-    return cells.take(np.arange(0, len(cells), len(cells) // size + 1))
-
-
-def column_of(values: list[Any]) -> Column:
-    """A column of Python values. Those of mixed types become text."""
+def arrow_of(values: list[Any]) -> Values:
+    """An array of Python values. Those of mixed types become text."""
     types = set(map(type, values)) - {type(None)}
-    try:
+    # A number may be too large for 64 bits, and a text may hold half of a surrogate pair.
+    with suppress(OverflowError, UnicodeError, pa.ArrowException):
         if types <= {str}:
             return pa.array(values, TEXT)
         if types == {bool} or types <= {int, float}:
             return pa.array(values, from_pandas=True)
         if types == {list}:
-            item_types = set(map(type, chain.from_iterable(filter(None, values)))) - {type(None)}
-            if item_types and item_types <= {int, float}:
-                item = pa.float64() if float in item_types else pa.int64()
-                return pa.array(values, pa.large_list(item))
-            if not item_types & {list, dict}:
-                lists = [items and list(map(text_of, items)) for items in values]
-                return pa.array(lists, TEXT_LISTS)
-    except (OverflowError, UnicodeError, pa.ArrowException):
-        pass  # A number too large for 64 bits, or half of a surrogate pair.
+            items = set(map(type, chain.from_iterable(filter(None, values)))) - {type(None)}
+            if items and items <= {int, float}:
+                return pa.array(
+                    values, pa.large_list(pa.float64() if float in items else pa.int64())
+                )
+            if not items & {list, dict}:
+                return pa.array([one and list(map(text_of, one)) for one in values], TEXT_LISTS)
     return pa.array(list(map(text_of, values)), TEXT)
 
 
@@ -194,12 +252,10 @@ def text_of(value: Any) -> str:
 def unique_names(names: Iterable[str]) -> list[str]:
     """Column names, numbered where they repeat."""
     seen: Counter[str] = Counter()
-    unique = []
     for name in names:
         numbered = name
         while numbered in seen:
             seen[name] += 1
             numbered = f"{name} ({seen[name]})"
-        seen[numbered] += 1
-        unique.append(numbered)
-    return unique
+        seen[numbered] = 1
+    return list(seen)

@@ -2,7 +2,6 @@
 
 import io
 import json
-from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
 from typing import Any
@@ -15,17 +14,7 @@ import pyarrow.parquet as pq
 
 from tagsift.data import limits
 from tagsift.data.messages import naming_damage
-from tagsift.data.tables.table import (
-    TEXT,
-    Column,
-    Edits,
-    Table,
-    column_of,
-    is_list,
-    is_number,
-    text_of,
-    unique_names,
-)
+from tagsift.data.tables.table import TEXT, Edits, Table, Values, arrow_of, text_of, unique_names
 
 # A column's index in the table, then the index of each field that leads to it in nested structs.
 _Path = tuple[int, ...]
@@ -55,12 +44,9 @@ def writer_options(metadata: Any) -> dict[str, Any]:
     """What makes pyarrow write a file as this one was written."""
     has_values = metadata.num_row_groups and metadata.num_columns
     codec = metadata.row_group(0).column(0).compression if has_values else None
-    columns = [metadata.schema.column(at) for at in range(metadata.num_columns)]
-    times = {
-        column.physical_type
-        for column in columns
-        if column.physical_type == "INT96" or column.logical_type.type == "TIMESTAMP"
-    }
+    leaves = map(metadata.schema.column, range(metadata.num_columns))
+    types = {(leaf.physical_type, leaf.logical_type.type) for leaf in leaves}
+    times = {stored for stored, logical in types if stored == "INT96" or logical == "TIMESTAMP"}
     return {
         "compression": codec if codec in _CODECS else "NONE",
         "use_deprecated_int96_timestamps": times == {"INT96"},
@@ -96,16 +82,15 @@ def _pandas_table(frame: pd.DataFrame) -> Any:
     return pa.table([_from_pandas(column) for column in values], names=titles)
 
 
-def _from_pandas(values: Any) -> Column:
-    try:
+def _from_pandas(values: Any) -> Values:
+    # Its cells may be of several types, or of one that the cleaned copy could not hold.
+    with suppress(OverflowError, TypeError, ValueError, pa.ArrowException):
         if not any(isinstance(value, set | frozenset) for value in values[:100]):
             array = pa.array(values, from_pandas=True)
             if not pa.types.is_primitive(array.type):
                 pq.write_table(pa.table({"trial": array[:1]}), pa.MockOutputStream())
             return array
-    except (OverflowError, TypeError, ValueError, pa.ArrowException):
-        pass  # Its cells are of several types, or of one that the cleaned copy could not hold.
-    return column_of([_plain(value) for value in values])
+    return arrow_of([_plain(value) for value in values])
 
 
 def _plain(value: Any) -> Any:
@@ -120,19 +105,24 @@ def _plain(value: Any) -> Any:
 
 def arrow_table(stored: Any, name: str, description: str, writing: dict[str, Any]) -> Table:
     """The columns of an Arrow table, which is written back as Parquet with these options."""
-    leaves = [
-        leaf
-        for at, title in enumerate(stored.column_names)
-        for leaf in _leaves(_whole(stored.column(at)), title, (at,), name)
-    ]
-    titles = unique_names(title.strip() or f"Unnamed: {path[0]}" for title, path, _ in leaves)
-    paths = {title: leaf[1] for title, leaf in zip(titles, leaves, strict=True)}
-    columns = {title: _usual(leaf[2]) for title, leaf in zip(titles, leaves, strict=True)}
+    leaves: list[tuple[str, _Path, Values]] = []
+
+    def collect(array: Any, title: str, path: _Path) -> None:
+        limits.check_nesting(len(path), f"{name}, column {title[:40]!r}")
+        if not pa.types.is_struct(array.type):
+            leaves.append((title.strip() or f"Unnamed: {path[0]}", path, _usual(array)))
+        else:
+            for at, child in enumerate(array.flatten()):
+                collect(child, f"{title}.{array.type.field(at).name}", (*path, at))
+
+    for at, title in enumerate(stored.column_names):
+        collect(_whole(stored.column(at)), title, (at,))
+    named = dict(zip(unique_names(leaf[0] for leaf in leaves), leaves, strict=True))
     return Table(
         name,
         description,
-        columns,
-        partial(_render, stored, paths, writing),
+        {title: leaf[2] for title, leaf in named.items()},
+        partial(_render, stored, {title: leaf[1] for title, leaf in named.items()}, writing),
         range(1, stored.num_rows + 1),
         suffix=".parquet",
         can_copy_lines=True,
@@ -140,21 +130,12 @@ def arrow_table(stored: Any, name: str, description: str, writing: dict[str, Any
     )
 
 
-def _whole(chunks: Any) -> Column:
+def _whole(chunks: Any) -> Values:
     return chunks.chunk(0) if chunks.num_chunks == 1 else chunks.combine_chunks()
 
 
-def _leaves(array: Any, title: str, path: _Path, name: str) -> Iterator[tuple[str, _Path, Column]]:
-    limits.check_nesting(len(path), f"{name}, column {title[:40]!r}")
-    if not pa.types.is_struct(array.type):
-        yield title, path, array
-        return
-    for at, child in enumerate(array.flatten()):
-        yield from _leaves(child, f"{title}.{array.type.field(at).name}", (*path, at), name)
-
-
-def _usual(array: Any) -> Column:
-    """The same values in one of the few types that a `Column` has."""
+def _usual(array: Any) -> Values:
+    """The same values in one of the few types that `Values` have."""
     kind, types = array.type, pa.types
     if isinstance(array, pa.ExtensionArray) and hasattr(kind, "shape"):
         return _usual(array.storage)
@@ -162,9 +143,7 @@ def _usual(array: Any) -> Column:
         return _usual(array.dictionary_decode())
     if types.is_floating(kind):
         array = array.cast(pa.float32()) if types.is_float16(kind) else array
-        return (
-            pc.if_else(pc.is_nan(array), None, array) if pc.any(pc.is_nan(array)).as_py() else array
-        )
+        return pc.if_else(gaps, None, array) if (gaps := pc.is_nan(array)).true_count else array
     if types.is_integer(kind) or types.is_boolean(kind) or types.is_timestamp(kind):
         return array
     if types.is_date(kind):
@@ -203,15 +182,14 @@ def _render(stored: Any, paths: dict[str, _Path], writing: dict[str, Any], edits
         at, *inner = paths[title]
         array = _edited(_whole(stored.column(at)), inner, cells)
         field = stored.field(at).with_type(array.type)
-        stored = stored.set_column(
-            at, field.with_nullable(field.nullable or array.null_count > 0), array
-        )
+        field = field.with_nullable(field.nullable or array.null_count > 0)
+        stored = stored.set_column(at, field, array)
     content = io.BytesIO()
     pq.write_table(stored, content, **writing)
     return content.getvalue()
 
 
-def _edited(array: Any, path: list[int], cells: dict[int, Any]) -> Column:
+def _edited(array: Any, path: list[int], cells: dict[int, Any]) -> Values:
     if path:
         children, fields = array.flatten(), list(array.type)
         child = children[path[0]] = _edited(children[path[0]], path[1:], cells)
@@ -227,9 +205,9 @@ def _edited(array: Any, path: list[int], cells: dict[int, Any]) -> Column:
         with suppress(pa.ArrowException, ValueError):
             return pa.concat_arrays([array, pa.array(nested, array.type)]).take(rows)
     column = _usual(array)
-    if not is_list(column) and any(isinstance(value, str) for value in values):
+    if not pa.types.is_large_list(column.type) and any(isinstance(value, str) for value in values):
         # A column of single numbers holds an emptied cell as null, and two tags only as text.
-        values = [text_of(value) or (None if is_number(column) else "") for value in values]
+        values = [text_of(value) or ("" if column.type == TEXT else None) for value in values]
         column = column.cast(TEXT)
     edited = pa.concat_arrays([column, pa.array(values, column.type)]).take(rows)
     try:

@@ -4,9 +4,9 @@ import csv
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import partial
 from itertools import islice
 from typing import Any
 
@@ -14,15 +14,18 @@ from tagsift._errors import InputError
 from tagsift._progress import track
 from tagsift.data import limits
 from tagsift.data.decoding import LINE, Text
-from tagsift.data.tables.containers.grid import HEAD_ROWS, Grid, filled, read_grid
-from tagsift.data.tables.containers.header import Row, find_start
-from tagsift.data.tables.names import Expected
+from tagsift.data.tables.containers.grid import HEAD_ROWS, Grid, filled
+from tagsift.data.tables.containers.header import Expected, Row, find_start
 from tagsift.data.tables.table import Edits, Table, text_of
 
 _SEPARATORS = {"\t": "tabs", ",": "commas", ";": "semicolons", "|": "bars", " ": "spaces"}
 _DECLARATION = re.compile(r'"?sep=([^\r\n"])"?\s*')
 _ENDING = re.compile(r"\r\n?|\n")
 _SHOW_PROGRESS_FROM = 20_000_000  # characters
+
+
+class _QuoteError(InputError):
+    """The quotes of a file do not follow the rules of CSV."""
 
 
 @dataclass(frozen=True)
@@ -55,20 +58,15 @@ class _Dialect:
 
     def fields(self, content: str, start: int) -> tuple[list[str], int]:
         """The fields, as they are written, of the row that begins at `start`, and its end."""
-        field, fields = self._field, []
-        while True:
-            match = field.match(content, start)
-            assert match is not None
-            fields.append(match[0])
-            if not content.startswith(self.separator, match.end()):
-                return fields, match.end()
-            start = match.end() + 1
-
-    @cached_property
-    def _field(self) -> re.Pattern[str]:
         quoted = '(?:"(?:[^"]++|"")*+")?+' if self.quotes else ""
-        padding = " *+" if self.spaced else ""
-        return re.compile(rf"{padding}{quoted}[^{re.escape(self.separator)}\r\n]*+")
+        field = re.compile(rf"{' *+' * self.spaced}{quoted}[^{re.escape(self.separator)}\r\n]*+")
+        fields = []
+        while match := field.match(content, start):
+            fields.append(match[0])
+            start = match.end() + 1
+            if not content.startswith(self.separator, match.end()):
+                break
+        return fields, start - 1
 
     def spell(self, value: str, like: str) -> str:
         """A field for `value`, padded and quoted as `like` is."""
@@ -79,53 +77,42 @@ class _Dialect:
         return padding + value
 
 
-class _QuoteError(InputError):
-    """The quotes of a file do not follow the rules of CSV."""
-
-
 def read_delimited(text: Text, name: str, expected: Expected) -> Table:
     lines = LINE.findall(text.content)
-    declared = _DECLARATION.fullmatch(lines[0]) if lines else None
-    if declared:
+    if declared := _DECLARATION.fullmatch("".join(lines[:1])):
         lines[0] = "\n"
-    with _long_fields():
+
+    def read(lines: list[str], dialect: _Dialect) -> Table:
+        is_long = len(text.content) > _SHOW_PROGRESS_FROM
+        rows = dialect.rows(track(lines, "Reading") if is_long else lines, name)
+        grid = Grid(rows, name, dialect.separator, expected)
+        marks = _SEPARATORS.get(dialect.separator, repr(dialect.separator))
+        encoding = "" if text.encoding == "utf-8" else f", in {text.encoding}"
+        columns, grid.columns = grid.columns, {}  # The cleaned copy needs none of them.
+        return Table(
+            name,
+            f"text separated by {marks}{encoding}",
+            columns,
+            partial(_render, text, dialect, grid),
+            grid.positions,
+            unit="line",
+            notes=grid.notes,
+            separator=dialect.separator,
+            can_copy_lines=True,
+        )
+
+    with ExitStack() as stack:
+        stack.callback(csv.field_size_limit, csv.field_size_limit(limits.MAX_CELL_CHARACTERS))
         dialect = _sniff(lines, name, expected, declared[1] if declared else None)
+        with suppress(_QuoteError):
+            return read(lines, dialect)
+        # Allow for spaces after a closing quote, or for a writer that knows nothing of quotes.
         try:
-            grid = _read(lines, dialect, name, expected)
+            return read([re.sub(r'" +(?=[\r\n]*\Z)', '"', line) for line in lines], dialect)
         except _QuoteError:
-            dialect, grid = _read_leniently(lines, dialect, name, expected)
-    description = f"text separated by {_SEPARATORS.get(dialect.separator, repr(dialect.separator))}"
-    return Table(
-        name,
-        description + ("" if text.encoding == "utf-8" else f", in {text.encoding}"),
-        grid.columns,
-        partial(_render, text, dialect, replace(grid, columns={})),
-        grid.positions,
-        unit="line",
-        notes=grid.notes,
-        separator=dialect.separator,
-        can_copy_lines=True,
-    )
-
-
-def _read(lines: list[str], dialect: _Dialect, name: str, expected: Expected) -> Grid:
-    is_long = sum(map(len, lines)) > _SHOW_PROGRESS_FROM
-    rows = dialect.rows(track(lines, "Reading") if is_long else lines, name)
-    return read_grid(rows, name, dialect.separator, expected)
-
-
-def _read_leniently(
-    lines: list[str], dialect: _Dialect, name: str, expected: Expected
-) -> tuple[_Dialect, Grid]:
-    """Allow for spaces after a closing quote, or for a writer that knows nothing of quotes."""
-    trimmed = [re.sub(r'" +(?=[\r\n]*\Z)', '"', line) for line in lines]
-    try:
-        return dialect, _read(trimmed, dialect, name, expected)
-    except _QuoteError:
-        if not _are_even(lines, dialect.separator):
-            raise
-    dialect = replace(dialect, quotes=False)
-    return dialect, _read(lines, dialect, name, expected)
+            if not _are_even(lines, dialect.separator):
+                raise
+        return read(lines, replace(dialect, quotes=False))
 
 
 def _sniff(lines: list[str], name: str, expected: Expected, declared: str | None) -> _Dialect:
@@ -138,14 +125,12 @@ def _sniff(lines: list[str], name: str, expected: Expected, declared: str | None
             head = list(islice(filled(rows), HEAD_ROWS))
         if not head:
             return 0, 0.0
-        body = head[find_start(head, expected) :]
-        width = len(body[0].cells)
-        evenness = sum(len(row.cells) == width for row in body) / len(body)
-        known = expected.count(body[0].cells)
-        return (known, evenness * len(body) / len(head)) if width > 1 else (known, 0.0)
+        first, *_ = body = head[find_start(head, expected) :]
+        evenness = sum(len(row.cells) == len(first.cells) for row in body) / len(head)
+        return expected.among(first.cells), evenness if first.cells[1:] else 0.0
 
     # Where rows split evenly both ways, commas are the likelier to be inside the cells.
-    separator = declared or max(["\t", ";", ",", "|"], key=lambda s: (*merit(s), s == "\t"))
+    separator = declared or max(["\t", ";", ",", "|"], key=merit)
     start = lines[:HEAD_ROWS]
     if not declared and not merit(separator)[1]:
         # Or else it is one column, in whose cells a comma is just a comma.
@@ -153,9 +138,7 @@ def _sniff(lines: list[str], name: str, expected: Expected, declared: str | None
     split = [line for line in start if separator in line]
     spaced = bool(split) and all(f"{separator} " in line for line in split)
     dialect = _Dialect(separator, spaced=spaced or separator == " ")
-    if separator == "\t" and _quotes_join_lines(lines, dialect, name):
-        return replace(dialect, quotes=False)
-    return dialect
+    return replace(dialect, quotes=separator != "\t" or not _quotes_join_lines(lines, dialect))
 
 
 def _are_spaced_numbers(lines: list[str]) -> bool:
@@ -166,18 +149,16 @@ def _are_spaced_numbers(lines: list[str]) -> bool:
     return len(set(map(len, rows))) == 1 and n_numbers >= len(fields) / 2 >= len(rows)
 
 
-def _quotes_join_lines(lines: list[str], dialect: _Dialect, name: str) -> bool:
+def _quotes_join_lines(lines: list[str], dialect: _Dialect) -> bool:
     """In a TSV with no quoting, a text that starts with a quote would swallow whole rows."""
-    if not _are_even(lines, dialect.separator):
+    if not _are_even(lines, "\t"):
         return False
-    n_tabs = lines[-1].count("\t") or max(line.count("\t") for line in lines)
-    for line in (line for line in lines if '"' in line and "\t" in line):
-        try:
-            if len(next(dialect.rows([line], name)).cells) != n_tabs + 1:
-                return True
-        except _QuoteError:
-            return True
-    return False
+    width = 1 + (lines[-1].count("\t") or max(line.count("\t") for line in lines))
+    quoted = (line for line in lines if '"' in line and "\t" in line)
+    try:
+        return any(len(next(dialect.rows([line], "")).cells) != width for line in quoted)
+    except _QuoteError:
+        return True
 
 
 def _are_even(lines: list[str], separator: str) -> bool:
@@ -185,15 +166,6 @@ def _are_even(lines: list[str], separator: str) -> bool:
     counts = [line.count(separator) for line in lines if line.strip()]
     usual = Counter(counts).most_common(1)[0][0] if counts else 0
     return usual > 0 and set(counts[counts.index(usual) :]) == {usual}
-
-
-@contextmanager
-def _long_fields() -> Iterator[None]:
-    previous = csv.field_size_limit(limits.MAX_CELL_CHARACTERS)
-    try:
-        yield
-    finally:
-        csv.field_size_limit(previous)
 
 
 def _render(text: Text, dialect: _Dialect, grid: Grid, edits: Edits) -> bytes:
@@ -206,23 +178,21 @@ def _render(text: Text, dialect: _Dialect, grid: Grid, edits: Edits) -> bytes:
         fields, end = dialect.fields(content, line.start())
         found = _ENDING.match(content, end)
         ending = found[0] if found else ending
-        rows = [_edited(fields, values, dialect, grid) for values in versions]
+        rows = [_edited(list(fields), values, dialect, grid) for values in versions]
         pieces += [content[copied : line.start()], ending.join(rows)]
         copied = found.end() if found and not rows else end
     return text.encode("".join([*pieces, content[copied:]]))
 
 
 def _edited(fields: list[str], values: dict[str, Any], dialect: _Dialect, grid: Grid) -> str:
-    fields = list(fields)
     for title, value in values.items():
-        offset, value = grid.offsets[title], text_of(value)
-        if offset >= len(fields):
-            fields[-1:] = [fields[-1].rstrip(" "), *[""] * (offset + 1 - len(fields))]
-        if grid.overlong and offset == max(grid.offsets.values()):
-            is_list = len(fields) == offset + 1 and dialect.separator in fields[offset]
-            del fields[offset + 1 :]
-            if not (is_list or value.startswith("[") or "\n" in value):
-                fields[offset] = value
-                continue
-        fields[offset] = dialect.spell(value, like=fields[offset])
+        at, value = grid.offsets[title], text_of(value)
+        if at >= len(fields):
+            fields[-1:] = [fields[-1].rstrip(" "), *[""] * (at + 1 - len(fields))]
+        is_open = grid.overlong and at == max(grid.offsets.values())
+        is_list = len(fields) == at + 1 and dialect.separator in fields[at]
+        if is_open and not (is_list or value.startswith("[") or "\n" in value):
+            fields[at:] = [value]  # Its tags stay a field each.
+        else:
+            fields[at : None if is_open else at + 1] = [dialect.spell(value, like=fields[at])]
     return dialect.separator.join(fields)

@@ -5,10 +5,9 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from tagsift.data.tables import names
-from tagsift.data.tables.answers import NO, YES
-from tagsift.data.tables.names import Expected
-from tagsift.data.tables.numbers import MISSING
+from tagsift.data.tables.words import MISSING, NO, YES, present
 
+_USUAL = names.TAGS | names.TRUTH | names.ID | names.TEXT
 _NUMBER = re.compile(r"[-+]?(?:\d+(?:[.,]\d+|\.)?|\.\d+)(?:[eE][-+]?\d+)?")
 _AMOUNT = re.compile(r"\W*\d[\d.,]*+\D*")
 _FEWEST_ROWS_BELOW = 8
@@ -19,15 +18,33 @@ class Row(NamedTuple):
     cells: list[str]
 
 
+class Expected(NamedTuple):
+    """The names that a header is likely to hold, by which it is told from a title or from data."""
+
+    # As `names.same` gives them: all the columns that options or a model name, and those of tags.
+    given: frozenset[str] = frozenset()
+    tags: frozenset[str] = frozenset()
+    # A model that was trained on a file with no header expects none.
+    headerless: bool = False
+    # The sheet named in ``--tags Sheet!column``.
+    sheet: str | None = None
+
+    def among(self, cells: list[str]) -> int:
+        """How many cells of a row are such names."""
+        words = {cell.strip() for cell in cells if 0 < len(cell) < 200}
+        usual = {w for w in words if re.fullmatch(r"[^\W\d][\w .()-]*", w) and w in _USUAL}
+        return sum(word in usual or names.same(word) in self.given for word in words)
+
+
 def find_start(head: list[Row], expected: Expected) -> int:
     """Which of the first rows is the header, or else the first row of data."""
     counts = [sum(map(bool, map(str.strip, row.cells))) for row in head]
     # A header may lack the name of an index column, and a row may have a remark beside it.
     most = max(counts)
     wide = next(at for at, n in enumerate(counts) if n >= max(min(most, 2), most - 1 - most // 4))
-    known = [expected.count(row.cells) for row in head[: wide + 10]]
+    known = [expected.among(row.cells) for row in head[: wide + 10]]
     names_tags = [
-        count > 1 and found > 0 and any(names.says(names.TAGS, cell) for cell in row.cells)
+        count > 1 and found > 0 and any(cell in names.TAGS for cell in row.cells)
         for row, count, found in zip(head, counts, known, strict=False)
     ]
     best = max(range(len(known)), key=lambda at: (names_tags[at], known[at]))
@@ -51,7 +68,7 @@ def find_start(head: list[Row], expected: Expected) -> int:
 def is_header(rows: list[Row], expected: Expected) -> bool:
     """A first row is data if its cells are like those below it."""
     first = [cell.strip() for cell in rows[0].cells]
-    known = expected.count(first)
+    known = expected.among(first)
     if expected.headerless or known >= 2:
         return known >= 2
     numbers = [cell for cell in first if _NUMBER.fullmatch(cell)]
@@ -67,12 +84,12 @@ def is_header(rows: list[Row], expected: Expected) -> bool:
     is_text = not known and (len(first) == 2 or any(cell.count(" ") > 2 for cell in first))
     alike = 0
     for offset, cell in enumerate(first):
-        below = [row.cells[offset].strip() for row in rows[1:] if offset < len(row.cells)]
+        below = _under(rows[1:], offset)
         if _NUMBER.fullmatch(cell) or re.fullmatch(r"\d+([, ] ?\d+)+", cell):
             alike += not counting and any(text.lstrip("-+.")[:1].isdecimal() for text in below)
         elif "://" in cell:
             alike += any("://" in text for text in below)
-        elif cell and not expected.count([cell]):
+        elif cell and not expected.among([cell]):
             pieces = {piece for text in below for piece in _pieces(text)}
             alike += len(_pieces(cell) & pieces) > len(_pieces(cell)) / 2
         elif not cell and offset and is_text:
@@ -83,12 +100,18 @@ def is_header(rows: list[Row], expected: Expected) -> bool:
 
 def lacks_first_name(header: list[str], rows: list[Row]) -> bool:
     """R and CelebA write no name above the column that names the rows."""
-    if {len(row.cells) for row in rows} != {len(header) + 1} or names.says(names.ID, header[0]):
+    if {len(row.cells) for row in rows} != {len(header) + 1} or header[0] in names.ID:
         return False
     firsts, before_last, lasts = ({row.cells[at].strip() for row in rows} for at in (0, -2, -1))
-    are_more_tags = names.names_tags(header[-1]) and not before_last.isdisjoint(lasts)
+    are_more_tags = header[-1] in names.TAGS | names.MAYBE_TAGS and not before_last.isdisjoint(
+        lasts
+    )
     are_names = len(firsts) == len(rows) > 1 and " " not in "".join(firsts)
     return are_names and lasts != {""} and not are_more_tags
+
+
+def _under(rows: list[Row], offset: int) -> list[str]:
+    return [row.cells[offset].strip() for row in rows if offset < len(row.cells)]
 
 
 def _pieces(cell: str) -> set[str]:
@@ -103,13 +126,12 @@ def is_second_header(row: Row, below: list[Row]) -> bool:
     for offset, cell in enumerate(map(str.strip, row.cells)):
         if _is_value(cell):
             return False
-        cells = [other.cells[offset].strip() for other in below if offset < len(other.cells)]
-        cells = [other for other in cells if other.casefold() not in MISSING]
+        cells = present(_under(below, offset))
         is_of_values = len(cells) >= _FEWEST_ROWS_BELOW and all(map(_is_value, cells))
         if is_of_values and cell.casefold() not in MISSING:
             words.append(cell)
         n_gaps += cell.casefold() in MISSING and len(cells) > 0.8 * len(below)
-    if any(" " in word and names.says(names.MAYBE_ID, word) for word in words):
+    if any(" " in word and word in names.MAYBE_ID for word in words):
         return True
     # One word in a full row may be a slip in a row of data, and so may "12 kg".
     is_bare = n_gaps >= min(2, len(row.cells) - 1)

@@ -1,23 +1,24 @@
 """JSON and JSONL as text, so that single values can be replaced and all else copied."""
 
+import ast
 import json
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, TypeAlias
 
 from tagsift._errors import InputError
 from tagsift.data import limits
 from tagsift.data.decoding import Text
-from tagsift.data.tables.table import JsonText, text_of
+from tagsift.data.tables.table import text_of
 
 # The index of a top-level value, then the keys and indices that lead into it.
 JsonPath: TypeAlias = tuple[int | str, ...]
 _Spans: TypeAlias = dict[Any, tuple[int, int]]
 
-_SPACE = re.compile(r"[ \t\r\n]*")
-_PUNCTUATION = re.compile(r"[ \t\r\n,:]*")
+_VALUE = re.compile(r"[^ \t\r\n]")
+_MEMBER = re.compile(r"[^ \t\r\n,:]")
 _DECODER = json.JSONDecoder(strict=False)
 
 
@@ -25,163 +26,150 @@ class Copies(list[dict[JsonPath, Any]]):
     """Stands for an item of a list: it is written once with each set of changes, or not at all."""
 
 
+class JsonText(str):
+    """A new value that is JSON: a format that can nest stores what it spells, not the text."""
+
+
+def parse_cell(cell: str) -> Any:
+    """What a cell spells in JSON, or as pandas prints it. None if it is no list or object."""
+    for read in (json.loads, ast.literal_eval) if cell.startswith(("[", "{")) else ():
+        with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+            return read(cell)
+    return None
+
+
+def spell_cell(value: Any, like: str) -> str:
+    """`value` in the notation of the cell `like`."""
+    if like.lstrip("[{ ").startswith("'"):
+        return repr(value)
+    separators = (",", ":") if '":' in like and '": ' not in like else None
+    return JsonText(json.dumps(value, ensure_ascii=False, separators=separators, default=str))
+
+
+def parse(text: Text, name: str) -> tuple["Document", list[Any]]:
+    """Also the top-level values of the file: one in JSON, one a line in JSONL."""
+    content, values, spans, lines = text.content, [], [], []
+    start, end, line = 0, 0, 1
+    while found := _VALUE.search(content, end):
+        line += content.count("\n", start, start := found.start())
+        try:
+            value, end = _DECODER.raw_decode(content, start)
+        except json.JSONDecodeError as error:
+            raise InputError(
+                f"{name}, line {error.lineno}, character {error.colno}: this is not valid JSON "
+                f"({error.msg}). Mend it there, or export the file again."
+            ) from None
+        except RecursionError:
+            limits.check_nesting(limits.MAX_NESTING + 1, f"{name}, line {line}")
+        except ValueError:
+            raise InputError(f"{name}, line {line}: a number is too long. Quote it.") from None
+        if content.count("[", start, end) + content.count("{", start, end) > limits.MAX_NESTING:
+            limits.check_nesting(_depth(value), f"{name}, line {line}")
+        values.append(value)
+        spans.append((start, end))
+        lines.append(line)
+    if not values:
+        raise InputError(f"{name} is empty. Check that it was saved whole.")
+    return Document(
+        name, text, spans, lines, content.isascii() or text.encoding == "cp1252"
+    ), values
+
+
+def _depth(value: Any) -> int:
+    level, depth = [value], 0
+    while level := [item for item in level if isinstance(item, list | dict)]:
+        groups = (item.values() if isinstance(item, dict) else item for item in level)
+        nested = (group for group in groups if not {list, dict}.isdisjoint(map(type, group)))
+        level, depth = [inner for group in nested for inner in group], depth + 1
+    return depth
+
+
 @dataclass
 class Document:
-    """The top-level values of a file: one in JSON, one a line in JSONL."""
+    """A file's text, with the span and the line of each top-level value."""
 
     name: str
     text: Text
-    values: list[Any]
     spans: list[tuple[int, int]]
     lines: list[int]
-
-    @classmethod
-    def parse(cls, text: Text, name: str) -> "Document":
-        document = cls(name, text, [], [], [])
-        content, previous, end, line = text.content, 0, 0, 1
-        while (start := _skip(_SPACE, content, end)) < len(content):
-            line += content.count("\n", previous, start)
-            where = f"{name}, line {line}"
-            try:
-                value, end = _DECODER.raw_decode(content, start)
-            except json.JSONDecodeError as error:
-                raise InputError(
-                    f"{name}, line {error.lineno}, character {error.colno}: this is not valid "
-                    f"JSON ({error.msg}). Mend it there, or export the file again."
-                ) from None
-            except RecursionError:
-                limits.check_nesting(limits.MAX_NESTING + 1, where)
-            except ValueError:
-                raise InputError(f"{where}: a number is too long. Put it in quotes.") from None
-            if content.count("[", start, end) + content.count("{", start, end) > limits.MAX_NESTING:
-                _check_nesting(value, where)
-            document.values.append(value)
-            document.spans.append((start, end))
-            document.lines.append(line)
-            previous = start
-        if not document.values:
-            raise InputError(f"{name} is empty. Check that it was saved whole.")
-        return document
-
-    @property
-    def renderer(self) -> Callable[[Mapping[JsonPath, Any]], bytes]:
-        """`render`, without the parsed values, which take most of the memory."""
-        return replace(self, values=[], lines=[]).render
+    is_ascii: bool
 
     def render(self, changes: Mapping[JsonPath, Any]) -> bytes:
         """The file with the value at each path replaced, or added if its key is missing."""
-        content = self.text.content
-        writer = _Writer(content, ascii_only=content.isascii() or self.text.encoding == "cp1252")
-        spans: _Spans = dict(enumerate(self.spans))
-        return self.text.encode(writer.spliced(0, len(content), spans, _tree(changes), "\n"))
+        whole, spans = (0, len(self.text.content)), dict(enumerate(self.spans))
+        return self.text.encode(self._spliced(*whole, spans, _by_first_step(changes), "\n"))
 
-
-@dataclass
-class _New:
-    value: Any
-
-
-def _tree(changes: Mapping[JsonPath, Any]) -> Any:
-    """The changes as nested dicts, whose leaves are `_New`, or lists of trees for `Copies`."""
-    top: dict[Any, Any] = {"": {}}
-    for path, value in changes.items():
-        *outer, last = "", *path
-        branch = top
-        for key in outer:
-            branch = branch.setdefault(key, {})
-        branch[last] = list(map(_tree, value)) if isinstance(value, Copies) else _New(value)
-    return top[""]
-
-
-@dataclass
-class _Writer:
-    content: str
-    ascii_only: bool
-
-    def rewritten(self, start: int, end: int, tree: Any) -> str:
-        if tree == {}:
-            return self.content[start:end]
-        if not (isinstance(tree, dict) and self.content[start] in "[{"):
-            return self.respell(start, end, _built(tree))
-        # Of two equal keys the last counts, as it does in reading.
-        spans = {key: (first, last) for key, first, last in self.members(start)}
-        text = self.spliced(start, end, spans, tree, ", ")
-        inside = text[:-1].rstrip()
+    def _rewritten(self, start: int, end: int, changes: Mapping[JsonPath, Any]) -> str:
+        """One value, with `changes` whose paths start from it."""
+        if not changes:
+            return self.text.content[start:end]
+        if () in changes or self.text.content[start] not in "[{":
+            return self._respelt(start, end, _built(changes))
+        spans, inner = self._members(start), _by_first_step(changes)
+        text = self._spliced(start, end, spans, inner, ", ")
         added = [
-            (f"{self.dump(key)}: " if text[0] == "{" else "") + self.dump(_built(tree[key]))
-            for key in tree
+            (f"{self._dump(key)}: " if text[0] == "{" else "") + self._dump(_built(inner[key]))
+            for key in inner
             if key not in spans
         ]
+        inside = text[:-1].rstrip()
         return inside + ", ".join([""] * bool(spans) + added) + text[len(inside) :]
 
-    def spliced(self, start: int, end: int, spans: _Spans, tree: Any, usual_gap: str) -> str:
+    def _spliced(self, start: int, end: int, spans: _Spans, inner: dict[Any, Any], gap: str) -> str:
         """A list, an object or the whole file, with changes to the members that it has."""
-        content, pieces = self.content, []
-        if any(isinstance(branch, list) for branch in tree.values()):
-            gap = content[spans[0][1] : spans[1][0]] if len(spans) > 1 else usual_gap
+        content, pieces = self.text.content, []
+        copies = {key: own[()] for key, own in inner.items() if isinstance(own.get(()), Copies)}
+        if copies:
             for key, span in spans.items():
-                branch = tree.get(key, {})
-                copies = branch if isinstance(branch, list) else [branch]
-                pieces += [self.rewritten(*span, copy) for copy in copies]
+                pieces += [self._rewritten(*span, c) for c in copies.get(key, [inner.get(key)])]
+            gap = content[spans[0][1] : spans[1][0]] if len(spans) > 1 else gap
             last = spans[len(spans) - 1][1]
             return content[start : spans[0][0]] + gap.join(pieces) + content[last:end]
-        for key in sorted(tree.keys() & spans.keys(), key=spans.__getitem__):
-            pieces += [content[start : spans[key][0]], self.rewritten(*spans[key], tree[key])]
+        for key in sorted(inner.keys() & spans.keys(), key=spans.__getitem__):
+            pieces += [content[start : spans[key][0]], self._rewritten(*spans[key], inner[key])]
             start = spans[key][1]
         return "".join([*pieces, content[start:end]])
 
-    def members(self, start: int) -> Iterator[tuple[int | str, int, int]]:
-        """The key or index of each member, and the span of its value."""
-        content, end, index = self.content, start + 1, 0
-        while content[first := _skip(_PUNCTUATION, content, end)] not in "]}":
-            key: int | str = index
-            if content[start] == "{":
-                key, end = _DECODER.raw_decode(content, first)
-                first = _skip(_PUNCTUATION, content, end)
-            end = _DECODER.raw_decode(content, first)[1]
-            yield key, first, end
-            index += 1
+    def _members(self, start: int) -> _Spans:
+        """Each member's span, by index or key. Of two equal keys the last counts, as in reading."""
+        content, end, found = self.text.content, start + 1, []
+        while (first := _MEMBER.search(content, end)) and first[0] not in "]}":
+            value, end = _DECODER.raw_decode(content, first.start())
+            found.append((value if isinstance(value, str) else None, (first.start(), end)))
+        if content[start] == "[":
+            return {index: span for index, (_, span) in enumerate(found)}
+        return {key: span for (key, _), (_, span) in zip(found[::2], found[1::2], strict=True)}
 
-    def respell(self, start: int, end: int, value: Any) -> str:
+    def _respelt(self, start: int, end: int, value: Any) -> str:
         """`value` in the layout of the old one, whose items keep their spelling."""
-        content = self.content
+        content = self.text.content
         if isinstance(value, str) and content[start] in "[{" and value.startswith("["):
             # In a column that mixes lists and text, a list was read, and edited, as its JSON.
             with suppress(ValueError):
                 _DECODER.decode(value)
                 return value
-        spans = [span[1:] for span in self.members(start)] if content[start] == "[" else []
+        spans = list(self._members(start).values()) if content[start] == "[" else []
         if not (isinstance(value, list) and value and spans):
-            return self.dump(value)
+            return self._dump(value)
         spelt = {text_of(_DECODER.decode(content[a:b])): content[a:b] for a, b in spans}
         opening, closing = content[start : spans[0][0]], content[spans[-1][1] : end]
         gap = content[spans[0][1] : spans[1][0]] if spans[1:] else f",{opening[1:] or ' '}"
-        items = [spelt.get(text_of(item)) or self.dump(item) for item in value]
+        items = [spelt.get(text_of(item)) or self._dump(item) for item in value]
         return opening + gap.join(items) + closing
 
-    def dump(self, value: Any) -> str:
-        return json.dumps(value, ensure_ascii=self.ascii_only)
+    def _dump(self, value: Any) -> str:
+        return json.dumps(value, ensure_ascii=self.is_ascii)
 
 
-def _built(branch: Any) -> Any:
-    if isinstance(branch, _New):
-        return json.loads(branch.value) if isinstance(branch.value, JsonText) else branch.value
-    return {key: _built(inner) for key, inner in branch.items()}
+def _by_first_step(changes: Mapping[JsonPath, Any]) -> dict[Any, dict[JsonPath, Any]]:
+    inner: dict[Any, dict[JsonPath, Any]] = {}
+    for path, value in changes.items():
+        inner.setdefault(path[0], {})[path[1:]] = value
+    return inner
 
 
-def _skip(pattern: re.Pattern[str], content: str, start: int) -> int:
-    return pattern.match(content, start).end()  # type: ignore[union-attr]
-
-
-def _check_nesting(value: Any, where: str) -> None:
-    level, depth = [value], 0
-    while level := [item for item in level if isinstance(item, list | dict)]:
-        depth += 1
-        limits.check_nesting(depth, where)
-        groups = (item.values() if isinstance(item, dict) else item for item in level)
-        level = [
-            inner
-            for group in groups
-            if not {list, dict}.isdisjoint(map(type, group))
-            for inner in group
-        ]
+def _built(changes: Mapping[JsonPath, Any]) -> Any:
+    """The value that `changes` make from nothing."""
+    if () not in changes:
+        return {key: _built(inner) for key, inner in _by_first_step(changes).items()}
+    return json.loads(changes[()]) if isinstance(changes[()], JsonText) else changes[()]

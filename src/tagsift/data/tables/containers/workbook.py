@@ -5,45 +5,55 @@ import io
 import re
 import warnings
 from collections.abc import Iterator
-from contextlib import closing
-from functools import partial
 from itertools import islice, repeat
 from typing import Any
+
+from openpyxl.reader.excel import ExcelReader, load_workbook
+from openpyxl.utils.cell import range_boundaries
 
 from tagsift._errors import InputError
 from tagsift.data import archives
 from tagsift.data.messages import naming_damage, quoted
 from tagsift.data.tables import names
-from tagsift.data.tables.containers.grid import HEAD_ROWS, Grid, filled, read_grid
-from tagsift.data.tables.containers.header import Row, find_start
-from tagsift.data.tables.containers.sheet_xml import has_formulas, merged_ranges, render_sheet
-from tagsift.data.tables.names import Expected
-from tagsift.data.tables.table import Table, text_of
+from tagsift.data.tables.containers.grid import HEAD_ROWS, Grid, filled
+from tagsift.data.tables.containers.header import Expected, Row, find_start
+from tagsift.data.tables.containers.sheet_xml import FORMULA, render_sheet
+from tagsift.data.tables.table import Edits, Table, text_of
 
 _EXCEL_ROWS = 2**20
 _PADDED = re.compile(r"(0+)(?:\.(0+))?")
 _ESCAPE = re.compile(r"_x(00[01][0-9A-Fa-f])_")
+_MERGED = re.compile(r'mergeCell ref="([A-Z]{1,3}\d{1,7}:[A-Z]{1,3}\d{1,7})"')
 
 
 def read_workbook(content: bytes, name: str, expected: Expected) -> Table:
-    from openpyxl import load_workbook
-
-    archives.check_zip(content, name)
-    open_book = partial(load_workbook, read_only=True, keep_links=False)
-    with naming_damage(name, "an Excel workbook"), warnings.catch_warnings():
+    with (
+        archives.open_zip(content, name) as archive,
+        naming_damage(name, "an Excel workbook"),
         # openpyxl warns of styles and extensions that it would lose in saving. It saves nothing.
-        warnings.simplefilter("ignore", UserWarning)
-        with closing(open_book(io.BytesIO(content), data_only=True)) as book:
-            sheet = _choose_sheet(book.worksheets, name, expected)
-            formulas = None
-            if has_formulas(content, sheet.title, name):
-                formulas = open_book(io.BytesIO(content))[sheet.title]
-            grid = read_grid(_rows(sheet, formulas), name, None, expected)
-            grid.notes += _merged_notes(merged_ranges(content, sheet.title, name), grid)
-            if len(book.worksheets) > 1:
-                grid.notes.insert(0, f"Read the sheet {sheet.title!r} (--tags 'SHEET!COLUMN').")
-    render = partial(render_sheet, content, name, sheet.title, grid.offsets, grid.positions)
-    return Table(name, "Excel workbook", grid.columns, render, grid.positions, notes=grid.notes)
+        warnings.catch_warnings(action="ignore", category=UserWarning),
+    ):
+        book = ExcelReader(io.BytesIO(content), read_only=True, data_only=True, keep_links=False)
+        book.read()
+        sheet = _choose_sheet(book.wb.worksheets, name, expected)
+        part = {one.name: link.target for one, link in book.parser.find_sheets()}[sheet.title]
+        xml, formulas = archive.read(part).decode("utf-8", "replace"), None
+        if FORMULA.search(xml):
+            formulas = load_workbook(io.BytesIO(content), True, keep_links=False)[sheet.title]
+        grid = Grid(_rows(sheet, formulas), name, None, expected)
+        notes = grid.notes + _merged_notes(_MERGED.findall(xml), set(grid.positions))
+    if len(book.wb.worksheets) > 1:
+        notes.insert(0, f"Read the sheet {sheet.title!r} (--tags 'SHEET!COLUMN').")
+    offsets, positions = grid.offsets, grid.positions
+
+    def render(edits: Edits) -> bytes:
+        by_row = {
+            positions[line]: {offsets[title]: text_of(value) for title, value in values.items()}
+            for line, [values] in edits.items()
+        }
+        return render_sheet(content, name, part, by_row)
+
+    return Table(name, "Excel workbook", grid.columns, render, positions, notes=notes)
 
 
 def _choose_sheet(sheets: list[Any], name: str, expected: Expected) -> Any:
@@ -60,9 +70,8 @@ def _choose_sheet(sheets: list[Any], name: str, expected: Expected) -> Any:
         header = rows[0].cells if rows else []
         is_table = len(head) > 1 and sum(map(bool, header)) > 1
         has_given = any(names.same(cell) in expected.given for cell in header)
-        has_tags = any(names.says(names.TAGS, cell) for cell in header)
-        known = expected.count(header)
-        visible = sheet.sheet_state == "visible"
+        has_tags = any(cell in names.TAGS for cell in header)
+        known, visible = expected.among(header), sheet.sheet_state == "visible"
         is_data = is_table and not _is_glossary(rows)
         return has_given, is_data, is_table, known > 1, has_tags, known > 0, visible, bool(head)
 
@@ -78,22 +87,17 @@ def _choose_sheet(sheets: list[Any], name: str, expected: Expected) -> Any:
 
 def _is_glossary(rows: list[Row]) -> bool:
     """Whether a sheet explains the tags: it starts with a column of them, each alone and once."""
-    header, *body = rows
-    for offset in [at for at, title in enumerate(header.cells) if title][:2]:
-        if names.says(names.TAGS, header.cells[offset]):
-            tags = ["".join(row.cells[offset : offset + 1]) for row in body]
-            is_first = not any(names.says(names.TEXT, title) for title in header.cells[:offset])
-            return (
-                is_first and len(set(tags)) == len(tags) and not re.search("[,;|]", "".join(tags))
-            )
+    header, *body = (row.cells for row in rows)
+    for offset in [at for at, title in enumerate(header) if title][:2]:
+        if header[offset] in names.TAGS:
+            tags = ["".join(cells[offset : offset + 1]) for cells in body]
+            are_alone = len(set(tags)) == len(tags) and not re.search("[,;|]", "".join(tags))
+            return are_alone and not any(title in names.TEXT for title in header[:offset])
     return False
 
 
-def _merged_notes(ranges: list[str], grid: Grid) -> list[str]:
+def _merged_notes(ranges: list[str], rows: set[int]) -> list[str]:
     """A cell that is merged down over several rows holds its value in the first alone."""
-    from openpyxl.utils.cell import range_boundaries
-
-    rows = set(grid.positions)
     spans = {reference: range_boundaries(reference)[1::2] for reference in ranges}
     tall = [cells for cells, (top, end) in spans.items() if top != end and {top, end} <= rows]
     note = (

@@ -10,12 +10,8 @@ from tagsift.data.messages import naming_damage
 
 def render_members(content: bytes, changed: Mapping[str, bytes | None], name: str) -> bytes:
     """The same zip with new content for some members; ``None`` removes one."""
-    packed = io.BytesIO()
-    with (
-        archives.open_zip(content, name) as old,
-        zipfile.ZipFile(packed, "w") as new,
-        naming_damage(name, "a zip"),
-    ):
+    new = zipfile.ZipFile(packed := io.BytesIO(), "w")
+    with archives.open_zip(content, name) as old, new, naming_damage(name, "a zip"):
         for member in old.infolist():
             body = changed[member.filename] if member.filename in changed else old.read(member)
             if body is not None:

@@ -18,22 +18,12 @@ from tagsift.data.tables.exports import (
 )
 from tagsift.data.tables.table import Table
 
-# These take a JSON document that is no table.
-OF_JSON = [label_studio.read_tasks, coco.read]
-_OF_TABLES = [
-    argilla.adapt,
-    coco.find_pictures,
-    doccano.adapt,
-    hugging_face.adapt,
-    label_studio.adapt_flat,
-    mechanical_turk.adapt,
-    prodigy.adapt,
-    spark.adapt,
-    named_objects.adapt,
-]
+# These read a JSON document that is no table.
+OF_JSON = [label_studio.read, coco.read]
+_PROGRAMS = [argilla, coco, doccano, hugging_face, label_studio, mechanical_turk, prodigy, spark]
 
 
 def adapt(table: Table, options: ReadOptions) -> Table:
-    for adapter in _OF_TABLES:
-        adapter(table, options)
+    for adapter in [*_PROGRAMS, named_objects]:
+        adapter.adapt(table, options)
     return table

@@ -1,37 +1,29 @@
 """doccano's downloads: one table, or a zip with a file for each labeller."""
 
-from bisect import bisect_right
-from collections.abc import Callable
-from functools import partial
-from itertools import accumulate
+import re
 from pathlib import PurePath
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from tagsift._errors import InputError
 from tagsift.data.options import ReadOptions
 from tagsift.data.tables.containers.zips import render_members
-from tagsift.data.tables.table import TEXT, Column, Edits, Export, Table, as_text, distinct
+from tagsift.data.tables.table import TEXT, Edits, Export, Table, Values, as_text
 
-_LABELS = ("label", "labels", "cats")
-_OWN = ["Comments", "annotation_approver", "user"]
 _LABELLER = "labeller's file"
 
 
 def adapt(table: Table, options: ReadOptions) -> None:
-    label, columns = _label_column(table), table.columns
-    if {"id", "text", "annotation_approver"} <= columns.keys():
-        table.export.bookkeeping += _OWN[1:]
-    if not {"id", "text", label, "Comments"} <= columns.keys():
+    label, export = _label_column(table), table.export
+    if table.has("id", "text", "annotation_approver"):
+        export.bookkeeping += ["annotation_approver", "user"]
+    if not table.has("id", "text", label, "Comments"):
         return
-    table.export.bookkeeping.append("Comments")
-    cells = as_text(columns[label])
-    is_joined = pc.any(pc.match_substring_regex(cells, r"\w#\w")).as_py()
-    if table.separator and (is_joined or table.export.labeller):
-        table.export.separator = "#"
-    if table.export.counted is None and (n_empty := pc.equal(cells, "").true_count):
+    export.bookkeeping.append("Comments")
+    if table.separator and (export.labeller or re.search(r"\w#\w", " ".join(table[label].cells()))):
+        export.separator = "#"
+    if export.counted is None and (n_empty := table[label].is_in("").sum()):
         table.notes.append(
             f"{n_empty:,} rows with no tag count as labelled, though doccano writes rows that "
             "nobody opened in the same way. To leave those out, export only approved documents."
@@ -41,71 +33,52 @@ def adapt(table: Table, options: ReadOptions) -> None:
 def is_per_labeller(files: dict[str, Table]) -> bool:
     """Whether the files are labellers', and not, say, a training and a test set."""
     tables, member = list(files.values()), PurePath(next(iter(files)))
-    label = _label_column(tables[0])
-    if member.stem == "all" or not all({"id", label} <= table.columns.keys() for table in tables):
+    if member.stem == "all" or not all(one.has("id", _label_column(tables[0])) for one in tables):
         return False
-    if all("Comments" in table.columns for table in tables):
+    if all(table.has("Comments") for table in tables):
         return True
     if len(tables) == 1:
-        return label == "label" and "text" in tables[0].columns and member.suffix == ".jsonl"
-    ids = [set(as_text(table.columns["id"]).to_pylist()) for table in tables]
+        return tables[0].has("text", "label") and member.suffix == ".jsonl"
+    ids = [set(table["id"].cells()) for table in tables]
     return len(set().union(*ids)) < sum(map(len, ids))
 
 
 def join_labellers(files: dict[str, Table], content: bytes, name: str) -> Table:
     """All the files' lines. One with no tag is no vote: its labeller has not been there."""
-    tables = list(files.values())
-    label, lengths = _label_column(tables[0]), list(map(len, tables))
+    tables, renders = list(files.values()), {member: one.render for member, one in files.items()}
+    origins = [(member, line) for member, table in files.items() for line in range(len(table))]
+
+    def render(edits: Edits) -> bytes:
+        shares: dict[str, Edits] = {member: {} for member in renders}
+        for line, versions in edits.items():
+            shares[origins[line][0]][origins[line][1]] = versions
+        return render_members(content, {m: renders[m](own) for m, own in shares.items()}, name)
+
     titles = dict.fromkeys(title for table in tables for title in table.columns)
     columns = {title: _stacked(tables, title) for title in titles}
-    members = pa.array([PurePath(member).stem for member in files], TEXT)
-    columns[_LABELLER] = members.take(np.repeat(np.arange(len(tables)), lengths))
-    ids, rows = distinct(columns["id"])
-    texts = distinct(columns.get("text", columns["id"]))[1]
-    if len(other := np.flatnonzero(texts != texts[np.unique(rows, return_index=True)[1]][rows])):
+    columns[_LABELLER] = pa.array([PurePath(member).stem for member, _ in origins], TEXT)
+    positions = [position for table in tables for position in table.positions]
+    joined = Table(name, "doccano export, one file a labeller", columns, render, positions)
+    joined.unit, joined.separator = tables[0].unit, tables[0].separator
+    (ids, rows), texts = joined["id"].distinct(), joined["text" if "text" in titles else "id"]
+    codes, firsts = texts.distinct()[1], np.unique(rows, return_index=True)[1]
+    if len(other := np.flatnonzero(codes != codes[firsts][rows])):
         raise InputError(
             f"{name}, id {ids[rows[other[0]]]!r}: another file has a different text under this "
             "id, so they are not one doccano export. Unpack it and name one file."
         )
-    renders = {member: table.render for member, table in files.items()}
-    is_vote = pc.invert(pc.is_in(as_text(columns[label]), pa.array(["", "[]"], TEXT)))
-    return Table(
-        name,
-        "doccano export, one file a labeller",
-        columns,
-        partial(_render, content, name, renders, [0, *accumulate(lengths)]),
-        [position for table in tables for position in table.positions],
-        tables[0].unit,
-        separator=tables[0].separator,
-        export=Export(
-            [label], id="id", labeller=_LABELLER, item="id", counted=is_vote.to_numpy(False)
-        ),
-    )
+    is_vote = ~joined[label := _label_column(joined)].is_in("", "[]")
+    joined.export = Export([label], id="id", labeller=_LABELLER, item="id", counted=is_vote)
+    return joined
 
 
 def _label_column(table: Table) -> str:
-    return next((title for title in _LABELS if title in table.columns), _LABELS[0])
+    return next(filter(table.has, ("label", "labels", "cats")), "label")
 
 
-def _stacked(tables: list[Table], title: str) -> Column:
+def _stacked(tables: list[Table], title: str) -> Values:
     parts = [table.columns.get(title, pa.nulls(len(table))) for table in tables]
-    kinds = {part.type for part in parts if as_text(part).unique().to_pylist() != [""]}
-    if len(kinds) != 1:
+    kinds = [part.type for part in parts if any(as_text(part).to_pylist())]
+    if len(set(kinds)) != 1:
         return pa.concat_arrays(list(map(as_text, parts)))
-    kind = kinds.pop()
-    return pa.concat_arrays([p if p.type == kind else pa.nulls(len(p), kind) for p in parts])
-
-
-def _render(
-    content: bytes,
-    name: str,
-    renders: dict[str, Callable[[Edits], bytes]],
-    starts: list[int],
-    edits: Edits,
-) -> bytes:
-    shares: list[Edits] = [{} for _ in renders]
-    for line, versions in edits.items():
-        at = bisect_right(starts, line) - 1
-        shares[at][line - starts[at]] = versions
-    files = {member: renders[member](own) for member, own in zip(renders, shares, strict=True)}
-    return render_members(content, files, name)
+    return pa.concat_arrays([p if p.type in kinds else pa.nulls(len(p), kinds[0]) for p in parts])

@@ -1,7 +1,6 @@
 """fastText's lines: words, among which the tags are marked ``__label__``."""
 
 import re
-from functools import partial
 
 import pyarrow as pa
 
@@ -12,27 +11,29 @@ _MARK = "__label__"
 _LABEL = re.compile(rf"(?<!\S){_MARK}(\S+)[ \t]*")
 
 
-def is_fasttext(start: str, suffix: str) -> bool:
+def holds(text: Text, suffix: str) -> bool:
     """A table may have such tags in a column, but not above its header."""
+    start = text.content[: 2**16]
     if suffix in (".csv", ".tsv", ".tab"):
         return start.lstrip().startswith(_MARK) and not re.match(r"\s*\S*,\S", start)
     return _LABEL.search(start) is not None
 
 
-def read_fasttext(text: Text, name: str) -> Table:
-    lines = {number: line for number, line in enumerate(text.lines, start=1) if line.strip()}
+def read(text: Text, name: str) -> Table:
+    numbers = [number for number, line in enumerate(text.lines, start=1) if line.strip()]
+    lines = [text.lines[number - 1] for number in numbers]
     columns = {
-        "text": pa.array([_LABEL.sub("", line).strip() for line in lines.values()], TEXT),
-        "labels": pa.array([_LABEL.findall(line) for line in lines.values()], TEXT_LISTS),
+        "text": pa.array([_LABEL.sub("", line).strip() for line in lines], TEXT),
+        "labels": pa.array(list(map(_LABEL.findall, lines)), TEXT_LISTS),
     }
-    render = partial(_render, text, list(lines))
-    export = Export(["labels"])
-    return Table(name, "fastText lines", columns, render, list(lines), "line", export=export)
 
+    def render(edits: Edits) -> bytes:
+        new = {row: _relabelled(lines[row], values["labels"]) for row, [values] in edits.items()}
+        return text.with_lines({numbers[row] - 1: line for row, line in new.items()})
 
-def _render(text: Text, numbers: list[int], edits: Edits) -> bytes:
-    changes = {numbers[row] - 1: values["labels"] for row, [values] in edits.items()}
-    return text.with_lines({at: _relabelled(text.lines[at], tags) for at, tags in changes.items()})
+    return Table(
+        name, "fastText lines", columns, render, numbers, "line", export=Export(["labels"])
+    )
 
 
 def _relabelled(line: str, tags: list[str]) -> str:

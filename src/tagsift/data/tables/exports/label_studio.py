@@ -1,32 +1,19 @@
 """Label Studio's exports: JSON, of tasks with their annotations, and the flat CSV and JSON-MIN."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, field
+from collections.abc import Iterator
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from tagsift._errors import InputError
 from tagsift._spreadsheets import guard, unguard
 from tagsift.data import limits
 from tagsift.data.options import ReadOptions
 from tagsift.data.tables.containers.json_records import gather
-from tagsift.data.tables.containers.json_text import Document, JsonPath
-from tagsift.data.tables.exports.nested import parse, read_as_lists, spell
-from tagsift.data.tables.table import (
-    TEXT,
-    TEXT_LISTS,
-    Edits,
-    Export,
-    Table,
-    as_text,
-    column_of,
-    is_text,
-    text_of,
-)
+from tagsift.data.tables.containers.json_text import Document, JsonPath, parse_cell, spell_cell
+from tagsift.data.tables.table import TEXT, TEXT_LISTS, Edits, Export, Table, arrow_of, text_of
 
 _ANNOTATIONS = ("annotations", "completions")
 _KINDS = ("choices", "taxonomy")
@@ -34,7 +21,7 @@ _LEVELS = " > "
 _LABELLER = "completed_by"
 # Choices that come with a shape belong to a region, not to the task.
 _SHAPES = {"start", "x", "points", "rle", "vertices", "sequence", "ranges", "imageDataURL"}
-_OWN = [
+_OWN = {
     "annotation_id",
     "annotator",
     "created_at",
@@ -42,11 +29,10 @@ _OWN = [
     "lead_time",
     "agreement",
     "history",
-]
+}
 
 
-@dataclass
-class _Annotation:
+class _Annotation(NamedTuple):
     row: int
     labeller: str
     is_truth: bool
@@ -54,16 +40,15 @@ class _Annotation:
     path: JsonPath
     n_results: int
     # For each control, the items that its results chose, by the result's index.
-    chosen: dict[str, dict[int, list[Any]]] = field(default_factory=dict)
+    chosen: dict[str, dict[int, list[Any]]]
 
     def tags(self, control: str) -> list[str]:
         return [_tag(item) for items in self.chosen.get(control, {}).values() for item in items]
 
 
-def read_tasks(document: Document) -> Table | None:
-    top, name = document.values[0], document.name
-    is_list = len(document.values) == 1 and isinstance(top, list)
-    tasks = top if is_list else document.values
+def read(document: Document, values: list[Any]) -> Table | None:
+    name, is_list = document.name, len(values) == 1 and isinstance(values[0], list)
+    tasks = values[0] if is_list else values
     if not any(map(_is_task, tasks)):
         return None
     controls: dict[str, Any] = {}
@@ -77,7 +62,7 @@ def read_tasks(document: Document) -> Table | None:
                 "Export the project again, as JSON."
             ) from None
     limits.check_memory(64 * len(annotations) * len(controls), name)
-    columns = {"id": column_of([task.get("id", at + 1) for at, task in enumerate(tasks)])}
+    columns = {"id": arrow_of([task.get("id", at + 1) for at, task in enumerate(tasks)])}
     export = Export(list(controls), id="id", labeller=_LABELLER)
     # Truth can score the others only if every labelled task has both. If not, it is a vote.
     truths = [one for one in annotations if one.is_truth]
@@ -93,9 +78,23 @@ def read_tasks(document: Document) -> Table | None:
     for title, column in gather([task["data"] for task in tasks], name)[0].items():
         columns[f"data.{title}" if title in columns or title in controls else title] = column
 
+    def render(edits: Edits) -> bytes:
+        changes: dict[JsonPath, Any] = {}
+        for line, [values] in edits.items():
+            one = annotations[line]
+            for spare, (control, tags) in enumerate(values.items(), start=one.n_results):
+                kind = controls[control]["type"]
+                added = _items([tag for tag in tags if tag not in one.tags(control)], kind)
+                for number, items in one.chosen.get(control, {}).items():
+                    kept, added = [item for item in items if _tag(item) in tags] + added, []
+                    if kept != items:
+                        changes[*one.path, number, "value", kind] = kept
+                if added:
+                    changes[*one.path, spare] = controls[control] | {"value": {kind: added}}
+        return document.render(changes)
+
     answers = {c: pa.array([one.tags(c) for one in annotations], TEXT_LISTS) for c in controls}
     answers[_LABELLER] = pa.array([one.labeller for one in annotations], TEXT)
-    render = partial(_render, document.renderer, annotations, controls)
     export.rows = np.array([one.row for one in annotations], dtype=int)
     export.answers = Table(name, "", answers, render, (export.rows + 1).tolist(), "task")
     positions = range(1, len(tasks) + 1)
@@ -107,14 +106,11 @@ def _is_task(task: Any) -> bool:
     return has_data and any(isinstance(task.get(key), list) for key in _ANNOTATIONS)
 
 
-def _annotations(
-    task: Any, row: int, path: JsonPath, controls: dict[str, Any]
-) -> list[_Annotation]:
+def _annotations(task: Any, row: int, path: JsonPath, controls: Any) -> Iterator[_Annotation]:
     """A task's annotations that were not cancelled. New controls are added to `controls`."""
     if not isinstance(task["data"], dict):
         raise TypeError
-    key = next((key for key in _ANNOTATIONS if task.get(key)), "")
-    found = []
+    key = next(filter(task.get, _ANNOTATIONS), "")
     for index, stored in enumerate(task[key] if key else []):
         if stored.get("was_cancelled") or stored.get("skipped"):
             continue
@@ -122,16 +118,15 @@ def _annotations(
         who = who.get("id", who.get("email")) if isinstance(who, dict) else who
         if not isinstance(results, list):
             raise TypeError
-        is_truth, at = bool(stored.get("ground_truth")), (*path, key, index, "result")
-        found.append(_Annotation(row, text_of(who), is_truth, at, len(results)))
+        chosen: dict[str, Any] = {}
         for number, result in enumerate(results):
             if (kind := result.get("type")) in _KINDS and _SHAPES.isdisjoint(result["value"]):
                 control, items = text_of(result["from_name"]), result["value"][kind]
                 naming = {k: result[k] for k in ("from_name", "to_name", "type") if k in result}
                 controls.setdefault(control, naming)
-                own = found[-1].chosen.setdefault(control, {})
-                own[number] = items if isinstance(items, list) else [items]
-    return found
+                chosen.setdefault(control, {})[number] = items if type(items) is list else [items]
+        is_truth, at = bool(stored.get("ground_truth")), (*path, key, index, "result")
+        yield _Annotation(row, text_of(who), is_truth, at, len(results), chosen)
 
 
 def _tag(item: Any) -> str:
@@ -143,67 +138,36 @@ def _items(tags: list[str], kind: str) -> list[Any]:
     return [tag.split(_LEVELS) if kind == "taxonomy" else tag for tag in tags]
 
 
-def _render(
-    render: Callable[[dict[JsonPath, Any]], bytes],
-    annotations: list[_Annotation],
-    controls: dict[str, Any],
-    edits: Edits,
-) -> bytes:
-    changes: dict[JsonPath, Any] = {}
-    for line, [values] in edits.items():
-        one = annotations[line]
-        for spare, (control, tags) in enumerate(values.items(), start=one.n_results):
-            kind = controls[control]["type"]
-            added = _items([tag for tag in tags if tag not in one.tags(control)], kind)
-            for number, items in one.chosen.get(control, {}).items():
-                kept, added = [item for item in items if _tag(item) in tags] + added, []
-                if kept != items:
-                    changes[*one.path, number, "value", kind] = kept
-            if added:
-                changes[*one.path, spare] = controls[control] | {"value": {kind: added}}
-    return render(changes)
-
-
-def adapt_flat(table: Table, options: ReadOptions) -> None:
-    """A line is an annotation, or a task that has none. A bare cell is exactly one choice."""
-    columns, export = table.columns, table.export
-    if not {"annotation_id", "annotator"} <= columns.keys():
-        return
-    export.bookkeeping += _OWN
-    if not {"id", "lead_time"} <= columns.keys():
+def adapt(table: Table, options: ReadOptions) -> None:
+    """Flat, a line is an annotation, or a task that has none. A bare cell is exactly one choice."""
+    export = table.export
+    export.bookkeeping += _OWN if table.has("annotation_id", "annotator") else ()
+    if not table.has("annotation_id", "annotator", "id", "lead_time"):
         return
     table.description = f"Label Studio export, as {table.description}"
     export.id, export.labeller, export.item = "id", "annotator", "id"
-    export.counted = pc.not_equal(as_text(columns["annotation_id"]), "").to_numpy(False)
-    for title in [title for title in columns if is_text(columns[title]) and title not in _OWN]:
-        cells = as_text(columns[title]).to_pylist()
-        answers = list(map(_flat_answer, cells))
-        if model := next((cell for cell, one in zip(cells, answers, strict=True) if one), None):
-            bare = map(unguard, cells) if table.separator else cells
-            lists = [
-                list(map(_tag, one[1])) if one else [cell]
-                for cell, one in zip(bare, answers, strict=True)
-            ]
-            write = partial(_flat_cell, cells, model, table.separator is not None)
-            read_as_lists(table, title, lists, write)
-            export.questions.append(title)
-    if not export.questions:
-        export.separator = "none"
+    export.counted, export.separator = ~table["annotation_id"].is_in(""), "none"
+    for column in [one for one in table.select() if one.is_text and one.title not in _OWN]:
+        cells = list(map(unguard, column.cells())) if table.separator else column.cells()
+        chosen = list(map(_flat_choices, cells))
+        pairs = list(zip(cells, chosen, strict=True))
+        if model := next((cell for cell, tags in pairs if tags is not None), None):
+            lists = [[cell] if tags is None else tags for cell, tags in pairs]
+            table.recode(column.title, lists, partial(_flat_cell, chosen, model, table.separator))
+            export.questions.append(column.title)
 
 
-def _flat_answer(cell: str) -> tuple[str, list[Any]] | None:
-    """The kind and the items of ``{"choices": [...]}`` or ``[{"taxonomy": [...]}]``."""
-    value = parse(cell)
-    value = value[0] if isinstance(value, list) and len(value) == 1 else value
-    if isinstance(value, dict) and len(value) == 1:
-        [(kind, items)] = value.items()
-        return (kind, items) if kind in _KINDS and isinstance(items, list) else None
+def _flat_choices(cell: str) -> list[str] | None:
+    """The tags of ``{"choices": [...]}`` or ``[{"taxonomy": [...]}]``."""
+    match parse_cell(cell):
+        case {"choices": [*items], **rest} | [{"taxonomy": [*items], **rest}] if not rest:
+            return list(map(_tag, items))
     return None
 
 
-def _flat_cell(cells: list[str], model: str, guards: bool, line: int, tags: list[str]) -> str:
-    if '"taxonomy"' in model[:20]:
-        return spell([{"taxonomy": _items(tags, "taxonomy")}], model)
-    if tags[1:] or _flat_answer(cells[line]):
-        return spell({"choices": tags}, model)
+def _flat_cell(chosen: list[Any], model: str, guards: Any, line: int, tags: list[str]) -> str:
+    if model.startswith("["):
+        return spell_cell([{"taxonomy": _items(tags, "taxonomy")}], model)
+    if tags[1:] or chosen[line] is not None:
+        return spell_cell({"choices": tags}, model)
     return guard("".join(tags)) if guards else "".join(tags)

@@ -1,13 +1,10 @@
 """Mechanical Turk's batch results: a line for each assignment of a HIT to a worker."""
 
-from functools import partial
 from typing import Any
 
-import pyarrow.compute as pc
-
 from tagsift.data.options import ReadOptions
-from tagsift.data.tables.exports.nested import parse, read_as_lists, spell
-from tagsift.data.tables.table import Export, Table, as_text, text_of
+from tagsift.data.tables.containers.json_text import parse_cell, spell_cell
+from tagsift.data.tables.table import Export, Table, text_of
 
 # Crowd HTML forms put all their fields in this one column.
 _FORM = "Answer.taskAnswers"
@@ -15,27 +12,26 @@ _FORM = "Answer.taskAnswers"
 
 def adapt(table: Table, options: ReadOptions) -> None:
     answers = [title for title in table.columns if title.startswith("Answer.")]
-    if not answers or not {"HITId", "WorkerId"} <= table.columns.keys():
+    if not (answers and table.has("HITId", "WorkerId")):
         return
     table.description = "Mechanical Turk batch results"
-    table.export = Export(
-        answers,
-        id="HITId",
-        labeller="WorkerId",
-        bookkeeping=[t for t in table.columns if not t.startswith(("Input.", "Answer."))],
-        item="HITId",
-    )
-    if (status := table.columns.get("AssignmentStatus")) is not None:
-        table.export.counted = pc.not_equal(as_text(status), "Rejected").to_numpy(False)
-    if _FORM in answers:
-        cells = as_text(table.columns[_FORM]).to_pylist()
-        choices = [_choices(parse(cell)) for cell in cells]
-        if all(found is not None for found in choices):
-            lists = [
-                [text_of(tag) for tag in found if isinstance(found, list) or found[tag]]
-                for found in choices
-            ]
-            read_as_lists(table, _FORM, lists, partial(_form, cells))
+    own = [title for title in table.columns if not title.startswith(("Input.", "Answer."))]
+    table.export = Export(answers, id="HITId", item="HITId", labeller="WorkerId", bookkeeping=own)
+    if table.has("AssignmentStatus"):
+        table.export.counted = ~table["AssignmentStatus"].is_in("Rejected")
+    forms = table[_FORM].cells() if table.has(_FORM) else []
+
+    def write(line: int, tags: list[str]) -> str:
+        choices = _choices(form := parse_cell(forms[line]))
+        if isinstance(choices, list):
+            choices[:] = tags
+        else:
+            choices |= dict.fromkeys(choices, False) | dict.fromkeys(tags, True)
+        return spell_cell(form, forms[line])
+
+    if forms and None not in (found := [_choices(parse_cell(form)) for form in forms]):
+        lists = [one if isinstance(one, list) else filter(one.get, one) for one in found]
+        table.recode(_FORM, [list(map(text_of, tags)) for tags in lists], write)
 
 
 def _choices(form: Any) -> Any:
@@ -46,12 +42,3 @@ def _choices(form: Any) -> Any:
     found = [group["labels"] for group in groups if isinstance(group.get("labels"), list)]
     found += [group for group in groups if set(map(type, group.values())) == {bool}]
     return found[0] if len(found) == 1 else None
-
-
-def _form(cells: list[str], line: int, tags: list[str]) -> str:
-    choices = _choices(form := parse(cells[line]))
-    if isinstance(choices, list):
-        choices[:] = tags
-    else:
-        choices |= dict.fromkeys(choices, False) | dict.fromkeys(tags, True)
-    return spell(form, cells[line])

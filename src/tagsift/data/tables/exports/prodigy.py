@@ -1,53 +1,41 @@
 """Prodigy's db-out: a line for each answer, which is a choice of options or a yes to one label."""
 
-from collections.abc import Callable
-from functools import partial
 from typing import Any
 
-import numpy as np
 import pyarrow.compute as pc
 
 from tagsift.data.options import ReadOptions
-from tagsift.data.tables.table import Edits, Export, Table, as_text, distinct
+from tagsift.data.tables.table import Export, Table
 
-_ANSWERS = {"accept", "reject", "ignore", ""}
 _OWN = {"answer", "options", "config", "flagged", "score", "priority", "spans", "tokens"}
 _OWN |= {"versions", "sessions", "view_id", "default", "label", "meta.score", "meta.pattern"}
 
 
 def adapt(table: Table, options: ReadOptions) -> None:
-    columns = table.columns
-    if "answer" not in columns or columns.keys().isdisjoint({"accept", "_input_hash"}):
+    if not (table.has("answer", "accept") or table.has("answer", "label", "_input_hash")):
         return
-    question = next((title for title in ("accept", "label") if title in columns), None)
-    words, codes = distinct(columns["answer"])
-    if question is None or not set(words) <= _ANSWERS:
+    answer, question = table["answer"], "accept" if table.has("accept") else "label"
+    if not answer.is_in("accept", "reject", "ignore", "").all():
         return
-    answers = np.array(words)[codes]
-    own = [t for t in columns if t[0] == "_" or not _OWN.isdisjoint({t, t.partition(".")[0]})]
+    own = [t for t in table.columns if t[0] == "_" or _OWN & {t, t.partition(".")[0]}]
     table.description = "Prodigy export"
     table.export = Export(
         [question],
-        labeller=next((t for t in ("_annotator_id", "_session_id") if t in columns), None),
+        labeller=next(filter(table.has, ("_annotator_id", "_session_id")), None),
         bookkeeping=[title for title in own if title != question],
-        item="_input_hash" if "_input_hash" in columns else None,
-        counted=answers == "accept",
+        item="_input_hash" if table.has("_input_hash") else None,
+        counted=answer.is_in("accept"),
     )
     if question == "label":
         # A rejected label is an answer too: the row lacks that tag.
-        table.export.counted = np.isin(answers, ["accept", "reject"])
-        table.export.one_tag_a_line = True
-        columns["label"] = pc.if_else(answers == "accept", as_text(columns["label"]), None)
-        table.render = partial(_render_verdicts, table.render)
+        table.export.counted, table.export.one_tag_a_line = answer.is_in("accept", "reject"), True
+        table.columns["label"] = pc.if_else(answer.is_in("accept"), table["label"].text(), None)
+        render = table.render
+        table.render = lambda edits: render({line: _answered(new) for line, new in edits.items()})
 
 
-def _render_verdicts(render: Callable[[Edits], bytes], edits: Edits) -> bytes:
+def _answered(versions: list[dict[str, Any]]) -> list[dict[str, Any]]:
     """A dropped tag's line stays, as a rejection."""
-
-    def answered(values: dict[str, Any]) -> dict[str, Any]:
-        if values.get("label"):
-            return {"label": values["label"], "answer": "accept"}
-        return {"answer": "reject"} if values else {}
-
-    dropped = [{"label": None}]
-    return render({line: list(map(answered, ones or dropped)) for line, ones in edits.items()})
+    kept = [one for one in versions if not one or one.get("label")]
+    kept = [one and {"label": one["label"], "answer": "accept"} for one in kept]
+    return kept or [{"answer": "reject"}]

@@ -7,27 +7,22 @@ import pyarrow.compute as pc
 from tagsift.data import limits
 from tagsift.data.messages import naming_damage
 from tagsift.data.options import ReadOptions
-from tagsift.data.tables.table import Column, Table, flatten, is_list, is_number, lists_by_line
+from tagsift.data.tables.table import Table, Values, flatten, is_number
 
-_FIELDS = ("type", "size", "indices", "values")
 _SPARSE = 0
 
 
 def adapt(table: Table, options: ReadOptions) -> None:
     for name in [title.removesuffix(".values") for title in table.columns]:
-        kinds, sizes, indices, values = (table.columns.get(f"{name}.{key}") for key in _FIELDS)
-        if kinds is None or sizes is None or indices is None or values is None:
-            continue
-        if is_number(kinds) and is_list(values) and name not in table.columns:
-            where = f"{table.name}, column {name!r}"
-            with naming_damage(where, "Spark's vectors"):
-                vectors = _vectors(kinds, sizes, indices, values, where)
-            fields = {f"{name}.{key}" for key in _FIELDS}
+        fields = [f"{name}.{key}" for key in ("type", "size", "indices", "values")]
+        if table.has(*fields) and is_number(table.columns[fields[0]]) and table[fields[3]].is_list:
+            with naming_damage(where := f"{table.name}, column {name!r}", "Spark's vectors"):
+                vectors = _vectors(where, *map(table.columns.get, fields))
             titles = [name if title in fields else title for title in table.columns]
             table.columns = {title: table.columns.get(title, vectors) for title in titles}
 
 
-def _vectors(kinds: Column, sizes: Column, indices: Column, values: Column, where: str) -> Column:
+def _vectors(where: str, kinds: Values, sizes: Values, indices: Values, values: Values) -> Values:
     is_sparse = pc.equal(kinds, _SPARSE).fill_null(False)
     if not is_sparse.true_count:
         return values
@@ -38,6 +33,6 @@ def _vectors(kinds: Column, sizes: Column, indices: Column, values: Column, wher
     offsets[is_sparse.to_numpy(zero_copy_only=False)[lines]] = pc.list_flatten(indices).to_numpy()
     if ((offsets < 0) | (offsets >= lengths[lines])).any():
         raise ValueError("an index is past its vector's size")
-    dense = np.zeros(lengths.sum())
-    dense[(np.cumsum(lengths) - lengths)[lines] + offsets] = numbers.to_numpy()
-    return lists_by_line(np.repeat(np.arange(len(kinds)), lengths), pa.array(dense), len(kinds))
+    dense, starts = np.zeros(lengths.sum()), np.append(0, np.cumsum(lengths))
+    dense[starts[lines] + offsets] = numbers.to_numpy()
+    return pa.LargeListArray.from_arrays(starts, dense)
