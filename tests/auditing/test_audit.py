@@ -104,11 +104,11 @@ def test_a_method_that_memorises_cannot_vouch_for_its_rows():
 
 def test_a_missing_tag_is_suggested_and_not_added():
     data = example_data(n_rows=300, noise=0.05)
-    rows = np.flatnonzero(data.truth[:, 0])[:6]
+    rows = np.flatnonzero(data.truth[:, 0])[:20]
     data.candidates[rows, 0] = 0
     result = tagsift.audit(data, "br")
     suggested = result.suggestions.query("tag == 'alpha'")["row"] - 1
-    assert len(suggested) >= 1
+    assert len(suggested) > 10
     assert set(suggested) <= set(rows)
     assert not result.kept[rows, 0].any()
 
@@ -140,6 +140,7 @@ def test_truth_scores_the_audit_and_does_not_change_it():
     dropped = data.candidates > scored.kept
     assert scored.summary["truth"]["dropped_precision"] == (data.truth[dropped] == 0).mean()
     assert blind.summary["truth"] is None
+    assert tagsift.audit(replace(data, truth=0 * data.truth)).summary["truth"] is None
 
 
 def test_a_path_and_a_dataframe_agree(table):

@@ -2,10 +2,9 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from decimal import Context, Decimal
 from difflib import get_close_matches
-from functools import cached_property
 from typing import Any
 
 from tagsift._errors import InputError
@@ -21,6 +20,7 @@ class Spellings:
 
     def __init__(self, names: Sequence[str]) -> None:
         self._names = names
+        self._indices: dict[object, dict[object, list[int]]] = defaultdict(dict)
 
     def find(self, cell: str, *, rewritten: bool = False) -> list[int]:
         """The indices of the names that `cell` may be.
@@ -29,9 +29,9 @@ class Spellings:
         """
         if not (rewritten and as_number(cell) is not None):
             for reading in _readings(cell):
-                if reading in self._exact:
-                    return self._exact[reading]
-        return self._loose.get(_loose(cell), [])
+                if found := self._by(str.strip).get(reading):
+                    return found
+        return self._by(_loose).get(_loose(cell), [])
 
     def find_tag(self, cell: str, where: str, rewritten: bool = False, fits: Any = None) -> int:
         """The one tag that `cell` is. Of several, those for which `fits` holds are preferred."""
@@ -49,13 +49,11 @@ class Spellings:
             )
         return first
 
-    @cached_property
-    def _exact(self) -> dict[object, list[int]]:
-        return _indices(name.strip() for name in self._names)
-
-    @cached_property
-    def _loose(self) -> dict[object, list[int]]:
-        return _indices(map(_loose, self._names))
+    def _by(self, key: Callable[[str], object]) -> dict[object, list[int]]:
+        if key not in self._indices:
+            for index, name in enumerate(self._names):
+                self._indices[key].setdefault(key(name), []).append(index)
+        return self._indices[key]
 
 
 def could_be(cell: str, name: str) -> bool:
@@ -96,10 +94,3 @@ def _loose(text: str) -> object:
 def _date_parts(text: str) -> list[int] | None:
     date = _DATE.fullmatch(text.strip())
     return sorted(int(part) % 100 for part in date.groups()) if date else None
-
-
-def _indices(keys: Iterable[object]) -> dict[object, list[int]]:
-    indices = defaultdict(list)
-    for index, key in enumerate(keys):
-        indices[key].append(index)
-    return dict(indices)

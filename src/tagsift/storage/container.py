@@ -5,7 +5,7 @@ import math
 import zipfile
 from collections.abc import Mapping
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 from numpy.lib import format as npy
 
@@ -23,12 +23,15 @@ def write_container(path: Path, document: Any, arrays: Mapping[str, Array]) -> N
     """The same content gives the same bytes: no time or platform is recorded."""
     # Arrays of almost nothing but zeros would pack so well as to be refused as a zip bomb.
     for compression in (zipfile.ZIP_DEFLATED, zipfile.ZIP_STORED):
-        with zipfile.ZipFile(path, "w") as archive:
-            with _create(archive, DOCUMENT, compression) as stream:
+        # Weights hardly pack at any level, so the quickest will do.
+        with zipfile.ZipFile(path, "w", compression, compresslevel=1) as archive:
+            with archive.open(DOCUMENT, "w", force_zip64=True) as stream:
                 stream.write(json.dumps(document, allow_nan=False).encode("ascii"))
             for name, array in arrays.items():
-                with _create(archive, name, compression) as stream:
+                with archive.open(name, "w", force_zip64=True) as stream:
                     npy.write_array(stream, array, version=(1, 0), allow_pickle=False)
+            for member in archive.infolist():
+                member.create_system = 3
         if _unpacked_size(archive) <= _allowance(path):
             return
 
@@ -76,14 +79,6 @@ class Container:
         if member.compress_type not in (zipfile.ZIP_DEFLATED, zipfile.ZIP_STORED):
             raise ValueError(f"{name} is not compressed with Deflate")
         return member
-
-
-def _create(archive: zipfile.ZipFile, name: str, compression: int) -> IO[bytes]:
-    member = zipfile.ZipInfo(name)
-    member.compress_type = compression
-    member.create_system = 3
-    member.external_attr = 0o644 << 16
-    return archive.open(member, "w", force_zip64=True)
 
 
 def _unpacked_size(archive: zipfile.ZipFile) -> int:

@@ -22,6 +22,7 @@ class Counts:
 
     rows: int
     rows_without_tags: int  # in the cleaned copy
+    rows_unreadable: int  # whose picture could not be read
     verdicts: Array  # (n_labels, 3)
     doubt: Array  # (n_labels, 3): the sum of 1 - confidence
     histogram: Array  # (n_bins, 3)
@@ -54,6 +55,7 @@ def count(
     return Counts(
         rows=shape[0],
         rows_without_tags=int((kept.sum(axis=1) == 0).sum()),
+        rows_unreadable=int(scored.unreadable.sum()),
         verdicts=_by_verdict(given, given.tags, shape[1]),
         doubt=_by_verdict(given, given.tags, shape[1], 1 - given.confidence),
         histogram=_by_verdict(given, bins, _BINS),

@@ -106,6 +106,7 @@ def _decide(
     survives = kept | (confidence > 0)
     if judge.max_true is not None:
         survives &= judge.verdicts(lines, answers, 0)[1]
+    unsure = unsure | (spared & scored.unreadable[rows])
     verdict = np.select([~kept & ~spared, ~kept | unsure], [DROP, UNSURE], KEEP).astype(np.int8)
     is_random = checks.random.at(rows + part.start, lines.tags) != 0
     columns = confidence.astype(float), verdict, answers, is_random, spared, ~survives & ~spared

@@ -82,6 +82,7 @@ def _summarise(judged: Judged, counts: Counts, by_tag: pd.DataFrame, calibrated:
         **dict(zip(VERDICTS, totals, strict=True)),
         rows_emptied=rows_emptied,
         rows_without_tags=counts.rows_without_tags,
+        rows_unreadable=counts.rows_unreadable,
         suggested=int(counts.missing[:, UNSURE].sum()),
         added=int(counts.missing[:, KEEP].sum()),
         checked=n_checks,
@@ -107,7 +108,7 @@ def _summarise(judged: Judged, counts: Counts, by_tag: pd.DataFrame, calibrated:
 
 
 def _against_truth(truth: Array, kept: Array, confidence: Array) -> dict[str, Any] | None:
-    if not truth.size:
+    if not truth.any():  # An empty column of truth says nothing.
         return None
     given = np.ones_like(truth)
     auc = confidence_auc(truth, given, confidence)

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from itertools import repeat
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,7 @@ _SHORTEST_MISSPELT = 6
 # A slip is rare beside the right spelling.
 _RARER_BY = 5
 _FEWEST_SHARED_ROWS, _LEAST_OVERLAP = 10, 0.8
+_SAME_ROWS = "on the same rows"
 
 
 def look_alikes(counts: Counts, label_names: Sequence[str]) -> list[dict[str, Any]]:
@@ -23,10 +25,12 @@ def look_alikes(counts: Counts, label_names: Sequence[str]) -> list[dict[str, An
     reasons: dict[tuple[int, ...], str] = {}
     for *pair, why in [*_by_name(label_names, uses.tolist()), *_by_rows(counts)]:
         reasons.setdefault(tuple(sorted(pair, key=lambda tag: (uses[tag], -tag))), why)
-    return [
+    pairs: list[dict[str, Any]] = [
         {"tag": label_names[tag], "into": label_names[into], "uses": int(uses[tag]), "why": why}
-        for (tag, into), why in sorted(reasons.items(), key=lambda item: -uses[item[0][0]])
+        for (tag, into), why in reasons.items()
     ]
+    # Tags that go together are often just related, so like names come first.
+    return sorted(pairs, key=lambda pair: (pair["why"] == _SAME_ROWS, -pair["uses"]))
 
 
 def _by_name(names: Sequence[str], uses: list[int]) -> Iterator[tuple[int, int, str]]:
@@ -65,5 +69,4 @@ def _by_rows(counts: Counts) -> Iterator[tuple[int, int, str]]:
     both, alone = counts.kept_beside.tocoo(), counts.kept_beside.diagonal()
     overlap = both.data / (alone[both.row] + alone[both.col] - both.data)
     alike = (both.row < both.col) & (both.data >= _FEWEST_SHARED_ROWS) & (overlap >= _LEAST_OVERLAP)
-    for tag, other in zip(both.row[alike].tolist(), both.col[alike].tolist(), strict=True):
-        yield tag, other, "on the same rows"
+    return zip(both.row[alike], both.col[alike], repeat(_SAME_ROWS))

@@ -1,6 +1,7 @@
 """The answer of an audit in words. It claims no more than was measured."""
 
 from html import escape
+from itertools import starmap
 from typing import Any
 
 from tagsift.auditing.wording import percent, plural
@@ -21,25 +22,30 @@ class Summary(dict[str, Any]):
         return f"<p><strong>{first}</strong></p><ul>{points}</ul>"
 
     def sentences(self) -> list[str]:
+        worst = [f"{t['tag']} ({t['drop']:,} of {t['given']:,})" for t in self["worst_tags"]]
+        added = f", {self['added']:,} confirmed and added" if self["added"] else ""
         lines = [
             f"{headline(self)} ({self['method']}, {plural(self['rows'], 'row')}).",
             f"Verdicts: {self['drop']:,} drop, {self['unsure']:,} unsure, {self['keep']:,} keep. "
             "Unsure tags stay in the cleaned copy.",
         ]
-        if self["worst_tags"]:
-            worst = (f"{t['tag']} ({t['drop']:,} of {t['given']:,})" for t in self["worst_tags"])
+        if worst:
             lines.append(f"Worst tags: {', '.join(worst)}.")
         lines.append(emptied_rows(self))
-        if self["suggested"] or self["added"]:
-            lines.append(
-                f"Missing tags: {self['suggested']:,} suggested, "
-                f"{self['added']:,} confirmed and added."
-            )
-        if alike := self["look_alikes"]:
-            example = f"such as {alike[0]['tag']!r} and {alike[0]['into']!r}"
+        if self["suggested"] or added:
+            lines.append(f"Missing tags: {self['suggested']:,} suggested{added}.")
+        for pair in self["look_alikes"][:1]:
+            example = f"such as {pair['tag']!r} and {pair['into']!r}"
             lines.append(f"Some tags look alike, {example}. The report lists them.")
-        lines += labellers(self) + what_checks_changed(self)
-        return lines + what_was_measured(self) + how_far_to_trust(self)
+        if crowd := self["labellers"]:
+            kinds = [f"{crowd['count']:,} in all", *starmap(_pattern, crowd["patterns"].items())]
+            lines.append(f"Labellers: {'; '.join(kinds)}.")
+        lines += what_checks_changed(self)
+        if measured := self["measured"]:
+            checks = plural(measured["checks"], "random check")
+            lines.append(f"Measured on {checks}, with 90% intervals:")
+            lines += [f"  {n} {what} ({span})." for what, n, span in measured_figures(measured)]
+        return lines + how_far_to_trust(self)
 
 
 def headline(summary: Summary) -> str:
@@ -53,14 +59,10 @@ def emptied_rows(summary: Summary) -> str:
     return f"Rows left with no tag: {summary['rows_emptied']:,}{besides}."
 
 
-def labellers(summary: Summary) -> list[str]:
-    if not summary["labellers"]:
-        return []
-    kinds = [f"{summary['labellers']['count']:,} in all"]
-    for pattern, names in summary["labellers"]["patterns"].items():
-        more = ", ..." * (len(names) > _LABELLERS_NAMED)
-        kinds.append(f"{len(names):,} {pattern} ({', '.join(names[:_LABELLERS_NAMED])}{more})")
-    return [f"Labellers: {'; '.join(kinds)}."]
+def _pattern(pattern: str, names: list[str]) -> str:
+    many = f"{len(names):,} careful" if pattern == "careful" else plural(len(names), pattern)
+    more = ", ..." * (len(names) > _LABELLERS_NAMED)
+    return f"{many} ({', '.join(names[:_LABELLERS_NAMED])}{more})"
 
 
 def measured_figures(measured: dict[str, Any]) -> list[tuple[str, str, str]]:
@@ -77,14 +79,6 @@ def measured_figures(measured: dict[str, Any]) -> list[tuple[str, str, str]]:
     ]
 
 
-def what_was_measured(summary: Summary) -> list[str]:
-    if not (measured := summary["measured"]):
-        return []
-    figures = (f"{value} {what} ({span})" for what, value, span in measured_figures(measured))
-    checks = plural(measured["checks"], "random check")
-    return [f"Measured on {checks}, with 90% intervals: {'; '.join(figures)}."]
-
-
 def how_far_to_trust(summary: Summary) -> list[str]:
     lines, truth, share = [], summary["truth"], summary["settings"]["wrong_share"]
     if truth and summary["drop"]:
@@ -94,6 +88,10 @@ def how_far_to_trust(summary: Summary) -> list[str]:
         )
     if summary["unsure"] > summary["candidates"] / 2:
         lines.append("Most tags are unsure: there is too little evidence to say much.")
+    if unreadable := summary["rows_unreadable"]:
+        lines.append(
+            f"The tags of {plural(unreadable, 'row')} with no readable picture are unsure."
+        )
     if summary["out_of_fold"]:
         lines.append(f"{summary['method']} believes every tag, so it was scored on folds.")
     if not summary["probabilities"]:
@@ -109,7 +107,7 @@ def how_far_to_trust(summary: Summary) -> list[str]:
     return [
         *lines,
         "Mistakes that are made consistently look like rules, and are not counted. "
-        "How many wrong tags remain is not known.",
+        "The model cannot tell how many wrong tags remain: it may be many.",
     ]
 
 

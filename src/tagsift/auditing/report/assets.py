@@ -8,13 +8,8 @@ from importlib.resources.abc import Traversable
 
 from markupsafe import Markup
 
-_PAGE = files(__package__) / "page"
-COMPONENTS = [_PAGE / "components.css", _PAGE / "components.js"]
-_REPORT = ("report.css", "review.css", "ledger.js", "review.js", "sorting.js")
-
-
-def report_assets() -> dict[str, str]:
-    return inline([*COMPONENTS, *(_PAGE / name for name in _REPORT)], "img-src data:")
+PAGE = files(__package__) / "page"
+COMPONENTS = [PAGE / "components.css", PAGE / "components.js"]
 
 
 def inline(sources: Iterable[Traversable], allowed: str) -> dict[str, str]:

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 from sklearn.preprocessing import normalize
+from sklearn.utils.extmath import safe_sparse_dot
 
 from tagsift._arrays import Array, Matrix, dense
 from tagsift._progress import track
@@ -14,10 +15,8 @@ from tagsift.data.dataset import Dataset
 from tagsift.data.features.pictures import thumbnail
 from tagsift.solvers.scaling import fit_scaling
 
-_SIMILAR_ROWS = 3
-_MOST_FIELDS = 12
-_FEATURES_SHOWN = 5
-_FIELD_LENGTH = 80
+_SIMILAR_ROWS, _FEATURES_SHOWN = 3, 5
+_MOST_FIELDS, _FIELD_LENGTH = 12, 80
 # The search costs the rows asked about times the feature values searched, so these are capped.
 _DENSE_VALUES, _SPARSE_VALUES = 15_000_000, 3_000_000
 _CHUNK_CELLS = 4_000_000
@@ -35,11 +34,13 @@ class Evidence:
         self.n_pictures = len(self._pictures)
 
     def describe(self, row: int, length: int) -> dict[str, Any]:
-        """A row as ``page/components.js`` draws it, but for its pictures and tags."""
+        """A row for ``page/components.js``, without pictures or tags, in about `length` letters."""
+        filled = [(name, cells[row]) for name, cells in self._texts.items() if cells[row]]
+        share = max(length // (len(shown := filled[:_MOST_FIELDS]) or 1), _FIELD_LENGTH)
         return {
             "number": int(self._data.row_numbers[row]),
             "id": self._data.ids[row],
-            "texts": self._row_texts(row, length),
+            "texts": [(_cut(name), _cut(text, share)) for name, text in shown],
             "fields": self._row_fields(row),
         }
 
@@ -47,19 +48,12 @@ class Evidence:
         """A JPEG of one of the row's pictures, or None if it cannot be read."""
         return thumbnail(self._pictures[column][row], size)
 
-    def _row_texts(self, row: int, length: int) -> list[tuple[str, str]]:
-        """The row's text columns, cut to about `length` characters in all."""
-        filled = [(name, cells[row]) for name, cells in self._texts.items() if cells[row]]
-        shown = filled[:_MOST_FIELDS]
-        share = max(length // max(len(shown), 1), _FIELD_LENGTH)
-        return [(_cut(name, _FIELD_LENGTH), _cut(text, share)) for name, text in shown]
-
     def _row_fields(self, row: int) -> list[tuple[str, str]]:
         """The row's other columns; without any, its most unusual features."""
         if not (self._texts or self._fields or self._pictures) and self._X.shape[1]:
             return self._unusual_features(row)
         values = ((name, _show(cells[row])) for name, cells in self._fields.items())
-        filled = [(_cut(name, _FIELD_LENGTH), value) for name, value in values if value]
+        filled = [(_cut(name), value) for name, value in values if value]
         if len(filled) > _MOST_FIELDS:
             return [*filled[:_MOST_FIELDS], ("not shown", f"{len(filled) - _MOST_FIELDS} columns")]
         return filled
@@ -72,7 +66,7 @@ class Evidence:
         step = max(_CHUNK_CELLS // len(self.searched), 1)
         for start in track(range(0, len(rows), step), "Finding similar rows"):
             chunk = rows[start : start + step]
-            likeness = dense(self._directions(chunk) @ self._pool)
+            likeness = safe_sparse_dot(self._directions(chunk), self._pool, dense_output=True)
             likeness[chunk[:, None] == self.searched] = 0
             for row, others in zip(chunk.tolist(), likeness, strict=True):
                 for _ in range(_SIMILAR_ROWS):
@@ -113,10 +107,7 @@ def _columns(data: Dataset, *kinds: str) -> dict[str, Any]:
 def _rows_to_search(X: Matrix) -> Array:
     n_rows = X.shape[0]
     share = (_SPARSE_VALUES if sparse.issparse(X) else _DENSE_VALUES) / max(X.size, 1)
-    if share >= 1:
-        return np.arange(n_rows)
-    size = max(int(n_rows * share), 1)
-    return np.sort(np.random.default_rng(0).choice(n_rows, size, replace=False))
+    return np.sort(np.random.default_rng(0).permutation(n_rows)[: max(int(n_rows * share), 1)])
 
 
 def _show(value: Any) -> str:
@@ -126,8 +117,8 @@ def _show(value: Any) -> str:
         return f"{value:.10g}"
     if isinstance(value, pd.Timestamp):
         return str(value).removesuffix(" 00:00:00")
-    return _cut(str(value), _FIELD_LENGTH)
+    return _cut(str(value))
 
 
-def _cut(text: str, length: int) -> str:
+def _cut(text: str, length: int = _FIELD_LENGTH) -> str:
     return text if len(text) <= length else f"{text[:length].rstrip()}…"
