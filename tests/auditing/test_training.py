@@ -66,3 +66,9 @@ def test_a_split_and_a_test_file_agree_and_predict_obeys_the_thresholds(run, tmp
     passed = predicted[model.label_names_] >= expit(model.thresholds_)
     assert predicted["tags"].map(len).equals(passed.sum(axis=1))
     assert "would replace an input" in run("train", "train.csv", "--test", "m", "--out", "m").err
+
+
+def test_test_tags_that_the_model_cannot_give_are_named():
+    table = example_table()
+    with pytest.warns(tagsift.TagsiftWarning, match="left out: 'novel'"):
+        train(table[:90], "br", test=table[90:].assign(tags="alpha|novel"))

@@ -12,7 +12,7 @@ from sklearn.base import clone
 from sklearn.model_selection import KFold
 
 from tagsift._arrays import Matrix
-from tagsift._errors import InputError
+from tagsift._errors import InputError, TagsiftWarning
 from tagsift._progress import track
 from tagsift.auditing.checks import Verified, read_checks
 from tagsift.auditing.parts import InMemory
@@ -108,6 +108,8 @@ def train(
 
     if not isinstance(test, Dataset):
         test = load(test, **{key: reading.get(key) for key in _OF_ANY_FILE}, model=model)
+        for note in (note for note in test.notes if "not trained with" in note):
+            warnings.warn(f"In the test rows: {note}", TagsiftWarning, stacklevel=2)
     check_read_for(model, test := in_standard_form(test))
     uncleaned = None
     if isinstance(estimator, Sift):
