@@ -59,6 +59,18 @@ def test_a_separator_of_none_keeps_cells_whole(tmp_path):
     assert data.label_names == ["a", "a, b"]
 
 
+def test_a_stated_separator_splits_what_starts_like_a_list(tmp_path):
+    data = load_columns(tmp_path, {"separator": ";"}, tags=["{{7}};b", "b"])
+    assert data.label_names == ["b", "{{7}}"]
+
+
+def test_texts_that_repeat_with_the_same_tag_stay_rows(tmp_path):
+    data = load_columns(
+        tmp_path, text=["the tap drips again", "no heat at all"] * 4, tags=[*"ab"] * 4
+    )
+    assert len(data.ids) == 8
+
+
 def test_answers_that_pass_for_tags_are_a_sign(tmp_path):
     columns = {name: ["agree", "disagree", "unsure"] for name in "pqrs"}
     with pytest.warns(TagsiftWarning, match="look like the answers.*--tags"):

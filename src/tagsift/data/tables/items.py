@@ -78,13 +78,14 @@ def names_items(key: Column, features: list[Column], tags: list[str], labeller: 
     texts = {title for title in texts if title not in _REMARK} or texts
     if not len(lines) or not texts <= same or (not texts and len(same) < len(features) / 2):
         return False
-    if texts and owners.max() + 1 <= OFTEN * len(table):
+    is_often = owners.max() + 1 <= OFTEN * len(table)
+    if texts and is_often and (labeller or key.title not in texts):
         return True
-    # Repeats that are few, or have no text to show, must each say something new.
+    # Otherwise each repeat must say something new: another tag, or another labeller's answer.
     telling = tried.select([key.title, *filter(None, [labeller]), *tags[:1]])
-    n_told = len(set(zip(*map(Column.cells, telling), strict=True)))
-    is_single = len(tags) == 1 and _holds_one_tag(table[tags[0]])
-    return bool(labeller or is_single) and n_told > 0.9 * len(lines)
+    are_new = len(set(zip(*map(Column.cells, telling), strict=True))) > 0.9 * len(lines)
+    is_single = len(tags) == 1 and holds_one_tag(table[tags[0]])
+    return are_new and bool(labeller or (is_single and (is_often or key.title not in texts)))
 
 
 def is_a_line_a_tag(table: Table, items: Items, tags: list[str], labeller: str | None) -> bool:
@@ -95,10 +96,10 @@ def is_a_line_a_tag(table: Table, items: Items, tags: list[str], labeller: str |
         pairs = zip(items.rows, table.tagged[labeller].distinct()[1], strict=True)
         if len(set(pairs)) == len(items.rows):
             return False
-    return _holds_one_tag(table.tagged[tags[0]])
+    return holds_one_tag(table.tagged[tags[0]])
 
 
-def _holds_one_tag(column: Column) -> bool:
+def holds_one_tag(column: Column) -> bool:
     """Whether each cell is one tag: cutting "Food, drink" at its comma would only make more."""
     if column.is_list:
         return False

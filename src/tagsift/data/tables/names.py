@@ -46,7 +46,7 @@ CANDIDATES = Names(rf"candidates?|(?:candidate|partial|noisy)_{_TAG}")
 NUMBERED_TAG = Names(r"(?:tag|label|topic|category|genre)_?\d+")
 LABELLER = Names(
     r"(?:worker|annotator|labell?er|rater|coder|judge|tagger|assessor)(?:_?(?:id|name|email))?"
-    r"|(?:labell?ed|annotated|tagged|completed)_by"
+    r"|(?:labell?ed|annotated|tagged|completed)_by|\w+_(?:worker|annotator)_id"
 )
 FLAG = Names(r"(?:is|has|was)_\w+|\w+_flag")
 ID = Names(r"id|uid|uuid|guid|pk|identifier|key|index|idx|row|row_(?:id|no|num|number)|no|nr")

@@ -29,17 +29,16 @@ class Lists:
     """A cell lists its tags."""
 
     spelling: Spelling
-    # As the user stated it, and will again for the cleaned copy.
-    separator: str | None
     declared = ()
 
     @classmethod
     def settle(
         cls, column: Column, separator: str | None, whole: Collection[str], known: Collection[str]
     ) -> "Lists":
-        cells = [] if column.is_list else _unguarded(column, column.distinct()[0])
+        if column.is_list:
+            return cls(Spelling())
         return cls(
-            Spelling.infer(cells, known, None if column.is_list else separator, whole), separator
+            Spelling.infer(_unguarded(column, column.distinct()[0]), known, separator, whole)
         )
 
     def tags(self, cell: str) -> list[str]:
@@ -69,7 +68,7 @@ class Lists:
         """
 
         def misread() -> list[int]:
-            inferred = Spelling.infer(set(cells), (), self.separator, self.spelling.whole)
+            inferred = Spelling.infer(set(cells), (), self.spelling.stated, self.spelling.whole)
             read = {cell: inferred.read_all([cell]) for cell in set(cells)}
             keys = {cell: lists and {*map(tag_key, lists[0])} for cell, lists in read.items()}
             return [

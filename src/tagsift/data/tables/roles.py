@@ -15,7 +15,7 @@ from tagsift.data.messages import quoted, shown
 from tagsift.data.options import ReadOptions, Trained
 from tagsift.data.tables import ids, names
 from tagsift.data.tables.finding_tags import find_tags, find_truth
-from tagsift.data.tables.items import names_items
+from tagsift.data.tables.items import holds_one_tag, names_items
 from tagsift.data.tables.kinds import kind_of
 from tagsift.data.tables.table import Column, Table, titles_of
 
@@ -200,8 +200,9 @@ def _find_item(
         return
     features = table.select(t for t in [*free, *roles.stated] if t not in (labeller, roles.id))
     keys = table.select(t for t in [roles.id, *id_titles] if t and t != labeller)
-    # With no id at all, labellers' lines are known by their text.
-    texts = [c for c in features if kind_of(c) == "text"] if labeller and not keys else []
+    # With no id at all, an item's lines are known by their text.
+    is_needed = not keys and (labeller or holds_one_tag(table[roles.tags[0]][:1000]))
+    texts = [column for column in features if is_needed and kind_of(column) == "text"]
     named = [column for column in features if column.title in names.MAYBE_ITEM]
     for key in keys[:1] if options.id else keys + named + texts:
         is_text = key in texts and key not in named

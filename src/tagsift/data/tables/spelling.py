@@ -57,6 +57,8 @@ class Spelling:
     nests: bool = True
     # The keys of tags that the user listed, which no separator cuts.
     whole: frozenset[str] = frozenset()
+    # The separator, if the user stated it.
+    stated: str | None = None
 
     @classmethod
     def infer(
@@ -78,13 +80,14 @@ class Spelling:
             separators = _NAMED.get(separator.lower(), (separator,))
         trial = _spread([cell for cell in bare if "(" in cell]) + _spread(bare)
         nests = min([True, False], key=lambda nests: len(_vocabulary(trial, separators, nests)))
-        return cls(separators, bracketed, nests, whole)
+        return cls(separators, bracketed, nests, whole, separator)
 
     def items(self, cell: str) -> list[Item]:
         if self.whole and tag_key(cell) in self.whole:
             return [Item(cell.strip(), len(cell) - len(cell.lstrip()), len(cell.rstrip()))]
         listed = bracketed_items(cell)
-        if listed is None and BROKEN_LIST.match(cell.lstrip()):
+        is_plain = self.stated is not None and self.separators and not self.bracketed
+        if listed is None and BROKEN_LIST.match(cell.lstrip()) and not is_plain:
             raise MalformedError(
                 'is not a flat list of tags. Write it as ["a", "b"] or as a, b; or name another '
                 "column with --tags."

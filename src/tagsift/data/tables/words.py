@@ -16,7 +16,7 @@ OPPOSITES = {
     "oui": "non",
     "sí": "no",
     "si": "no",
-    **dict.fromkeys("x✓✔", ""),
+    **dict.fromkeys(["x", "✓", "✔", "on"], ""),
 }
 YES = set(OPPOSITES)
 NO = {"-1", *OPPOSITES.values()}

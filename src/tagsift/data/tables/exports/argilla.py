@@ -15,16 +15,25 @@ from tagsift.data.messages import naming_damage, quoted, warn
 from tagsift.data.options import ReadOptions
 from tagsift.data.tables import names
 from tagsift.data.tables.containers.json_text import parse_cell, spell_cell
-from tagsift.data.tables.table import TEXT, TEXT_LISTS, Column, Edits, Table, text_of
+from tagsift.data.tables.table import TEXT, TEXT_LISTS, Column, Edits, Export, Table, text_of
 
 _OWN = re.compile(
     r"status|inserted_at|updated_at|_server_id|external_id|(responses|suggestions)(\..*)?"
-    r"|.*\.responses(\..*)?|.*[.-]suggestion([.-].*)?"
+    r"|.*\.responses(\..*)?|.*[.-]suggestion([.-].*)?|metadata"
+)
+_OWN_IN_OLDEST = re.compile(
+    r"status|multi_label|event_timestamp|(prediction|explanation|metrics).*"
 )
 _LABELLER = "user_id"
 
 
 def adapt(table: Table, options: ReadOptions) -> None:
+    if table.has("annotation", "annotation_agent", "multi_label"):
+        # Argilla's oldest records have one answer, or null.
+        own = list(filter(_OWN_IN_OLDEST.fullmatch, table.columns))
+        counted = table.columns["annotation"].is_valid().to_numpy(zero_copy_only=False)
+        table.export = Export(["annotation"], labeller="annotation_agent", counted=counted)
+        table.export.bookkeeping = own + ["inputs.text"] * table.has("text")
     if not (questions := list(filter(_has_responses, table.select()))):
         return
     table.description = "Argilla export"

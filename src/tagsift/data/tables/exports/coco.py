@@ -21,7 +21,7 @@ def read(document: Document, values: list[Any]) -> Table | None:
     if not (isinstance(top, dict) and all(isinstance(top.get(k), list) for k in ("images", _TAGS))):
         return None
     images, annotations = top["images"], top.get("annotations") or []
-    with naming_damage(document.name, "COCO, with a known image and category in each annotation"):
+    with naming_damage(document.name, "COCO's instances, each of a known image and category"):
         rows = {image["id"]: row for row, image in enumerate(images)}
         names = {one["id"]: text_of(one["name"]).strip() for one in top[_TAGS]}
         # For each image, the tag of each of its annotations, by the annotation's index.

@@ -12,11 +12,11 @@ _LABEL = re.compile(rf"(?<!\S){_MARK}(\S+)[ \t]*")
 
 
 def holds(text: Text, suffix: str) -> bool:
-    """A table may have such tags in a column, but not above its header."""
-    start = text.content[: 2**16]
-    if suffix in (".csv", ".tsv", ".tab"):
-        return start.lstrip().startswith(_MARK) and not re.match(r"\s*\S*,\S", start)
-    return _LABEL.search(start) is not None
+    """A table may have such tags in a column, but not in its header."""
+    start = text.content[: 2**16].lstrip()
+    if suffix == ".csv":
+        return start.startswith(_MARK) and not re.match(r"\S*,\S", start)
+    return bool(_LABEL.search(start.partition("\n")[0] if suffix in (".tsv", ".tab") else start))
 
 
 def read(text: Text, name: str) -> Table:

@@ -26,19 +26,29 @@ def adapt(table: Table, options: ReadOptions) -> None:
         if isinstance(choices, list):
             choices[:] = tags
         else:
-            choices |= dict.fromkeys(choices, False) | dict.fromkeys(tags, True)
+            for tag, (group, key) in choices.items():
+                group[key] = tag in tags
         return spell_cell(form, forms[line])
 
     if forms and None not in (found := [_choices(parse_cell(form)) for form in forms]):
-        lists = [one if isinstance(one, list) else filter(one.get, one) for one in found]
-        table.recode(_FORM, [list(map(text_of, tags)) for tags in lists], write)
+        table.recode(_FORM, list(map(_tags, found)), write)
 
 
 def _choices(form: Any) -> Any:
-    """The one part of a form that has tags: a classifier's labels, or a group of checkboxes."""
+    """The one part of a form that has tags: a classifier's labels, or each checkbox's place."""
     if not (isinstance(form, list) and len(form) == 1 and isinstance(form[0], dict)):
         return None
-    groups = [field for field in form[0].values() if isinstance(field, dict)]
-    found = [group["labels"] for group in groups if isinstance(group.get("labels"), list)]
-    found += [group for group in groups if set(map(type, group.values())) == {bool}]
+    groups = {name: field for name, field in form[0].items() if isinstance(field, dict)}
+    found = [group["labels"] for group in groups.values() if isinstance(group.get("labels"), list)]
+    groups = {name: one for name, one in groups.items() if set(map(type, one.values())) == {bool}}
+    # Checkboxes share a name, or else each has its own, and perhaps only "on" for a value.
+    if len(groups) == 1 or set(map(len, groups.values())) == {1}:
+        boxes = [(name, group, key) for name, group in groups.items() for key in group]
+        found.append({name if key == "on" else key: (group, key) for name, group, key in boxes})
     return found[0] if len(found) == 1 else None
+
+
+def _tags(choices: Any) -> list[str]:
+    if isinstance(choices, list):
+        return list(map(text_of, choices))
+    return [text_of(tag) for tag, (group, key) in choices.items() if group[key]]
