@@ -5,7 +5,7 @@ import numpy as np
 from tagsift._arrays import Array
 from tagsift.solvers.sift.folds import N_FOLDS
 
-_PENALTIES = (4.0, 16.0, 64.0)  # times the residuals' total variance
+_PENALTY = 16.0  # times the residuals' total variance
 
 
 def fit_context(residuals: Array, index: Array) -> Array:
@@ -17,17 +17,9 @@ def fit_context(residuals: Array, index: Array) -> Array:
     variance = residuals.var(axis=0, dtype=float) + 1e-9
     parts = (residuals[index % N_FOLDS == fold] for fold in range(N_FOLDS))
     grams = [(part.T @ part).astype(float) for part in parts]
-    total = sum(grams)
-
-    def weights(fold: int, penalty: float) -> Array:
-        return _regress_each_on_the_rest(total - grams[fold], penalty * variance.sum(), variance)
-
-    def held_out_error(penalty: float) -> float:
-        miss = np.eye(len(variance)) - weights(0, penalty)
-        return float(np.sum(miss * (grams[0] @ miss)))
-
-    penalty = min(_PENALTIES, key=held_out_error)
-    return np.stack([weights(fold, penalty).astype(np.float32) for fold in range(N_FOLDS)])
+    total, penalty = sum(grams), _PENALTY * variance.sum()
+    weights = [_regress_each_on_the_rest(total - gram, penalty, variance) for gram in grams]
+    return np.array(weights, np.float32)
 
 
 def _regress_each_on_the_rest(gram: Array, penalty: float, blind_to: Array) -> Array:

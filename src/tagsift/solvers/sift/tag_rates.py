@@ -9,7 +9,7 @@ from tagsift.solvers.sift.floor import HIGHEST_RATE
 _BINS = 20
 _MOST_ROWS_TRUSTED = 3000  # beyond this, the curve's misfit would pass for evidence
 # Cells of the range from the pooled rate up to a tag's mean.
-_EDGES = np.array([0, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.78, 0.85, 0.9, 0.95, 1])
+_EDGES = np.linspace(0, 1, 9)
 _WIDTHS = np.geomspace(0.005, 0.7, 12)
 # The share of tags that have the pooled rate, and how likely that share is.
 _SPIKES = {1.0: 0.7, 0.9: 0.1, 0.5: 0.1, 0.1: 0.1}
