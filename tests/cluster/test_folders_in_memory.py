@@ -7,7 +7,6 @@ import pytest
 
 import tagsift
 from tagsift import InputError
-from tagsift.data import limits
 from tests.cluster.tables import QUICK, animals, read_lines, write_files, write_parts
 
 ROWS = {"size": [1, 2], "tags": [["a"], ["a", "b"]]}
@@ -76,7 +75,7 @@ def test_a_file_that_was_cut_short_is_named(n_bytes, tmp_path):
 
 
 def test_a_folder_too_large_for_memory_points_to_the_scheduler(tmp_path, monkeypatch):
-    monkeypatch.setattr(limits, "machine_memory", lambda: 100)
+    monkeypatch.setattr("tagsift.data.folders.whole.machine_memory", lambda: 100)
     with pytest.raises(InputError, match="--scheduler local"):
         tagsift.load(write_files(tmp_path, {"a.parquet": ROWS}))
 

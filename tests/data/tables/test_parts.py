@@ -83,6 +83,20 @@ def test_items_and_labellers_in_parts(tmp_path, kind):
     assert tag_sets(load(cleaned)) == tag_sets(whole, kept)
 
 
+@pytest.mark.parametrize("options", [{}, {"labeller": "worker"}])
+def test_an_item_is_known_though_the_sample_has_one_line_of_it(tmp_path, monkeypatch, options):
+    from tagsift.data.folders import items, layout
+
+    monkeypatch.setattr(layout, "_SAMPLE_ROWS", 1)
+    texts = [f"some words on thing {row}" for row in range(600)]
+    for who, tags in [("ann", ["a", "b"]), ("bo", ["b", "c"])]:
+        lines = {"id": range(600), "worker": who, "text": texts, "tags": [tags] * 600}
+        pd.DataFrame(lines).to_parquet(tmp_path / f"{who}.parquet")
+    folder = list_folder(tmp_path)
+    settled, _ = layout.settle(folder, read_options(**options))
+    assert items.as_items(folder, settled).n_rows == len(load(tmp_path, **options).ids) == 600
+
+
 def folder_in(parent):
     return Path(mkdtemp(dir=parent))
 

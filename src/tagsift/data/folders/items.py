@@ -20,7 +20,7 @@ from tagsift.data.folders.layout import Layout
 from tagsift.data.folders.listing import Folder
 from tagsift.data.folders.parts import ItemPart, Part
 from tagsift.data.folders.whole import DESCRIPTION
-from tagsift.data.tables.items import number_rows
+from tagsift.data.tables.items import gather_items, number_rows
 from tagsift.data.tables.table import Edits, Export, Table, Values, as_text
 
 
@@ -32,41 +32,28 @@ def as_items(folder: Folder, layout: Layout) -> Folder:
     keys, own_rows, counted, columns = zip(*found, strict=True)
     # Items are numbered by the line of the folder on which they first stand.
     own_item = number_rows(pa.concat_arrays(keys))
-    first_lines = np.unique(own_item, return_index=True)[1]
     rows = [own + part.start for own, part in zip(own_rows, folder.parts, strict=True)]
-    owners, is_counted = own_item[np.concatenate(rows)], np.concatenate(counted)
-    is_kept = np.full(len(first_lines), layout.keeps_unlabelled)
-    is_kept[owners[is_counted]] = True
-    kept = np.flatnonzero(is_kept)
-
-    origins = np.column_stack(
-        [
-            np.repeat(np.arange(len(rows)), list(map(len, rows))),
-            np.concatenate([np.arange(len(own)) for own in rows]),
-        ]
-    )
+    origins = np.vstack([np.c_[np.full(n, at), :n] for at, n in enumerate(map(len, rows))])
     cells = {title: pa.concat_arrays([own[title] for own in columns]) for title in columns[0]}
-    order = np.flatnonzero(is_counted)
-    order = order[np.argsort(owners[order], kind="stable")]
-    sorted_owners = owners[order]
-    parts: list[Part] = []
+    numbers: Any = np.arange(len(origins)) + 1
+    answers = Table(str(folder.path), DESCRIPTION, cells, partial(_list_edits, origins), numbers)
+    answers.can_copy_lines = bool(layout.roles.item)
+    export = Export(rows=own_item[np.concatenate(rows)], counted=np.concatenate(counted))
+    firsts = np.unique(own_item, return_index=True)[1].tolist()
+    whole = replace(answers, columns={}, positions=firsts, export=export)
+    items = gather_items(whole, None, layout.keeps_unlabelled)
+
+    first_lines, order = np.array(items.table.positions), np.argsort(items.rows, kind="stable")
+    owners, parts = items.rows[order], list[Part]()
     for part in folder.parts:
-        ends = np.searchsorted(first_lines[kept], [part.start, part.start + part.n_rows])
-        if not len(items := kept[slice(*ends)]):
-            continue
-        lines = order[slice(*np.searchsorted(sorted_owners, [items[0], items[-1] + 1]))]
-        answers = Table(
-            str(folder.path),
-            DESCRIPTION,
-            {title: column.take(lines) for title, column in cells.items()},
-            partial(_list_edits, origins[lines]),
-            (lines + 1).tolist(),
-            can_copy_lines=bool(layout.roles.item),
-        )
-        export = Export(answers=answers, rows=np.searchsorted(items, owners[lines]))
-        fields: dict[str, Any] = vars(part) | {"n_rows": len(items), "start": int(ends[0])}
-        fields |= {"lines": first_lines[items] - part.start, "numbers": items + 1, "export": export}
-        parts.append(ItemPart(**fields, stored=part))
+        start, end = np.searchsorted(first_lines, [part.start, part.start + part.n_rows]).tolist()
+        lines = order[slice(*np.searchsorted(owners, [start, end]))]
+        own = replace(answers.take(lines), render=partial(_list_edits, origins[lines]))
+        export = Export(answers=own, rows=items.rows[lines] - start)
+        fields: dict[str, Any] = vars(part) | {"n_rows": end - start, "start": start}
+        fields |= {"lines": first_lines[start:end] - part.start, "export": export}
+        if end > start:
+            parts.append(ItemPart(**fields, stored=part, numbers=items.numbers[start:end]))
     return replace(folder, parts=parts)
 
 
@@ -102,7 +89,6 @@ def _list_edits(origins: Array, edits: Edits) -> bytes:
 
 def _write_piece(layout: Layout, new_folder: Callable[[], Path], part: Part, edits: str) -> Path:
     by_line = {int(line): versions for line, versions in json.loads(edits).items()}
-    (piece := new_folder() / "cleaned.parquet").write_bytes(
-        layout.open(part).tagged.render(by_line)
-    )
+    piece = new_folder() / "cleaned.parquet"
+    piece.write_bytes(layout.open(part).tagged.render(by_line))
     return piece

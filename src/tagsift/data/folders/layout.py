@@ -3,11 +3,11 @@
 The columns' roles and the featuriser come from a sample of the rows, and the tags from all of them.
 """
 
-import sys
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import partial, reduce
+from itertools import accumulate
 from pathlib import Path
 from typing import Any
 
@@ -46,7 +46,6 @@ _PARTS_FOR_A_MODEL = 4
 class Layout:
     """All that a worker needs to read any part."""
 
-    options: ReadOptions
     reading: Reading
     trained: Trained
     home: Path  # where paths of pictures start
@@ -74,7 +73,8 @@ class Layout:
         writing = {"compression": part.file.writing["compression"]}
         table = arrow_table(stored, str(part.file.path), DESCRIPTION, writing)
         positions = range(part.start_in_file + 1, part.start_in_file + part.n_rows + 1)
-        return exports.adapt(replace(table, positions=positions, folder=self.home), self.options)
+        table = replace(table, positions=positions, folder=self.home)
+        return exports.adapt(table, ReadOptions(tags=tuple(self.roles.tags)))
 
     def features(self, table: Table, rows: Array | None = None) -> Features:
         """The features of some `rows` of a part, or of all."""
@@ -83,10 +83,6 @@ class Layout:
 
     def labelled(self, part: Part, table: Table) -> Dataset:
         """A part's ids, tags, truth and votes, as CSR arrays. It has no features."""
-        if self.has_items and not isinstance(part, ItemPart):
-            raise InputError(
-                f"{part.file.path} has several lines for an item. Leave --scheduler out."
-            )
         items = gather_items(table, None, keep_unlabelled=True)
         numbers = part.numbers if isinstance(part, ItemPart) else items.numbers + part.start
         items, features = items._replace(numbers=numbers), Features(np.empty((part.n_rows, 0)))
@@ -101,14 +97,14 @@ class Layout:
         titles = [*roles.tags, *roles.truth, roles.id, roles.labeller, roles.split]
         return self.labelled(part, self.open(part, titles))
 
-    def read_features(self, part: Part) -> Matrix:
-        return self.features(self.open(part, list(self.roles.trained.values()) or None)).X
-
     def read_candidates(self, part: Part) -> Matrix:
         roles = replace(self.roles, id=None, split=None, truth=[])
         reading = replace(self.reading, roles=roles, has_voters=False)
         alone = replace(self, reading=reading, annotations=None)
         return alone.labelled(part, self.open(part, roles.tags)).candidates
+
+    def read_ids(self, part: Part) -> list[str]:
+        return id_cells(self.open(part, [title])[title]) if (title := self.roles.id) else []
 
     def read_spellings(self, part: Part) -> Counter[str]:
         table = self.open(part, [*self.roles.tags, *self.roles.truth])
@@ -122,25 +118,20 @@ def settle(folder: Folder, options: ReadOptions) -> tuple[Layout, Dataset]:
             "--scheduler takes the features from the folder's own columns. Store the vectors in "
             "a column of lists, or leave --scheduler out."
         )
-    table = _sample(folder, _PARTS_FOR_A_MODEL if options.trained else len(folder.parts))
-    labeller = options.labeller if options.annotations is None else None
-    own = replace(options, annotations=None, labeller=labeller)
-    sample, reading = read_with_choices(table, own)
-    trained = options.trained or Trained(sample.X.shape[1], [], sample.featuriser)
-    export, roles = table.export, reading.roles
-    roles.trained = match_trained(table, trained)
-    layout = Layout(
-        ReadOptions(tags=tuple(roles.tags)),
-        reading,
-        trained,
-        table.folder,
-        bool(roles.item) or export.answers is not None or export.counted is not None,
-        options.trained is not None,
-    )
+    lines = _draw_lines(folder, _PARTS_FOR_A_MODEL if options.trained else len(folder.parts))
+    layout, sample = _settle_on(folder, lines, options)
+    if layout.roles.id and not layout.has_items and len(lines) < folder.n_rows:
+        # A small sample seldom has two lines of one item, so look for more lines of its ids.
+        search = tasks(partial(_lines_of, layout, set(sample.ids) - {""}), folder.parts)
+        more = np.setdiff1d(np.concatenate(list(results(search, "Reading the ids"))), lines)
+        if len(more):
+            lines = np.union1d(lines, more[: len(lines)])
+            layout, sample = _settle_on(folder, lines, options)
+    reading = layout.reading
     notes = [note for note in sample.notes if note not in reading.vocabulary.notes]
-    if len(table) < folder.n_rows:
-        notes.append(f"These choices rest on a sample of {len(table):,} of {folder.n_rows:,} rows.")
-    if roles.tags:
+    if len(lines) < folder.n_rows:
+        notes.append(f"These choices rest on a sample of {len(lines):,} of {folder.n_rows:,} rows.")
+    if layout.roles.tags:
         counts = Counter[str]()
         for found in results(tasks(layout.read_spellings, folder.parts), "Listing the tags"):
             counts.update(found)
@@ -152,64 +143,63 @@ def settle(folder: Folder, options: ReadOptions) -> tuple[Layout, Dataset]:
     heading.notes = notes + layout.vocabulary.notes
     if options.annotations is not None:
         given = Annotations.open(options)
+        matching = tasks(partial(_is_annotated, layout, given), folder.parts)
+        given.check_matched(reduce(np.logical_or, results(matching, "Matching the ids")))
         layout = replace(layout, annotations=(given, *given.pairs(names, options)))
-        matches = results(tasks(partial(_is_annotated, layout), folder.parts), "Matching the ids")
-        given.check_matched(reduce(np.logical_or, matches))
         heading.notes.append(given.note)
     if options.annotations is not None or sample.annotations is not None:
         heading.annotations = pd.DataFrame({"row": np.empty(0, int), "labeller": "", "tag": ""})
     return layout, heading
 
 
-def _is_annotated(layout: Layout, part: Part) -> Array:
+def _draw_lines(folder: Folder, most_parts: int) -> Array:
+    """The first lines, and the same random ones every time."""
+    n_rows, share = folder.n_rows, _SAMPLE_BYTES / max(folder.n_bytes, 1)
+    size = min(_SAMPLE_ROWS, max(int(share * n_rows), _FIRST_ROWS), n_rows)
+    drawn = np.random.default_rng(0).choice(n_rows, size, replace=False)
+    lines = np.union1d(drawn, np.arange(min(_FIRST_ROWS, n_rows)))
+    by_part = list(_by_part(folder, lines).values())
+    return np.concatenate(by_part[:: -(-len(by_part) // most_parts)])
+
+
+def _by_part(folder: Folder, lines: Array) -> dict[int, Array]:
+    pieces = np.split(lines, np.searchsorted(lines, [part.start for part in folder.parts[1:]]))
+    return {at: piece for at, piece in enumerate(pieces) if len(piece)}
+
+
+def _settle_on(folder: Folder, lines: Array, options: ReadOptions) -> tuple[Layout, Dataset]:
+    by_part = _by_part(folder, lines)
+    taking = tasks(_take, [folder.parts[at] for at in by_part], by_part.values())
+    table = joined_table(folder, list(results(taking, "Reading a sample")))
+    table.positions = (lines + 1).tolist()
+    labeller = options.labeller if options.annotations is None else None
+    own = replace(options, annotations=None, labeller=labeller)
+    sample, reading = read_with_choices(table, own)
+    trained = options.trained or Trained(sample.X.shape[1], [], sample.featuriser)
+    export, roles = table.export, reading.roles
+    roles.trained = match_trained(table, trained)
+    has_items = bool(roles.item) or export.answers is not None or export.counted is not None
+    return Layout(reading, trained, table.folder, has_items, bool(options.trained)), sample
+
+
+def _lines_of(layout: Layout, ids: set[str], part: Part) -> Array:
+    return part.start + np.flatnonzero([name in ids for name in layout.read_ids(part)])
+
+
+def _is_annotated(layout: Layout, given: Annotations, part: Part) -> Array:
     """Which lines of the annotations are about this part."""
-    assert layout.annotations is not None
-    given, numbers = layout.annotations[0], np.arange(part.n_rows) + part.start + 1
-    title = layout.roles.id
-    ids = id_cells(layout.open(part, [title])[title]) if title else []
-    return given.rows(list(dict.fromkeys(ids)), numbers) >= 0
-
-
-def draw_rows(folder: Folder, most_rows: int, most_bytes: int = sys.maxsize) -> list[Array]:
-    """The same random rows every time, by their index in each part."""
-    share = most_bytes / max(sum(part.n_bytes for part in folder.parts), 1)
-    size = min(most_rows, max(int(share * folder.n_rows), _FIRST_ROWS), folder.n_rows)
-    return by_part(folder, np.random.default_rng(0).choice(folder.n_rows, size, replace=False))
-
-
-def by_part(folder: Folder, rows: Array) -> list[Array]:
-    """The folder's `rows`, sorted, by their index in each part."""
-    rows, starts = np.unique(rows), [part.start for part in folder.parts]
-    pieces = np.split(rows, np.searchsorted(rows, starts[1:]))
-    return [piece - start for piece, start in zip(pieces, starts, strict=True)]
-
-
-def _sample(folder: Folder, most_parts: int) -> Table:
-    drawn = draw_rows(folder, _SAMPLE_ROWS, _SAMPLE_BYTES)
-    first = by_part(folder, np.arange(min(_FIRST_ROWS, folder.n_rows)))
-    rows = list(map(np.union1d, drawn, first))
-    wanted = [at for at in range(len(rows)) if len(rows[at])]
-    wanted = wanted[:: -(-len(wanted) // most_parts)]
-    parts, rows = [folder.parts[at] for at in wanted], [rows[at] for at in wanted]
-    stored = list(results(tasks(_take, parts, rows), "Reading a sample"))
-    numbers = np.concatenate([part.start + 1 + at for part, at in zip(parts, rows, strict=True)])
-    return replace(joined_table(folder, stored), positions=numbers.tolist())
+    numbers = np.arange(part.n_rows) + part.start + 1
+    return given.rows(list(dict.fromkeys(layout.read_ids(part))), numbers) >= 0
 
 
 def _take(part: Part, rows: Array) -> Any:
-    return part.read().take(rows)
+    return part.read().take(rows - part.start)
 
 
 def _stored_names(part: Part, titles: Iterable[str]) -> set[str] | None:
     """A title is a column's trimmed name, or a path into it. None stands for all the columns."""
-    names: dict[str, list[str]] = {}
-    for name in part.schema.names:
-        names.setdefault(name.strip(), []).append(name)
-    wanted = set()
-    for title in titles:
-        ends = [at for at, character in enumerate(f"{title}.") if character == "."]
-        owners = [name for end in ends for name in names.get(title[:end], [])]
-        if not owners:
-            return None
-        wanted.update(owners)
-    return wanted
+    owners = [set(accumulate(title.split("."), "{}.{}".format)) for title in titles]
+    trimmed, wanted = {name.strip() for name in part.schema.names}, set().union(*owners)
+    if any(trimmed.isdisjoint(names) for names in owners):
+        return None
+    return {name for name in part.schema.names if name.strip() in wanted}

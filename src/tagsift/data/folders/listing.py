@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
-from itertools import pairwise
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
@@ -41,6 +40,10 @@ class Folder:
         return sum(part.n_rows for part in self.parts)
 
     @property
+    def n_bytes(self) -> int:
+        return sum(part.n_bytes for part in self.parts)
+
+    @property
     def paths(self) -> list[Path]:
         return [self.path, *(file.path for file in self.files)]
 
@@ -50,20 +53,15 @@ def list_folder(path: Path, ignore: Sequence[str] = ()) -> Folder:
     found, others = _find_files(path)
     root = path if path.is_dir() else path.parent
     footers = [_read_footer(file, root) for file in track(found, "Listing the files")]
-    filled = [file for file, sizes in footers if any(n_rows for n_rows, _ in sizes)]
-    if not filled:
+    if not (filled := [file for file, runs in footers if runs]):
         raise InputError(f"{path} has no rows of data. Check that it was written whole.")
-    schema = _common_schema(filled, ignore)
-    parts: list[Part] = []
-    for file, sizes in footers:
-        start_in_file = 0
-        for groups in _runs(sizes):
-            n_rows, n_bytes = map(sum, zip(*sizes[groups.start : groups.stop], strict=True))
+    schema, parts, start = _common_schema(filled, ignore), [], 0
+    for file, runs in footers:
+        file_start = start
+        for groups, n_rows, n_bytes in runs:
             limits.check_unpacked(n_bytes // 4, file.n_bytes, str(file.path))
-            start = parts[-1].start + parts[-1].n_rows if parts else 0
-            if n_rows:
-                parts.append(Part(file, schema, groups, n_rows, n_bytes, start, start_in_file))
-            start_in_file += n_rows
+            parts.append(Part(file, schema, groups, n_rows, n_bytes, start, start - file_start))
+            start += n_rows
     notes = [f"Parquet files: {len(found):,}, whose rows are numbered in the order of their names."]
     if others:
         notes.append(f"Left out as not Parquet: {quoted(file.name for file in others)}.")
@@ -82,7 +80,7 @@ def is_parquet(path: Path) -> bool:
         return path.suffix.lower() in _SUFFIXES or stream.read(len(_SIGNATURE)) == _SIGNATURE
 
 
-def visible_files(folder: Path, above: tuple[Path, ...] = ()) -> Iterator[Path]:
+def _visible_files(folder: Path, above: tuple[Path, ...] = ()) -> Iterator[Path]:
     """Spark and Dask start the names of their own files, such as _SUCCESS, with _ or a dot."""
     if folder.resolve() in above:
         raise InputError(f"{folder} links to a folder that holds it. Remove the link.")
@@ -90,7 +88,7 @@ def visible_files(folder: Path, above: tuple[Path, ...] = ()) -> Iterator[Path]:
         if entry.name.startswith(".") or (entry.name.startswith("_") and "=" not in entry.name):
             continue
         if entry.is_dir():
-            yield from visible_files(entry, (*above, folder.resolve()))
+            yield from _visible_files(entry, (*above, folder.resolve()))
         elif entry.is_file():
             yield entry
         else:
@@ -113,66 +111,57 @@ def _find_files(path: Path) -> tuple[list[Path], list[Path]]:
                 f"{path} is a table of {kind}, whose files may hold deleted rows. "
                 "Export it as plain Parquet files."
             )
-    wanted = {file: is_parquet(file) for file in visible_files(path)}
+    wanted = {file: is_parquet(file) for file in _visible_files(path)}
     if not any(wanted.values()):
         raise InputError(f"{path} is a folder with no Parquet file. Name one file in it.")
     return [file for file in wanted if wanted[file]], [file for file in wanted if not wanted[file]]
 
 
-def _read_footer(path: Path, root: Path) -> tuple[PartFile, list[tuple[int, int]]]:
-    """The file, and the rows and bytes of each of its row groups."""
+def _read_footer(path: Path, root: Path) -> tuple[PartFile, list[tuple[list[int], int, int]]]:
     with naming_damage(str(path), "Parquet"), open_parquet(path) as stored:
-        metadata, schema = stored.metadata, stored.schema_arrow
-        sizes = [_size(metadata.row_group(at)) for at in range(metadata.num_row_groups)]
+        schema, writing = stored.schema_arrow, writer_options(stored.metadata)
+        runs = [run for run in _runs(stored.metadata) if run[1]]
     if len(set(schema.names)) < len(schema.names):
         raise InputError(f"{path} has two columns of one name. Rename one.")
     name = path.relative_to(root)
     pairs = (level.split("=", 1) for level in name.parent.parts if "=" in level)
     partitions = {unquote(k): None if v == _NO_PARTITION else unquote(v) for k, v in pairs}
-    size = path.stat().st_size
-    return PartFile(
-        path.absolute(), name, size, schema, writer_options(metadata), partitions
-    ), sizes
+    return PartFile(path.absolute(), name, path.stat().st_size, schema, writing, partitions), runs
 
 
-def _size(group: Any) -> tuple[int, int]:
-    chunks = map(group.column, range(group.num_columns))
-    # A run of equal values is stored as one, so the declared sizes alone would not do.
-    return group.num_rows, sum(max(c.total_uncompressed_size, 4 * c.num_values) for c in chunks)
-
-
-def _runs(sizes: list[tuple[int, int]]) -> list[range]:
-    starts, rows_so_far, bytes_so_far = [], _PART_ROWS + 1, 0
-    for at, (n_rows, n_bytes) in enumerate(sizes):
-        rows_so_far, bytes_so_far = rows_so_far + n_rows, bytes_so_far + n_bytes
-        if rows_so_far > _PART_ROWS or bytes_so_far > _PART_BYTES:
-            starts.append(at)
-            rows_so_far, bytes_so_far = n_rows, n_bytes
-    return [range(*ends) for ends in pairwise([*starts, len(sizes)])]
+def _runs(metadata: Any) -> Iterator[tuple[list[int], int, int]]:
+    """The row groups of each part of a file, with their rows and bytes."""
+    groups, n_rows, n_bytes = list[int](), 0, 0
+    for at, group in enumerate(map(metadata.row_group, range(metadata.num_row_groups))):
+        chunks = map(group.column, range(group.num_columns))
+        # A run of equal values is stored as one, so the declared sizes alone would not do.
+        size = sum(max(chunk.total_uncompressed_size, 4 * chunk.num_values) for chunk in chunks)
+        if n_rows + group.num_rows > _PART_ROWS or n_bytes + size > _PART_BYTES:
+            yield groups, n_rows, n_bytes
+            groups, n_rows, n_bytes = [], 0, 0
+        groups, n_rows, n_bytes = [*groups, at], n_rows + group.num_rows, n_bytes + size
+    yield groups, n_rows, n_bytes
 
 
 def _common_schema(files: list[PartFile], ignore: Sequence[str]) -> Any:
     """Columns are matched by name, and take the narrowest type that holds every file's."""
-    holders: dict[str, dict[Any, PartFile]] = {}
-    for file in files:
-        own = dict(zip(file.schema.names, file.schema.types, strict=True))
-        for name in [*own, *file.partitions]:
-            holders.setdefault(name, {}).setdefault(own.get(name, pa.string()), file)
-    columns = [{*file.schema.names, *file.partitions} for file in files]
+    types = [dict(zip(file.schema.names, file.schema.types, strict=True)) for file in files]
+    for file, own in zip(files, types, strict=True):
+        own |= {name: pa.string() for name in file.partitions if name not in own}
     patterns = [_PANDAS_INDEX, *(p.strip().casefold() for n in ignore for p in (n, *n.split(",")))]
-    fields = []
-    for name, kinds in holders.items():
+    fields = {}
+    for name in {name: None for own in types for name in own}:
         is_optional = any(fnmatchcase(name.casefold(), pattern) for pattern in patterns)
-        lacking = next(
-            (f for f, held in zip(files, columns, strict=True) if name not in held), None
-        )
-        if lacking and not is_optional:
-            holder, *_ = kinds.values()
+        holders: dict[Any, PartFile] = {}
+        for file, own in zip(files, types, strict=True):
+            holders.setdefault(own.get(name), file)
+        if (lacking := holders.pop(None, None)) and not is_optional:
+            holder, *_ = holders.values()
             raise InputError(
                 f"{lacking.path} lacks the column {name!r}, which {holder.name} has. "
                 f"Give all files the same columns, or use --ignore {name!r}."
             )
-        fields.append(pa.field(name, _common_type(name, kinds, is_optional)))
+        fields[name] = _common_type(name, holders, is_optional)
     return pa.schema(fields)
 
 

@@ -1,7 +1,6 @@
 """A run of rows in one Parquet file, which one process can read on its own."""
 
-from collections.abc import Collection, Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -28,16 +27,6 @@ class PartFile:
     # The columns that its subfolders give, as in ``year=2024/``.
     partitions: dict[str, str | None]
 
-    @contextmanager
-    def open(self) -> Iterator[Any]:
-        if not self.path.is_file() or self.path.stat().st_size != self.n_bytes:
-            raise InputError(
-                f"{self.path} has changed since the folder was listed, or a worker cannot see it. "
-                "Every worker needs the folder, unchanged, under the same path."
-            )
-        with naming_damage(str(self.path), "Parquet"), open_parquet(self.path) as file:
-            yield file
-
     def write_like(self, tables: Iterable[Any], schemas: Iterable[Any], path: Path) -> None:
         """Write `tables`, whose `schemas` are known ahead, with this file's own columns."""
         fields = {}
@@ -59,7 +48,7 @@ class Part:
 
     file: PartFile
     schema: Any
-    groups: range
+    groups: list[int]
     n_rows: int
     n_bytes: int  # about what it takes in memory
     start: int  # the rows before it in the folder
@@ -67,22 +56,26 @@ class Part:
 
     def read(self, columns: Collection[str] | None = None) -> Any:
         """An Arrow table of `columns`, or of all."""
+        file = self.file
+        if not file.path.is_file() or file.path.stat().st_size != file.n_bytes:
+            raise InputError(
+                f"{file.path} has changed since the folder was listed, or a worker cannot see it. "
+                "Every worker needs the folder, unchanged, under the same path."
+            )
         fields = [field for field in self.schema if columns is None or field.name in columns]
-        own = [field.name for field in fields if field.name in self.file.schema.names]
-        with self.file.open() as file:
-            stored = file.read_row_groups(self.groups, own, use_threads=False)
+        own = [field.name for field in fields if field.name in file.schema.names]
+        with naming_damage(str(file.path), "Parquet"), open_parquet(file.path) as opened:
+            stored = opened.read_row_groups(self.groups, own, use_threads=False)
             stored.validate(full=True)
-        schema = pa.schema(fields, self.file.schema.metadata)
+        schema = pa.schema(fields, file.schema.metadata)
         return pa.table([self._column(stored, field) for field in fields], schema=schema)
 
     def _column(self, stored: Any, field: Any) -> Any:
         if field.name not in stored.column_names:
-            return pa.repeat(
-                pa.scalar(self.file.partitions.get(field.name), field.type), self.n_rows
-            )
+            value = pa.scalar(self.file.partitions.get(field.name), field.type)
+            return pa.repeat(value, self.n_rows)
         try:
-            column = stored[field.name]
-            return column if column.type == field.type else column.cast(field.type)
+            return stored[field.name].cast(field.type)
         except pa.ArrowException as error:
             raise InputError(
                 f"{self.file.path}, column {field.name!r}: it does not fit the type {field.type} "

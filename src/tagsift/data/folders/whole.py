@@ -12,8 +12,8 @@ import pyarrow.parquet as pq
 
 from tagsift._arrays import Matrix
 from tagsift._errors import InputError
+from tagsift._memory import machine_memory
 from tagsift._progress import track
-from tagsift.data import limits
 from tagsift.data.dataset import Dataset
 from tagsift.data.folders.listing import Folder, list_folder
 from tagsift.data.folders.parts import Part
@@ -60,13 +60,11 @@ class FolderSource:
 def read_folder(path: Path, options: ReadOptions) -> Dataset:
     """Read every part, with the same result as from one file of the same rows."""
     folder = list_folder(path, options.ignore)
-    try:
-        limits.check_memory(_COPIES * sum(part.n_bytes for part in folder.parts), str(path))
-    except InputError:
+    if _COPIES * folder.n_bytes > machine_memory() // 2:
         raise InputError(
             f"{path} is too large for this machine's memory. Give audit, train or predict "
             "--scheduler local, to work on it a part at a time."
-        ) from None
+        )
     table = joined_table(folder, [part.read() for part in track(folder.parts, "Reading the files")])
     data = read_table(table, options)
     assert isinstance(data.source, TableSource)
