@@ -1,7 +1,7 @@
 """Noise rates that differ by tag, from each tag's own curve of candidates against score."""
 
 import numpy as np
-from scipy.special import bdtr, expit, logit, softmax
+from scipy.special import bdtr, expit, logit, softmax, xlogy
 
 from tagsift._arrays import Array
 from tagsift.solvers.sift.floor import HIGHEST_RATE
@@ -16,6 +16,9 @@ _SPIKES = {1.0: 0.7, 0.9: 0.1, 0.5: 0.1, 0.1: 0.1}
 # A true tag is expected to be uncommon, and to follow its standardised score.
 _LEVEL, _LEVEL_PRECISION = -2.5, 0.25
 _SLOPE, _SLOPE_PRECISION = 1.2, 2.0
+# From full belief in floors by popularity to none: their climb, and their share of a tag's uses.
+_FLAT, _LOW = (1.15, 1.35), (0.4, 0.6)
+_LEAST_GAIN = 10  # in log likelihood, over one floor for all tags
 
 
 def tag_rates(scores: Array, tags: Array, pooled: float) -> Array:
@@ -50,7 +53,27 @@ def tag_rates(scores: Array, tags: Array, pooled: float) -> Array:
     lower = slice(len(sizes) // 2 + 1)
     given, n_lower = y[:, lower] @ sizes[lower], sizes[lower].sum()
     too_few = bdtr(np.round(given), n_lower, pooled) < 1e-3
-    return np.where(too_few & (given < 0.7 * pooled * n_lower), given / n_lower, raised)
+    rates = np.where(too_few & (given < 0.7 * pooled * n_lower), given / n_lower, raised)
+    return _by_popularity(y, sizes, rates)
+
+
+def _by_popularity(y: Array, sizes: Array, rates: Array) -> Array:
+    """Move to floors in proportion to the tags' use, as far as all the curves together show them.
+
+    One tag's curve seldom holds enough false uses to. True tags that the features half see are in
+    proportion too, but they climb with the score, and noise does not.
+    """
+    mean = y @ sizes / sizes.sum()
+    height = (sizes.cumsum() - sizes / 2) / sizes.sum() / (1 - mean[:, None] + 1e-9)
+    bands = np.stack([height < 0.4, (height >= 0.4) & (height < 0.8)]) * sizes
+    given, n_rows = (bands * y).sum(axis=2), bands.sum(axis=2)
+    expected = n_rows * mean + 1e-9
+    low, middle = given.sum(axis=1) / expected.sum(axis=1)
+    is_flat = np.interp(middle / (low + 1e-9), _FLAT, [1, 0]) * np.interp(low, _LOW, [1, 0])
+    given, n_rows, floors = given.sum(axis=0), n_rows.sum(axis=0), (low + middle) / 2 * mean
+    even = given.sum() / max(n_rows.sum(), 1)
+    gain = xlogy(given, (floors + 1e-12) / (even + 1e-12)).sum()
+    return rates + is_flat * expit(gain - _LEAST_GAIN) * (floors - rates)
 
 
 def _curves(scores: Array, tags: Array) -> tuple[Array, Array, Array]:
