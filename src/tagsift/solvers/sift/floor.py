@@ -60,3 +60,14 @@ def omission_odds(true: Array, tags: Array) -> float:
     n_surest = int(true.sum() / 2) + 1
     given = float(tags.ravel()[np.argpartition(-true, n_surest - 1, axis=None)[:n_surest]].sum())
     return (n_surest - given + 1) / (given + 1)
+
+
+def own_omission_odds(true: Array, tags: Array) -> Array:
+    """The same for each tag, from the gaps among its surest rows that `true` cannot explain."""
+    odds = np.zeros(true.shape[1])
+    for tag, chances in enumerate(true.T):
+        n_surest = int(chances.sum() / 2) + 1
+        surest = np.argpartition(-chances, n_surest - 1)[:n_surest]
+        given, expected = tags[surest, tag].sum(), (1 - chances[surest]).sum()
+        odds[tag] = (n_surest - given - expected - np.sqrt(expected)) / (given + 1)
+    return odds

@@ -1,6 +1,6 @@
 """From out-of-sample scores to each candidate's log odds, if noise falls at random."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 from scipy import sparse
@@ -50,8 +50,8 @@ class Noise:
     informed: bool  # whether the features say enough to tell noise from truth
     context: Array
     link: Link
-    omission_odds: float = 0.0
-    shift: float | None = None  # of the log odds, where rows are taken to have a true tag
+    omission_odds: Array  # of every tag
+    shift: float | None  # of the log odds, where rows are taken to have a true tag
 
     @property
     def mean(self) -> Array:
@@ -113,7 +113,7 @@ class Noise:
         Where tags are seldom left out, a high score without its tag is likelier a slip.
         """
         true = sigmoid(prior)
-        omitted = np.minimum(true, self.omission_odds * true / sigmoid(-prior))
+        omitted = np.minimum(true, self.omission_odds[tags] * true / sigmoid(-prior))
         chosen = (true >= _SUGGEST_FROM[0]) & (omitted >= _SUGGEST_FROM[1]) & self.informed
         chosen &= (self.uses[tags] >= FEWEST_USES) & (values_at(candidates, rows, tags) == 0)
         cells = omitted[chosen], (rows[chosen].astype(np.int32), tags[chosen].astype(np.int32))
@@ -159,13 +159,12 @@ def fit_noise(
 
     share = floor.true_shares(mean, rate, n_rows)
     link = fit_link(scores, tags, share, rate, context)
-    noise = Noise(uses, n_rows, common, rate, informed, weights, link)
     prior = link(scores, TRUST_IN_CONTEXT * context)
-    return replace(
-        noise,
-        omission_odds=floor.omission_odds(sigmoid(prior), tags),
-        shift=_fit_shift(prior) if tags.any(axis=1).mean() > 0.99 else None,
-    )
+    true = sigmoid(prior)
+    omissions = np.full(len(uses), floor.omission_odds(true, tags))
+    omissions[common] = np.maximum(omissions[common], floor.own_omission_odds(true, tags))
+    shift = _fit_shift(prior) if tags.any(axis=1).mean() > 0.99 else None
+    return Noise(uses, n_rows, common, rate, informed, weights, link, omissions, shift)
 
 
 def _fit_shift(prior: Array) -> float:
