@@ -1,6 +1,5 @@
 """The judge against a general optimiser, enumeration, and noise whose truth is known."""
 
-from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -206,10 +205,7 @@ def test_a_tag_that_the_text_names_is_likelier_true(rng):
     assert not gain[~is_named].any()
 
 
-def test_the_worth_of_a_check_is_its_doubt_and_what_its_tag_can_learn(rng):
-    scored, is_true = table(rng, consistent=False)
-    alike = replace(scored, log_odds=0 * scored.log_odds, signals=0 * scored.signals)
-    answers = answered(is_true, np.flatnonzero(scored.tags == 0)[:40])
-    worth = fit_judge(alike).worth(alike, answers)
-    assert not worth[answers != 0].any()
-    assert worth[scored.tags == 0].max() < worth[scored.tags != 0].min()
+def test_many_checks_that_only_confirm_tags_get_a_warning(rng):
+    scored, _ = table(rng, consistent=False)
+    judge = fit_judge(scored, answered(np.ones(len(scored), bool), np.arange(30)))
+    assert "all with the same answer" in judge.warnings[0]

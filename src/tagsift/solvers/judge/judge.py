@@ -106,17 +106,6 @@ class Judge:
             confidence[fold::_FOLDS], kept[fold::_FOLDS] = found[held], is_kept[held]
         return confidence, kept
 
-    def worth(self, scored: Scored, answers: Array | None = None) -> Array:
-        """About how many errors a check of each line would mend: its own, and its tag's."""
-        answers = _with_copies(scored, answers)
-        confidence = self.confidence(scored)
-        doubt = confidence * (1 - confidence)
-        known = np.bincount(scored.tags, doubt * (answers != 0), scored.shape[1])
-        at_stake = np.bincount(scored.tags, doubt**2 * (answers == 0), scored.shape[1])
-        variance = 1 / (self.views[-1].local_deviations[0] ** -2 + known[scored.tags])
-        taught = variance**2 * doubt / (1 + variance * doubt) * at_stake[scored.tags]
-        return (np.minimum(confidence, 1 - confidence) + taught) * (answers == 0)
-
     def labellers(self, scored: Scored, answers: Array | None = None) -> LabellerCounts | None:
         if self.crowd is None or scored.votes is None or scored.votes.shape[1] == 1:
             return None
@@ -253,11 +242,13 @@ def _cautions(
     (_, was_kept, _), (confidence, is_kept, _) = before.verdicts(scored), after.verdicts(scored)
     changed = (was_kept != is_kept)[is_open].sum() / max(is_open.sum(), 1)
     all_contrary = (was_kept[~is_open] != (answers[~is_open] > 0)).all()
-    if changed > 0.05 and (n_checks < ENOUGH_CHECKS or all_contrary):
-        which = ", all against the earlier verdict," if all_contrary else ""
+    all_alike = len(np.unique(answers[~is_open])) == 1
+    if changed > 0.05 and (n_checks < ENOUGH_CHECKS or all_contrary or all_alike):
+        which = ", all with the same answer," if all_alike else ""
+        which = ", all against the earlier verdict," if all_contrary else which
         cautions.append(
             f"Only {n_checks:,} checks{which} changed {changed:.0%} of the other verdicts. "
-            "If they were picked because they were mistakes, they mislead: answer the first 30 "
+            "If they were picked for their answers, they mislead: answer the first 30 "
             "lines of the spot check too, right and wrong alike."
         )
     found = 1 - float(confidence.mean())
