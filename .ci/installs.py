@@ -20,12 +20,18 @@ TICKETS = "demo/tickets.csv"
 USES = {
     "dask": f"compare {TICKETS} --methods br --folds 2 --scheduler local --jobs 1 --out study",
     "encoder": f"train {TICKETS} --encoder Xenova/all-MiniLM-L6-v2 --out encoded.tagsift",
+    "images": "train pictures.csv --image picture --out seeing.tagsift",
     "neighbours": "train dense.npz --method particle-vls --param search=approximate --out m",
 }
-WRITE_DENSE_DATA = """
+WRITE_DATA = """
 import numpy as np
+from PIL import Image
 X = np.random.default_rng(0).normal(size=(200, 3))
 np.savez("dense.npz", X=X, candidates=X > 0)
+for colour in ("red", "blue"):
+    Image.new("RGB", (32, 32), colour).save(f"{colour}.png")
+with open("pictures.csv", "w") as table:
+    table.write("picture,tags\\n" + "red.png,warm;flat\\nblue.png,cold;flat\\n" * 10)
 """
 
 
@@ -50,7 +56,7 @@ class Environment:
         self.tagsift(f"predict demo/model.tagsift {TICKETS} --out predicted.csv")
         for name in ("demo/cleaned.csv", "demo/report.html", "predicted.csv"):
             require((self.folder / name).stat().st_size > 1000, f"{name} is nearly empty.")
-        call(self.python, "-c", WRITE_DENSE_DATA, cwd=self.folder)
+        call(self.python, "-c", WRITE_DATA, cwd=self.folder)
 
 
 def call(*command: object, cwd: Path = ROOT, status: int = 0) -> str:

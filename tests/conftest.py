@@ -17,12 +17,6 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 NO_SHARED_DATA = "needs the public data sets in ../shared/data"
-ALLOWED_SKIPS = (
-    NO_SHARED_DATA,
-    # Two of scikit-learn's checks skip where they do not apply.
-    "does not have a predict_proba method.",
-    "not checking array_api input",
-)
 
 
 def pytest_addoption(parser):
@@ -46,7 +40,7 @@ def pytest_make_collect_report(collector):
 def fail_if_skipped(report, config):
     if config.getoption("--strict-skips") and report.skipped and not hasattr(report, "wasxfail"):
         *_, reason = report.longrepr
-        if not reason.endswith(ALLOWED_SKIPS):
+        if not reason.endswith(NO_SHARED_DATA):
             report.outcome, report.longrepr = "failed", f"--strict-skips: {reason}"
     return report
 

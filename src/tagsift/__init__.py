@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from tagsift._errors import TagsiftWarning as TagsiftWarning
     from tagsift.auditing import Audit as Audit
     from tagsift.auditing import audit as audit
+    from tagsift.auditing import train as train
     from tagsift.data.dataset import Dataset as Dataset
     from tagsift.data.loading import load as load
     from tagsift.data.noise import add_false_tags as add_false_tags
@@ -47,6 +48,7 @@ _HOMES = {
     "add_false_tags": "data.noise",
     "audit": "auditing",
     "Audit": "auditing",
+    "train": "auditing",
     "evaluate": "experiments.cross_validation",
     "identifiability": "methods.identifiability",
     "save_model": "storage",
