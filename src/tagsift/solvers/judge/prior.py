@@ -7,8 +7,8 @@ from tagsift.solvers.judge.scored import POSITIONS
 from tagsift.solvers.judge.views import View
 
 # For each of `SIGNALS`: its weight over public sets with real wrong tags, and how far sets differ.
-WEIGHTS = np.array([0.16, 1.06, 2.25, -0.2, 1.29])
-DEVIATIONS = np.array([0.2, 1.91, 3.43, 0.48, 0.75])
+WEIGHTS = np.array([0.16, 1.09, 2.25, -0.23, 1.14])
+DEVIATIONS = np.array([0.21, 2.09, 3.45, 0.47, 0.75])
 
 _LEVEL_DEVIATION, _TAG_DEVIATION, _POSITION_DEVIATION = 1.5, 0.8, 0.6
 # Unless a user says otherwise, tags that fit their rows are left alone.
