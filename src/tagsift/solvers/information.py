@@ -3,7 +3,7 @@
 from functools import cache, lru_cache
 
 import numpy as np
-from scipy.special import xlogy
+from scipy.special import entr
 
 from tagsift._arrays import Array
 
@@ -21,19 +21,30 @@ class CountedInformation:
 
     def __init__(self, candidates: Array, x: Array) -> None:
         self.candidates, self._x = candidates, x
+        self._n_log_n = -entr(np.arange(len(candidates) + 1))
         self.entropies, self.information = cache(self._entropies), cache(self._information)
         self._groups = lru_cache(maxsize=256)(self._group_rows)
 
     def _entropies(self, labels: Labels, given: Labels) -> Array:
         """H(Y_k | Y_given) for each k of `labels`."""
-        groups = self._groups(given)
-        return np.array([_conditional_entropy(self.candidates[:, k], groups) for k in labels])
+        return self._entropies_within(labels, self._groups(given))
 
     def _information(self, k: int, given: Labels) -> float:
         """I(Y_k; X | Y_given)."""
-        label, groups = self.candidates[:, k], self._groups(given)
+        groups = self._groups(given)
         finer = _split(groups, self._x[:, k])
-        return _conditional_entropy(label, groups) - _conditional_entropy(label, finer)
+        return (self._entropies_within((k,), groups) - self._entropies_within((k,), finer)).item()
+
+    def _entropies_within(self, labels: Labels, groups: Array) -> Array:
+        sizes = np.bincount(groups)
+        # A row that is alone in its group adds nothing, and after a few labels most are.
+        rows = np.flatnonzero(sizes[groups] > 1)
+        rows, sizes = rows[np.argsort(groups[rows])], sizes[sizes > 1]
+        cells = self.candidates[rows][:, labels]
+        present = np.add.reduceat(cells, sizes.cumsum() - sizes, dtype=int)
+        n_log_n, sizes = self._n_log_n, sizes[:, None]
+        surprise = n_log_n[sizes] - n_log_n[present] - n_log_n[sizes - present]
+        return surprise.sum(axis=0) / len(groups)
 
     def _group_rows(self, given: Labels) -> Array:
         """The same number for the rows that agree on the labels `given`."""
@@ -69,15 +80,6 @@ def select_greedily(
                 remaining[rows[best == k], k] = False
                 branches.append(((*taken, k), rows[best == k]))
     return counted.candidates & ~remaining, gains
-
-
-def _conditional_entropy(label: Array, groups: Array) -> float:
-    present = np.bincount(groups[label])
-    mixed = np.flatnonzero(present)
-    present, sizes = present[mixed], np.bincount(groups)[mixed]
-    absent = sizes - present
-    surprise = xlogy(present, present / sizes) + xlogy(absent, absent / sizes)
-    return -float(surprise.sum()) / len(groups)
 
 
 def _split(groups: Array, values: Array) -> Array:

@@ -26,8 +26,8 @@ OF_METHODS = {
     "paper gives them one base learner. That is a linear SVM here, and Libsvm there.",
     "mili": "tagsift's variant, which judges each candidate on its own. The published figures "
     "beside it are those of the paper's rule.",
-    "mili (rule=paper)": "The paper's greedy rule. It does not say how its information terms are "
-    "estimated, and no code was found, so those choices are tagsift's.",
+    "mili (rule=paper)": "The paper's greedy rule, for at most ten rounds. It does not say how its "
+    "information terms are estimated, and no code was found, so those choices are tagsift's.",
     "pml-lc": _UNCONFIRMED,
     "pml-fp": _UNCONFIRMED,
     "fpml": _UNCONFIRMED,

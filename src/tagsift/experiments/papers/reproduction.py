@@ -16,6 +16,8 @@ SWEPT_METHOD, PAPERS_THRESHOLD = "particle-vls", 0.9
 _THRESHOLDS = (1.0, 0.9, 0.8, 0.7, 0.6, 0.5)
 # The paper gives CLR, LIFT and PARTICLE one base learner. This is the default of the last two.
 _LEARNER_OF_PARTICLE = {"C": 1.0, "scale": "range"}
+# With many candidates a row its objective wanders, and would use all 100 rounds for nothing.
+_RULE_OF_MILI = {"rule": "paper", "max_iter": 10}
 
 
 @dataclass
@@ -68,7 +70,7 @@ def _contenders(method: str) -> list[Contender]:
     if method == "clr":
         return [Contender(method, _LEARNER_OF_PARTICLE, name=method)]
     if method == "mili":
-        return [Contender(method), Contender(method, {"rule": "paper"})]
+        return [Contender(method), Contender(method, _RULE_OF_MILI, name="mili (rule=paper)")]
     return [Contender(method)]
 
 
