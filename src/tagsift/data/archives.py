@@ -82,12 +82,6 @@ def open_zip(source: Path | bytes, where: str | None = None) -> Iterator[zipfile
             yield archive
 
 
-def check_zip(source: Path | bytes, where: str | None = None) -> None:
-    """Refuse a zip (an Excel workbook is one) that is damaged or unpacks to too much."""
-    with open_zip(source, where):
-        pass
-
-
 def zip_names(path: Path) -> list[str]:
     """The names of the files in a zip, without the hidden ones that macOS adds."""
     with open_zip(path) as archive:
