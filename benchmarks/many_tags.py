@@ -1,16 +1,28 @@
-"""Sift on a long vocabulary."""
+"""Sift on a long vocabulary: its time and memory, and its precision beside napkinXC."""
 
-import argparse
+from collections.abc import Callable, Iterator
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
+from sklearn.metrics import roc_auc_score
 
+from benchmarks.noise import noisy_case
+from benchmarks.scoring import fit_sift, print_table
+from benchmarks.timing import alone, timed, timing_parser
 from tagsift._arrays import Array, Matrix
+from tagsift.data.limits import MAX_TAGS
 
 OWn_words, USED_WORDS, RANDOM_WORDS = 8, 4, 14
 TRUE_TAGS, FALSE_TAGS = 4, 1
+PARTS = ["growth", "precision", "limit"]
+SIZES = {
+    "growth": [(20_000, 300), (20_000, 3000), (200_000, 30_000)],
+    "limit": [(200_000, MAX_TAGS)],
+}
+TOP = (1, 3, 5)
 
 
 def many_tags(
@@ -39,23 +51,73 @@ def _counts(columns: Array, width: int) -> Matrix:
     return sparse.csr_array((np.ones(len(rows), np.float32), cells), (len(columns), width))
 
 
-def write_table(path: Path, n_rows: int, n_tags: int) -> None:
-    def named(matrix: Matrix, prefix: str, separator: str) -> list[str]:
-        rows = np.split(matrix.indices, matrix.indptr[1:-1])
-        return [separator.join(f"{prefix}{column}" for column in row) for row in rows]
+def grow(n_rows: int, n_tags: int, cpu: bool) -> dict[str, float]:
+    X, candidates, truth = many_tags(n_rows, n_tags)
+    fit_sift(*many_tags(500, 300)[:2])  # compilation is not the method's cost
+    timing, model = timed(lambda: fit_sift(X, candidates), cpu)
+    rows, tags = candidates.nonzero()
+    counted = candidates.sum(axis=0)[tags] >= 30
+    cells = rows[counted], tags[counted]
+    return {
+        "Seconds": timing.seconds,
+        "Peak GB": timing.gigabytes,
+        "AUC": roc_auc_score(truth[cells], model.confidence_[cells]),
+        "Right verdicts": np.mean(model.credible_labels_[cells] == truth[cells]),
+    }
 
-    X, candidates, _ = many_tags(n_rows, n_tags)
-    table = pd.DataFrame({"text": named(X, "w", " "), "tags": named(candidates, "tag", ";")})
-    table.to_csv(path, index_label="id")
+
+def sift_top(X: Matrix, candidates: Matrix, X_test: Matrix) -> list[Array]:
+    best = fit_sift(X, candidates).predict_top_k(X_test, max(TOP))
+    rows = map(slice, best.indptr[:-1], best.indptr[1:])
+    return [best.indices[row][np.argsort(-best.data[row])] for row in rows]
+
+
+def napkin_top(X: Matrix, candidates: Matrix, X_test: Matrix) -> list[list[int]]:
+    """A probabilistic label tree, with its default settings."""
+    from napkinxc.models import PLT
+
+    X, candidates, X_test = (sparse.csr_matrix(a, dtype="f4") for a in (X, candidates, X_test))
+    with TemporaryDirectory() as folder:
+        model = PLT(folder, seed=0)
+        model.fit(X, candidates)
+        return model.predict(X_test, top_k=max(TOP))
+
+
+def precision(top: Callable, arrays: tuple[Matrix, ...], truth: Matrix, cpu: bool) -> dict:
+    top(*many_tags(500, 300))
+    timing, ranked = timed(lambda: top(*arrays), cpu)
+    true = np.split(truth.indices, truth.indptr[1:-1])
+    hits = [np.isin(tags, wanted) for tags, wanted in zip(ranked, true, strict=True)]
+    figures = {f"P@{k}": np.mean([row[:k].sum() / k for row in hits]) for k in TOP}
+    return figures | {"Seconds": timing.seconds}
+
+
+def problems(data_dir: Path) -> Iterator[tuple[str, tuple[Matrix, ...], Matrix]]:
+    """Each one's name, its training rows, their candidates and test rows, and the test truth."""
+    for name, noise in [("delicious", "none"), ("delicious, half its tags false", "even")]:
+        case = noisy_case(data_dir, "delicious", noise)
+        train, test = next(case.splits())
+        arrays = case.X[train], sparse.csr_array(case.candidates[train]), case.X[test]
+        yield name, arrays, sparse.csr_array(case.truth[test])
+    X_test, _, truth = many_tags(4000, 3000, seed=1)
+    yield "20,000 x 3,000", (*many_tags(20_000, 3000)[:2], X_test), truth
 
 
 def main() -> None:
-    arguments = argparse.ArgumentParser(description=__doc__)
-    arguments.add_argument("--write", type=Path, required=True)
-    arguments.add_argument("--rows", type=int, default=20_000)
-    arguments.add_argument("--tags", type=int, default=3000)
+    arguments = timing_parser(__doc__)
+    arguments.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS[:2])
     options = arguments.parse_args()
-    write_table(options.write, options.rows, options.tags)
+    sizes = [size for part in options.parts for size in SIZES.get(part, [])]
+    if sizes:
+        lines = {f"{n:,} x {q:,}": alone(grow, n, q, options.cpu) for n, q in sizes}
+        print_table(pd.DataFrame(lines).T, "Rows x tags")
+    if "precision" in options.parts:
+        lines = {
+            f"{name}: {who}": alone(precision, top, arrays, truth, options.cpu)
+            for name, arrays, truth in problems(options.data)
+            for who, top in [("Sift", sift_top), ("napkinXC", napkin_top)]
+        }
+        print_table(pd.DataFrame(lines).T, "Data")
 
 
 if __name__ == "__main__":

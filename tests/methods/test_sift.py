@@ -7,7 +7,7 @@ from scipy import sparse
 
 from tagsift import Dataset, InputError, Sift, TagsiftWarning, metrics
 from tagsift.methods.fitting import fit_dataset
-from tagsift.solvers.sift import noise, rows, training
+from tagsift.solvers.sift import chunks, noise, training
 from tests.problems import over_tagged
 
 
@@ -242,7 +242,7 @@ def test_chunks_and_threads_do_not_change_the_result(problem, monkeypatch, sampl
     X, candidates, _ = problem
     model = Sift(n_centers=100, sample_size=sample_size, random_state=0)
     whole = model.fit(X, candidates).confidence_, model.predict_proba(X)
-    monkeypatch.setattr(rows, "_CELLS_A_CHUNK", 130_000)
+    monkeypatch.setattr(chunks, "_CELLS_A_CHUNK", 130_000)
     model.set_params(n_jobs=2).fit(X, candidates)
     np.testing.assert_allclose(model.confidence_, whole[0], atol=2e-3)
     np.testing.assert_allclose(model.predict_proba(X), whole[1], atol=2e-3)

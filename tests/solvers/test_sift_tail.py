@@ -8,7 +8,7 @@ from sklearn.linear_model import Ridge
 
 from tagsift.solvers.sift.ridge import PENALTIES, Spectrum, Sums
 from tagsift.solvers.sift.tail import index, loops
-from tagsift.solvers.sift.tail.link import Cells, fit_tail_link
+from tagsift.solvers.sift.tail.link import CellSample, fit_tail_link
 from tagsift.solvers.sift.tail.regression import TailSums, Views, fit_tail_regression
 
 
@@ -70,6 +70,6 @@ def test_the_link_finds_the_curve_above_a_floor():
     tags, scores = rng.integers(3, size=30_000), rng.normal(size=(1, 30_000))
     true = expit(logit(0.2) - 0.5 + 1.5 * np.arcsinh(scores[0] / 0.3))
     given = (rng.random(len(tags)) < 0.1 + 0.9 * true).astype(float)
-    cells = Cells(tags, scores, given, *np.ones((2, len(tags))))
+    cells = CellSample(tags, scores, given, *np.ones((2, len(tags))))
     link = fit_tail_link(cells, 1, mean, rate, 100)
     assert expit(link(scores, tags)) == pytest.approx(true, abs=0.02)

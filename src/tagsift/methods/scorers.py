@@ -23,8 +23,8 @@ from tagsift.methods.fitting import final_step, fit_dataset, label_scores, texts
 from tagsift.methods.labellers import read_annotations
 from tagsift.solvers.judge import Scored
 from tagsift.solvers.judge.scored import lines_of
+from tagsift.solvers.sift.chunks import row_batches
 from tagsift.solvers.sift.noise import columns, common_tags, fit_noise
-from tagsift.solvers.sift.rows import row_batches
 from tagsift.solvers.sift.shares import in_proportion
 
 _FOLDS = 5

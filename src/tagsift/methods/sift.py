@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from functools import partial
 from typing import Any, Self
 
@@ -10,7 +11,6 @@ from scipy import sparse
 from scipy.special import expit
 from sklearn.utils import check_array, check_random_state
 from sklearn.utils.validation import check_is_fitted
-from threadpoolctl import threadpool_limits
 
 from tagsift._arrays import Array, Matrix, dense, stack
 from tagsift._errors import InputError, TagsiftWarning
@@ -30,8 +30,15 @@ from tagsift.methods.evidence import check_knowledge, find_names, read_verified,
 from tagsift.methods.labellers import labeller_table, read_annotations
 from tagsift.solvers.judge import FEWEST_USES, fit_judge
 from tagsift.solvers.judge.judge import ENOUGH_CHECKS
+from tagsift.solvers.sift.chunks import (
+    Chunk,
+    Chunks,
+    ChunksInMemory,
+    in_threads,
+    one_blas_thread,
+    row_batches,
+)
 from tagsift.solvers.sift.predictor import Predictor
-from tagsift.solvers.sift.rows import Chunk, RowsInMemory, TrainingRows, in_threads, row_batches
 from tagsift.solvers.sift.training import train
 
 _MOST_PREDICTED = 50  # of the tail's tags, on one row
@@ -177,7 +184,7 @@ class Sift(Tagger):
 
         seed = check_random_state(self.random_state).randint(2**31 - 1)
         judging = partial(fit_judge, wrong_share=self.wrong_share, max_true=self.max_true)
-        with threadpool_limits(1 if rows.shape[0] < _FEW_ROWS else None):
+        with one_blas_thread() if rows.shape[0] < _FEW_ROWS else nullcontext():
             fit = train(rows, judging, self.n_centers, self.sample_size, seed, self.n_jobs)
 
         self.scorer_, self.judge_, self.predictor_ = fit.scorer, fit.judge, fit.predictor
@@ -265,13 +272,15 @@ class Sift(Tagger):
         self._name_labels(y.shape[1], names)
         return X, y
 
-    def _rows(self, X: Any, y: Any, *evidence: Any) -> TrainingRows:
+    def _rows(self, X: Any, y: Any, *evidence: Any) -> Chunks:
         names = self.label_names_, self.labeller_names_
         if not is_dask(X):
-            return RowsInMemory(_chunk(*names, 0, X, y, *map(brought_here, evidence)), self.n_jobs)
-        from tagsift.solvers.sift.dask_rows import RowsOnDask
+            return ChunksInMemory(
+                _chunk(*names, 0, X, y, *map(brought_here, evidence)), self.n_jobs
+            )
+        from tagsift.solvers.sift.dask_chunks import ChunksOnDask
 
-        return RowsOnDask.of(partial(_checked_chunk, *names), *aligned(X, y, *evidence)[1:])
+        return ChunksOnDask.of(partial(_checked_chunk, *names), *aligned(X, y, *evidence)[1:])
 
     def _thin_evidence(self) -> list[str]:
         uses = self.scorer_.noise.uses

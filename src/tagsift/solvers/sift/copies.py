@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from tagsift._arrays import Array, Matrix
-from tagsift.solvers.sift.rows import Chunk
+from tagsift.solvers.sift.chunks import Chunk
 
 # Features with fewer distinct rows are categories, whose repeats are independent cases.
 _FEWEST_DISTINCT_SHARE = 0.15

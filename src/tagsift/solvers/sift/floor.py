@@ -23,18 +23,26 @@ def pooled_rate(expected: Array, tags: Array) -> tuple[float, float]:
     With weak features the floor may as well be true tags that they cannot see. It is believed
     where the highest-scored cells are nearly all true, or tower over it.
     """
-    ranked = tags.ravel()[np.argsort(expected, axis=None)]
-    first, second = (int(share * ranked.size) + 1 for share in _LOWEST_SHARES)
-    lowest, wider = (float(ranked[:end].mean(dtype=float)) for end in (first, second))
+    first, second = (int(share * tags.size) + 1 for share in _LOWEST_SHARES)
+    lowest, wider = (_rate_in_lowest(expected, tags, count) for count in (first, second))
     # More cells give a steadier floor, unless the rate has plainly begun to climb in them.
     error = np.sqrt(wider * (1 - wider) * (1 / first - 1 / second))
     rate = min(wider if wider - lowest < 2 * error else lowest, HIGHEST_RATE)
 
-    n_true = ranked.size * (float(ranked.mean(dtype=float)) - rate) / (1 - rate)
-    top = float(ranked[-max(int(n_true / 10), _FEWEST_TOP_CELLS) :].mean(dtype=float))
+    n_true = tags.size * (float(tags.mean(dtype=float)) - rate) / (1 - rate)
+    top = _rate_in_lowest(-expected, tags, max(int(n_true / 10), _FEWEST_TOP_CELLS))
     nearly_all_true = np.interp((top - rate) / (1 - rate), _TRUE_AT_THE_TOP, [0, 1])
     towers = np.interp(top / (rate + 1e-9), _TIMES_THE_FLOOR, [0, 1])
     return rate, float(max(nearly_all_true, towers))
+
+
+def _rate_in_lowest(scores: Array, tags: Array, count: int) -> float:
+    """Cells that tie for the last positions share them."""
+    count = min(count, scores.size)
+    cut = np.partition(scores, count - 1, axis=None)[count - 1]
+    below, tied = scores < cut, scores == cut
+    given = (tags * below).sum(dtype=float) + (count - below.sum()) * tags[tied].mean(dtype=float)
+    return float(given / count)
 
 
 def beside_rare_tags(false_uses: float, uses: Array, n_common: int) -> float:
@@ -58,7 +66,7 @@ def true_shares(mean: Array, rate: Array, n_rows: int) -> Array:
 def omission_odds(true: Array, tags: Array) -> float:
     """The odds that a true tag was left out, from the cells that are most surely true."""
     n_surest = int(true.sum() / 2) + 1
-    given = float(tags.ravel()[np.argpartition(-true, n_surest - 1, axis=None)[:n_surest]].sum())
+    given = n_surest * _rate_in_lowest(-true, tags, n_surest)
     return (n_surest - given + 1) / (given + 1)
 
 

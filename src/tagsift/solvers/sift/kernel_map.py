@@ -4,14 +4,17 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy import linalg, sparse
+from sklearn.utils.extmath import row_norms
 
 from tagsift._arrays import Array, Matrix, dense
 from tagsift._state import storable
 from tagsift.solvers.scaling import is_mostly_zero
+from tagsift.solvers.sift.chunks import in_cache
 
 _MOST_SPARSE_COLUMNS = 50_000
 _LARGEST_COLUMN = 5.0  # times the typical column of sparse data
 _ROWS_A_CENTRE = 10
+_MOST_DENSE_CENTRES = 12_000_000  # cells
 _JITTER = 1e-3
 _FURTHEST = 10  # times the width of a column's middle nine tenths
 
@@ -48,10 +51,12 @@ class KernelMap:
     mean: Array
 
     def __call__(self, points: Matrix) -> Array:
-        return _kernel(points, self.centres, self.spread) - self.mean
+        features = _kernel(points, self.centres, self.spread)
+        features -= self.mean
+        return features
 
     def whitening(self) -> Array:
-        """The matrix after which the features' inner products approximate the kernel."""
+        """The upper triangular matrix after which the features' products are the kernel."""
         # In float32, centres that nearly coincide give a matrix that is not positive definite.
         centres = self.centres.astype(float)
         gram = _kernel(centres, centres, self.spread)
@@ -101,25 +106,33 @@ def fit_kernel_map(points: Matrix, n_centers: int, rng: np.random.Generator) -> 
 
 def _kernel(points: Matrix, centres: Matrix, spread: float) -> Array:
     """exp(-d) + exp(-4 d) / 2, for d the squared distance as a share of its mean."""
-    wide = _similarity(points, centres)
-    wide -= 1
-    wide /= spread
-    np.exp(wide, out=wide)
-    both = wide * wide
-    both *= both
-    both /= 2
-    both += wide
-    return both
+    values = _similarity(points, centres)
+    for rows in in_cache(values):
+        wide = values[rows]
+        wide -= 1
+        wide *= 1 / spread
+        np.exp(wide, out=wide)
+        narrow = wide * wide
+        narrow *= narrow
+        narrow *= 0.5
+        wide += narrow
+    return values
 
 
 def _similarity(points: Matrix, centres: Matrix) -> Array:
-    # Centres are means of many rows, so a dense product beats a sparse one.
-    return points @ (centres.T.toarray(order="C") if sparse.issparse(centres) else centres.T)
+    if not sparse.issparse(centres):
+        return points @ centres.T
+    if centres.shape[0] * centres.shape[1] <= _MOST_DENSE_CENTRES:
+        return points @ centres.T.toarray(order="C")
+    from tagsift.solvers.sift.products import product
+
+    return product(points, centres.T)
 
 
 def _unit_rows(points: Matrix) -> Matrix:
-    length = np.sqrt((points * points).sum(axis=1))
+    length = row_norms(points)
     length[length == 0] = 1
     if sparse.issparse(points):
-        return sparse.csr_array(sparse.diags_array(1 / length) @ points)
+        values = points.data / length.repeat(np.diff(points.indptr))
+        return sparse.csr_array((values, points.indices, points.indptr), points.shape)
     return points / length[:, None]

@@ -4,20 +4,25 @@ A few hundred centres cannot hold what single rare words say. There is no cheap 
 here, so five models are fitted, and a row is scored by the one that did not see it.
 """
 
+import operator
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
-from sklearn.utils import gen_batches
+from scipy import sparse
+from sklearn.utils import gen_even_slices
 
 from tagsift._arrays import Array, Matrix
+from tagsift.solvers.sift.chunks import in_threads
 from tagsift.solvers.sift.folds import N_FOLDS, fold_keys, out_of_fold
-from tagsift.solvers.sift.rows import in_threads
 
 _MOST_WEIGHTS = 10_000_000
 # Stopping early does most of the shrinking, and the mix with the kernel sets the scale.
 _PENALTY, _LEAST_SQUARES = 30.0, 0.2
 _STEPS = 2
 _TAGS_AT_ONCE = 64  # so that the weights stay in cache
+_LARGE_PRODUCT = 80_000_000  # multiplications, from which loading Numba pays
 _STACKING_PRIOR = 100.0  # in rows: how much a tag leans on the mix that suits all tags
 
 
@@ -35,11 +40,34 @@ class Linear:
         )
 
 
+@dataclass(frozen=True)
+class _Design:
+    """One fold's training points X, as the products that the solver needs."""
+
+    times: Callable[[Array], Array]
+    transposed_times: Callable[[Array], Array]
+    mean: Array
+    squares: Array  # of each column, as a column
+
+    @classmethod
+    def of(cls, points: Matrix, is_large: bool) -> "_Design":
+        transposed, multiply = points.T, operator.matmul
+        if is_large:
+            from tagsift.solvers.sift.products import product
+
+            transposed, multiply = sparse.csr_array(transposed), product
+        ones = np.ones(points.shape[0], np.float32)
+        mean, squares = transposed @ ones / len(ones), transposed**2 @ ones[:, None]
+        return cls(partial(multiply, points), partial(multiply, transposed), mean, squares)
+
+
 def fit_linear(points: Matrix, targets: Array, n_jobs: int | None) -> Linear:
     """Regress each fold's centred `targets` on `points`, by preconditioned conjugate gradients."""
-    uses = (points != 0).sum(axis=0)
-    columns = np.sort(np.argsort(-uses, kind="stable")[: _MOST_WEIGHTS // targets.shape[1]])
-    keys, points = fold_keys(points), points[:, columns]
+    keys, columns = fold_keys(points), np.arange(points.shape[1])
+    if len(columns) > (most := _MOST_WEIGHTS // targets.shape[1]):
+        columns = np.sort(np.argsort(-(points != 0).sum(axis=0), kind="stable")[:most])
+        points = points[:, columns]
+    is_large = sparse.issparse(points) and points.nnz * targets.shape[1] > _LARGE_PRODUCT
 
     weights = np.zeros((N_FOLDS, len(columns), targets.shape[1]), np.float32)
     intercepts = np.zeros((N_FOLDS, targets.shape[1]), np.float32)
@@ -48,12 +76,10 @@ def fit_linear(points: Matrix, targets: Array, n_jobs: int | None) -> Linear:
         rows = np.flatnonzero(keys % N_FOLDS != fold)
         if not rows.size:
             return
-        seen = points[rows]
-        mean, squares = (part.sum(axis=0).astype(np.float32) for part in (seen, seen * seen))
-        mean /= len(rows)
-        for tags in gen_batches(targets.shape[1], _TAGS_AT_ONCE):
-            weights[fold, :, tags] = _ridge(seen, mean, squares[:, None], targets[rows, tags])
-        intercepts[fold] = -mean @ weights[fold]
+        seen = _Design.of(points[rows], is_large)
+        for tags in gen_even_slices(targets.shape[1], -(-targets.shape[1] // _TAGS_AT_ONCE)):
+            weights[fold, :, tags] = _ridge(seen, targets[rows, tags])
+        intercepts[fold] = -seen.mean @ weights[fold]
 
     list(in_threads(fit, range(N_FOLDS), n_jobs))
     return Linear(columns, weights, intercepts)
@@ -73,21 +99,21 @@ def fit_mix(kernel: Array, linear: Array, centred_targets: Array) -> Array:
     return mix.T.clip(0).astype(np.float32)
 
 
-def _ridge(points: Matrix, mean: Array, squares: Array, targets: Array) -> Array:
+def _ridge(design: _Design, targets: Array) -> Array:
     """The weights of all the `targets` at once. Scaling by the diagonal halves the steps."""
-    residual = points.T @ (targets - targets.mean(axis=0))
-    penalty = _penalties(residual, squares, targets)
-    scale = 1 / (squares + penalty)
+    residual = design.transposed_times(targets - targets.mean(axis=0))
+    penalty = _penalties(residual, design.squares, targets)
+    scale = 1 / (design.squares + penalty)
     weights, direction = np.zeros_like(residual), scale * residual
     size = _dots(residual, direction)
     for steps_left in reversed(range(_STEPS)):
-        fitted = points @ direction
-        fitted -= mean @ direction
+        fitted = design.times(direction)
+        fitted -= design.mean @ direction
         held_back = penalty * direction
         step = size / (_dots(fitted, fitted) + _dots(direction, held_back) + 1e-30)
         weights += step * direction
         if steps_left:
-            held_back += points.T @ fitted
+            held_back += design.transposed_times(fitted)
             held_back *= step
             residual -= held_back
             scaled = scale * residual
@@ -100,8 +126,11 @@ def _ridge(points: Matrix, mean: Array, squares: Array, targets: Array) -> Array
 def _penalties(cross: Array, squares: Array, targets: Array) -> Array:
     """Few words bear on a tag, so a weight is held back less the more its word alone stands out."""
     squares = squares + np.float32(_LEAST_SQUARES)
-    z_squared = cross * cross / squares / (targets.var(axis=0) + np.float32(1e-9))
-    return _PENALTY * squares / (0.5 + z_squared)
+    z_squared = cross * cross
+    z_squared *= 1 / squares
+    z_squared *= 1 / (targets.var(axis=0) + np.float32(1e-9))
+    z_squared += 0.5
+    return np.divide(_PENALTY * squares, z_squared, out=z_squared)
 
 
 def _dots(left: Array, right: Array) -> Array:

@@ -5,6 +5,7 @@ P(candidate) = rate + (1 - rate) p. The link p is logistic in a few terms, fitte
 candidates under that model. Each tag has its own coefficients, shrunk towards common ones.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,6 +13,7 @@ from scipy.special import logit
 
 from tagsift._arrays import Array
 from tagsift._state import storable
+from tagsift.solvers.sift.chunks import in_cache
 
 # For the intercept, the relative score, the plain score and the context.
 _START = np.array([0.0, 0.7, 0.3, 0.5])
@@ -31,11 +33,11 @@ class Link:
     coefficients: Array  # (n_labels, 3), or (n_labels, 4) with context
 
     def __call__(self, scores: Array, context: Array | None = None) -> Array:
-        log_odds = logit(self.share) + self.coefficients[:, 0]
-        for term, weight in zip(
-            _terms(scores, context, self.share, self.rate), self.coefficients.T[1:], strict=True
-        ):
-            log_odds = log_odds + weight * term
+        level, *slopes = np.ascontiguousarray(self.coefficients.T)
+        level = level + logit(self.share)
+        log_odds = np.empty(scores.shape, np.result_type(scores, level))
+        for rows, terms in _terms(scores, context, self.share, self.rate):
+            log_odds[rows] = sum(map(np.multiply, slopes, terms), level)
         return log_odds
 
 
@@ -46,8 +48,9 @@ def fit_link(
     share, rate = share.astype(np.float32), rate.astype(np.float32)
     n_terms = 3 if context is None else 4
     terms = np.ones((len(share), n_terms, len(scores)), np.float32)
-    for place, term in enumerate(_terms(scores, context, share, rate), start=1):
-        terms[:, place] = term.T
+    for rows, parts in _terms(scores, context, share, rate):
+        for position, term in enumerate(parts, start=1):
+            terms[:, position, rows] = term.T
     targets = np.ascontiguousarray(targets.T)
     coefficients = np.tile(_START[:n_terms], (len(share), 1))
     for _ in range(_MOST_STEPS):
@@ -69,12 +72,18 @@ def _arcsinh(values: Array) -> Array:
     return np.copysign(np.log(np.abs(values) + np.sqrt(values * values + 1)), values)
 
 
-def _terms(scores: Array, context: Array | None, share: Array, rate: Array) -> list[Array]:
+def _terms(
+    scores: Array, context: Array | None, share: Array, rate: Array
+) -> Iterator[tuple[slice, list[Array]]]:
+    """The terms of a few rows at a time."""
     # For a rare tag, log odds grow as the log of the score; for a common one, as the score.
     unit = (1 - rate) * share * (1 - share)
-    relative = _arcsinh(scores / unit)
-    terms = [relative, scores * (4 / (1 - rate))]
-    return terms if context is None else [*terms, _arcsinh((scores + context) / unit) - relative]
+    for rows in in_cache(scores):
+        relative = _arcsinh(scores[rows] / unit)
+        terms = [relative, scores[rows] * (4 / (1 - rate))]
+        if context is not None:
+            terms.append(_arcsinh((scores[rows] + context[rows]) / unit) - relative)
+        yield rows, terms
 
 
 def _derivatives(

@@ -38,6 +38,10 @@ class Weights:
             scores += points[:, self.linear_columns] @ self.linear_weights
         return scores
 
+    def in_single_precision(self, features: Array) -> Array:
+        """For training rows, whose rounding may depend on their chunk. There is no linear part."""
+        return features @ self.weights + self.intercept
+
     def stacked(self, stacking: Array) -> "Weights":
         linear = None if self.linear_weights is None else self.linear_weights @ stacking
         return Weights(
@@ -80,10 +84,14 @@ def fit_stacking(scores: Array, targets: Array) -> Array:
     return np.linalg.solve(scores.T @ scores + penalty, cross + penalty / 2).astype(np.float32)
 
 
-def fit_regression(ridge: Ridge, sample: Mapped, targets: Array, n_jobs: int | None) -> Regression:
+def fit_regression(
+    ridge: Ridge, sample: Mapped, targets: Array, n_jobs: int | None
+) -> tuple[Regression, Array]:
+    """The regression, and its `left_out` scores of the sample."""
+    scores = ridge.left_out(sample.features, sample.leverage, targets)
     if sample.points is None:
-        return Regression(ridge, None, np.ones((1, 1), np.float32))
+        return Regression(ridge, None, np.ones((1, 1), np.float32)), scores
     linear = fit_linear(sample.points, targets, n_jobs)
-    kernel_scores = ridge.left_out(sample.features, sample.leverage, targets)
     linear_scores = linear.left_out(sample.points)
-    return Regression(ridge, linear, fit_mix(kernel_scores, linear_scores, targets - ridge.mean))
+    mix = fit_mix(scores, linear_scores, targets - ridge.mean)
+    return Regression(ridge, linear, mix), mix[0] * scores + mix[1] * linear_scores

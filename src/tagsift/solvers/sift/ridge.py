@@ -7,11 +7,13 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy import linalg
+from sklearn.utils import gen_batches
 
 from tagsift._arrays import Array
 from tagsift.solvers.judge.scored import POSITIONS
 
 PENALTIES = 2 ** np.arange(-5.0, 14.0)
+_ROWS_AT_ONCE, _BAND = 2000, 128
 
 
 @dataclass(frozen=True)
@@ -27,19 +29,15 @@ class Sums:
 
     @classmethod
     def of(cls, features: Array, targets: Array, whitening: Array | None = None) -> "Sums":
-        """With `whitening`, F'F is included, for the whitened features."""
-        gram = 0.0
-        if whitening is not None:
-            # Whitening afterwards would be cheaper, but magnifies the rounding of float32.
-            white = features @ whitening
-            gram = (white.T @ white).astype(float)
+        """With a triangular `whitening`, F'F is included, for the whitened features."""
+        ones = np.ones(len(features), features.dtype)
         return cls(
             len(features),
-            features.sum(axis=0, dtype=float),
+            (ones @ features).astype(float),
             targets.sum(axis=0, dtype=float),
             (targets * targets).sum(axis=0, dtype=float),
-            (features.T @ targets).astype(float),
-            gram,
+            (targets.T @ features).T.astype(float),
+            0.0 if whitening is None else _whitened_gram(features, whitening),
         )
 
     def __add__(self, other: "Sums") -> "Sums":
@@ -67,9 +65,13 @@ class Spectrum:
 
     def leverage(self, features: Array) -> Array:
         """Each row's weight in its own fit, under each penalty."""
-        rotated = (features - self.mean) @ self.basis
-        rotated *= rotated
-        return rotated @ (1 / (self.values[:, None] + PENALTIES)).astype(np.float32)
+        shrunk = (1 / (self.values[:, None] + PENALTIES)).astype(np.float32)
+        leverage = np.empty((len(features), len(PENALTIES)), features.dtype)
+        for rows in gen_batches(len(features), _ROWS_AT_ONCE):
+            rotated = (features[rows] - self.mean) @ self.basis
+            rotated *= rotated
+            leverage[rows] = rotated @ shrunk
+        return leverage
 
     def hat_basis(self, penalty: int, n_rows: int) -> Array:
         """The basis in which rows' products are the hat matrix of a ridge on `n_rows` like them."""
@@ -117,3 +119,16 @@ def fit_ridge(sums: Sums, spectrum: Spectrum, penalty: int | None = None) -> Rid
         penalty = int((cost @ scatter).argmin())
     weights = spectrum.basis @ (shrunk[:, [penalty]] * cross)
     return Ridge(sums.n_rows, spectrum.mean, mean.astype(np.float32), weights, penalty)
+
+
+def _whitened_gram(features: Array, whitening: Array) -> Array:
+    """Whitening afterwards would be cheaper, but magnifies the rounding of float32."""
+    gram = np.zeros(whitening.shape)
+    for rows in gen_batches(len(features), _ROWS_AT_ONCE):
+        white = np.empty_like(features[rows])
+        for band in gen_batches(len(gram), _BAND):
+            # Below each band of columns, the matrix is zero.
+            above = slice(band.stop)
+            np.matmul(features[rows, above], whitening[above, band], out=white[:, band])
+        gram += white.T @ white
+    return gram

@@ -6,8 +6,8 @@ import numpy as np
 
 from tagsift._arrays import Array
 from tagsift.solvers.judge import FEWEST_USES
+from tagsift.solvers.sift.chunks import Chunk, Chunks, ChunksInMemory
 from tagsift.solvers.sift.noise import MOST_COMMON
-from tagsift.solvers.sift.rows import Chunk, RowsInMemory, TrainingRows
 
 # Beyond so many tags, only those on such a share of the rows are scored densely. Dense work is then
 # at most 500 cells a candidate.
@@ -15,14 +15,14 @@ ALWAYS_DENSE, _DENSE_SHARE = 256, 1 / 500
 _MOST_SAMPLE_CELLS = 8_000_000
 
 
-def draw_sample(rows: TrainingRows, size: int, rng: np.random.Generator) -> tuple[Chunk, Array]:
+def draw_sample(rows: Chunks, size: int, rng: np.random.Generator) -> tuple[Chunk, Array]:
     """A random sample and the checked rows, and which of them were drawn at random."""
     n_rows, _, n_labels = rows.shape
     size = min(size, _MOST_SAMPLE_CELLS // min(n_labels, ALWAYS_DENSE), n_rows)
     chosen = rng.choice(n_rows, size, replace=False)
     sample = rows.gather(partial(_chosen_or_checked, chosen))
     chosen = chosen[: _MOST_SAMPLE_CELLS // n_dense(sample)]
-    sample = RowsInMemory(sample).gather(partial(_chosen_or_checked, chosen))
+    sample = ChunksInMemory(sample).gather(partial(_chosen_or_checked, chosen))
     return sample, np.isin(sample.index, chosen)
 
 

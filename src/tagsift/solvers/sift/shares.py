@@ -29,7 +29,9 @@ class Shares:
         at = self.index.searchsorted(index).clip(max=len(self.index) - 1)
         was_seen = self.index[at] == index
         shares = self.left_out[at].toarray()
-        shares[~was_seen] = in_proportion(self.weights(None, features[~was_seen]), tags[~was_seen])
+        shares[~was_seen] = in_proportion(
+            self.weights.in_single_precision(features[~was_seen]), tags[~was_seen]
+        )
         return shares
 
 

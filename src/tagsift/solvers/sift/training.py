@@ -11,26 +11,24 @@ from scipy import sparse
 from tagsift._arrays import Array, Matrix
 from tagsift.solvers.judge import Judge, LabellerCounts, Scored
 from tagsift.solvers.sift import sampling
+from tagsift.solvers.sift.chunks import Chunk, Chunks
 from tagsift.solvers.sift.copies import find_copies, uncrowded
 from tagsift.solvers.sift.kernel_map import KernelMap, Sphere, fit_kernel_map, fit_sphere
 from tagsift.solvers.sift.link import fit_link
-from tagsift.solvers.sift.noise import Noise, columns, common_tags, fit_noise
+from tagsift.solvers.sift.mapping import Lesson, Mapping, Scoring, Summands, candidate_views
+from tagsift.solvers.sift.noise import columns, common_tags, fit_noise
 from tagsift.solvers.sift.predictor import Predictor
 from tagsift.solvers.sift.regression import (
     Mapped,
-    Regression,
-    Weights,
     fit_regression,
     fit_stacking,
 )
 from tagsift.solvers.sift.ridge import Spectrum, Sums, fit_ridge
-from tagsift.solvers.sift.rows import Chunk, TrainingRows
-from tagsift.solvers.sift.scorer import Scorer, nearness
-from tagsift.solvers.sift.shares import Shares, fit_shares
-from tagsift.solvers.sift.tail.regression import TailSums, Views
+from tagsift.solvers.sift.scorer import Scorer
+from tagsift.solvers.sift.shares import fit_shares
+from tagsift.solvers.sift.tail.regression import TailSums
 from tagsift.solvers.sift.tail.scorer import (
     Tail,
-    TailScorer,
     fit_tail,
     fit_tail_predictor,
     fit_tail_scorer,
@@ -51,7 +49,7 @@ class Trained:
 
 
 def train(
-    rows: TrainingRows,
+    rows: Chunks,
     fit_judge: Callable[..., Judge],
     n_centers: int | None,
     sample_size: int,
@@ -94,95 +92,14 @@ def train(
     )
 
 
-class _Summands(tuple[Any, ...]):
-    def __add__(self, other: tuple[Any, ...]) -> "_Summands":
-        pairs = zip(self, other, strict=True)
-        return _Summands(None if mine is None else mine + theirs for mine, theirs in pairs)
-
-
-@dataclass(frozen=True)
-class _Lesson:
-    """Some rows and their targets: dense ones for the common tags, and the tail's."""
-
-    mapped: Mapped
-    targets: Array
-    tail: Views | None
-
-    def sums(self) -> _Summands:
-        dense_sums = Sums.of(self.mapped.features, self.targets)
-        return _Summands([dense_sums, self.tail and TailSums.of(self.tail)])
-
-
-@dataclass(frozen=True)
-class _Mapping:
-    """Turns a chunk into what the regressions need of it."""
-
-    sphere: Sphere
-    kernel: KernelMap
-    spectrum: Spectrum
-    wide: bool
-    tail: Tail | None
-
-    def __call__(self, chunk: Chunk) -> Mapped:
-        points = self.sphere(chunk.X)
-        return self.of(points, self.kernel(points))
-
-    def of(self, points: Matrix, features: Array) -> Mapped:
-        components = self.tail and self.tail.components(features)
-        leverage = self.spectrum.leverage(features)
-        return Mapped(points if self.wide else None, features, leverage, components)
-
-    def lesson(self, chunk: Chunk, mapped: Mapped, targets: Matrix) -> _Lesson:
-        tags = np.arange(targets.shape[1])
-        if self.tail is None:
-            return _Lesson(mapped, columns(targets, tags), None)
-        views = self.tail.taught(mapped.points, mapped.components, chunk.index, targets)
-        return _Lesson(mapped, columns(targets, np.delete(tags, self.tail.tags)), views)
-
-
-@dataclass(frozen=True)
-class _Scoring:
-    """Scores any chunk of the training rows, each row without itself."""
-
-    mapping: _Mapping
-    regression: Regression
-    shares: Shares
-    noise: Noise
-    tail: TailScorer | None
-
-    @property
-    def positions(self) -> Weights:
-        axes = self.mapping.spectrum.axes()
-        return Weights(axes, -self.mapping.spectrum.mean @ axes)
-
-    def __call__(self, chunk: Chunk, mapped: Mapped) -> tuple[Scored, Matrix]:
-        tags = columns(chunk.candidates, self.noise.common)
-        return self.finish(chunk, mapped, self.regression.left_out(mapped, tags))
-
-    def finish(self, chunk: Chunk, mapped: Mapped, scores: Array) -> tuple[Scored, Matrix]:
-        tags = columns(chunk.candidates, self.noise.common)
-        shares = self.shares(chunk.index, mapped.features, tags)
-        positions = self.positions(None, mapped.features)
-        tail = self.tail and self.tail(
-            _candidate_views(self.tail.tail, chunk, mapped.points, mapped.components)
-        )
-        return self.noise.scored(chunk.candidates, chunk.index, scores, shares, positions, tail)
-
-    def for_new_rows(self, features: Array) -> Scorer:
-        values = features[:: len(features) // 2000 + 1] + self.mapping.kernel.mean
-        percentiles = np.percentile(nearness(values), np.arange(0.5, 100))
-        weights = self.regression.for_new_rows(), self.shares.weights, self.positions
-        return Scorer(*weights, self.noise, percentiles, self.tail)
-
-
 def _fit_scorer(
     sample: Chunk,
     drawn: Array,
-    rows: TrainingRows | None,
+    rows: Chunks | None,
     n_centers: int | None,
     rng: np.random.Generator,
     n_jobs: int | None,
-) -> tuple[_Scoring, Mapped, Array]:
+) -> tuple[Scoring, Mapped, Array]:
     """The scorer, with the sample's features and scores. `rows` is None if the sample has all."""
     n_rows = len(sample) if rows is None else rows.shape[0]
     sphere = fit_sphere(sample.X[drawn])
@@ -207,10 +124,9 @@ def _fit_scorer(
         first_pass = partial(_first_pass, sphere, kernel, whitening, common, tail)
         (sums, tail_sums, uses), _ = rows.scan(first_pass, "Learning the tags")
         spectrum = Spectrum.of(sums, whitening)
-    mapping = _Mapping(sphere, kernel, spectrum, wide, tail)
+    mapping = Mapping(sphere, kernel, spectrum, wide, tail)
     mapped = mapping.of(points, features)
-    regression = fit_regression(fit_ridge(sums, spectrum), mapped, tags, n_jobs)
-    scores = regression.left_out(mapped, tags)
+    regression, scores = fit_regression(fit_ridge(sums, spectrum), mapped, tags, n_jobs)
 
     fair = drawn & uncrowded(features + kernel.mean, rng)
     noise = fit_noise(tags[fair], sample.index[fair], scores[fair], uses, n_rows, common)
@@ -219,14 +135,10 @@ def _fit_scorer(
     shares = fit_shares(sample.index, alone, own_spectrum, scores + noise.mean, tags, penalty)
     tail_scorer = None
     if tail is not None:
-        views = _candidate_views(tail, sample, points, mapped.components)
+        views = candidate_views(tail, sample, points, mapped.components)
         tail_sums = tail_sums or TailSums.of(views)
         tail_scorer = fit_tail_scorer(tail, tail_sums, views[np.flatnonzero(fair)], noise, rng)
-    return _Scoring(mapping, regression, shares, noise, tail_scorer), mapped, scores
-
-
-def _candidate_views(tail: Tail, chunk: Chunk, points: Matrix, components: Matrix) -> Views:
-    return tail.taught(points, components, chunk.index, chunk.candidates).beside(chunk.candidates)
+    return Scoring(mapping, regression, shares, noise, tail_scorer), mapped, scores
 
 
 def _first_pass(
@@ -236,13 +148,13 @@ def _first_pass(
     common: Array,
     tail: Tail | None,
     chunk: Chunk,
-) -> tuple[_Summands, dict[str, Any]]:
+) -> tuple[Summands, dict[str, Any]]:
     points = sphere(chunk.X)
     features = kernel(points)
     sums = Sums.of(features, columns(chunk.candidates, common), whitening)
-    views = tail and _candidate_views(tail, chunk, points, tail.components(features))
+    views = tail and candidate_views(tail, chunk, points, tail.components(features))
     uses = np.asarray(chunk.candidates.sum(axis=0), float)
-    return _Summands([sums, views and TailSums.of(views), uses]), {}
+    return Summands([sums, views and TailSums.of(views), uses]), {}
 
 
 @dataclass(frozen=True)
@@ -258,7 +170,7 @@ class _Totals:
         return _Totals(*sums)
 
 
-def _second_pass(scoring: _Scoring, judge: Judge, chunk: Chunk) -> tuple[_Totals, dict[str, Any]]:
+def _second_pass(scoring: Scoring, judge: Judge, chunk: Chunk) -> tuple[_Totals, dict[str, Any]]:
     mapped = scoring.mapping(chunk)
     scored, suggestions = scoring(chunk, mapped)
     scored = scored.told(chunk.named, chunk.votes, chunk.panels)
@@ -293,22 +205,19 @@ def _believed(chunk: Chunk, per_row: dict[str, Any]) -> Matrix:
 
 
 def _fit_predictor(
-    mapping: _Mapping,
+    mapping: Mapping,
     sums: Sums,
     tail_sums: TailSums,
-    sample: _Lesson,
+    sample: Lesson,
     drawn: Array,
     rng: np.random.Generator,
     n_jobs: int | None,
 ) -> Predictor:
     ridge = fit_ridge(sums, mapping.spectrum)
-    regression = fit_regression(ridge, sample.mapped, sample.targets, n_jobs)
+    regression, scores = fit_regression(ridge, sample.mapped, sample.targets, n_jobs)
     edge = 0.5 / (sums.n_rows + 1)
     share = ridge.mean.clip(edge, 1 - edge)
-    scores, targets = (
-        regression.left_out(sample.mapped, sample.targets)[drawn],
-        sample.targets[drawn],
-    )
+    scores, targets = scores[drawn], sample.targets[drawn]
     stacking = fit_stacking(scores, targets)
     link = fit_link(scores @ stacking, targets, share, np.zeros(len(share)))
     tail = None

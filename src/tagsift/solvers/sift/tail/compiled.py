@@ -77,11 +77,11 @@ def best_columns(scores: Array, k: int) -> Array:
 
 @compiled()
 def _insert(highest: Array, best: Array, score: float, tag: int) -> None:
-    place = len(best) - 1
-    while place and highest[place - 1] < score:
-        highest[place], best[place] = highest[place - 1], best[place - 1]
-        place -= 1
-    highest[place], best[place] = score, tag
+    position = len(best) - 1
+    while position and highest[position - 1] < score:
+        highest[position], best[position] = highest[position - 1], best[position - 1]
+        position -= 1
+    highest[position], best[position] = score, tag
 
 
 @compiled()
@@ -89,9 +89,9 @@ def next_highest(values: Array, starts: Array, k: int) -> Array:
     """The highest value after the first `k` in each row of a CSR matrix, and at least 0."""
     result = np.zeros(len(starts) - 1, np.float32)
     for row in range(len(result)):
-        highest, places = np.zeros(k + 1, np.float32), np.empty(k + 1, np.int32)
+        highest, positions = np.zeros(k + 1, np.float32), np.empty(k + 1, np.int32)
         for value in values[starts[row] : starts[row + 1]]:
             if value > highest[-1]:
-                _insert(highest, places, value, 0)
+                _insert(highest, positions, value, 0)
         result[row] = highest[-1]
     return result

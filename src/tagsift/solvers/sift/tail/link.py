@@ -40,7 +40,7 @@ class TailLink:
 
 
 @dataclass(frozen=True)
-class Cells:
+class CellSample:
     """A weighted sample of the cells of some training rows."""
 
     tags: Array
@@ -50,7 +50,7 @@ class Cells:
     decoy_weights: Array  # how many cells each stands for as a decoy, whatever its target
 
 
-def draw_cells(regression: TailRegression, views: Views, rng: np.random.Generator) -> Cells:
+def draw_cells(regression: TailRegression, views: Views, rng: np.random.Generator) -> CellSample:
     views = views[:: len(views.components) // _MOST_ROWS + 1]
     targets, n_tags = views.targets, len(regression.mean)
     chance = regression.mean.astype(float) + 1e-9
@@ -63,16 +63,20 @@ def draw_cells(regression: TailRegression, views: Views, rng: np.random.Generato
         targets.nonzero(),
     ]
     codes = np.concatenate([np.ravel_multi_index(part, targets.shape) for part in parts])
-    distinct, places = np.unique(codes, return_inverse=True)
+    distinct, positions = np.unique(codes, return_inverse=True)
     rows, tags = np.divmod(distinct, n_tags)
-    as_decoy = np.bincount(places[: drawn.size], minlength=len(rows)) / _DECOYS_A_ROW / chance[tags]
+    as_decoy = (
+        np.bincount(positions[: drawn.size], minlength=len(rows)) / _DECOYS_A_ROW / chance[tags]
+    )
     weights = as_decoy.copy()
-    weights[places[drawn.size :]] = 1
+    weights[positions[drawn.size :]] = 1
     scores = regression.at(views, rows, tags)
-    return Cells(tags, scores, values_at(targets, rows, tags), weights, as_decoy)
+    return CellSample(tags, scores, values_at(targets, rows, tags), weights, as_decoy)
 
 
-def fit_tail_link(cells: Cells, n_views: int, mean: Array, rate: Array, n_rows: int) -> TailLink:
+def fit_tail_link(
+    cells: CellSample, n_views: int, mean: Array, rate: Array, n_rows: int
+) -> TailLink:
     """Fit on the first `n_views` scores, by Fisher scoring with step halving."""
     unit = mean.clip(0.5 / n_rows, 1 - 0.5 / (n_rows + 1))
     offset = logit((unit - rate).clip(unit / 20)).astype(np.float32)
@@ -107,7 +111,7 @@ def fit_tail_link(cells: Cells, n_views: int, mean: Array, rate: Array, n_rows: 
 
 
 def floor_of(
-    cells: Cells, link: TailLink, mean: Array, counted: Array, most_by_use: float
+    cells: CellSample, link: TailLink, mean: Array, counted: Array, most_by_use: float
 ) -> tuple[float, float]:
     """The candidates' rate where a tag scores lowest, as ``(a, b)`` of ``a + b * mean``.
 

@@ -2,21 +2,23 @@
 
 import operator
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, fields
-from functools import reduce
+from functools import cache, reduce
 from typing import Any, Protocol
 
 import numpy as np
 from joblib import Parallel, delayed, effective_n_jobs
 from scipy import sparse
 from sklearn.utils import gen_batches
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 
 from tagsift._arrays import Array, Matrix, stack
 from tagsift._progress import track
 from tagsift.solvers.judge import Scored
 
 _CELLS_A_CHUNK = 4_000_000
+_CELLS_IN_CACHE = 50_000
 _WIDEST_FEATURE_MAP = 1000
 
 
@@ -54,7 +56,7 @@ class Chunk:
 Step = Callable[[Chunk], tuple[Any, dict[str, Matrix]]]
 
 
-class TrainingRows(Protocol):
+class Chunks(Protocol):
     """All the training rows, wherever they are."""
 
     @property
@@ -75,7 +77,7 @@ class TrainingRows(Protocol):
 
 
 @dataclass(frozen=True)
-class RowsInMemory:
+class ChunksInMemory:
     """Rows in this process. Chunks are shared among `n_jobs` threads."""
 
     whole: Chunk
@@ -115,6 +117,24 @@ def row_batches(X: Matrix, n_columns: int = 1) -> list[slice]:
     return list(gen_batches(X.shape[0], max(_CELLS_A_CHUNK // width, 1)))
 
 
+def in_cache(array: Array) -> list[slice]:
+    """Slices of rows so small that a run of steps on one stays in the processor's cache."""
+    step = _CELLS_IN_CACHE // max(array.shape[1], 1) + 1
+    return [slice(start, start + step) for start in range(0, len(array), step)]
+
+
+@contextmanager
+def one_blas_thread() -> Iterator[None]:
+    with _thread_pools().limit(limits=1):
+        yield
+
+
+@cache
+def _thread_pools() -> ThreadpoolController:
+    """Finding the libraries takes as long as a tenth of a small fit."""
+    return ThreadpoolController()
+
+
 def in_threads(
     work: Callable[[Any], Any], items: Sequence[Any], n_jobs: int | None
 ) -> Iterator[Any]:
@@ -123,7 +143,7 @@ def in_threads(
     if n_threads <= 1:
         yield from map(work, items)
         return
-    with threadpool_limits(1):
+    with one_blas_thread():
         run = Parallel(n_threads, backend="threading", return_as="generator", batch_size=1)
         yield from run(delayed(work)(item) for item in items)
 

@@ -15,13 +15,13 @@ from scipy import sparse
 from tagsift._arrays import Array, Matrix
 from tagsift._blocks import from_row_blocks, keep_on_workers, results, row_blocks, shared, tasks
 from tagsift.solvers.judge import Scored
-from tagsift.solvers.sift.rows import Chunk, RowsInMemory, Step
+from tagsift.solvers.sift.chunks import Chunk, ChunksInMemory, Step
 
 _SUMMED_AT_ONCE = 4
 
 
 @dataclass(frozen=True)
-class RowsOnDask:
+class ChunksOnDask:
     """`make_chunk` gets a block's first row number and its part of each array."""
 
     make_chunk: Callable[..., Chunk]
@@ -30,7 +30,7 @@ class RowsOnDask:
     shape: tuple[int, int, int]
 
     @classmethod
-    def of(cls, make_chunk: Callable[..., Chunk], X: Any, *others: Any) -> "RowsOnDask":
+    def of(cls, make_chunk: Callable[..., Chunk], X: Any, *others: Any) -> "ChunksOnDask":
         """Cut the `others` (the candidates first; any of the rest may be None) where `X` is cut."""
         lengths = tuple(filter(None, X.chunks[0]))
         starts = np.cumsum((0, *lengths[:-1])).tolist()
@@ -70,11 +70,11 @@ class RowsOnDask:
 
 
 def _gather(choose: Callable[[Chunk], Array], make: Callable[..., Chunk], *block: Any) -> Chunk:
-    return RowsInMemory(make(*block)).gather(choose)
+    return ChunksInMemory(make(*block)).gather(choose)
 
 
 def _scan(step: Step, make: Callable[..., Chunk], *block: Any) -> tuple[Any, dict[str, Matrix]]:
-    return RowsInMemory(make(*block)).scan(step, "Block")
+    return ChunksInMemory(make(*block)).scan(step, "Block")
 
 
 def _add(summands: list[Any]) -> Any:
