@@ -34,6 +34,7 @@ def read(tmp_path):
     "text",
     [
         "id,tag,verdict\nw,b,drop\ny,c,keep\nx,a,unsure\n",
+        "id,tag,verdict\nw,\uff42,Drop.\ny,c,\uff4b\n",
         "row,tag,verdict\n1,b,no\n3.0,c,YES\n",
         " Tag ,ID,Verdict,note\nB, w,false,why\nc,y,1,\n",
         "row,id,tag,verdict\n1,,b,d\n,y,c,k\n1,w,b,drop\n",

@@ -9,6 +9,7 @@ from typing import Any
 
 from tagsift._errors import InputError
 from tagsift._spreadsheets import unguard
+from tagsift.data.tags import tag_key
 
 _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d{1,3})?", re.ASCII)
 _DATE = re.compile(r"(\d{1,4})[-/.](\d{1,2})[-/.](\d{1,4})(?:[ T]0?0:00(?::00)?)?", re.ASCII)
@@ -88,7 +89,7 @@ def _readings(cell: str) -> list[str]:
 def _loose(text: str) -> object:
     text = text.strip().lstrip("'")
     number = as_number(text)
-    return " ".join(text.casefold().split()) if number is None else number
+    return tag_key(text) if number is None else number
 
 
 def _date_parts(text: str) -> list[int] | None:

@@ -7,6 +7,7 @@ import pandas as pd
 
 from tagsift._errors import InputError
 from tagsift.auditing.spellings import kept_as_text
+from tagsift.data.tags import tag_key
 
 # The page writes these in the column "format". A file without that column is read as version 1.
 FORMAT_NAME, FORMAT_VERSION = "tagsift-verdicts", 1
@@ -59,7 +60,7 @@ def parse_verdicts(cells: pd.DataFrame, name: str, unit: str = "line") -> list[L
             getattr(line, column),
             seeds[line.format],
         )
-        answer = _ANSWERS.get(typed.strip().lstrip("'+").casefold().removesuffix(".0"))
+        answer = _ANSWERS.get(tag_key(typed).lstrip("'+").removesuffix(".0").rstrip("."))
         if answer is None:
             raise InputError(
                 f"{where}: {typed[:40]!r} under {column!r} is not a verdict. Write keep if the row "

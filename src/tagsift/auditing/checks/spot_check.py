@@ -70,7 +70,7 @@ def mark_random(checks: Checks, parts: Parts) -> Checks:
         warnings.append(
             f"Of {plural(len(from_sheet), 'answer')} in the spot check, "
             f"{len(from_sheet) - n_random:,} came after open lines. They are obeyed, but measure "
-            "nothing: only lines answered in order from the top are a random sample. "
+            "nothing: a random sample runs from the top, and skips at most one line in ten. "
             "Fill the gaps in the new spot-check.csv."
         )
     is_random = sample.at(checks.rows, checks.tags) != 0

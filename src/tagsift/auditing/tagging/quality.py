@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 from scipy.special import expit, logit
+from sklearn.utils import gen_batches
 
 from tagsift._arrays import Array, Matrix, dense
 from tagsift._errors import InputError
@@ -47,8 +48,7 @@ class Quality(dict[str, Any]):
 
 
 def batches(n_rows: int, n_tags: int) -> Iterator[slice]:
-    step = max(1, _BATCH_CELLS // n_tags)
-    return (slice(start, start + step) for start in range(0, n_rows, step))
+    return gen_batches(n_rows, max(1, _BATCH_CELLS // n_tags))
 
 
 def assess(model: Any, uncleaned: Any, test: Dataset) -> Quality:
