@@ -54,7 +54,7 @@ def make_vectors(table: pd.DataFrame) -> np.ndarray:
 
 
 def review(address: str, table: pd.DataFrame, seed: int, seconds: float) -> dict[str, list[float]]:
-    """One reviewer's waits in milliseconds, by kind of request."""
+    """One reviewer's waits in milliseconds, by kind; and whether each poll met a refit."""
     url, rng, waits = urlsplit(address), np.random.default_rng(seed), defaultdict(list)
     reviewer = {"reviewer": f"reviewer {seed}"}
 
@@ -73,7 +73,7 @@ def review(address: str, table: pd.DataFrame, seed: int, seconds: float) -> dict
         while time.monotonic() < end:
             for _ in range(2):
                 time.sleep(PAUSE_SECONDS * rng.uniform(0.5, 1.5))
-                request("Figures", "progress", **reviewer)
+                waits["Refitting"].append(request("Figures", "progress", **reviewer)["isBehind"])
             row, tag = question["row"]["index"], question["tag"]
             verdict = "keep" if table["truth"][row] == tag else "drop"
             answer = reviewer | {"row": row, "tag": tag, "verdict": verdict}
@@ -90,7 +90,7 @@ def review(address: str, table: pd.DataFrame, seed: int, seconds: float) -> dict
 def main() -> None:
     arguments = argparse.ArgumentParser(description=__doc__)
     arguments.add_argument("--rows", type=int, default=100_000)
-    arguments.add_argument("--seconds", type=float, default=25)
+    arguments.add_argument("--seconds", type=float, default=40)
     options = arguments.parse_args()
     table = make_table(options.rows)
     with TemporaryDirectory() as folder:
@@ -110,6 +110,7 @@ def main() -> None:
             finally:
                 server.terminate()
     waits = {kind: np.concatenate([each[kind] for each in found]) for kind in found[0]}
+    print(f"A refit was under way at {waits.pop('Refitting').mean():.0%} of the polls.\n")
     lines = {kind: [len(ms), *np.percentile(ms, [50, 95, 100])] for kind, ms in waits.items()}
     columns = ["Requests", "Median", "95th percentile", "Longest"]
     print_table(pd.DataFrame(lines, columns).T, "Milliseconds", digits=0)

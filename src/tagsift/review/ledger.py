@@ -1,5 +1,6 @@
 """The answers of a review in memory, always as the store has them."""
 
+import threading
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
@@ -70,10 +71,13 @@ class Reviewer:
 
 
 class Ledger:
-    """A change reaches the store first, and memory only once it is committed there."""
+    """A change reaches the store first, and memory only once it is committed there.
+
+    One thread at a time may change it. Others hold `lock` to read it, and never wait for the disk.
+    """
 
     def __init__(self, data: Dataset, lines: Lines, store: Store) -> None:
-        self.lines = lines
+        self.lines, self.lock = lines, threading.RLock()
         self._store, self._placer = store, Placer(data)
         self.reviewers: defaultdict[str, Reviewer] = defaultdict(Reviewer)
         self.histories: dict[Cell, list[Answer]] = {}
@@ -111,7 +115,8 @@ class Ledger:
         if answers:
             lines = [(how, value, self._placer.address(cell)) for cell, how, value in answers]
             action = self._store.add(reviewer, lines, file)
-            self._enter((cell, Answer(action, how, value)) for cell, how, value in answers)
+            with self.lock:
+                self._enter((cell, Answer(action, how, value)) for cell, how, value in answers)
 
     def undo(self, reviewer: str) -> list[tuple[Cell, Answer]]:
         """Take back the reviewer's last action, and return its answers."""
@@ -119,15 +124,16 @@ class Ledger:
             return []
         actions = self.reviewers[reviewer].actions
         self._store.undo(actions[-1][0])
-        action, cells = actions.pop()
         undone = []
-        for cell in cells:
-            history = self.histories[cell]
-            answer = next(answer for answer in history if answer.action == action)
-            history.remove(answer)
-            self._count(cell, answer, -1)
-            self._settle(cell)
-            undone.append((cell, answer))
+        with self.lock:
+            action, cells = actions.pop()
+            for cell in cells:
+                history = self.histories[cell]
+                answer = next(answer for answer in history if answer.action == action)
+                history.remove(answer)
+                self._count(cell, answer, -1)
+                self._settle(cell)
+                undone.append((cell, answer))
         return undone
 
     def can_undo(self, reviewer: str) -> bool:

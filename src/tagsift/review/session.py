@@ -1,8 +1,8 @@
 """A review under way: everything that a person can do to it."""
 
-import threading
 from collections.abc import Iterable
 from pathlib import Path
+from threading import Lock
 from typing import Literal
 
 import numpy as np
@@ -24,9 +24,9 @@ class Session:
 
     def __init__(self, auditor: Auditor, store: Store, cut: float | None = None) -> None:
         self.auditor, self.data, self.folder = auditor, auditor.data, store.path.parent
-        self.lock, self._writing = threading.RLock(), threading.Lock()
         self._store, self._cut = store, cut
         self.ledger = Ledger(self.data, auditor.lines, store)
+        self.lock, self._storing, self._writing = self.ledger.lock, Lock(), Lock()
         self.queue = Queue(self.ledger, auditor.spot_check)
         self._tags = {name: tag for tag, name in enumerate(self.data.label_names)}
         self.search = Search(self.data, auditor.lines)
@@ -59,14 +59,17 @@ class Session:
 
     def answer(self, reviewer: str, cell: Cell, value: int, how: How | None = None) -> None:
         """Without `how`, this is the reply to the queue's question. A `value` of 0 skips it."""
-        with self.lock:
-            self._add(reviewer, [(cell, how or self.queue.how_asked(reviewer, cell), value)])
-            if how is None:
+        with self._storing:
+            with self.lock:
+                asked = self.queue.how_asked(reviewer, cell)
+            self._add(reviewer, [(cell, how or asked, value)])
+        if how is None:
+            with self.lock:
                 self.queue.release(reviewer)
 
     def answer_in_bulk(self, reviewer: str, rows: Iterable[int], tag: int, value: int) -> int:
         """Returns how many it answered. Tags that somebody answered one by one are left."""
-        with self.lock:
+        with self._storing:
             cells = [(row, tag) for row in dict.fromkeys(rows)]
             standings = map(self.ledger.standing, cells)
             answers: list[tuple[Cell, How, int]] = [
@@ -79,8 +82,9 @@ class Session:
 
     def undo(self, reviewer: str, wish: Wish) -> list[tuple[Cell, Answer]]:
         """An answer to a question of the queue is asked for again."""
-        with self.lock:
+        with self._storing:
             undone = self.ledger.undo(reviewer)
+        with self.lock:
             for cell, answer in undone[:1]:
                 if answer.how in ("spot", "chosen", "second") and not answer.action.file:
                     self.queue.hand(reviewer, Question(cell, answer.how), wish)
@@ -92,7 +96,7 @@ class Session:
         checks = self.auditor.read(path)
         is_random = checks.is_random & (checks.seed == self.auditor.seed)
         cells = zip(checks.rows.tolist(), checks.tags.tolist(), strict=True)
-        with self.lock:
+        with self._storing:
             answers = [
                 (cell, how, value)
                 for cell, value, is_spot in zip(
@@ -108,7 +112,7 @@ class Session:
         return self.auditor.judge(answers, chosen if cut is None else cut)
 
     def set_cut(self, cut: float) -> None:
-        with self.lock:
+        with self._storing:
             self._store.set("cut", cut)
             self._cut = cut
         self.refitter.ask()
@@ -117,7 +121,7 @@ class Session:
         with self._writing:
             answers, cut = self._state()
             paths = self.auditor.write(answers, cut, self.folder)
-            with self.lock:
+            with self._storing:
                 self._store.set("written", self.auditor.digest(answers, cut))
             return paths
 

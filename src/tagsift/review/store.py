@@ -2,7 +2,7 @@
 
 import sqlite3
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
@@ -52,8 +52,7 @@ class Store:
         self.path = path
         try:
             self._database = sqlite3.connect(path, check_same_thread=False)
-            # With the default journal, unlike WAL, a copy of the one file holds every answer.
-            self._database.execute("PRAGMA synchronous = EXTRA")
+            self._database.execute("PRAGMA synchronous = FULL")
             if not self._database.execute("PRAGMA page_count").fetchone()[0]:
                 self._database.executescript(_SCHEMA)
         except sqlite3.DatabaseError as error:
@@ -61,8 +60,13 @@ class Store:
                 f"{path} cannot be opened: {error}. Check the disk, or restore a copy."
             ) from None
         self.records, self.settings = read_records(path)
+        # Unlike WAL, this leaves every answer in the one file. Unlike the default, it does not
+        # wait for the disk to make and delete a journal each time.
+        self._database.execute("PRAGMA journal_mode = PERSIST")
 
     def close(self) -> None:
+        with suppress(sqlite3.Error):
+            self._database.execute("PRAGMA journal_mode = DELETE")
         self._database.close()
 
     def add(

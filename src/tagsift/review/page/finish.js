@@ -39,7 +39,7 @@ function drawCut(view) {
   byId("cut-value").textContent = `Drop below ${view.cut.toFixed(2)}`;
   byId("cut-title").replaceChildren(element("b", "", figure(verdicts.drop)), ` of ${plural(total(verdicts), "tag")} would be dropped`);
   byId("cut-effects").textContent = `Rows that lose their last tag: ${figure(emptied)}. Tags added: ${figure(added)}. Your answers hold at any cut.`;
-  const worst = view.worst.map(([name, count]) => chip({ name: `${name} · ${figure(count)}` }));
+  const worst = view.worst.map(([name, count]) => element("span", "chip plain", element("bdi", "", name), ` · ${figure(count)}`));
   byId("cut-worst").replaceChildren(worst.length ? element("h4", "", "Most dropped") : "", ...worst);
   drawOutputs(view.outputs);
   drawHistogram(view.histogram);
