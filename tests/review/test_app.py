@@ -54,7 +54,9 @@ def test_the_outputs_are_those_of_an_audit_with_the_store_or_its_export(session,
     ann.post("edit", row=row["index"], tag=lacking, verdict="keep")
     ann.post("cut", cut=0.9)
     assert ann.get("cut")["outputs"] == "unwritten"
-    assert {"cleaned.parquet", "report.html", "model.tagsift"} <= set(ann.post("write")["files"])
+    outputs = ann.post("write")
+    assert {"cleaned.parquet", "report.html", "model.tagsift"} <= set(outputs["files"])
+    assert outputs["warnings"] == []
     assert lacking in pd.read_parquet(tmp_path / "cleaned.parquet")["tags"][row["index"]]
     shown, written = ann.get("cut"), read_csv(tmp_path / "tags.csv")
     assert shown["verdicts"]["drop"] == (written["verdict"] == "drop").sum()

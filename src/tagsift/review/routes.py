@@ -100,7 +100,8 @@ def _add_failures(app: FastAPI, _: Session) -> None:
 
     @app.exception_handler(OSError)
     def unwritten(_: Request, error: OSError) -> Response:
-        return Reply({"detail": str(error)}, 507)
+        place = f"{error.filename}: " if error.filename else ""
+        return Reply({"detail": f"{place}{error.strerror}." if error.strerror else str(error)}, 507)
 
 
 def _add_page(app: FastAPI, session: Session) -> None:

@@ -41,7 +41,7 @@ def open_review(
             store.set("seed", seeds[0] if seeds else seed)
         cut = store.settings.get("cut") if policy.drop_below is None else None
         scores = score(parts, scorer, Checks.none())
-        auditor = Auditor(parts, scores, policy, store.settings["seed"], inputs)
+        auditor = Auditor(parts, scores, policy, store.settings["seed"], [*inputs, store.path])
         with closing(Session(auditor, store, cut)) as session:
             for path in verified:
                 session.import_verdicts(default_reviewer(), path, str(path))

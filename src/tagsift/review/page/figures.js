@@ -85,7 +85,7 @@ function advice({ checks, firstSpotChecks, uncounted, isAllAnswered, gain }) {
 function drawProgress(progress) {
   const { checks, verdicts, measured } = (app.progress = progress);
   drawMeasured(byId("measured"), measured, verdicts);
-  byId("glance").textContent = measured ? `${rangeOf(measured.wrong_share)} wrong` : "";
+  byId("glance").textContent = measured ? `Data: ${rangeOf(measured.wrong_share)} wrong` : "";
   byId("so-far").replaceChildren(
     element("h2", "", "Answers"),
     tally([[checks.spot, "random"], [checks.chosen, "chosen"], [checks.bulk, "in bulk"]]),

@@ -30,7 +30,7 @@ async function post(path, body = {}, options = {}) {
   return (await request(path, {}, { method: "POST", headers, body: json, ...options })).json();
 }
 
-// The message stays until something succeeds. An open dialog would cover it, so it goes in there.
+// It stays until something succeeds, or a click. An open dialog would cover it, so it goes in there.
 function showFault(message) {
   const fault = byId("fault");
   (document.querySelector("dialog[open]") ?? document.body).append(fault);

@@ -69,6 +69,7 @@ function begin(name) {
 
 addEventListener("hashchange", showScreen);
 addEventListener("keydown", onKey);
+byId("fault").addEventListener("click", () => showFault(null));
 onPress(byId("undo"), byId("card"), undo);
 onEnter(byId("name"), () => begin(byId("name").value));
 byId("begin").addEventListener("click", () => begin(byId("name").value));
