@@ -1,7 +1,6 @@
 """Synthetic noise: false tags added to true ones."""
 
 import math
-from numbers import Integral
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -114,7 +113,7 @@ def add_false_tags(
 
 
 def _count(per_row: Any, n_labels: int) -> int:
-    if isinstance(per_row, Integral) and not isinstance(per_row, bool) and 0 < per_row <= n_labels:
+    if np.issubdtype(type(per_row), np.integer) and 0 < per_row <= n_labels:
         return int(per_row)
     raise InputError(
         f"A row cannot have {per_row} candidates: there are {n_labels} tags. "
