@@ -9,15 +9,17 @@ import pandas as pd
 from scipy import sparse
 from sklearn.metrics import roc_auc_score
 
+from benchmarks.cases import load_set
 from benchmarks.noise import noisy_case
 from benchmarks.scoring import fit_sift, print_table
 from benchmarks.timing import alone, timed, timing_parser
+from tagsift import metrics
 from tagsift._arrays import Array, Matrix
 from tagsift.data.limits import MAX_TAGS
 
 OWn_words, USED_WORDS, RANDOM_WORDS = 8, 4, 14
 TRUE_TAGS, FALSE_TAGS = 4, 1
-PARTS = ["growth", "precision", "limit"]
+PARTS = ["growth", "precision", "rare", "limit"]
 SIZES = {
     "growth": [(20_000, 300), (20_000, 3000), (200_000, 30_000)],
     "limit": [(200_000, MAX_TAGS)],
@@ -84,7 +86,8 @@ def napkin_top(X: Matrix, candidates: Matrix, X_test: Matrix) -> list[list[int]]
 
 
 def precision(top: Callable, arrays: tuple[Matrix, ...], truth: Matrix, cpu: bool) -> dict:
-    top(*many_tags(500, 300))
+    X, candidates, _ = many_tags(500, 300)
+    top(X, candidates, X)
     timing, ranked = timed(lambda: top(*arrays), cpu)
     true = np.split(truth.indices, truth.indptr[1:-1])
     hits = [np.isin(tags, wanted) for tags, wanted in zip(ranked, true, strict=True)]
@@ -103,9 +106,25 @@ def problems(data_dir: Path) -> Iterator[tuple[str, tuple[Matrix, ...], Matrix]]
     yield "20,000 x 3,000", (*many_tags(20_000, 3000)[:2], X_test), truth
 
 
+def rare_tags(data_dir: Path, name: str, n_rows: int) -> dict[str, dict[str, float]]:
+    """A part of a public set, with false tags added in proportion to each tag's true uses."""
+    rng, (X, truth) = np.random.default_rng(0), load_set(data_dir, name)
+    rows = rng.permutation(len(truth))[:n_rows]
+    candidates = truth[rows] | (rng.random(truth[rows].shape) < 0.3 * truth.mean(axis=0))
+    confidence, uses = fit_sift(X[rows], candidates).confidence_, candidates.sum(axis=0)
+    lines = {}
+    for low, high in [(2, 4), (5, 9), (10, 19)]:
+        counted = candidates * ((low <= uses) & (uses <= high))
+        lines[f"{name}, {low} to {high}"] = {
+            "AUC": metrics.confidence_auc(truth[rows] * counted, counted, confidence),
+            "ECE": metrics.calibration_error(truth[rows] * counted, counted, confidence),
+        }
+    return lines
+
+
 def main() -> None:
     arguments = timing_parser(__doc__)
-    arguments.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS[:2])
+    arguments.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS[:3])
     options = arguments.parse_args()
     sizes = [size for part in options.parts for size in SIZES.get(part, [])]
     if sizes:
@@ -118,6 +137,11 @@ def main() -> None:
             for who, top in [("Sift", sift_top), ("napkinXC", napkin_top)]
         }
         print_table(pd.DataFrame(lines).T, "Data")
+    if "rare" in options.parts:
+        lines = rare_tags(options.data, "corel5k", 2500) | rare_tags(
+            options.data, "delicious", 1500
+        )
+        print_table(pd.DataFrame(lines).T, "Data, and uses of the tag")
 
 
 if __name__ == "__main__":

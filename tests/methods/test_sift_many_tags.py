@@ -57,6 +57,8 @@ def test_the_top_k_are_those_of_the_dense_probabilities(model):
         np.sort(top.toarray())[:, -3:], np.sort(everything)[:, -3:], atol=1e-5
     )
     np.testing.assert_array_equal(model.predict(X_NEW), everything > 0.5)
+    predicted = model.predict_top_k(X_NEW, None).toarray()
+    np.testing.assert_allclose(predicted, everything * (everything > 0.5), atol=1e-5)
 
 
 def test_removed_tags_of_the_tail_are_suggested():

@@ -1,6 +1,5 @@
 """The judge against a general optimiser, enumeration, and noise whose truth is known."""
 
-
 import numpy as np
 import pytest
 from scipy import sparse, stats

@@ -1,23 +1,22 @@
 """Sift, the default method. Its scorer is in `solvers.sift`, and its judge in `solvers.judge`."""
 
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import nullcontext
 from functools import partial
 from typing import Any, Self
 
 import numpy as np
 from scipy import sparse
-from scipy.special import expit
-from sklearn.utils import check_array, check_random_state
+from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
-from tagsift._arrays import Array, Matrix, dense, stack
+from tagsift._arrays import Array, Matrix
 from tagsift._errors import InputError, TagsiftWarning
 from tagsift._labels import read_labels, to_tag_lists
-from tagsift._memory import machine_memory
 from tagsift.data.limits import check_tag_count
-from tagsift.methods.base import Tagger, check_finite
+from tagsift.methods import sift_predictions as steps
+from tagsift.methods.base import Tagger
 from tagsift.methods.checks import check_jobs, check_number, check_seed
 from tagsift.methods.dask_input import (
     aligned,
@@ -34,18 +33,12 @@ from tagsift.solvers.sift.chunks import (
     Chunk,
     Chunks,
     ChunksInMemory,
-    in_threads,
     one_blas_thread,
-    row_batches,
 )
-from tagsift.solvers.sift.predictor import Predictor
 from tagsift.solvers.sift.training import train
 
-_MOST_PREDICTED = 50  # of the tail's tags, on one row
 # Below this, NumPy's and SciPy's pools of BLAS threads wait on each other more than they help.
 _FEW_ROWS = 10_000
-
-_Step = Callable[[Predictor, Matrix], Matrix]
 
 
 class Sift(Tagger):
@@ -180,7 +173,7 @@ class Sift(Tagger):
             self.labeller_names_, votes, voters = read_annotations(
                 annotations, y, self.label_names_
             )
-        rows = self._rows(X, y, verified, texts, votes, voters)
+        rows = self._chunks(X, y, verified, texts, votes, voters)
 
         seed = check_random_state(self.random_state).randint(2**31 - 1)
         judging = partial(fit_judge, wrong_share=self.wrong_share, max_true=self.max_true)
@@ -214,29 +207,32 @@ class Sift(Tagger):
 
     def decision_function(self, X: Any) -> Array:
         """The log odds that each label is true, shape (n_rows, n_labels)."""
-        return self._apply(X, _log_odds, float)
+        return self._apply(X, steps.log_odds, float)
 
     def predict_proba(self, X: Any) -> Array:
         """The probability that each label is true, shape (n_rows, n_labels)."""
-        return self._apply(X, _probabilities, float)
+        return self._apply(X, steps.probabilities, float)
 
     def predict(self, X: Any) -> Array:
         """The labels more likely than not, as 0/1; at least one, if training rows had one."""
-        return self._apply(X, self._label_sets(), int)
+        return self._apply(X, partial(steps.marks, self._label_sets()), int)
 
     def predict_tags(self, X: Any) -> list[list[str]]:
         """Predict each row's labels as a list of names. The lists are in memory, whatever `X`."""
-        chosen = self._apply(X, self._label_sets(), bool, is_sparse=True)
+        chosen = self._apply(X, partial(steps.marks, self._label_sets()), bool, is_sparse=True)
         return to_tag_lists(brought_here(chosen), self.label_names_)
 
-    def predict_top_k(self, X: Any, k: int = 5) -> Matrix:
+    def predict_top_k(self, X: Any, k: int | None = 5) -> Matrix:
         """The probabilities of each row's `k` likeliest labels, as CSR (n_rows, n_labels).
 
         Of a long vocabulary only a shortlist is scored, so time and memory follow `k`. A row has
-        fewer than `k` labels if its shortlist is shorter.
+        fewer than `k` labels if its shortlist is shorter. With ``k=None``, it has the labels that
+        `predict` gives it.
         """
+        if k is None:
+            return self._apply(X, self._label_sets(), float, is_sparse=True)
         check_number(k, "k", low=1, integer=True)
-        return self._apply(X, partial(_top_k, k), np.float32, is_sparse=True)
+        return self._apply(X, partial(steps.top_k, k), float, is_sparse=True)
 
     def score(self, X: Any, y: Any) -> float:
         """The average precision of the ranked labels against `y`."""
@@ -245,17 +241,17 @@ class Sift(Tagger):
         check_is_fitted(self)
         return blockwise_precision(self.decision_function, X, y, self.label_names_)
 
-    def _label_sets(self) -> _Step:
+    def _label_sets(self) -> steps.Step:
         check_is_fitted(self)
         if hasattr(self, "thresholds_"):
-            return partial(_above, self.thresholds_)
-        return partial(_likelier_than_not, self.always_tagged_)
+            return partial(steps.above, self.thresholds_)
+        return partial(steps.likelier_than_not, self.always_tagged_)
 
-    def _apply(self, X: Any, step: _Step, dtype: type, *, is_sparse: bool = False) -> Matrix:
+    def _apply(self, X: Any, step: steps.Step, dtype: type, *, is_sparse: bool = False) -> Matrix:
         check_is_fitted(self)
         empty = np.empty((0, len(self.label_names_)), dtype)
         like = sparse.csr_array(empty) if is_sparse else empty
-        work = partial(_predict_block, self.predictor_, step, like)
+        work = partial(steps.predict_block, self.predictor_, step, like)
         if not is_dask(X):
             return work(self._check_features(X), self.n_jobs)
         return map_rows(work, X, self.n_features_in_, like)
@@ -272,7 +268,7 @@ class Sift(Tagger):
         self._name_labels(y.shape[1], names)
         return X, y
 
-    def _rows(self, X: Any, y: Any, *evidence: Any) -> Chunks:
+    def _chunks(self, X: Any, y: Any, *evidence: Any) -> Chunks:
         names = self.label_names_, self.labeller_names_
         if not is_dask(X):
             return ChunksInMemory(
@@ -319,69 +315,9 @@ def _checked_chunk(
     """A block of Dask arrays, whose values could not be checked before."""
     try:
         candidates = read_labels(y, "The candidates")[0]
-        return _chunk(names, labellers, start, _checked(X), candidates, *told)
+        return _chunk(names, labellers, start, steps.checked_features(X), candidates, *told)
     except InputError as error:
         raise InputError(f"In the block that starts at row {start}: {error}") from None
-
-
-def _checked(X: Any) -> Matrix:
-    try:
-        X = check_array(X, accept_sparse="csr", ensure_all_finite=False, ensure_min_samples=0)
-    except ValueError as error:
-        raise InputError(f"X must hold numbers: {error}") from None
-    check_finite(X)
-    return sparse.csr_array(X) if sparse.issparse(X) else X
-
-
-def _predict_block(
-    predictor: Predictor, step: _Step, like: Matrix, X: Any, n_jobs: int | None = None
-) -> Matrix:
-    X = _checked(X)
-    shape = X.shape[0], like.shape[1]
-    n_scored = 1 if getattr(step, "func", None) in (_top_k, _likelier_than_not) else shape[1]
-    batches = row_batches(X, n_scored) if shape[0] else []
-    parts = in_threads(lambda rows: step(predictor, X[rows]), batches, n_jobs)
-    if sparse.issparse(like):
-        return stack([like, *parts]).astype(like.dtype)
-    if (needed := like.itemsize * shape[0] * shape[1]) > machine_memory():
-        raise InputError(
-            f"An array of {shape[0]:,} rows by {shape[1]:,} tags needs {needed / 1e9:,.0f} GB, "
-            "more than this machine has. Use predict_top_k or predict_tags, or fewer rows."
-        )
-    result = np.empty(shape, like.dtype)
-    for rows, part in zip(batches, parts, strict=True):
-        result[rows] = dense(part)
-    return result
-
-
-def _log_odds(predictor: Predictor, X: Matrix) -> Array:
-    return predictor(X)
-
-
-def _probabilities(predictor: Predictor, X: Matrix) -> Array:
-    return expit(predictor(X))
-
-
-def _above(thresholds: Array, predictor: Predictor, X: Matrix) -> Array:
-    return predictor(X) >= thresholds
-
-
-def _likelier_than_not(always_tagged: bool, predictor: Predictor, X: Matrix) -> Matrix:
-    tags, log_odds = predictor.shortlist(X, _MOST_PREDICTED)
-    chosen = log_odds > 0
-    if always_tagged:
-        chosen[np.arange(len(chosen)), log_odds.argmax(axis=1)] = True
-    cells = np.nonzero(chosen)[0], tags[chosen]
-    return sparse.csr_array((chosen[chosen], cells), (len(tags), predictor.n_tags))
-
-
-def _top_k(k: int, predictor: Predictor, X: Matrix) -> Matrix:
-    tags, log_odds = predictor.shortlist(X, k)
-    best = np.argpartition(-log_odds, min(k, tags.shape[1]) - 1, axis=1)[:, :k]
-    tags, log_odds = (np.take_along_axis(part, best, axis=1) for part in (tags, log_odds))
-    listed = log_odds > -np.inf
-    cells = np.nonzero(listed)[0], tags[listed]
-    return sparse.csr_array((expit(log_odds[listed]), cells), (len(tags), predictor.n_tags))
 
 
 def _as_given(matrix: Matrix, dtype: type, keep_sparse: bool) -> Matrix:

@@ -45,7 +45,7 @@ def prediction_table(
     names = np.array(model.label_names_, dtype=object)
     tags: list[list[str]] = []
     all_scores = np.empty((data.X.shape[0] if scores else 0, len(names)))
-    if top_k and not scores and hasattr(model, "predict_top_k"):
+    if (top_k or threshold is None) and not scores and hasattr(model, "predict_top_k"):
         best = model.predict_top_k(data.X, top_k)
         for row in (slice(*ends) for ends in pairwise(best.indptr)):
             passed = best.data[row] >= (threshold or 0)

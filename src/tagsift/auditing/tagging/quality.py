@@ -12,7 +12,7 @@ from scipy import sparse
 from scipy.special import expit, logit
 from sklearn.utils import gen_batches
 
-from tagsift._arrays import Array, Matrix, dense
+from tagsift._arrays import Array, Matrix, dense, stack
 from tagsift._errors import InputError
 from tagsift.auditing.wording import plural
 from tagsift.data.dataset import Dataset
@@ -101,10 +101,12 @@ def _middle_of_best(f1: Array) -> Array:
 
 
 def _scores(model: Any, X: Matrix, wanted: Matrix) -> tuple[pd.DataFrame, dict[str, Any]]:
-    counts = np.zeros((3, wanted.shape[1]), int)
-    for rows in batches(*wanted.shape):
-        given, right = dense(model.predict(X[rows])) > 0, dense(wanted[rows]) > 0
-        counts += np.array([(given & right).sum(axis=0), given.sum(axis=0), right.sum(axis=0)])
+    if hasattr(model, "predict_top_k"):
+        given = model.predict_top_k(X, None) > 0
+    else:
+        parts = (model.predict(X[rows]) > 0 for rows in batches(*wanted.shape))
+        given = stack([sparse.csr_array(part) for part in parts])
+    counts = np.array([tags.sum(axis=0) for tags in (given * (wanted > 0), given, wanted > 0)])
     of_tag, in_play = _measures(*counts), counts[1:].any(axis=0)
     return pd.DataFrame({"tag": model.label_names_, "rows": counts[2], **of_tag}), {
         "micro": {name: float(value) for name, value in _measures(*counts.sum(axis=1)).items()},
