@@ -199,8 +199,9 @@ def test_a_file_of_folds_is_matched_by_id_or_in_order(with_folds, table):
         (FOLD_TABLE[1:], "no line for the id '1'"),
         (pd.concat([FOLD_TABLE, FOLD_TABLE[:1]]), "'1' twice"),
         (FOLD_TABLE.assign(Fold=3), "none to train on"),
-        (FOLD_TABLE.assign(Fold=["train", "dev", "test"] * 20), "only train and test"),
-        (FOLD_TABLE.assign(Fold=[0, None, 1] * 20), "Row 2 has no fold"),
+        (FOLD_TABLE.assign(Fold=["train", "dev", "test"] * 20), "Line 3 has the fold 'dev'"),
+        (FOLD_TABLE[::-1].assign(Fold=["x", *FOLD[1:]]), "Line 2 has the fold 'x'"),
+        (FOLD_TABLE.assign(Fold=[0, None, 1] * 20), "Line 3 has no fold"),
     ],
 )
 def test_a_file_of_folds_that_does_not_fit_is_refused(with_folds, table, message):

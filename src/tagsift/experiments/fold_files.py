@@ -2,13 +2,13 @@
 
 from pathlib import Path
 
-import numpy as np
+import pandas as pd
 
 from tagsift._arrays import Array
 from tagsift._errors import InputError
 from tagsift.data.dataset import Dataset
 from tagsift.data.tables import read_cells
-from tagsift.experiments.protocol import assign_folds
+from tagsift.experiments.protocol import number_folds
 
 
 def read_folds(path: Path, data: Dataset) -> Array:
@@ -21,18 +21,18 @@ def read_folds(path: Path, data: Dataset) -> Array:
         )
     folds = table["fold"]
     if "id" in table:
-        folds.index = table["id"].astype(str).str.strip()
-        if (repeated := folds.index[folds.index.duplicated()]).size:
+        ids = pd.Index(table["id"])
+        if (repeated := ids[ids.duplicated()]).size:
             raise InputError(f"{path} has the id {repeated[0]!r} twice. Give each row one fold.")
-        if absent := [name for name in data.ids if name not in folds.index]:
+        if absent := [name for name in data.ids if name not in ids]:
             raise InputError(f"{path} has no line for the id {absent[0]!r}. Give each row one.")
-        folds = folds[data.ids]
+        folds = folds.iloc[ids.get_indexer(data.ids)]
     elif len(folds) != len(data.ids):
         raise InputError(
             f"{path} has {len(folds):,} lines, and the data has {len(data.ids):,} rows with tags. "
             "Give one line for each, or add a column 'id'."
         )
     try:
-        return assign_folds(len(folds), np.asarray(folds), seed=None)
+        return number_folds(folds, "Line")
     except InputError as error:
         raise InputError(f"{path}: {error}") from error

@@ -51,7 +51,11 @@ def one_level(candidates: int | None, noise: str | None) -> Level:
 def assign_folds(n_rows: int, folds: Any, seed: int | None) -> Array:
     """Each row's fold, from 0, or -1 if it is always trained on."""
     if np.ndim(folds):
-        return _number_folds(folds, n_rows)
+        if np.shape(folds) != (n_rows,):
+            raise InputError(
+                f"The folds have shape {np.shape(folds)}. Give one for each of the {n_rows} rows."
+            )
+        return number_folds(pd.Series(list(folds), range(1, n_rows + 1), dtype=object), "Row")
     if not isinstance(folds, Integral) or not 2 <= int(folds) <= n_rows:
         raise InputError(
             f"Cannot split {n_rows} rows into {folds} folds. "
@@ -63,20 +67,17 @@ def assign_folds(n_rows: int, folds: Any, seed: int | None) -> Array:
     return fold
 
 
-def _number_folds(folds: Any, n_rows: int) -> Array:
-    if np.shape(folds) != (n_rows,):
-        raise InputError(
-            f"The folds have shape {np.shape(folds)}. Give one for each of the {n_rows} rows."
-        )
-    names = pd.Series(list(folds), dtype=object).fillna("").astype(str).str.strip().str.lower()
+def number_folds(folds: pd.Series, unit: str) -> Array:
+    """The same from the user's own. A message calls an entry by `unit` and its index."""
+    names = folds.fillna("").astype(str).str.strip().str.lower()
     if (names == "").any():
-        raise InputError(f"Row {(names == '').argmax() + 1} has no fold. Give each row one.")
-    if set(names) == {"train", "test"}:
-        return np.where(names == "test", 0, -1)
-    numbers = pd.to_numeric(names, errors="coerce")
-    if (odd := names[~(numbers % 1 == 0) | (numbers < -1)]).size:
+        raise InputError(f"{unit} {(names == '').idxmax()} has no fold. Give each row one.")
+    sides, numbers = names.map({"train": -1, "test": 0}), pd.to_numeric(names, errors="coerce")
+    if sides.count() > numbers.count():
+        numbers = sides
+    if (odd := folds[~(numbers % 1 == 0) | (numbers < -1)]).size:
         raise InputError(
-            f"Row {odd.index[0] + 1} has the fold {odd.iloc[0]!r}. Give whole numbers from 0, "
+            f"{unit} {odd.index[0]} has the fold {str(odd.iloc[0])!r}. Give whole numbers from 0, "
             "or only train and test."
         )
     if numbers.nunique() < 2:
