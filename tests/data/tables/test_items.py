@@ -78,6 +78,12 @@ def test_a_line_for_each_worker(tmp_path, content, options):
     assert len(load(tmp_path / "table.csv", model=model_of(data), **options).ids) == 2
 
 
+def test_a_text_that_one_worker_retyped_is_the_same_item(tmp_path):
+    texts = ["The tap drips, on day 0", *(f"the tap drips on day {n // 3}" for n in range(1, 36))]
+    data = load_columns(tmp_path, id=sorted([*range(12)] * 3), worker=[*"uvw"] * 12, text=texts)
+    assert (data.voters.tolist(), list(data.records)) == ([3] * 12, ["text"])
+
+
 def test_unnamed_workers_are_counted(tmp_path):
     data = load(save(tmp_path, WORKER_LINES))
     assert (data.voters.tolist(), data.annotations) == ([2, 2], None)

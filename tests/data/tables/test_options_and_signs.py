@@ -99,7 +99,11 @@ def test_more_ways_of_listing(tmp_path, cells, lists):
     assert tag_sets(load_columns(tmp_path, tags=cells)) == [set(one.split("/")) for one in lists]
 
 
-@pytest.mark.parametrize("spell", [str, list, np.array, lambda bits: "".join(map(str, bits))])
+@pytest.mark.parametrize(
+    "spell",
+    [str, list, np.array, lambda bits: "".join(map(str, bits))]
+    + [lambda bits, kind=kind: list(map(kind, bits)) for kind in (str, bool, float)],
+)
 def test_a_vector_of_marks(tmp_path, spell):
     frame = pd.DataFrame({"text": ["one", "two"], "labels": [spell([0, 1, 1]), spell([1, 0, 0])]})
     data = load(frame, labels=["a", "b", "c"])

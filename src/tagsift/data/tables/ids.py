@@ -80,12 +80,10 @@ def id_cells(column: Column) -> list[str]:
 
 
 def read_ids(table: Table, title: str | None) -> list[str]:
-    """Each row's id, or none at all. What was found goes into the table's notes."""
-    notes = table.notes
+    """Each row's id, or none at all. Blanks and repeats get a note."""
     if title is None:
-        notes.append("Id: none, so rows go by their number (--id).")
         return []
-    notes.append(f"Id: {title!r} (--id).")
+    notes = table.notes
     ids = id_cells(table[title])
     if n_blank := ids.count(""):
         notes.append(f"The id is empty in {n_blank:,} of {len(ids):,} rows.")

@@ -31,7 +31,7 @@ class Items(NamedTuple):
     n_items: int
     # For each line of tags, its row, or -1 if it does not count.
     rows: Array
-    # Whether an item may have several lines, and the columns that are not the same in all.
+    # Whether any item has several lines, and the columns that are not the same in all.
     is_grouped: bool
     differing: list[str]
 
@@ -40,9 +40,10 @@ def gather_items(table: Table, key: str | None, keep_unlabelled: bool) -> Items:
     """Lines with the same `key` are one item. An export may say itself which are."""
     export, firsts, differing = table.export, np.arange(len(table)), []
     owners = number_rows(table.columns[key]) if key else export.rows
-    is_grouped, owners = owners is not None, firsts if owners is None else owners
+    owners = firsts if owners is None else owners
+    is_grouped = bool(np.bincount(owners, minlength=1).max() > 1)
     counted = np.ones(len(owners), dtype=bool) if export.counted is None else export.counted
-    if key and owners.max() + 1 < len(owners):
+    if key and is_grouped:
         firsts = np.unique(owners, return_index=True)[1]
         differing = [column.title for column in table.select() if _differs(column, firsts[owners])]
         table.notes.append(f"{len(owners):,} lines are about {len(firsts):,} items, a row each.")
@@ -112,7 +113,9 @@ def holds_one_tag(column: Column) -> bool:
 
 
 def _differs(column: Column, firsts: Array) -> bool:
+    """Whether lines differ from their item's first, more often than a stray edit would explain."""
     if column.is_list and len(pc.list_flatten(column.values)) > 20 * len(firsts):
         return False  # An embedding is the item's own, and costly to compare.
     cells = column.text()
-    return pc.not_equal(cells, cells.take(firsts)).true_count > 0
+    n_filled = np.count_nonzero(~column.is_in("") & (firsts != np.arange(len(firsts))))
+    return pc.not_equal(cells, cells.take(firsts)).true_count > n_filled / 10

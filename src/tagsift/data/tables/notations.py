@@ -184,7 +184,14 @@ class Vector:
         cells = column.cells()
         model = next(filter(None, cells))
         new = {line: _with_bits(cells[line] or model, tags) for line, tags in wanted.items()}
-        return {line: json.loads(f"[{c}]") for line, c in new.items()} if column.is_list else new
+        if not column.is_list:
+            return new
+        # A stored list was read as "0, 1", whether it holds numbers, booleans or texts.
+        are_texts = column.values.type.value_type == TEXT and model[0].isdecimal()
+        return {
+            line: cell.split(", ") if are_texts else json.loads(f"[{cell.lower()}]")
+            for line, cell in new.items()
+        }
 
 
 Notation: TypeAlias = Lists | Indicator | Vector

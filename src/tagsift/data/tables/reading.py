@@ -113,7 +113,9 @@ class Reading:
         table.notes += tags.notes + vocabulary.notes
         if roles.truth:
             table.notes.append(f"Truth, for scoring only: {quoted(roles.truth)} (--truth).")
-        are_answers = items.is_grouped and not (by_tag or export.is_matrix)
+        named = repr(roles.id) if roles.id else "none, so rows go by their number"
+        table.notes.append(f"Id: {named} (--id).")
+        are_answers = items.is_grouped and not by_tag
         has_voters = bool(roles.tags and (roles.labeller or are_answers))
         if has_voters and export.answers is None:
             named = repr(roles.labeller) if roles.labeller else "not named, but one a line"

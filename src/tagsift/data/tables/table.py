@@ -100,14 +100,14 @@ class Table:
         columns = {title: values.take(lines) for title, values in self.columns.items()}
         return replace(self, columns=columns, positions=np.take(self.positions, lines).tolist())
 
-    def recode(self, title: str, lists: list[list[str]], write: Callable[..., Any]) -> None:
-        """Read a column as `lists` of tags. ``write(line, tags)`` gives a changed line's cell."""
+    def recode(self, title: str, values: Values, write: Callable[[int, Any], Any]) -> None:
+        """Read a column as other `values`. ``write(line, value)`` gives a changed line's cell."""
         render = self.render
 
         def written(line: int, new: dict[str, Any]) -> dict[str, Any]:
             return new | {title: write(line, new[title])} if title in new else new
 
-        self.columns[title] = pa.array(lists, TEXT_LISTS)
+        self.columns[title] = values
         self.render = lambda edits: render(
             {line: [written(line, new) for new in versions] for line, versions in edits.items()}
         )
@@ -154,7 +154,7 @@ class Column:
         return Counter(dict(zip(cells, np.bincount(codes).tolist(), strict=True)))
 
     def n_distinct(self) -> int:
-        return len(pc.unique(self.values))
+        return len(pc.unique(self.text() if self.is_list else self.values))
 
     def sample(self, size: int = 1000) -> list[str]:
         """Filled cells from all along the column."""

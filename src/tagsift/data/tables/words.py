@@ -16,7 +16,7 @@ OPPOSITES = {
     "oui": "non",
     "sí": "no",
     "si": "no",
-    **dict.fromkeys(["x", "✓", "✔", "on"], ""),
+    **dict.fromkeys("x✓✔", ""),
 }
 YES = set(OPPOSITES)
 NO = {"-1", *OPPOSITES.values()}

@@ -1,23 +1,24 @@
 """The table in a grid of cells, under any title and without empty rows or a row of totals."""
 
 import re
+from array import array
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice, pairwise, takewhile
 
-import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from tagsift._errors import InputError
 from tagsift.data import limits
 from tagsift.data.tables import names
 from tagsift.data.tables.containers import header
 from tagsift.data.tables.containers.header import Expected, Row
-from tagsift.data.tables.table import TEXT, TEXT_LISTS, Values, as_text, unique_names
+from tagsift.data.tables.table import TEXT_LISTS, Values, as_text, unique_names
 
 HEAD_ROWS = 60
 _MANY_COLUMNS = 20
-_CHUNK_CELLS = 500_000
+_CHUNK_CELLS = 20_000  # With more, the garbage collector takes longer than the reading.
 _TOTAL = re.compile(r"(?:grand )?(?:totals?|sum|summe|gesamt):?", re.IGNORECASE)
 # Spare columns of tags, and those that Mechanical Turk leaves for the requester to fill.
 _MAY_BE_LACKING = names.NUMBERED_TAG | names.Names("approve|reject")
@@ -37,7 +38,7 @@ class Grid:
         self.columns: dict[str, Values] = {}
         # Each column's offset in a row, from 0, and each row's number in the file, from 1.
         self.offsets: dict[str, int] = {}
-        self.positions: list[int] = []
+        self.positions = array("q")
         # The rows whose tags run on past the last column, a field each.
         self.overlong: list[int] = []
 
@@ -106,6 +107,9 @@ class Grid:
         """No line longer than the header. If it `is_open`, further fields are part of the last."""
         width, mark = len(titles), self._separator or ""
         for cells in rows:
+            if len(cells) == width:
+                yield cells
+                continue
             if len(cells) < fewest:
                 raise InputError(
                     f"{self._name}, line {self.positions[-1]} has {len(cells)} of the table's "
@@ -123,8 +127,7 @@ class Grid:
                 self.overlong.append(len(self.positions) - 1)
                 tags = filter(str.strip, cells[width - 1 :])
                 cells[width - 1] = mark.join(f'"{tag}"' if mark in tag else tag for tag in tags)
-            del cells[width:]
-            yield cells
+            yield cells[:width]
 
     def _check_overlong(self, cells: list[str], mark: str, width: int) -> None:
         """A separator in an unquoted text makes a line long too. Its last words pass for a tag."""
@@ -174,14 +177,11 @@ def _is_remark(cells: list[str], above: list[str]) -> bool:
 
 def _transpose(rows: Iterator[list[str]], width: int, name: str) -> list[Values]:
     """Move the cells into Arrow a chunk at a time: as Python strings they take six times more."""
-    parts: list[list[Values]] = [[pa.array([], TEXT)] for _ in range(width)]
-    n_cells = 0
+    chunks, n_cells = [pa.array([], TEXT_LISTS)], 0
     while chunk := list(islice(rows, max(50, _CHUNK_CELLS // width))):
         n_cells += len(chunk) * width
         limits.check_memory(32 * n_cells, name)
         padded = [row if len(row) == width else row + [""] * (width - len(row)) for row in chunk]
-        cells = pa.array(padded, TEXT_LISTS).flatten()
-        by_column = cells.take(np.arange(len(cells)).reshape(-1, width).T.ravel())
-        for offset, part in enumerate(parts):
-            part.append(by_column.slice(offset * len(chunk), len(chunk)))
-    return [pa.concat_arrays(part) for part in parts]
+        chunks.append(pa.array(padded, TEXT_LISTS))
+    lists = pa.chunked_array(chunks)
+    return [pc.list_element(lists, offset).combine_chunks() for offset in range(width)]

@@ -4,7 +4,6 @@ Flat, a question's responses are three parallel lists. Nested, and in Argilla 1,
 """
 
 import re
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -116,6 +115,6 @@ def _read_answers(table: Table, title: str) -> None:
     rows = np.array([row for row, _ in places], dtype=int)
     positions = [table.positions[row] for row in rows]
     answers = Table(table.name, "", columns, render_answers, positions, table.unit)
-    table.export = replace(
-        table.export, questions=[title], labeller=_LABELLER, answers=answers, rows=rows
-    )
+    own = table.export.bookkeeping
+    table.export = Export([title], labeller=_LABELLER, bookkeeping=own, answers=answers, rows=rows)
+    del table.columns[title]

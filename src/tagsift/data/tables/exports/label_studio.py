@@ -153,7 +153,9 @@ def adapt(table: Table, options: ReadOptions) -> None:
         pairs = list(zip(cells, chosen, strict=True))
         if model := next((cell for cell, tags in pairs if tags is not None), None):
             lists = [[cell] if tags is None else tags for cell, tags in pairs]
-            table.recode(column.title, lists, partial(_flat_cell, chosen, model, table.separator))
+            table.recode(
+                column.title, arrow_of(lists), partial(_flat_cell, chosen, model, table.separator)
+            )
             export.questions.append(column.title)
 
 

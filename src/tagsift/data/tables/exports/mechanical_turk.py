@@ -4,7 +4,7 @@ from typing import Any
 
 from tagsift.data.options import ReadOptions
 from tagsift.data.tables.containers.json_text import parse_cell, spell_cell
-from tagsift.data.tables.table import Export, Table, text_of
+from tagsift.data.tables.table import Export, Table, arrow_of, text_of
 
 # Crowd HTML forms put all their fields in this one column.
 _FORM = "Answer.taskAnswers"
@@ -19,6 +19,10 @@ def adapt(table: Table, options: ReadOptions) -> None:
     table.export = Export(answers, id="HITId", item="HITId", labeller="WorkerId", bookkeeping=own)
     if table.has("AssignmentStatus"):
         table.export.counted = ~table["AssignmentStatus"].is_in("Rejected")
+    for box in table.select(answers):
+        # A plain checkbox is sent as "on", or not at all.
+        if (is_on := box.is_in("on")).any() and box.is_in("on", "").all():
+            table.recode(box.title, arrow_of(is_on.tolist()), lambda _, is_on: "on" * is_on)
     forms = table[_FORM].cells() if table.has(_FORM) else []
 
     def write(line: int, tags: list[str]) -> str:
@@ -31,7 +35,7 @@ def adapt(table: Table, options: ReadOptions) -> None:
         return spell_cell(form, forms[line])
 
     if forms and None not in (found := [_choices(parse_cell(form)) for form in forms]):
-        table.recode(_FORM, list(map(_tags, found)), write)
+        table.recode(_FORM, arrow_of(list(map(_tags, found))), write)
 
 
 def _choices(form: Any) -> Any:

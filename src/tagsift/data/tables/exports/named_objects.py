@@ -4,7 +4,7 @@ from typing import Any
 
 from tagsift.data.options import ReadOptions
 from tagsift.data.tables.containers.json_text import parse_cell, spell_cell
-from tagsift.data.tables.table import Column, Table, text_of
+from tagsift.data.tables.table import Column, Table, arrow_of, text_of
 
 _NAMES = ("name", "uri", "label", "tag", "title", "display_name", "term")
 
@@ -31,7 +31,7 @@ def _read(column: Column) -> None:
         new = [objects[line].get(tag) or examples.get(tag, {key: tag}) for tag in tags]
         return spell_cell(new, model)
 
-    column.table.recode(column.title, list(map(list, objects)), write)
+    column.table.recode(column.title, arrow_of(list(map(list, objects))), write)
 
 
 def _naming_key(cells: list[Any]) -> str | None:
