@@ -130,6 +130,30 @@ def annif(lists):
     return "".join(f"Some words on it\t{' '.join(f'<{t}>' for t in tags)}\n" for tags in lists)
 
 
+def flat_csv(lists):
+    rows = pd.DataFrame(flat_export(lists))
+    cells = [cell if isinstance(cell, str) else json.dumps(cell) for cell in rows["topic"]]
+    return rows.assign(topic=cells).to_csv(index=False)
+
+
+def turk_forms(lists):
+    header, *rows = worker_lines(lists, (*MTURK[:3], "Answer.taskAnswers"))
+    forms = [json.dumps([{"q": {"labels": [t for t in row[3].split("|") if t]}}]) for row in rows]
+    return csv_text([header, *([*row[:3], form] for row, form in zip(rows, forms, strict=True))])
+
+
+def class_labels(lists):
+    feature = {"feature": {"names": AWKWARD, "_type": "ClassLabel"}, "_type": "List"}
+    metadata = {"huggingface": json.dumps({"info": {"features": {"tags": feature}}})}
+    rows = objects(lists, lambda tags: list(map(AWKWARD.index, tags)))
+    pq.write_table(pa.Table.from_pylist(rows, metadata=metadata), content := io.BytesIO())
+    return content.getvalue()
+
+
+def bits(tags):
+    return [int(tag in tags) for tag in "0123"]
+
+
 WORDS = [tag for tag in PLAIN if " " not in tag]
 URIS = [f"http://example.org/{end}" for end in ("a/b", "c#d", "e,_f", "g;h")]
 MTURK = ("HITId", "WorkerId", "Input.text", "Answer.tags")
@@ -186,6 +210,10 @@ FORMATS = {
     "coco": ("t.json", AWKWARD, lambda lists: json.dumps(coco(lists), indent=1)),
     "objects": ("t.csv", AWKWARD, lambda lists: csv_text(grid(lists, lambda t: repr(named(t))))),
     "parquet objects": ("t.pq", AWKWARD, lambda lists: frame(grid(lists, named)).to_parquet()),
+    "label studio csv": ("t.csv", PLAIN, flat_csv),
+    "mechanical turk forms": ("t.csv", PLAIN, turk_forms),
+    "parquet class labels": ("t.parquet", AWKWARD, class_labels),
+    "vectors": ("t.csv", list("0123"), lambda lists: csv_text(grid(lists, bits))),
     "fasttext": ("t.train", WORDS, fasttext),
     "annif": ("t.tsv", URIS, annif),
     "uris": ("t.csv", URIS, lambda lists: csv_text(grid(lists, " ".join))),

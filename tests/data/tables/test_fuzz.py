@@ -44,9 +44,9 @@ def check(folder, name, content):
             data = load(save(folder, content, name))
         except InputError:
             return False
-    assert data.X.shape[0] == data.candidates.shape[0] == len(data.ids)
-    kept = [set(sorted(tags)[1:]) | {data.label_names[0]} for tags in tag_sets(data)]
-    assert clean(data, kept, folder).stat().st_size
+        assert data.X.shape[0] == data.candidates.shape[0] == len(data.ids)
+        kept = [set(sorted(tags)[1:]) | {data.label_names[0]} for tags in tag_sets(data)]
+        assert clean(data, kept, folder).stat().st_size
     return True
 
 

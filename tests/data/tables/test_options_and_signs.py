@@ -71,6 +71,16 @@ def test_texts_that_repeat_with_the_same_tag_stay_rows(tmp_path):
     assert len(data.ids) == 8
 
 
+def test_tags_that_go_together_between_semicolons_are_no_sign(tmp_path):
+    data = load_columns(tmp_path, tags=[*map(";".join, PAIRS), *["x;y"] * 3])
+    assert data.label_names == list("pqrstxy")
+
+
+def test_an_empty_truth_is_none(tmp_path):
+    data = load_columns(tmp_path, truth=["", ""])
+    assert (data.truth, list(data.records)) == (None, ["text"])
+
+
 def test_answers_that_pass_for_tags_are_a_sign(tmp_path):
     columns = {name: ["agree", "disagree", "unsure"] for name in "pqrs"}
     with pytest.warns(TagsiftWarning, match="look like the answers.*--tags"):

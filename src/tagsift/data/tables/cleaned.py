@@ -68,7 +68,7 @@ class TableSource:
     def _edits(self, changes: dict[int, tuple[set[int], set[int]]]) -> Edits:
         """A dropped tag leaves every line of its row, and an added one joins the first."""
         lines = np.flatnonzero(np.isin(self.rows, list(changes))).tolist()
-        held, vocabulary = self.columns.read(self.table).of(lines), self.vocabulary
+        held, vocabulary = self.columns.held(self.table, lines), self.vocabulary
         wanted: Wanted = {}
         added = {row: sorted(new - old) for row, (old, new) in changes.items()}
         for line, tags in held.items():

@@ -102,8 +102,10 @@ class Reading:
         )
         counts = (given := tags.read(tagged)).counts(export.counted)
         truth = TagColumns.settle(table.select(roles.truth), options.separator, whole, counts)
-        # The truth has no say in how a tag is spelt.
-        counts.update(dict.fromkeys(truth.read(table).counts(), 0))
+        if not (true := truth.read(table).counts()).total() and roles.truth:
+            table.notes.append(f"{quoted(roles.truth)} holds no tag, so there is no truth.")
+            roles.truth = []
+        counts.update(dict.fromkeys(true, 0))  # The truth has no say in how a tag is spelt.
         if export.is_matrix and tags.declared and not listed:
             listed = TagList(tags.declared, "as the columns are named or numbered")
         listed = listed or TagList.beside(table.paths, counts)

@@ -39,7 +39,9 @@ def warn_of_misreading(
         signs += _values_as_tags(data.label_names, list(lists))
     if lists and options.labels is None and options.separator is None:
         signs += _unsplit(data.label_names, counts, lengths)
-        for mark in [mark for one in lists.values() for mark in one.spelling.marks][:1]:
+        # Semicolons, bars and line breaks are chosen because no tag holds them.
+        marks = {mark for one in lists.values() for mark in one.spelling.marks}
+        for mark in sorted(marks.difference(";|\t\n"))[:1]:
             signs += _cut_in_two(data.label_names, lines, tags, mark)
     for sign in signs:
         warn(f"{where}: {sign}")

@@ -33,13 +33,6 @@ class LongTable(NamedTuple):
         counts = enumerate(np.bincount(codes, minlength=len(self.spellings)).tolist())
         return Counter({self.spellings[at]: n for at, n in counts if n or at < self.n_declared})
 
-    def of(self, lines: Collection[int]) -> Wanted:
-        held: Wanted = {line: [] for line in lines}
-        chosen = np.isin(self.lines, list(lines))
-        for line, code in zip(self.lines[chosen].tolist(), self.codes[chosen], strict=True):
-            held[line].append(self.spellings[code])
-        return held
-
 
 @dataclass(frozen=True)
 class TagColumns:
@@ -91,6 +84,14 @@ class TagColumns:
         order = np.argsort(lines, kind="stable")
         return LongTable(lines[order], codes[order], list(spellings), n_declared)
 
+    def held(self, table: Table, lines: list[int]) -> Wanted:
+        """The tags that some lines have now."""
+        given = self.read(table.take(np.array(lines, int)))
+        held: Wanted = {line: [] for line in lines}
+        for at, code in zip(given.lines.tolist(), given.codes.tolist(), strict=True):
+            held[lines[at]].append(given.spellings[code])
+        return held
+
     def votes(self, table: Table) -> Array:
         """How many people gave each tag that `read` finds, if the columns count them."""
         counters = {t: n for t, n in self.notations.items() if type(n) is Indicator and n.has_votes}
@@ -103,7 +104,7 @@ class TagColumns:
 
     def edits(self, table: Table, wanted: Wanted) -> dict[str, dict[int, Any]]:
         """New cells by column and line. An added tag takes its own column, or an empty one."""
-        held = {t: TagColumns({t: n}, []).read(table).of(wanted) for t, n in self.notations.items()}
+        held = {t: TagColumns({t: n}, []).held(table, [*wanted]) for t, n in self.notations.items()}
         owners = {tag_key(tag): [t] for t, n in self.notations.items() for tag in n.declared}
         shares: dict[str, Wanted] = {title: {} for title in held}
         for line, tags in wanted.items():
