@@ -73,7 +73,7 @@ def test_a_corrected_file_wins_over_the_browsers_memory(page, tmp_path):
     show(page, tmp_path)
     assert save(page, tmp_path / "second.csv") == {(*changed[:2], "drop"), unsent}
 
-    with pytest.warns(tagsift.TagsiftWarning, match="did not use 1 check"):
+    with pytest.warns(tagsift.TagsiftWarning, match="is kept as"):
         tagsift.audit(replace(dictated_data(), ids=list("pqrs")), Dictated()).save(tmp_path)
     show(page, tmp_path)
     expect(page.locator("#progress")).to_have_text("Nothing checked yet")

@@ -271,3 +271,14 @@ def test_every_list_ends(tmp_path, mode):
         while question:
             question, n_asked = ann.answer(question, "keep", mode=mode), n_asked + 1
     assert n_asked == data.candidates.sum()
+
+
+def test_a_file_that_changes_during_the_review_is_cleaned_as_it_was_read(tmp_path):
+    table().to_csv(path := tmp_path / "items.csv", index=False)
+    with opened(tmp_path, load(path)) as session, serving(session) as address:
+        table()[::-1].to_csv(path, index=False)
+        Client(address).post("cut", cut=0)
+        Client(address).post("write")
+    cleaned = read_csv(tmp_path / "cleaned.csv")
+    for column in ("id", "tags"):
+        assert cleaned[column].tolist() == table()[column].tolist()
