@@ -157,8 +157,8 @@ def test_train_and_predict_match_one_file(run, spread, table, tmp_path):
     run("audit", "one.parquet", "--model", "one.tagsift", "--out", "one")
     spread("audit", "data", "--model", "one.tagsift", "--out", "all")
     assert_same_lines(read_lines(tmp_path / "all/tags"), read_lines(tmp_path / "one/tags.csv"))
-    for _ in range(2):
-        assert spread("predict", "all.tagsift", "one.parquet", "--out", "csv").status == 0
+    write_files(tmp_path / "csv", {"part-00009.parquet": {"stale": [1]}})
+    assert spread("predict", "all.tagsift", "one.parquet", "--out", "csv").status == 0
     assert [path.name for path in (tmp_path / "csv").iterdir()] == ["part-00000.csv"]
     (tmp_path / "csv/mine.txt").touch()
     assert "mine.txt" in spread("predict", "all.tagsift", "data", "--out", "csv").err

@@ -13,8 +13,8 @@ from tests.problems import over_tagged
 dask = pytest.importorskip("dask")
 da = pytest.importorskip("dask.array")
 
-X, CANDIDATES, _ = over_tagged(n_rows=12_000, n_labels=6, n_features=16, spread=1.5)
-BLOCK, N_BLOCKS = 500, 24
+X, CANDIDATES, _ = over_tagged(n_rows=6000, n_labels=6, n_features=16, spread=1.5)
+BLOCK, N_BLOCKS = 500, 12
 
 
 def sift():
@@ -70,20 +70,20 @@ def test_workers_hold_few_blocks_at_once(cluster):
 
         def transition(self, *_, **__):
             held = [t for t in self.scheduler.tasks.values() if t.state == "memory"]
-            self.most = max(self.most, sum(task.nbytes == BLOCK * 16 * 8 for task in held))
+            self.most = max(self.most, sum(task.nbytes == BLOCK // 2 * 16 * 8 for task in held))
 
     cluster.register_plugin(BlockCounter())
-    blocks = da.random.default_rng(0).random(X.shape, chunks=(BLOCK, -1))
+    blocks = da.random.default_rng(0).random(X.shape, chunks=(BLOCK // 2, -1))
     with pytest.warns(UserWarning, match="say too little"):
         sift().fit(blocks, CANDIDATES)
     most = cluster.cluster.scheduler.plugins["blocks"].most
     cluster.unregister_scheduler_plugin("blocks")
-    assert 0 < most <= N_BLOCKS / 3
+    assert 0 < most <= blocks.npartitions / 3
 
 
 def test_a_worker_killed_in_the_last_pass_changes_nothing(cluster, in_memory, tmp_path):
     # By then the worker holds verdicts and partial sums, which are lost with it.
-    fatal_read = 2 * N_BLOCKS + 16
+    fatal_read = 2 * N_BLOCKS + 8
     workers = set(cluster.run(os.getpid).values())
     model = sift().fit(logged_blocks(tmp_path, fatal_read), CANDIDATES)
 

@@ -21,7 +21,7 @@ class Audit:
         One line for each candidate, the most suspect first: ``row``, ``id``, ``tag``,
         ``confidence``, ``verdict``, ``checked``; with labellers, also ``votes`` and ``voters``.
     suggestions : DataFrame
-        Tags that a row probably lacks: ``row``, ``id``, ``tag``, ``confidence``, ``checked``.
+        Tags that a row may lack: ``row``, ``id``, ``tag``, ``confidence``, ``checked``.
     spot_check : DataFrame
         About 200 candidates in random order: ``row``, ``id``, ``tag``, ``text``, ``checked``,
         ``format``. Put keep or drop under ``checked`` from the top, and pass it as ``verified``.
