@@ -1,6 +1,7 @@
 """Sift on a long vocabulary: its time and memory, and its precision beside napkinXC."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -13,9 +14,9 @@ from benchmarks.cases import load_set
 from benchmarks.noise import noisy_case
 from benchmarks.scoring import fit_sift, print_table
 from benchmarks.timing import alone, timed, timing_parser
-from tagsift import metrics
 from tagsift._arrays import Array, Matrix
 from tagsift.data.limits import MAX_TAGS
+from tagsift.solvers.judge import FEWEST_USES
 
 OWn_words, USED_WORDS, RANDOM_WORDS = 8, 4, 14
 TRUE_TAGS, FALSE_TAGS = 4, 1
@@ -106,20 +107,22 @@ def problems(data_dir: Path) -> Iterator[tuple[str, tuple[Matrix, ...], Matrix]]
     yield "20,000 x 3,000", (*many_tags(20_000, 3000)[:2], X_test), truth
 
 
-def rare_tags(data_dir: Path, name: str, n_rows: int) -> dict[str, dict[str, float]]:
-    """A part of a public set, with false tags added in proportion to each tag's true uses."""
+def rare_tags(data_dir: Path, name: str, n_rows: int) -> dict[str, float]:
+    """Whether tags with 2 to 9 uses should be judged. False tags follow the true ones' use."""
     rng, (X, truth) = np.random.default_rng(0), load_set(data_dir, name)
     rows = rng.permutation(len(truth))[:n_rows]
     candidates = truth[rows] | (rng.random(truth[rows].shape) < 0.3 * truth.mean(axis=0))
-    confidence, uses = fit_sift(X[rows], candidates).confidence_, candidates.sum(axis=0)
-    lines = {}
-    for low, high in [(2, 4), (5, 9), (10, 19)]:
-        counted = candidates * ((low <= uses) & (uses <= high))
-        lines[f"{name}, {low} to {high}"] = {
-            "AUC": metrics.confidence_auc(truth[rows] * counted, counted, confidence),
-            "ECE": metrics.calibration_error(truth[rows] * counted, counted, confidence),
-        }
-    return lines
+    model = fit_sift(X[rows], candidates)
+    scored = model.scored_
+    uses, is_true = candidates.sum(axis=0)[scored.tags], scored.at(truth[rows])
+    unsure = model.judge_.confidence(scored)
+    judged = model.judge_.confidence(replace(scored, judgeable=uses > 1))
+    counted = (uses > 1) & (uses < FEWEST_USES)
+    return {
+        "AUC, judged": roc_auc_score(is_true[counted], judged[counted]),
+        "Brier, judged": np.mean((judged - is_true)[counted] ** 2),
+        "Brier, left unsure": np.mean((unsure - is_true)[counted] ** 2),
+    }
 
 
 def main() -> None:
@@ -138,10 +141,11 @@ def main() -> None:
         }
         print_table(pd.DataFrame(lines).T, "Data")
     if "rare" in options.parts:
-        lines = rare_tags(options.data, "corel5k", 2500) | rare_tags(
-            options.data, "delicious", 1500
-        )
-        print_table(pd.DataFrame(lines).T, "Data, and uses of the tag")
+        sets = {"corel5k": 2500, "delicious": 1500}
+        lines = {
+            f"{name}, {n:,} rows": rare_tags(options.data, name, n) for name, n in sets.items()
+        }
+        print_table(pd.DataFrame(lines).T, "Rare tags of")
 
 
 if __name__ == "__main__":
