@@ -98,11 +98,10 @@ def precision(top: Callable, arrays: tuple[Matrix, ...], truth: Matrix, cpu: boo
 
 def problems(data_dir: Path) -> Iterator[tuple[str, tuple[Matrix, ...], Matrix]]:
     """Each one's name, its training rows, their candidates and test rows, and the test truth."""
-    for name, noise in [("delicious", "none"), ("delicious, half its tags false", "even")]:
-        case = noisy_case(data_dir, "delicious", noise)
-        train, test = next(case.splits())
-        arrays = case.X[train], sparse.csr_array(case.candidates[train]), case.X[test]
-        yield name, arrays, sparse.csr_array(case.truth[test])
+    case = noisy_case(data_dir, "delicious", "none")
+    train, test = next(case.splits())
+    arrays = case.X[train], sparse.csr_array(case.candidates[train]), case.X[test]
+    yield "delicious", arrays, sparse.csr_array(case.truth[test])
     X_test, _, truth = many_tags(4000, 3000, seed=1)
     yield "20,000 x 3,000", (*many_tags(20_000, 3000)[:2], X_test), truth
 
@@ -134,12 +133,10 @@ def main() -> None:
         lines = {f"{n:,} x {q:,}": alone(grow, n, q, options.cpu) for n, q in sizes}
         print_table(pd.DataFrame(lines).T, "Rows x tags")
     if "precision" in options.parts:
-        lines = {
-            f"{name}: {who}": alone(precision, top, arrays, truth, options.cpu)
-            for name, arrays, truth in problems(options.data)
-            for who, top in [("Sift", sift_top), ("napkinXC", napkin_top)]
-        }
-        print_table(pd.DataFrame(lines).T, "Data")
+        tops = {"Sift": sift_top, "napkinXC": napkin_top}
+        for name, *problem in problems(options.data):
+            lines = {who: alone(precision, top, *problem, options.cpu) for who, top in tops.items()}
+            print_table(pd.DataFrame(lines).T, name)
     if "rare" in options.parts:
         sets = {"corel5k": 2500, "delicious": 1500}
         lines = {
