@@ -102,7 +102,7 @@ def test_plain_values_keep_their_types(tmp_path):
 def test_the_file_is_json_and_arrays_with_no_date(path):
     with zipfile.ZipFile(path) as archive:
         document, *arrays = archive.infolist()
-        assert json.loads(archive.read(document))["version"] == 1
+        assert json.loads(archive.read(document))["version"] == 2
         assert all(np.load(archive.open(a), allow_pickle=False).size >= 0 for a in arrays)
         assert {member.date_time[0] for member in archive.infolist()} == {1980}
 
@@ -159,7 +159,7 @@ def test_a_foreign_file(tmp_path, content):
         load_model(tmp_path / "other")
 
 
-@pytest.mark.parametrize("change", [{"version": 2}, {"estimator": "Future"}])
+@pytest.mark.parametrize("change", [{"version": 3}, {"estimator": "Future"}])
 def test_a_newer_file(path, change):
     edit(path, lambda document, _: document.update(change))
     with pytest.raises(InputError, match=r"newer tagsift.*Upgrade"):

@@ -19,7 +19,7 @@ from tagsift.storage.container import DOCUMENT, Container, write_container
 from tagsift.storage.values import UnstorableError, decode, decode_each, encode, encode_each
 
 FORMAT = "tagsift-model"
-VERSION = 1
+VERSION = 2  # It adds kinds of record to version 1, which still opens.
 
 _ZIP_SIGNATURE = b"PK\x03\x04"
 _OTHER_WAY = "From Python, joblib.dump can keep such a model, for your own use only."
