@@ -145,7 +145,8 @@ def test_memory_follows_the_candidates(tmp_path):
             ann.work(2, lambda _: "keep")
             ann.post("next", mode="suspect")
             assert ann.get("tags")["total"] == n_tags
-            for screen in ("progress", "rows", "team", "cut"):
+            assert ann.get("cut", at=1)["spared"] >= n_rows - 2
+            for screen in ("progress", "rows", "team"):
                 ann.get(screen, show="open")
         assert tracemalloc.get_traced_memory()[1] < n_rows * n_tags / 2
     finally:

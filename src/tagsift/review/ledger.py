@@ -105,8 +105,8 @@ class Ledger:
         return sorted(tag for tag in self._other_tags.get(row, ()) if (row, tag) in self.others)
 
     def answers(self) -> Answers:
-        arrays = (array.copy() for array in (self.values, self.actions, self.in_spot_check))
-        return Answers(*arrays, others=dict(self.others))
+        arrays = self.values.copy(), self.actions.copy(), self.in_spot_check.copy()
+        return Answers(*arrays, dict(self.others))
 
     def add(
         self, reviewer: str, answers: Sequence[tuple[Cell, How, int]], file: str | None = None

@@ -117,7 +117,7 @@ def tags(session: Session, query: str) -> Json:
     columns["given"], columns["checked"] = count(given.tags), count(given.tags[given.checked != 0])
     columns["missing"] = count(opinion.missing.tags[opinion.missing.checked == 0])
     found = np.flatnonzero(session.search.tags(query))
-    is_other = [names[tag] != query for tag in found]
+    is_other = np.array([names[tag] != query for tag in found], bool)
     order = found[np.lexsort((-columns["given"][found], -columns["drop"][found], is_other))]
     listed = [
         {"name": names[tag]} | {name: int(counts[tag]) for name, counts in columns.items()}
@@ -178,6 +178,7 @@ def cut(session: Session, opinion: Opinion) -> Json:
         "outputs": session.outputs(),
         "verdicts": _verdict_counts(given.verdict),
         "added": len(added),
+        "spared": int((is_open & ~dropped & (given.confidence < opinion.cut)).sum()),
         "emptied": len(np.unique(given.rows[n_kept[given.rows] == 0])),
         "measured": opinion.measured,
         "histogram": histogram,

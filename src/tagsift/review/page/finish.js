@@ -34,11 +34,12 @@ function drawOutputs(state) {
 }
 
 function drawCut(view) {
-  const { verdicts, added, emptied } = view;
+  const { verdicts, added, emptied, spared } = view;
+  const exempt = spared ? ` Kept below the cut, for want of evidence or by your options: ${figure(spared)}.` : "";
   if (document.activeElement !== byId("cut")) byId("cut").value = view.cut;
   byId("cut-value").textContent = `Drop below ${view.cut.toFixed(2)}`;
   byId("cut-title").replaceChildren(element("b", "", figure(verdicts.drop)), ` of ${plural(total(verdicts), "tag")} would be dropped`);
-  byId("cut-effects").textContent = `Rows that lose their last tag: ${figure(emptied)}. Tags added: ${figure(added)}. Your answers hold at any cut.`;
+  byId("cut-effects").textContent = `Rows that lose their last tag: ${figure(emptied)}. Tags added: ${figure(added)}.${exempt} Your answers hold at any cut.`;
   const worst = view.worst.map(([name, count]) => element("span", "chip plain", element("bdi", "", name), ` · ${figure(count)}`));
   byId("cut-worst").replaceChildren(worst.length ? element("h4", "", "Most dropped") : "", ...worst);
   drawOutputs(view.outputs);
