@@ -156,6 +156,14 @@ def test_nine_intervals_in_ten_hold(rng, bias):
     assert np.mean(holds, axis=0)[0] < 0.96
 
 
+def test_checks_that_all_agree_leave_room_for_unseen_mistakes():
+    is_true = np.arange(30) < 20
+    totals = Totals(np.array([1000, 2000]), np.array([1000, 0]), np.array([10, 20]))
+    found = measure(is_true, is_true * 1.0, is_true, totals)["wrong_share"]
+    # One time in ten, 30 checks miss mistakes that are this common.
+    assert found["high"] - found["estimate"] > 1 - 0.1 ** (1 / 30)
+
+
 def test_a_judge_that_knows_nothing_gives_wilsons_interval():
     is_true, ones = np.arange(50) < 30, np.ones(50)
     totals = Totals(np.array([0, 1e9]), np.zeros(2), np.array([20, 30]))

@@ -61,8 +61,8 @@ def _corrected(expected: float, is_wrong: Array, doubt: Array, worth: float) -> 
         return np.array([expected, 0, 1])
     errors = is_wrong - doubt
     share = float(np.clip(expected + errors.mean(), 0, 1))
-    # One coin toss is added to each variance, so that a lucky run of checks is no certainty.
-    plain, assisted = (n_checks * values.var() + 0.25 for values in (is_wrong, errors))
+    # A run of checks with no mistake may still hide three, so no variance counts as less.
+    plain, assisted = (max(n_checks * values.var(), 3) for values in (is_wrong, errors))
     pull = _Z**2 / (worth * max(n_checks - 1, 0.5) * plain / assisted)
     reach = np.sqrt(pull * share * (1 - share) + pull**2 / 4)
     return np.r_[share, ((share + pull / 2 + np.array([-reach, reach])) / (1 + pull)).clip(0, 1)]
