@@ -5,7 +5,7 @@ import numpy as np
 from tagsift._arrays import Array
 from tagsift.solvers.sift.folds import N_FOLDS
 
-_PENALTY = 16.0  # times the residuals' total variance
+_PENALTY = 64.0  # times the residuals' total variance
 
 
 def fit_context(residuals: Array, index: Array) -> Array:
