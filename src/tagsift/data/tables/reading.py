@@ -112,13 +112,8 @@ class Reading:
         where = f"{tagged.name}, column {quoted(roles.tags)}"
         vocabulary = Vocabulary.of(counts, listed, options, where)
 
-        table.notes += tags.notes + vocabulary.notes
-        if roles.truth:
-            table.notes.append(f"Truth, for scoring only: {quoted(roles.truth)} (--truth).")
-        named = repr(roles.id) if roles.id else "none, so rows go by their number"
-        table.notes.append(f"Id: {named} (--id).")
-        are_answers = items.is_grouped and not by_tag
-        has_voters = bool(roles.tags and (roles.labeller or are_answers))
+        table.notes += tags.notes + vocabulary.notes + roles.notes
+        has_voters = bool(roles.tags and (roles.labeller or (items.is_grouped and not by_tag)))
         if has_voters and export.answers is None:
             named = repr(roles.labeller) if roles.labeller else "not named, but one a line"
             table.notes.append(f"Labellers: {named} (--labeller).")

@@ -49,6 +49,12 @@ class Roles:
     # Columns that are not used, with the reason.
     left_out: dict[str, str] = field(default_factory=dict)
 
+    @property
+    def notes(self) -> list[str]:
+        truth = [f"Truth, for scoring only: {quoted(self.truth)} (--truth)."] if self.truth else []
+        named = repr(self.id) if self.id else "none, so rows go by their number"
+        return [*truth, f"Id: {named} (--id)."]
+
     def leave_out(self, titles: Iterable[str], reason: str) -> None:
         """Take back features that the user did not ask for."""
         unasked = {title for title in titles if self.stated.get(title) not in ("text", "image")}
