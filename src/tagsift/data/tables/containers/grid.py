@@ -18,7 +18,8 @@ from tagsift.data.tables.table import TEXT_LISTS, Values, as_text, unique_names
 
 HEAD_ROWS = 60
 _MANY_COLUMNS = 20
-_CHUNK_CELLS = 20_000  # With more, the garbage collector takes longer than the reading.
+# With more rows at once, the garbage collector takes a fifth of the time.
+_CHUNK_ROWS, _CHUNK_CELLS = 500, 500_000
 _TOTAL = re.compile(r"(?:grand )?(?:totals?|sum|summe|gesamt):?", re.IGNORECASE)
 # Spare columns of tags, and those that Mechanical Turk leaves for the requester to fill.
 _MAY_BE_LACKING = names.NUMBERED_TAG | names.Names("approve|reject")
@@ -177,10 +178,10 @@ def _is_remark(cells: list[str], above: list[str]) -> bool:
 
 def _transpose(rows: Iterator[list[str]], width: int, name: str) -> list[Values]:
     """Move the cells into Arrow a chunk at a time: as Python strings they take six times more."""
-    chunks, n_cells = [pa.array([], TEXT_LISTS)], 0
-    while chunk := list(islice(rows, max(50, _CHUNK_CELLS // width))):
-        n_cells += len(chunk) * width
-        limits.check_memory(32 * n_cells, name)
+    chunks, size = [pa.array([], TEXT_LISTS)], min(_CHUNK_ROWS, _CHUNK_CELLS // width + 1)
+    while chunk := list(islice(rows, size)):
+        if len(chunks) % 20 == 1:
+            limits.check_memory(32 * width * len(chunk) * len(chunks), name)
         padded = [row if len(row) == width else row + [""] * (width - len(row)) for row in chunk]
         chunks.append(pa.array(padded, TEXT_LISTS))
     lists = pa.chunked_array(chunks)
