@@ -57,7 +57,9 @@ def _counts(columns: Array, width: int) -> Matrix:
 def grow(n_rows: int, n_tags: int, cpu: bool) -> dict[str, float]:
     X, candidates, truth = many_tags(n_rows, n_tags)
     fit_sift(*many_tags(500, 300)[:2])  # compilation is not the method's cost
-    timing, model = timed(lambda: fit_sift(X, candidates), cpu)
+    timing, model = timed(
+        lambda: fit_sift(X, candidates), cpu, fewest_runs=3 if n_rows < 100_000 else 1
+    )
     rows, tags = candidates.nonzero()
     counted = candidates.sum(axis=0)[tags] >= 30
     cells = rows[counted], tags[counted]

@@ -89,7 +89,9 @@ def measure(part: str, data: Path, cpu: bool) -> dict[str, Line]:
             return lines | {"Sift, geometric mean": {"Beside": "cleanlab", "Speed": mean}}
         case "command":
             file = str(data.resolve() / "benchmarks/goemotions/train.tsv")
-            own = timed_command(["-m", "tagsift", "audit", file, "--out", "out"], cpu)
+            own = timed_command(
+                ["-m", "tagsift", "audit", file, "--out", "out"], cpu, fewest_runs=3
+            )
             script = timed_command([str(Path(__file__).with_name("cleanlab_script.py")), file], cpu)
             return {"`tagsift audit`, goemotions": line("the script", own, script)}
         case "particle":

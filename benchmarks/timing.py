@@ -33,7 +33,9 @@ def timing_parser(description: str | None) -> argparse.ArgumentParser:
     return arguments
 
 
-def timed(work: Callable[[], Any], cpu: bool, *, in_child: bool = False) -> tuple[Timing, Any]:
+def timed(
+    work: Callable[[], Any], cpu: bool, *, in_child: bool = False, fewest_runs: int = 1
+) -> tuple[Timing, Any]:
     """The median time of `work`, and its last result."""
     process, done, peak = psutil.Process(), threading.Event(), [0]
 
@@ -50,7 +52,7 @@ def timed(work: Callable[[], Any], cpu: bool, *, in_child: bool = False) -> tupl
 
     threading.Thread(target=watch, daemon=True).start()
     seconds = []
-    while len(seconds) < MOST_RUNS and sum(seconds) < ENOUGH_SECONDS:
+    while len(seconds) < (MOST_RUNS if sum(seconds) < ENOUGH_SECONDS else fewest_runs):
         result, start = None, clock()
         result = work()
         seconds.append(clock() - start)
@@ -58,7 +60,7 @@ def timed(work: Callable[[], Any], cpu: bool, *, in_child: bool = False) -> tupl
     return Timing(median(seconds), peak[0] / 1e9), result
 
 
-def timed_command(arguments: list[str], cpu: bool) -> Timing:
+def timed_command(arguments: list[str], cpu: bool, fewest_runs: int = 1) -> Timing:
     """Python with those arguments, each time in an empty folder."""
 
     def run() -> None:
@@ -67,7 +69,7 @@ def timed_command(arguments: list[str], cpu: bool) -> Timing:
                 [sys.executable, *arguments], cwd=folder, check=True, capture_output=True
             )
 
-    return timed(run, cpu, in_child=True)[0]
+    return timed(run, cpu, in_child=True, fewest_runs=fewest_runs)[0]
 
 
 def alone(work: Callable, *arguments: Any) -> Any:
