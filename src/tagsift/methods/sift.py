@@ -249,7 +249,7 @@ class Sift(Tagger):
 
     def _apply(self, X: Any, step: steps.Step, dtype: type, *, is_sparse: bool = False) -> Matrix:
         check_is_fitted(self)
-        empty = np.empty((0, len(self.label_names_)), dtype)
+        empty: Array = np.empty((0, len(self.label_names_)), dtype)
         like = sparse.csr_array(empty) if is_sparse else empty
         work = partial(steps.predict_block, self.predictor_, step, like)
         if not is_dask(X):

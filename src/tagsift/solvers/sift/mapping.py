@@ -61,7 +61,7 @@ class Mapping:
         return self.of(points, self.kernel(points))
 
     def of(self, points: Matrix, features: Array) -> Mapped:
-        components = self.tail and self.tail.components(features)
+        components = self.tail.components(features) if self.tail else None
         leverage = self.spectrum.leverage(features)
         return Mapped(points if self.wide else None, features, leverage, components)
 
@@ -96,9 +96,11 @@ class Scoring:
         tags = columns(chunk.candidates, self.noise.common)
         shares = self.shares(chunk.index, mapped.features, tags)
         positions = self.positions.in_single_precision(mapped.features)
-        tail = self.tail and self.tail(
-            candidate_views(self.tail.tail, chunk, mapped.points, mapped.components)
-        )
+        tail = None
+        if self.tail is not None:
+            tail = self.tail(
+                candidate_views(self.tail.tail, chunk, mapped.points, mapped.components)
+            )
         return self.noise.scored(chunk.candidates, chunk.index, scores, shares, positions, tail)
 
     def for_new_rows(self, features: Array) -> Scorer:

@@ -124,7 +124,7 @@ def common_tags(uses: Array, most: int = MOST_COMMON) -> Array:
     """The tags from which the noise is read. Rare ones would fill the lowest scores with zeros."""
     most_used = np.sort(np.argsort(-uses, kind="stable")[:most])
     common = most_used[uses[most_used] >= FEWEST_USES]
-    return common if common.size else uses.argmax(keepdims=True)
+    return common if common.size else np.array([uses.argmax()])
 
 
 def columns(candidates: Matrix, chosen: Array) -> Array:

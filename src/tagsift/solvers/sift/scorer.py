@@ -37,7 +37,9 @@ class Scorer:
         # Every fold's context is as good for a new row. One is used, whatever the row's number.
         index = np.zeros(len(features), int)
         scores, positions = self.scores(points, features), self.positions(points, features)
-        tail = self.tail and self.tail(self.tail.tail.views(points, features).beside(candidates))
+        tail = None
+        if self.tail is not None:
+            tail = self.tail(self.tail.tail.views(points, features).beside(candidates))
         return self.noise.scored(candidates, index, scores, shares, positions, tail)
 
     def strangeness(self, kernel_values: Array) -> Array:

@@ -79,7 +79,7 @@ def train(
     else:
         totals, per_row = rows.scan(partial(_second_pass, scoring, judge), "Judging the tags")
         sums = totals.believed
-    predictor = _fit_predictor(scoring.mapping, *sums, believed, drawn[firsts], rng, n_jobs)
+    predictor = _fit_predictor(scoring.mapping, sums, believed, drawn[firsts], rng, n_jobs)
 
     return Trained(
         scoring.for_new_rows(mapped.features[drawn[firsts]]),
@@ -206,13 +206,13 @@ def _believed(chunk: Chunk, per_row: dict[str, Any]) -> Matrix:
 
 def _fit_predictor(
     mapping: Mapping,
-    sums: Sums,
-    tail_sums: TailSums,
+    totals: Summands,
     sample: Lesson,
     drawn: Array,
     rng: np.random.Generator,
     n_jobs: int | None,
 ) -> Predictor:
+    sums, tail_sums = totals
     ridge = fit_ridge(sums, mapping.spectrum)
     regression, scores = fit_regression(ridge, sample.mapped, sample.targets, n_jobs)
     edge = 0.5 / (sums.n_rows + 1)

@@ -124,6 +124,6 @@ def fit_tail_regression(sums: TailSums, tags: Array) -> TailRegression:
         tags,
         (sums.targets / sums.n_rows).astype(np.float32),
         np.ascontiguousarray(sums.cross, np.float32),
-        sums.words and fit_index(sums.words),
-        sums.other_tags and fit_index(sums.other_tags, tags),
+        fit_index(sums.words) if sums.words else None,
+        fit_index(sums.other_tags, tags) if sums.other_tags else None,
     )
