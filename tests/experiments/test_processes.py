@@ -88,7 +88,7 @@ def test_a_cluster_gives_the_same_results_and_keeps_time_limits(problem, tmp_pat
     pytest.importorskip("distributed")
     pids, lines = tmp_path / "pids", []
     cells = [unruly(problem, "prints"), unruly(problem, "hangs", pids=str(pids))]
-    with connect("local", jobs=2) as client:
+    with connect("local", jobs=1) as client:
         settings = {"scheduler": client.scheduler.address, "tell": lines.append}
         printed, hung = Runner(tmp_path, time_limit=1.5, **settings).run(cells).values()
         # The cluster is still up, and yet it keeps none of the run's processes.
