@@ -96,6 +96,21 @@ def test_the_same_answers_from_another_table_measure_nothing(unaided):
     assert "only random ones measure" in repr(result)
 
 
+def test_a_sheet_does_not_measure_the_copy_that_it_cleaned(unaided):
+    """Its lines that are left there are all right, whatever the other tags are."""
+    sheet = answered(unaided.spot_check, DATA, range(30))
+    wrong, candidates = sheet.query("checked == 'drop'"), DATA.candidates.copy()
+    candidates[wrong["row"] - 1, wrong["tag"].map(DATA.label_names.index)] = 0
+    cleaned = replace(DATA, candidates=candidates)
+    with pytest.warns(tagsift.TagsiftWarning, match="measures nothing here"):
+        result = tagsift.audit(cleaned, verified=sheet)
+    assert result.summary["measured"] is None
+    fresh = answered(result.spot_check, DATA, range(30))
+    assert (fresh["checked"] == "drop").any()
+    with pytest.warns(tagsift.TagsiftWarning, match="measures nothing here"):
+        assert read_checks([sheet, fresh], InMemory(cleaned)).is_random.sum() >= 30
+
+
 def test_a_sheet_goes_on_in_its_own_order_and_grows(unaided):
     data = replace(DATA, X=DATA.truth * 0.8 + 0.1)
     sheet = tagsift.audit(data, Dictated(), random_state=7).spot_check

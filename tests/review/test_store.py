@@ -74,6 +74,13 @@ def test_only_an_id_of_its_own_vouches_for_an_edited_row(store, ids, n_placed):
     assert len(ledger_of(with_ids(edited, ids), store).histories) == n_placed
 
 
+def test_a_spot_check_that_has_cleaned_the_data_is_said_to_flatter_it(store):
+    ledger_of(ROWS, store).add("ann", [((0, 1), "spot", -1), ((1, 1), "spot", 1)])
+    with pytest.warns(TagsiftWarning) as caught:
+        read_verified([store().path], load(ROWS.replace("a|b", "a")))
+    assert any("flatter" in str(warning.message) for warning in caught)
+
+
 def test_a_number_that_now_names_another_row_is_not_followed(store):
     ledger_of(with_ids(ROWS, "count"), store).add("ann", [((0, 0), "chosen", 1)])
     renumbered = ROWS.assign(id=[4, 1, 2, 3, 0, 5])

@@ -8,7 +8,7 @@ from typing import Literal
 import numpy as np
 
 from tagsift._errors import InputError
-from tagsift.auditing.checks.review_store.placing import Cell
+from tagsift.auditing.checks.review_store.placing import Cell, spent_spot_check
 from tagsift.auditing.checks.review_store.records import Answer, How
 from tagsift.auditing.report.evidence import Evidence
 from tagsift.review.auditor import Auditor, Opinion
@@ -27,6 +27,7 @@ class Session:
         self._store, self._cut = store, cut
         self.ledger = Ledger(self.data, auditor.lines, store)
         self.lock, self._storing, self._writing = self.ledger.lock, Lock(), Lock()
+        self.cautions = spent_spot_check(self.ledger.unplaced)
         self.queue = Queue(self.ledger, auditor.spot_check)
         self._tags = {name: tag for tag, name in enumerate(self.data.label_names)}
         self.search = Search(self.data, auditor.lines)

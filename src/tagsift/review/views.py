@@ -37,7 +37,7 @@ def progress(session: Session, reviewer: str) -> Json:
             "verdicts": _verdict_counts(opinion.given.verdict),
             "measured": refitter.measured,
             "gain": gain and gain._asdict() | {"batch": BATCH},
-            "warnings": [*opinion.warnings, *filter(None, [refitter.fault])],
+            "warnings": [*opinion.warnings, *session.cautions, *filter(None, [refitter.fault])],
             "isBehind": is_behind,
             "canUndo": ledger.can_undo(reviewer),
             "disputed": len(ledger.disputed),

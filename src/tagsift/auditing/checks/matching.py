@@ -55,7 +55,8 @@ def match_verdicts(lines: list[Line], parts: Parts) -> dict[tuple[int, int], Lin
     if (more := len(problems) - _PROBLEMS_SHOWN) > 0:
         problems[_PROBLEMS_SHOWN:] = [f"... and {more:,} more."]
 
-    deciding = {}
+    # Once a spot check's wrong tags are out of the data, the rest of it is no random sample.
+    spent, deciding = {line.seed for line in gone} - {None}, {}
     for (row, tag), of_cell in by_cell.items():
         # An answer that replaces an earlier round's is in no conflict with that round.
         first, *others = [line for line in of_cell if line.replaces] or of_cell
@@ -65,7 +66,7 @@ def match_verdicts(lines: list[Line], parts: Parts) -> dict[tuple[int, int], Lin
                 f"{other.where}: this {this} the tag {names[tag]!r} of row {row.number}, but "
                 f"{first.where} {that} it. Remove one of the conflicting lines."
             )
-        seed = next((line.seed for line in of_cell if line.seed is not None), None)
+        seed = next((line.seed for line in of_cell if line.seed not in (None, *spent)), None)
         deciding[row.position, tag] = first._replace(seed=seed)
     if problems:
         raise InputError("\n".join(problems))
@@ -73,7 +74,9 @@ def match_verdicts(lines: list[Line], parts: Parts) -> dict[tuple[int, int], Lin
         warnings.warn(
             f"{gone[0].where}: the row does not have the tag {gone[0].tag!r} that this line drops "
             f"({len(gone):,} such in all). That is right for a cleaned copy; otherwise the "
-            "verdicts may be for other data.",
+            "verdicts may be for other data."
+            + " Their spot check measures nothing here: answer the new one."
+            * bool(spent),
             TagsiftWarning,
             stacklevel=4,
         )

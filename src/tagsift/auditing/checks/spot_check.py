@@ -71,7 +71,7 @@ def mark_random(checks: Checks, parts: Parts) -> Checks:
             f"Of {plural(len(from_sheet), 'answer')} in the spot check, "
             f"{len(from_sheet) - n_random:,} came after open lines. They are obeyed, but measure "
             "nothing: a random sample runs from the top, and skips at most one line in ten. "
-            "Fill the gaps in the new spot-check.csv."
+            "New rows open gaps too. Fill the gaps in the new spot-check.csv."
         )
     is_random = sample.at(checks.rows, checks.tags) != 0
     return replace(checks, is_random=is_random, warnings=tuple(warnings))

@@ -12,6 +12,7 @@ from tagsift.data.dataset import Dataset
 
 # A row and a tag of the data set, each counted from 0.
 Cell: TypeAlias = tuple[int, int]
+_TAG_GONE = "the row no longer has this tag"
 
 
 class Placer:
@@ -59,7 +60,7 @@ class Placer:
         if (row := self._row(address, tag)) is None:
             raise LookupError("the row is gone, or has changed")
         if address.given and not self._has(row, tag):
-            raise LookupError("the row no longer has this tag")
+            raise LookupError(_TAG_GONE)
         return row, tag
 
     def _row(self, address: Address, tag: int) -> int | None:
@@ -82,6 +83,16 @@ class Placer:
             rows = (row for row in same if self._has(row, tag) == given)
             self._alike[key] = {row: place for place, row in enumerate(rows)}
         return self._alike[key]
+
+
+def spent_spot_check(unplaced: Iterable[tuple[Address, Answer, str]]) -> list[str]:
+    """A warning, if the data was cleaned with the answers that should measure it."""
+    if not any((one.how, one.value, why) == ("spot", -1, _TAG_GONE) for _, one, why in unplaced):
+        return []
+    return [
+        "Wrong tags that the spot check found are no longer in the data, so the measured figures "
+        "flatter it. To measure this data, start again with another --out and another --seed."
+    ]
 
 
 def _rows_by(values: list[str]) -> dict[str, list[int]]:

@@ -13,7 +13,7 @@ import pandas as pd
 from tagsift._errors import InputError, TagsiftWarning
 from tagsift._spreadsheets import guard
 from tagsift.auditing.checks.files import FORMAT_NAME, FORMAT_VERSION, spot_check_format
-from tagsift.auditing.checks.review_store.placing import Placer
+from tagsift.auditing.checks.review_store.placing import Placer, spent_spot_check
 from tagsift.auditing.checks.review_store.records import (
     VERDICT_WORDS,
     Action,
@@ -69,6 +69,8 @@ def read_review_store(path: Path, data: Dataset | None) -> pd.DataFrame:
         placed, unplaced = placer.place(records)
         records = [(placer.address(cell), answer) for cell, answer in placed]
         _warn(path, len(unplaced), "answer", "that no longer match the data", "lists")
+        for caution in spent_spot_check(unplaced):
+            warnings.warn(f"{path}: {caution}", TagsiftWarning, stacklevel=2)
     histories = defaultdict(list)
     for address, answer in records:
         histories[address].append(answer)
