@@ -121,3 +121,14 @@ def test_merged_tags_are_audited_and_written_as_one(run, tmp_path):
 def test_mistakes_are_named(options, message):
     with pytest.raises(InputError, match=message):
         kept_by(**options)
+
+
+def test_a_numbered_tag_is_protected_by_its_number():
+    data = example_data(list("0123"))
+    dropped = tagsift.audit(data, protect=3).tags.query("verdict == 'drop'")
+    assert set(dropped["tag"]) == set("012")
+
+
+def test_pairs_to_merge_in_another_container_are_refused():
+    with pytest.raises(tagsift.InputError, match="a dict or a path, not a list"):
+        tagsift.audit(example_data(), merge=[("alpha", "beta")])

@@ -100,7 +100,9 @@ def audit(
     """
     knowledge = {"wrong_share": wrong_share, "max_true": max_true}
     scorer = Scorer(method, probabilities, model, random_state, **knowledge)
-    protected = [protect] if isinstance(protect, str) else [] if protect is None else protect
+    protected = (
+        [protect] if isinstance(protect, str | Integral) else [] if protect is None else protect
+    )
     policy = Policy(drop_below, tuple(map(str, protected)), keep_one)
     if not isinstance(data, Dataset):
         data = load(data, **scorer.reading({}))

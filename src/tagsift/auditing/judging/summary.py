@@ -49,7 +49,7 @@ class Summary(dict[str, Any]):
 
 
 def headline(summary: Summary) -> str:
-    verb = "looks" if summary["drop"] == 1 else "look"
+    verb = "looks" if 1 in (summary["drop"], summary["candidates"]) else "look"
     return f"{summary['drop']:,} of {plural(summary['candidates'], 'tag')} {verb} wrong"
 
 
@@ -120,8 +120,9 @@ def next_step(summary: Summary, sheet: str | None = None) -> list[str]:
     if measured:
         more = plural(measured["checks_to_halve"], "more line")
         return [f"About {more} of {name} would halve these intervals."]
+    lines = plural(min(FIRST_CHECKS, n_open), "line")
     return [
-        f"Next: put keep or drop under 'checked' on the first {min(FIRST_CHECKS, n_open)} lines of "
+        f"Next: put keep or drop under 'checked' on the first {lines} of "
         f"{name}, and audit again with {option}"
     ]
 

@@ -64,6 +64,8 @@ def _pairs(source: MergeSource | None) -> list[tuple[str, str, str]]:
     """Where each pair stands, its tag, and the tag that this becomes."""
     if source is None or isinstance(source, Mapping):
         return [("merge", str(old), str(new)) for old, new in (source or {}).items()]
+    if not isinstance(source, str | PathLike):
+        raise InputError(f"merge takes a dict or a path, not a {type(source).__name__}.")
     cells = read_cells(Path(source)).rename(columns=lambda title: title.strip().casefold())
     if not {"tag", "into"} <= set(cells.columns):
         raise InputError(
