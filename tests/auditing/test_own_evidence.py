@@ -102,6 +102,33 @@ def test_strange_rows_get_a_warning(week, n_rows):
         tagsift.audit(strange, model=model)
 
 
+def test_training_rows_in_a_batch_get_a_warning():
+    old, new = example_data(n_rows=300, n_features=50).split(np.arange(200), np.arange(190, 300))
+    with pytest.warns(TagsiftWarning, match="trained on at least 10 rows of these"):
+        tagsift.audit(new, model=tagsift.audit(old).model)
+
+
+@pytest.mark.parametrize(("names", "rated"), [(["ann", "cy"], ["ann"]), (["cy"], [])])
+def test_a_stored_model_names_the_labellers_that_it_cannot_rate(names, rated):
+    def voted(data, names):
+        rows, tags = data.candidates.nonzero()
+        lines = pd.DataFrame({"row": rows, "tag": np.array(NAMES)[tags]})
+        return replace(data, annotations=pd.concat(lines.assign(labeller=each) for each in names))
+
+    old, new = DATA.split(np.arange(200), np.arange(200, 300))
+    model = tagsift.audit(voted(old, ["ann", "bo"]), max_true=2).model
+    with pytest.warns(TagsiftWarning, match="does not know 1 labeller.*'cy'"):
+        result = tagsift.audit(voted(new, names), model=model)
+    assert ([] if result.labellers is None else list(result.labellers["labeller"])) == rated
+    assert result.summary["settings"]["max_true"] == 2
+
+
+def test_annotations_with_no_lines_are_refused():
+    empty = pd.DataFrame(columns=["row", "labeller", "tag"])
+    with pytest.raises(InputError, match="annotations has no lines"):
+        tagsift.Sift().fit(DATA.X, DATA.candidates, annotations=empty)
+
+
 def test_a_batch_keeps_unknown_tags_and_the_model_that_judged_it(run, table, tmp_path):
     out, batch = tmp_path / "out", example_table()[:1]
     run("audit", table, "--out", out)
@@ -115,6 +142,7 @@ def test_a_batch_keeps_unknown_tags_and_the_model_that_judged_it(run, table, tmp
     assert (out / "model.tagsift").read_bytes() == stored
 
 
+@pytest.mark.filterwarnings("ignore:The model was trained on")
 def test_saving_a_batch_leaves_a_model_that_was_loaded_from_that_folder(table, tmp_path):
     tagsift.audit(table).save(tmp_path)
     tagsift.audit(table, model=tagsift.load_model(tmp_path / "model.tagsift")).save(tmp_path)

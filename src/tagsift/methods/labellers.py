@@ -34,6 +34,8 @@ def read_annotations(
 
     table = _checked(annotations, candidates.shape[0])
     names = sorted(table["labeller"].unique()) if known is None else list(known)
+    if known is None and not names:
+        raise InputError("annotations has no lines. Fill it, or leave it out.")
     n_rows, width = candidates.shape[0], len(names) + 1
     labeller = pd.Index(names).get_indexer(table["labeller"]) % width
     numbers = {name: number for number, name in enumerate(tags)} | {"": -1}
@@ -87,7 +89,8 @@ def _checked(annotations: Any, n_rows: int) -> "pd.DataFrame":
     table = annotations[_COLUMNS]
     if (outside := table["row"][~table["row"].isin(range(n_rows))]).size:
         raise InputError(
-            f"annotations names the row {outside.tolist()[0]!r}; rows run from 0 to {n_rows - 1}."
+            f"annotations names the row {outside.tolist()[0]!r}; rows run from 0 to {n_rows - 1}. "
+            "Cross-validation does not split annotations: number each fold's rows afresh."
         )
     if table["labeller"].isna().any():
         raise InputError("annotations has a line with no labeller. Name one, or remove the line.")

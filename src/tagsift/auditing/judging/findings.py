@@ -46,7 +46,7 @@ def sum_up(judged: Judged) -> Findings:
     by_tag = _by_tag(counts, parts.heading.label_names, calibrated)
     by_tag = by_tag[parts.merging.remains[by_tag.index]].reset_index(drop=True)
     summary = _summarise(judged, counts, by_tag, calibrated)
-    if counts.labellers:
+    if counts.labellers and counts.labellers.rows.any():
         names = getattr(scores.model, "labeller_names_", None) or labeller_names(parts.heading)
         labellers = labeller_table(counts.labellers, names, parts.heading.label_names)
         patterns = labellers.query("pattern != ''").groupby("pattern")["labeller"].agg(list)

@@ -46,6 +46,7 @@ class Scorer:
         self.estimator = None if others else as_estimator(method, seed)
         if self.model is not None:
             check_can_judge(self.model)
+            told = self.model.get_params()
         if isinstance(self.estimator, Sift):
             self.estimator = clone(self.estimator).set_params(**told)
             told = self.estimator.get_params()
