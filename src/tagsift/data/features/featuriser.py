@@ -86,6 +86,8 @@ class Featuriser:
         return self._join([block.transform(records) for block in self.blocks])
 
     def _join(self, parts: list[Matrix]) -> Matrix:
+        if self.weights == [1] and sparse.issparse(parts[0]) and self.is_sparse:
+            return sparse.csr_array(parts[0], dtype=np.float32)  # Spares two copies of X.
         parts = [part * weight for part, weight in zip(parts, self.weights, strict=True)]
         if self.is_sparse:
             return sparse.hstack([sparse.csr_array(p, dtype=np.float32) for p in parts], "csr")

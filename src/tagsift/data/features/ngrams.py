@@ -63,7 +63,15 @@ class Ngrams:
 def fit_ngrams(texts: Sequence[str]) -> tuple[Ngrams, Matrix]:
     """The vocabularies, and the features of `texts`."""
     step = 1 + sum(map(len, texts)) // _SAMPLE_CHARACTERS
-    rows = [split_words(text) for text in track(texts[::step], "Reading text")]
+    if step == 1:
+        return _fit_sample(texts)
+    # The sample's counts are freed before all the texts are read.
+    ngrams = _fit_sample(texts[::step])[0]
+    return ngrams, ngrams.transform(texts)
+
+
+def _fit_sample(texts: Sequence[str]) -> tuple[Ngrams, Matrix]:
+    rows = [split_words(text) for text in track(texts, "Reading text")]
     words, word_counts = _count(rows, iter)
     pairs, pair_counts = _count(rows, _pairs, min_rows=2)
     counts = sparse.hstack([word_counts, pair_counts], "csr")
@@ -76,7 +84,7 @@ def fit_ngrams(texts: Sequence[str]) -> tuple[Ngrams, Matrix]:
     run_counts = word_counts @ spellings
 
     ngrams = Ngrams(phrases, _idf(phrase_counts), runs, _idf(run_counts))
-    return ngrams, ngrams.weigh(phrase_counts, run_counts) if step == 1 else ngrams.transform(texts)
+    return ngrams, ngrams.weigh(phrase_counts, run_counts)
 
 
 def split_words(text: str) -> list[str]:
