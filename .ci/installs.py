@@ -116,6 +116,8 @@ def check_lowest_versions(environment: Environment, pytest_arguments: list[str])
     """The package's own dependencies are the lowest that it declares; the test tools are not."""
     pins = environment.folder / "lowest.txt"
     lowest = ["--all-extras", "--resolution", "lowest-direct", "--python", sys.executable]
+    # What those depend on is left open, for the test tools to choose.
+    lowest += ["--no-deps", "--no-strip-extras"]
     call(*UV, "pip", "compile", "pyproject.toml", *lowest, "--output-file", pins)
     environment.install("--requirements", pins, "--editable", ROOT, "--group", "test")
     one_thread = os.environ | {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
