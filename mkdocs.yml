@@ -5,10 +5,13 @@ nav:
   - Home: index.md
   - Your own data:
       - auditing.md
+      - review.md
+      - own-evidence.md
       - files.md
       - features.md
       - model-file.md
       - large-data.md
+      - folders.md
   - Methods:
       - methods.md
       - sift.md
