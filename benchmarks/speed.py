@@ -16,7 +16,7 @@ from benchmarks.timing import Timing, alone, timed, timed_command, timing_parser
 from tagsift import MILI, Particle
 from tagsift.metrics import average_precision
 
-PARTS = ["suite", "command", "particle", "rows", "help", "large"]
+PARTS = ["suite", "command", "rows", "particle", "help", "large"]
 Line = dict[str, str | float]
 SCORERS = {
     "Sift": lambda *arrays: sift(*arrays).scores,
@@ -113,7 +113,7 @@ def measure(part: str, data: Path, cpu: bool) -> dict[str, Line]:
 
 def main() -> None:
     arguments = timing_parser(__doc__)
-    arguments.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS[:-1])
+    arguments.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS[:3])
     options = arguments.parse_args()
     rows = {
         name: row
