@@ -154,3 +154,11 @@ def test_annotations_give_the_tags_of_a_table_that_has_none(tmp_path):
 def test_annotations_that_do_not_fit_are_named(tmp_path, votes, cause):
     with pytest.raises(InputError, match=cause):
         load(save(tmp_path, ITEMS), annotations=save(tmp_path, votes, "votes.csv"))
+
+
+def test_the_lines_of_a_single_item_are_one_row(tmp_path):
+    lines = [f"7,The parcel never came to my door,{who}" for who in ("a,late", "b,late;lost", "c,")]
+    (path := tmp_path / "one.csv").write_text("\n".join(["id,text,worker,tags", *lines]))
+    data = load(path, labeller="worker")
+    assert (data.ids, data.label_names) == (["7"], ["late", "lost"])
+    assert set(data.annotations["labeller"]) == {"a", "b", "c"}

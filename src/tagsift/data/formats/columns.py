@@ -37,7 +37,9 @@ class Columns:
 def make_features(columns: Columns, options: ReadOptions, where: str, notes: list[str]) -> Features:
     """Complete numbers stay as they are and sparse stays sparse; the rest is featurised."""
     if columns.values.shape[1] == 0:
-        raise InputError(f"{where} has tags but no features to learn from. Check --labels.")
+        raise InputError(
+            f"{where} has tags but no features to learn from. Check --labels, or give --features."
+        )
     limits.check_feature_count(columns.values.shape[1], where)
     trained = options.trained
     # Sparse numbers take their gaps and categories without becoming dense.

@@ -46,7 +46,8 @@ def gather_items(table: Table, key: str | None, keep_unlabelled: bool) -> Items:
     if key and is_grouped:
         firsts = np.unique(owners, return_index=True)[1]
         differing = [column.title for column in table.select() if _differs(column, firsts[owners])]
-        table.notes.append(f"{len(owners):,} lines are about {len(firsts):,} items, a row each.")
+        items = f"{len(firsts):,} items, a row each" if len(firsts) > 1 else "one item"
+        table.notes.append(f"{len(owners):,} lines are about {items}.")
     is_kept = np.full(len(firsts), keep_unlabelled)
     is_kept[owners[counted]] = True
     kept = np.flatnonzero(is_kept)
@@ -68,7 +69,7 @@ def number_rows(ids: Values) -> Array:
 def names_items(key: Column, features: list[Column], tags: list[str], labeller: str | None) -> bool:
     """Whether lines with the same `key` are one item, and not, say, the orders of one shop."""
     table = key.table
-    if key.n_distinct() in (1, len(table)):
+    if key.n_distinct() == len(table) or (key.n_distinct() == 1 and not labeller):
         return False
     owners = number_rows(key.values)
     lines = np.flatnonzero(np.isin(owners, np.flatnonzero(np.bincount(owners) > 1)[:_ITEMS_TRIED]))

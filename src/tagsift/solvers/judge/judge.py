@@ -248,8 +248,8 @@ def _cautions(
         which = ", all against the earlier verdict," if all_contrary else which
         cautions.append(
             f"Only {n_checks:,} checks{which} changed {changed:.0%} of the other verdicts. "
-            "If they were picked for their answers, they mislead: answer the first 30 "
-            "lines of the spot check too, right and wrong alike."
+            "Checks that were picked for their answers mislead. The first 30 or more lines of the "
+            "spot check are a fair sample."
         )
     found = 1 - float(confidence.mean())
     if wrong_share is not None and abs(found - wrong_share) > 0.1:
