@@ -183,10 +183,7 @@ def test_sparks_vectors():
 
 def test_a_view_of_lists_stays_one(tmp_path):
     tags = pa.array([["a", "b"], ["b"]], pa.list_view(pa.string()))
-    try:
-        pq.write_table(pa.table({"n": [0.5, 1.5], "tags": tags}), tmp_path / "t.parquet")
-    except pa.ArrowNotImplementedError:
-        pytest.skip("This pyarrow cannot store views of lists.")
+    pq.write_table(pa.table({"n": [0.5, 1.5], "tags": tags}), tmp_path / "t.parquet")
     copy = pq.read_table(clean(load(tmp_path / "t.parquet"), "ab", tmp_path))["tags"]
     assert (copy.type, copy.to_pylist()) == (tags.type, [["a"], ["b"]])
 
