@@ -76,7 +76,8 @@ class Client:
 
     def upload(self, table, name="verdicts.csv"):
         """Returns how many of its verdicts were new."""
-        status, content = self.send("/api/import", table.to_csv(index=False).encode(), name=name)
+        body, kind = table.to_csv(index=False).encode(), "application/octet-stream"
+        status, content = self.send("/api/import", body, {"Content-Type": kind}, name=name)
         assert status == 200, content
         return json.loads(content)["count"]
 

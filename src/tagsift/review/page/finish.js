@@ -93,7 +93,8 @@ async function writeOutputs() {
 }
 
 async function importFile(file) {
-  const options = { method: "POST", body: await file.arrayBuffer(), signal: null };
+  const headers = { "Content-Type": "application/octet-stream" };
+  const options = { method: "POST", headers, body: await file.arrayBuffer(), signal: null };
   const response = await request("import", { reviewer: app.reviewer, name: file.name }, options);
   const { count, warnings } = await response.json();
   const news = `Imported ${plural(count, "new verdict")} from ${file.name}.`;
