@@ -219,6 +219,7 @@ def test_search_finds_the_very_row(page, tmp_path):
         expect(page.locator("#queue li")).to_have_count(len(table["tags"][row].split("|")))
 
 
+@pytest.mark.filterwarnings("ignore:Only 19 checks")
 def test_two_people_in_a_second_round_conflict_only_where_they_disagree(page, tmp_path):
     first = tagsift.audit(example_table()).spot_check.head(12).assign(checked="keep")
     tagsift.audit(example_table(), verified=first).save(tmp_path)

@@ -39,6 +39,11 @@ def read_model(folder):
     return _describe_model(model, np.loadtxt(folder / "rows.txt"))
 
 
+def read_judge(folder):
+    model, X = tagsift.load_model(folder / MODEL), np.loadtxt(folder / "rows.txt")
+    return _describe_model(model, X) | _describe_judge(model, X)
+
+
 def read_table_model(folder):
     model = tagsift.load_model(folder / MODEL)
     with TemporaryDirectory() as temporary:
@@ -82,6 +87,7 @@ def read_data(folder):
 
 READERS = {
     "model": read_model,
+    "judge": read_judge,
     "table": read_table_model,
     "checks": read_checks,
     "outputs": read_outputs,
@@ -119,6 +125,14 @@ def _describe_model(model, X):
     }
 
 
+def _describe_judge(model, X):
+    """What a stored Sift says of its labellers, and of new rows that have every tag."""
+    data = tagsift.Dataset(X, np.ones((len(X), len(samples.TAGS))), label_names=list(samples.TAGS))
+    with warnings.catch_warnings(action="ignore"):
+        tags = tagsift.audit(data, model=model).tags.sort_values(["row", "tag"])
+    return {"judged": tags["confidence"].tolist(), "labellers": model.labellers_.to_dict("list")}
+
+
 # Each writer works in an empty folder, and returns what the reader must find there.
 
 
@@ -136,6 +150,22 @@ def write_wide_sift():
     expected = write_model("sift", wide, n_centers=10)
     assert tagsift.load_model(MODEL).predictor_.linear_weights is not None
     return expected
+
+
+def write_crowd_sift():
+    X, candidates, truth = samples.arrays()
+    lines = [
+        (row, labeller, samples.TAGS[tag])
+        for labeller, tags in [("first", candidates), ("second", truth)]
+        for row, tag in np.argwhere(tags)
+    ]
+    annotations = pd.DataFrame(lines, columns=["row", "labeller", "tag"])
+    verified = (2 * truth - 1) * candidates * (np.arange(len(X)) < 15)[:, None]
+    model = tagsift.Sift(random_state=0, wrong_share=0.3)
+    model.fit(X, candidates, verified, label_names=samples.TAGS, annotations=annotations)
+    tagsift.save_model(model, MODEL)
+    np.savetxt("rows.txt", X[:5], fmt="%g")
+    return _describe_model(model, X[:5]) | _describe_judge(model, X[:5])
 
 
 def write_table_model(encoded):
@@ -255,6 +285,7 @@ WRITERS = {
     **{f"model-{method}": partial(write_model, method) for method in METHODS},
     "model-sift-wide": write_wide_sift,
     "model-sift-tail": write_sift_with_a_tail,
+    "judge-crowd": write_crowd_sift,
     "model-own-learner": partial(write_model, "br", estimator=LogisticRegression(C=3)),
     "table-ngrams": partial(write_table_model, encoded=False),
     "table-encoder": partial(write_table_model, encoded=True),
