@@ -3,6 +3,7 @@
 Commands import the library inside their bodies, so that ``--help`` starts at once.
 """
 
+import gc
 from typing import Annotated
 
 import typer
@@ -62,5 +63,7 @@ def _tagsift(
 
 def main(arguments: list[str] | None = None) -> None:
     """Run the ``tagsift`` command. Always ends by raising `SystemExit`."""
+    # Reading makes millions of small objects, which the collector would walk again and again.
+    gc.set_threshold(200_000)
     with plain_failures():
         app(arguments, prog_name="tagsift")
