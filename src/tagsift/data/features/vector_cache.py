@@ -12,9 +12,10 @@ from contextlib import closing
 from pathlib import Path
 
 import numpy as np
+from platformdirs import user_cache_dir
 
 from tagsift._arrays import Array
-from tagsift._errors import TagsiftWarning, import_extra
+from tagsift._errors import TagsiftWarning
 
 Vectors = dict[str, Array]
 _CREATE = "CREATE TABLE IF NOT EXISTS vectors (key BLOB PRIMARY KEY, vector BLOB NOT NULL)"
@@ -52,7 +53,7 @@ class _Database:
     def __init__(self, name: str) -> None:
         folder = os.environ.get("TAGSIFT_CACHE")
         if not folder:
-            folder = import_extra("platformdirs", "encoder", "An encoder").user_cache_dir("tagsift")
+            folder = user_cache_dir("tagsift")
         self.path, self._is_usable = Path(folder, f"{name}.sqlite").expanduser(), True
 
     def run(self, statement: str, rows: Iterable[list[bytes]]) -> list[tuple | None]:
