@@ -192,7 +192,7 @@ def test_labellers_get_a_table_a_chart_votes_and_a_consensus(run, tmp_path):
 
 
 def test_pictures_are_shown_and_an_unreadable_one_keeps_its_tags(tmp_path, monkeypatch):
-    pytest.importorskip("platformdirs", reason="needs the extra tagsift[images]")
+    pytest.importorskip("safetensors", reason="needs the extra tagsift[images]")
 
     class MeanColour:
         def encode(self, pixels):

@@ -14,7 +14,7 @@ from tagsift._arrays import dense
 from tagsift.data.features import dinov2, fit_featuriser, pictures
 from tests.pretrained import skip_without_picture_encoder
 
-pytest.importorskip("platformdirs", reason="needs the extra tagsift[images]")
+pytest.importorskip("safetensors", reason="needs the extra tagsift[images]")
 
 
 @pytest.fixture(autouse=True)

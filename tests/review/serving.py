@@ -59,7 +59,8 @@ class Client:
         query = urlencode({"key": self.key, "reviewer": self.reviewer} | query)
         with closing(HTTPConnection("127.0.0.1", self.port, timeout=120)) as connection:
             method = "GET" if body is None else "POST"
-            connection.request(method, f"{path}?{query}", body, headers or {})
+            kind = {"Content-Type": "application/octet-stream"} if isinstance(body, bytes) else {}
+            connection.request(method, f"{path}?{query}", body, kind | (headers or {}))
             response = connection.getresponse()
             return response.status, response.read()
 
@@ -76,8 +77,7 @@ class Client:
 
     def upload(self, table, name="verdicts.csv"):
         """Returns how many of its verdicts were new."""
-        body, kind = table.to_csv(index=False).encode(), "application/octet-stream"
-        status, content = self.send("/api/import", body, {"Content-Type": kind}, name=name)
+        status, content = self.send("/api/import", table.to_csv(index=False).encode(), name=name)
         assert status == 200, content
         return json.loads(content)["count"]
 

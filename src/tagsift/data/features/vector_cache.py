@@ -51,9 +51,7 @@ class _Database:
     """A cache that cannot be used costs one warning, not the run."""
 
     def __init__(self, name: str) -> None:
-        folder = os.environ.get("TAGSIFT_CACHE")
-        if not folder:
-            folder = user_cache_dir("tagsift")
+        folder = os.environ.get("TAGSIFT_CACHE") or user_cache_dir("tagsift")
         self.path, self._is_usable = Path(folder, f"{name}.sqlite").expanduser(), True
 
     def run(self, statement: str, rows: Iterable[list[bytes]]) -> list[tuple | None]:
