@@ -132,6 +132,8 @@ def main() -> None:
     require(extras == USES.keys(), "Give each extra a line in USES.")
     with TemporaryDirectory() as temporary:
         work = Path(temporary)
+        # Vectors cached by an earlier run would hide that an extra is missing.
+        os.environ["TAGSIFT_CACHE"] = str(work / "cache")
         wheel, sdist = build(work / "dist")
         check_wheel(Environment(work / "wheel"), wheel)
         check_sdist(Environment(work / "sdist"), sdist)
