@@ -1,11 +1,12 @@
 """Everything that a summary needs, as counts that add up over the parts."""
 
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 
 from tagsift._arrays import Array, Matrix, values_at
+from tagsift._sums import AddsUp
 from tagsift.auditing.judging.verdicts import DROP, KEEP, UNSURE, TagVerdicts, Verdicts
 from tagsift.auditing.parts import Part, drawn
 from tagsift.auditing.scoring import ScoredPart
@@ -17,7 +18,7 @@ _BINS = 20
 
 
 @dataclass(frozen=True)
-class Counts:
+class Counts(AddsUp):
     """The last axis of `verdicts`, `doubt`, `histogram` and `missing` follows `VERDICTS`."""
 
     rows: int
@@ -34,10 +35,6 @@ class Counts:
     kept_beside: Matrix  # CSR [a, b]: rows that have both
     beside_truth: list[Array]  # for some candidates: whether true, whether kept, the confidence
     labellers: Any  # `LabellerCounts`, or 0
-
-    def __add__(self, other: Self) -> Self:
-        pairs = zip(vars(self).values(), vars(other).values(), strict=True)
-        return type(self)(*(mine + theirs for mine, theirs in pairs))
 
 
 def count(

@@ -4,7 +4,7 @@ A labeller gives a true tag at one rate, and a tempting false one at another. On
 somebody gave are seen, so each likelihood is divided by the chance that anybody does.
 """
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
@@ -14,6 +14,7 @@ from scipy.special import expit, log_expit
 
 from tagsift._arrays import Array, Matrix
 from tagsift._state import storable
+from tagsift._sums import AddsUp
 from tagsift.solvers.judge.scored import Scored
 
 _TYPICAL = np.array([1.0, -1.5])  # the log odds of the two rates
@@ -85,7 +86,7 @@ def _unseen(panels: Matrix, rates: Array) -> Array:
 
 @storable("labeller_counts")
 @dataclass(frozen=True)
-class LabellerCounts:
+class LabellerCounts(AddsUp):
     """Sums for each labeller, which add up over parts of the rows."""
 
     rows: Array
@@ -95,9 +96,6 @@ class LabellerCounts:
     true_when_shared: Array
     to_find: Array
     wrong: Matrix  # CSR (n_labellers, n_tags): the expected number of wrong uses
-
-    def __add__(self, other: Self) -> Self:
-        return type(self)(*(getattr(self, f.name) + getattr(other, f.name) for f in fields(self)))
 
     @classmethod
     def of(cls, scored: Scored, confidence: Array, crowd: Crowd) -> Self:

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from tagsift._arrays import Array
+from tagsift._sums import AddsUp
 
 _Z = 1.645  # 90%
 # The checks also decide which tags are kept, so figures of the kept or the dropped vary more.
@@ -17,7 +18,7 @@ _WORTH_IN_A_GROUP = 0.75
 
 
 @dataclass(frozen=True)
-class Totals:
+class Totals(AddsUp):
     """Sums that add up over parts of the rows. Each pair is for the dropped and the kept."""
 
     unchecked: Array
@@ -28,10 +29,6 @@ class Totals:
     def of(cls, confidence: Array, kept: Array, is_checked: Array) -> "Totals":
         weights = ~is_checked, (1 - confidence) * ~is_checked, is_checked
         return cls(*(np.bincount(kept, weight, 2) for weight in weights))
-
-    def __add__(self, other: "Totals") -> "Totals":
-        pairs = zip(vars(self).values(), vars(other).values(), strict=True)
-        return Totals(*(mine + theirs for mine, theirs in pairs))
 
 
 def measure(is_true: Array, confidence: Array, kept: Array, totals: Totals) -> dict[str, Any]:

@@ -10,6 +10,7 @@ from scipy import linalg
 from sklearn.utils import gen_batches
 
 from tagsift._arrays import Array
+from tagsift._sums import AddsUp
 from tagsift.solvers.judge.scored import POSITIONS
 
 PENALTIES = 2 ** np.arange(-5.0, 14.0)
@@ -17,7 +18,7 @@ _ROWS_AT_ONCE, _BAND = 2000, 128
 
 
 @dataclass(frozen=True)
-class Sums:
+class Sums(AddsUp):
     """Sums over rows of features F and targets T: all that ridge needs to know of the data."""
 
     n_rows: int
@@ -39,10 +40,6 @@ class Sums:
             (targets.T @ features).T.astype(float),
             0.0 if whitening is None else _whitened_gram(features, whitening),
         )
-
-    def __add__(self, other: "Sums") -> "Sums":
-        pairs = zip(vars(self).values(), vars(other).values(), strict=True)
-        return Sums(*(mine + theirs for mine, theirs in pairs))
 
 
 @dataclass(frozen=True)

@@ -9,6 +9,7 @@ import numpy as np
 from scipy import sparse
 
 from tagsift._arrays import Array, Matrix
+from tagsift._sums import AddsUp
 from tagsift.solvers.judge import Judge, LabellerCounts, Scored
 from tagsift.solvers.sift import sampling
 from tagsift.solvers.sift.chunks import Chunk, Chunks
@@ -158,16 +159,11 @@ def _first_pass(
 
 
 @dataclass(frozen=True)
-class _Totals:
+class _Totals(AddsUp):
     uses: Array
     wrong_uses: Array
     labellers: LabellerCounts | None
     believed: Any = 0
-
-    def __add__(self, other: "_Totals") -> "_Totals":
-        pairs = zip(vars(self).values(), vars(other).values(), strict=True)
-        sums: list[Any] = [None if mine is None else mine + theirs for mine, theirs in pairs]
-        return _Totals(*sums)
 
 
 def _second_pass(scoring: Scoring, judge: Judge, chunk: Chunk) -> tuple[_Totals, dict[str, Any]]:

@@ -11,13 +11,14 @@ from scipy import sparse
 
 from tagsift._arrays import Array, Matrix
 from tagsift._state import storable
+from tagsift._sums import AddsUp
 from tagsift.solvers.sift.tail import loops
 
 TAGS_A_KEY = 64
 
 
 @dataclass(frozen=True)
-class KeySums:
+class KeySums(AddsUp):
     """Sums over rows of keys K and targets T."""
 
     n_rows: int
@@ -30,10 +31,6 @@ class KeySums:
     def of(cls, keys: Matrix, targets: Matrix) -> "KeySums":
         totals = (part.sum(axis=0, dtype=float) for part in (keys, keys * keys, targets))
         return cls(keys.shape[0], *totals, sparse.csr_array(keys.T) @ targets)  # type: ignore[call-arg]
-
-    def __add__(self, other: "KeySums") -> "KeySums":
-        pairs = zip(vars(self).values(), vars(other).values(), strict=True)
-        return KeySums(*(mine + theirs for mine, theirs in pairs))
 
 
 @storable("sift_index")

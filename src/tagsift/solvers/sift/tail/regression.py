@@ -13,6 +13,7 @@ from sklearn.utils import gen_batches
 
 from tagsift._arrays import Array, Matrix, dense, values_at
 from tagsift._state import storable
+from tagsift._sums import AddsUp
 from tagsift.solvers.sift.tail import loops
 from tagsift.solvers.sift.tail.index import Index, KeySums, fit_index
 
@@ -40,7 +41,7 @@ class Views:
 
 
 @dataclass(frozen=True)
-class TailSums:
+class TailSums(AddsUp):
     """All that the regression needs to know of the training rows."""
 
     n_rows: int
@@ -57,10 +58,6 @@ class TailSums:
         targets: Matrix = rows.targets
         uses, cross = targets.sum(axis=0, dtype=float), targets.T @ rows.components
         return cls(targets.shape[0], uses, cross, key_sums(rows.words), key_sums(rows.other_tags))
-
-    def __add__(self, other: "TailSums") -> "TailSums":
-        pairs = zip(vars(self).values(), vars(other).values(), strict=True)
-        return TailSums(*(None if mine is None else mine + theirs for mine, theirs in pairs))  # type: ignore[arg-type]
 
 
 @storable("sift_tail_regression")
