@@ -1,15 +1,13 @@
 """The array types that pass between the layers."""
 
 from collections.abc import Sequence
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy import sparse
 
-Array: TypeAlias = NDArray[Any]
-# A NumPy array or a SciPy CSR array. SciPy ships no types, so this cannot be narrower.
-Matrix: TypeAlias = Any
+Array: TypeAlias = np.ndarray
+Matrix: TypeAlias = np.ndarray | sparse.csr_array
 
 
 def dense(matrix: Matrix) -> Array:
