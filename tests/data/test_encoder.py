@@ -46,7 +46,21 @@ def encode(folder, *texts):
 
 
 def featurise(encoder, *texts):
-    return fit_featuriser(pd.DataFrame({"text": texts}), {"text": "text"}, str(encoder))
+    """The featuriser, and the texts' unit vectors."""
+    featuriser, _ = fit_featuriser(pd.DataFrame({"text": texts}), {"text": "text"}, str(encoder))
+    return featuriser, featuriser.encode(texts)
+
+
+def test_vectors_stand_beside_the_ngrams(folder):
+    records = pd.DataFrame({"text": ["red blue", "red", "blue"], "size": [1.0, 2.0, 4.0]})
+    kinds = {"size": "number", "text": "text"}
+    plain, ngrams = fit_featuriser(records, kinds)
+    featuriser, X = fit_featuriser(records, kinds, str(folder))
+    columns = featuriser.vector_columns
+    assert plain.vector_columns is None
+    assert_allclose(X[:, : columns.start].toarray() * 2**0.5, ngrams[:, :-1].toarray(), 1e-6)
+    assert_allclose(X[:, columns].toarray() * 2**0.5, encode(folder, *records["text"]), 1e-6)
+    assert featuriser.encode(["green"]).tolist() == [[0, 0, 1, 0]]
 
 
 def test_a_vector_is_the_mean_of_its_words_at_length_one(folder):

@@ -1,5 +1,6 @@
 """Chooses a block of features for each kind of column, and weighs the blocks together."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal, Protocol
 
@@ -13,7 +14,7 @@ from tagsift._state import storable
 from tagsift.data.features.categories import fit_categories
 from tagsift.data.features.measures import fit_measures
 from tagsift.data.features.pictures import encode_pictures, fit_pictures
-from tagsift.data.features.text import EncodedText, fit_encoded_text, fit_ngram_text
+from tagsift.data.features.text import EncodedText, NgramText, fit_encoded_text, fit_ngram_text
 
 ColumnKind = Literal["number", "category", "date", "text", "embedding", "image"]
 
@@ -61,6 +62,25 @@ class Featuriser:
     def encoder(self) -> str | None:
         """The name or folder of the sentence encoder, if text goes through one."""
         return next((b.encoder for b in self.blocks if isinstance(b, EncodedText)), None)
+
+    @property
+    def vector_columns(self) -> slice | None:
+        """The columns of X that hold the encoder's vector, if it stands beside n-grams.
+
+        There the vector is scaled by its block's weight, so its length is below 1.
+        """
+        match self.blocks:
+            case [NgramText(ngrams=ngrams), EncodedText(width=width), *_]:
+                start = len(ngrams.phrases) + len(ngrams.runs)
+                return slice(start, start + width)
+        return None
+
+    def encode(self, texts: Sequence[str]) -> Array:
+        """The encoder's unit vectors of any texts, of shape (len(texts), width)."""
+        for block in self.blocks:
+            if isinstance(block, EncodedText):
+                return block.encode(texts)
+        raise InputError("These features were made without a text encoder. Give --encoder.")
 
     @property
     def n_features(self) -> int:
@@ -138,11 +158,11 @@ def fit_featuriser(
     main: list[Block] = []
     side: list[Block] = []
     parts: list[Matrix] = []
-    if columns("text") and encoder:
-        main.append(fit_encoded_text(records, columns("text"), encoder))
-    elif columns("text"):
+    if columns("text"):
+        # The encoder is found first, so that a misspelt name fails at once.
+        encoded = [fit_encoded_text(records, columns("text"), encoder)] if encoder else []
         ngram_text, X = fit_ngram_text(records, columns("text"))
-        main, parts = [ngram_text], [X]
+        main, parts = [ngram_text, *encoded], [X]
     is_sparse = bool(parts)
     main += [fit_measures(records, [name], "embedding", rescale) for name in columns("embedding")]
     main += [fit_pictures(records, name) for name in columns("image")]

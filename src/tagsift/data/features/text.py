@@ -1,5 +1,6 @@
-"""A row's text columns are read as one text, by n-grams or by a pretrained encoder."""
+"""A row's text columns are read as one text, by n-grams and by a pretrained encoder."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -45,8 +46,10 @@ class EncodedText:
             Settings(**self.settings)
 
     def transform(self, records: pd.DataFrame) -> Array:
-        texts = _joined(records, self.columns)
-        if not texts:
+        return self.encode(_joined(records, self.columns))
+
+    def encode(self, texts: Sequence[str]) -> Array:
+        if not len(texts):
             return np.empty((0, self.width), np.float32)
         files, stored = find_encoder(self.encoder, self.revision), self.settings
         encoder = Encoder(
