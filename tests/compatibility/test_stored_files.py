@@ -2,11 +2,13 @@
 
 import json
 import re
+import shutil
 import zipfile
 from importlib import import_module
 
 import pytest
 
+from tagsift import load_model, save_model
 from tagsift._state import STORABLE
 from tagsift.methods.registry import METHODS
 from tests.compatibility.stored_files import EXPECTED, MODEL, STORED, WRITERS, read
@@ -40,6 +42,15 @@ def test_a_stored_file_reads_as_it_did(case, tmp_path, monkeypatch):
     assert_holds(read(case), json.loads((case / EXPECTED).read_bytes()), case.name)
 
 
+@pytest.mark.parametrize("name", ["model-sift", "table-encoder"])
+def test_a_model_of_the_first_release_can_be_saved_again(name, tmp_path, monkeypatch):
+    pytest.importorskip("onnxruntime", reason="needs the extra tagsift[encoder]")
+    monkeypatch.setenv("TAGSIFT_CACHE", str(tmp_path))
+    case = shutil.copytree(STORED / "0.1.0" / name, tmp_path / name)
+    save_model(load_model(case / MODEL), case / MODEL)
+    assert_holds(read(case), json.loads((case / EXPECTED).read_bytes()), name)
+
+
 def test_every_method_and_format_has_a_stored_file():
     assert WRITERS.keys() <= {case.name for case in CASES}, "Run: make record"
 
@@ -54,5 +65,6 @@ def test_every_storable_part_is_in_a_stored_model():
             stored |= set(
                 re.findall(r'"record":\s*\[\s*"(.*?)"', archive.read("model.json").decode())
             )
-    own = {name for name, part in STORABLE.items() if part.__module__.startswith("tagsift.")}
+    own = {name for name, part in STORABLE.items() if part.cls.__module__.startswith("tagsift.")}
+    own -= {name for name in own if ".migrations." in STORABLE[name].cls.__module__}
     assert own <= stored, "Add a case to stored_files.WRITERS, and run: make record"

@@ -15,7 +15,7 @@ from tagsift._errors import MissingExtraError
 from tagsift.data.features import fit_featuriser
 from tagsift.data.features.encoder import Encoder
 from tagsift.data.features.encoder_files import find_encoder
-from tagsift.data.features.text import EncodedText
+from tagsift.migrations.encoder import FirstEncodedText
 from tests.tiny_encoder import write_encoder
 
 pytest.importorskip("onnxruntime", reason="needs the extra tagsift[encoder]")
@@ -153,7 +153,8 @@ def test_a_network_may_hold_the_further_modules_itself(folder):
 
 def test_a_model_of_the_first_release_keeps_the_settings_that_it_was_trained_on(folder):
     configure(folder, {POOLING: {"pooling_mode": "cls"}} | DENSE)
-    block = EncodedText(["text"], str(folder), None, FIRST_CHECKSUM, 4)
+    usual = {"max_tokens": 256, "pooling": ("mean",)}
+    block = FirstEncodedText(["text"], str(folder), None, FIRST_CHECKSUM, 4, usual)
     vectors = block.transform(pd.DataFrame({"text": ["red blue"]}))
     assert_allclose(vectors**2, [[0, 0.5, 0, 0.5]], 1e-6)
 

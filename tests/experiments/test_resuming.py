@@ -17,6 +17,7 @@ from tagsift.experiments.measures import METRICS
 from tagsift.experiments.running import grid, worker
 from tagsift.experiments.running.grid import Runner
 from tagsift.experiments.running.store import CellStore
+from tagsift.migrations.cells import versions_that_matter
 
 RIDGE = Contender("tests.experiments.estimators:Ridge")
 
@@ -147,6 +148,18 @@ def test_cells_of_format_1_are_reused_under_the_libraries_that_made_them(
     again = worker.run_fold(ran[-1], 0).folds[0]
     for name in ("ranking_loss", "hamming_loss", "verdict_f1", "confidence_auc"):
         assert again[name] == pytest.approx(record["outcome"]["folds"][0][name])
+
+
+def test_cells_of_the_second_release_are_reused_by_a_later_one(run, ran, tmp_path, monkeypatch):
+    case = Path(__file__).parents[1] / "compatibility/stored/0.2.0/cells-compare"
+    shutil.copytree(case / "cells", tmp_path / "cells")
+    (tmp_path / "cells/.tagsift").touch()
+    versions = json.loads(next(case.glob("cells/*.json")).read_bytes())["outcome"]["versions"]
+    monkeypatch.setattr(grid, "version_of", (versions | {"tagsift": "later"}).get)
+    run("compare", case / "data.npz", "--methods", "pml-ni,ml-knn", "--folds", 2, "--out", tmp_path)
+    assert (tmp_path / "results.csv").exists()
+    assert not ran
+    assert versions_that_matter("sift", versions) == versions
 
 
 def test_a_cell_of_a_newer_format_is_refused(tmp_path):

@@ -2,6 +2,7 @@ import io
 import json
 import pickle
 import zipfile
+from dataclasses import dataclass
 from random import Random
 
 import numpy as np
@@ -17,6 +18,7 @@ from sklearn.tree import DecisionTreeClassifier
 import tagsift
 from tagsift import InputError, TagsiftWarning, load_model, save_model
 from tagsift._arrays import dense
+from tagsift._state import STORABLE, storable
 from tagsift.data.demo.tickets import make_tickets
 from tagsift.data.features import fit_featuriser
 from tagsift.methods.registry import METHODS, make_method
@@ -99,10 +101,35 @@ def test_plain_values_keep_their_types(tmp_path):
     assert repr(reloaded(model, tmp_path).extra_) == repr(model.extra_)
 
 
+def test_renaming_a_class_and_its_attribute_keeps_the_format(path, tmp_path, monkeypatch):
+    monkeypatch.setitem(STORABLE, "view", None)  # Forgotten after the test.
+
+    @storable("view")
+    @dataclass
+    class Before:
+        echo: float
+
+    model = load_model(path)
+    model.extra_ = Before(0.5)
+    save_model(model, path)
+
+    @storable("view", correlation="echo")
+    @dataclass
+    class After:
+        correlation: float
+
+    loaded = load_model(path)
+    assert loaded.extra_ == After(correlation=0.5)
+    save_model(loaded, tmp_path / "again")
+    assert (tmp_path / "again").read_bytes() == path.read_bytes()
+    with pytest.raises(TypeError, match="After has no field echo"):
+        storable("view", echo="correlation")(After)
+
+
 def test_the_file_is_json_and_arrays_with_no_date(path):
     with zipfile.ZipFile(path) as archive:
         document, *arrays = archive.infolist()
-        assert json.loads(archive.read(document))["version"] == 2
+        assert json.loads(archive.read(document))["version"] == 3
         assert all(np.load(archive.open(a), allow_pickle=False).size >= 0 for a in arrays)
         assert {member.date_time[0] for member in archive.infolist()} == {1980}
 
@@ -159,7 +186,7 @@ def test_a_foreign_file(tmp_path, content):
         load_model(tmp_path / "other")
 
 
-@pytest.mark.parametrize("change", [{"version": 3}, {"estimator": "Future"}])
+@pytest.mark.parametrize("change", [{"version": 4}, {"estimator": "Future"}])
 def test_a_newer_file(path, change):
     edit(path, lambda document, _: document.update(change))
     with pytest.raises(InputError, match=r"newer tagsift.*Upgrade"):

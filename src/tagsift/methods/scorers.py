@@ -65,7 +65,7 @@ def _kernel_values(model: Any, X: Matrix) -> Iterator[Array]:
 
 
 def check_can_judge(model: Any) -> None:
-    if not hasattr(model, "scorer_"):
+    if getattr(model, "scorer_", None) is None:
         raise InputError(
             f"This {type(model).__name__} model tags rows, but holds no judge: only Sift stores "
             "one, and tagsift 0.1 did not. Train it again with tagsift audit or tagsift train."

@@ -202,7 +202,7 @@ class Sift(Tagger):
     @property
     def labellers_(self) -> Any:
         check_is_fitted(self)
-        counts = getattr(self, "labeller_counts_", None)
+        counts = self.labeller_counts_
         return counts and labeller_table(counts, self.labeller_names_, self.label_names_)
 
     def decision_function(self, X: Any) -> Array:

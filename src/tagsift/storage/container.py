@@ -5,7 +5,6 @@ import math
 import zipfile
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
 
 from numpy.lib import format as npy
 
@@ -19,7 +18,7 @@ _FREE_BYTES = 16 * 2**20
 _MOST_PACKING = 100
 
 
-def write_container(path: Path, document: Any, arrays: Mapping[str, Array]) -> None:
+def write_container(path: Path, document: object, arrays: Mapping[str, Array]) -> None:
     """The same content gives the same bytes: no time or platform is recorded."""
     # Arrays of almost nothing but zeros would pack so well as to be refused as a zip bomb.
     for compression in (zipfile.ZIP_DEFLATED, zipfile.ZIP_STORED):
@@ -46,7 +45,7 @@ class Container:
         if _unpacked_size(archive) > self._allowance:
             raise ValueError("it unpacks to far more than a model file of its size can")
 
-    def read_document(self) -> Any:
+    def read_document(self) -> object:
         member = self._take(DOCUMENT)
         with self._archive.open(member) as stream:
             return json.loads(stream.read(member.file_size))

@@ -5,7 +5,8 @@ Its fitted copies are plain weights in the model's state, so predictions never u
 
 import warnings
 from importlib import import_module
-from typing import Any
+
+from sklearn.base import BaseEstimator
 
 from tagsift._errors import TagsiftWarning
 
@@ -21,13 +22,13 @@ LINEAR_LEARNERS = {
 }
 
 
-def is_linear_learner(value: Any) -> bool:
+def is_linear_learner(value: object) -> bool:
     name = type(value).__name__
     listed = name in LINEAR_LEARNERS and type(value) is _learner_class(name)
     return listed and getattr(value, "kernel", "linear") == "linear"
 
 
-def chosen_settings(learner: Any) -> dict[str, Any]:
+def chosen_settings(learner: BaseEstimator) -> dict[str, object]:
     """Defaults are left out, because they and their names change between versions."""
     defaults = type(learner)().get_params()
     return {
@@ -37,7 +38,7 @@ def chosen_settings(learner: Any) -> dict[str, Any]:
     }
 
 
-def build_learner(name: str, settings: dict[str, Any]) -> Any:
+def build_learner(name: str, settings: dict[str, object]) -> BaseEstimator:
     learner = _learner_class(name)()
     known = learner.get_params()
     if unknown := [key for key in settings if key not in known]:
@@ -50,5 +51,5 @@ def build_learner(name: str, settings: dict[str, Any]) -> Any:
     return learner.set_params(**{key: settings[key] for key in settings if key in known})
 
 
-def _learner_class(name: str) -> Any:
+def _learner_class(name: str) -> type[BaseEstimator]:
     return getattr(import_module(LINEAR_LEARNERS[name]), name)

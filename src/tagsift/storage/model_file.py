@@ -3,29 +3,32 @@
 import os
 import warnings
 import zipfile
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
 
 from scipy import sparse
+from sklearn.base import BaseEstimator
 
-import tagsift.data.features  # noqa: F401  (registers the featuriser's storable classes)
+# These register the storable classes of the featuriser.
+import tagsift.data.features
+import tagsift.migrations.encoder  # noqa: F401
 from tagsift._arrays import Array
 from tagsift._errors import InputError
 from tagsift._files import staged_file
 from tagsift._progress import showing_progress
 from tagsift.methods.registry import CLASSES
+from tagsift.migrations.model import VERSION, StoredModel, upgrade
 from tagsift.storage import learners
 from tagsift.storage.container import DOCUMENT, Container, write_container
-from tagsift.storage.values import UnstorableError, decode, decode_each, encode, encode_each
+from tagsift.storage.values import UnstorableError, build, decode, decode_each, encode, encode_each
 
 FORMAT = "tagsift-model"
-VERSION = 2  # It adds kinds of record to version 1, which still opens.
 
 _ZIP_SIGNATURE = b"PK\x03\x04"
 _OTHER_WAY = "From Python, joblib.dump can keep such a model, for your own use only."
 
 
-def save_model(model: Any, path: str | os.PathLike[str]) -> None:
+def save_model(model: BaseEstimator, path: str | os.PathLike[str]) -> None:
     """Write a fitted estimator, with its tag names and its featuriser, to one file.
 
     Parameters
@@ -73,12 +76,12 @@ def save_model(model: Any, path: str | os.PathLike[str]) -> None:
         write_container(staged, document, arrays)
 
 
-def check_storable(model: Any) -> None:
+def check_storable(model: BaseEstimator) -> None:
     """Raise now what `save_model` would raise after fitting `model`."""
     _encode_parameters(model, {})
 
 
-def load_model(path: str | os.PathLike[str]) -> Any:
+def load_model(path: str | os.PathLike[str]) -> BaseEstimator:
     """Read an estimator that `save_model` or a command wrote. No code in the file is run.
 
     Parameters
@@ -130,14 +133,14 @@ class _NewerError(Exception):
     """The file may be sound, but this release cannot tell."""
 
 
-def _encode_parameters(model: Any, arrays: dict[str, Array]) -> dict[str, Any]:
+def _encode_parameters(model: BaseEstimator, arrays: dict[str, Array]) -> dict[str, object]:
     name = type(model).__name__
     if name not in CLASSES or type(model) is not CLASSES[name].load():
         raise InputError(
             f"A {name} cannot be saved: a model file holds no code, so it can hold only "
             f"tagsift's own methods. {_OTHER_WAY}"
         )
-    encoded = {}
+    encoded: dict[str, object] = {}
     for key, value in model.get_params(deep=False).items():
         try:
             if learners.is_linear_learner(value):
@@ -156,24 +159,30 @@ def _encode_parameters(model: Any, arrays: dict[str, Array]) -> dict[str, Any]:
     return encoded
 
 
-def _is_fitted_name(model: Any, name: str) -> bool:
+def _is_fitted_name(model: BaseEstimator, name: str) -> bool:
     """As scikit-learn spells them. A name on the class is a method, which no file may replace."""
     return name.endswith("_") and not name.startswith("__") and not hasattr(type(model), name)
 
 
-def _restore(document: dict[str, Any], container: Container) -> Any:
-    version, name = document["version"], document.get("estimator")
+def _restore(document: Mapping[str, object], container: Container) -> BaseEstimator:
+    version = document["version"]
     if type(version) is not int or version < 1:
         raise ValueError("its version is not a version")
     if version > VERSION:
         raise _NewerError(f"its format is version {version}, and this one reads up to {VERSION}")
-    if isinstance(name, str) and name not in CLASSES:
-        raise _NewerError(f"this one has no method {name[:40]!r}")
+    match document:
+        case {"estimator": str(name), "parameters": dict(given), "state": dict(state)}:
+            parameters = {key: _decode_parameter(value, container) for key, value in given.items()}
+            stored = StoredModel(name, parameters, decode_each(state, container))
+        case _:
+            raise ValueError("it lacks its estimator, its parameters or its state")
+    upgrade(stored, version)
+    if stored.estimator not in CLASSES:
+        raise _NewerError(f"this one has no method {stored.estimator[:40]!r}")
     # Importing the method registers the storable classes of its state.
-    estimator_class = CLASSES[document["estimator"]].load()
-    parameters = document["parameters"].items()
-    model = estimator_class(**{key: _decode_parameter(v, container) for key, v in parameters})
-    state = decode_each(document["state"], container)
+    estimator_class = CLASSES[stored.estimator].load()
+    model = estimator_class(**{key: build(value) for key, value in stored.parameters.items()})
+    state = {key: build(value) for key, value in stored.state.items()}
     if not all(_is_fitted_name(model, key) for key in state):
         raise ValueError("it holds more than fitted attributes")
     vars(model).update(state)
@@ -182,14 +191,14 @@ def _restore(document: dict[str, Any], container: Container) -> Any:
     return model
 
 
-def _decode_parameter(value: Any, container: Container) -> Any:
+def _decode_parameter(value: object, container: Container) -> object:
     match value:
         case {"learner": [name, settings]}:
             return learners.build_learner(name, decode_each(settings, container))
     return decode(value, container)
 
 
-def _check_consistent(model: Any) -> None:
+def _check_consistent(model: BaseEstimator) -> None:
     """Use the model once, so that parts that do not fit together fail here and not later."""
     names = model.label_names_
     if not isinstance(names, list) or not all(isinstance(name, str) for name in names):

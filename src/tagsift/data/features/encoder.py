@@ -18,6 +18,7 @@ from tagsift._progress import track
 from tagsift.data.features.encoder_files import TOKENIZER, EncoderFiles
 from tagsift.data.features.encoder_settings import POOLINGS, Settings, read_json, read_settings
 from tagsift.data.features.vector_cache import Vectors, cached_vectors
+from tagsift.migrations.vector_cache import earlier_caches
 
 _BATCH_TOKENS = 2048
 _TOKENIZER_ROWS = 1000
@@ -33,20 +34,15 @@ class Encoder:
         with self._blaming_the_files():
             self.settings = settings(files)
             paths = [files.network, files.folder / TOKENIZER, *files.external_data()]
-            digests = [_digest(path) for path in paths]
+            self.digests = [_digest(path) for path in paths]
         # Covers all that decides a text's vector.
-        self.checksum = _checksum(json.dumps(self.settings), digests)
-        # The first release knew only these, and took the same vectors where there was no more.
-        max_tokens, pooling = self.settings[:2]
-        self.first_checksum = _checksum(f"{max_tokens} {pooling == ('cls',)}", digests[:2])
-        is_simple = pooling in [("cls",), ("mean",)] and len(digests) == 2
-        self._is_as_first = is_simple and self.settings == Settings(max_tokens, pooling)
+        self.checksum = _checksum(json.dumps(self.settings), self.digests)
 
     def encode(self, texts: Sequence[str]) -> Array:
         """Float32 vectors of shape (len(texts), width)."""
         # JSON can carry half of a surrogate pair, which no tokenizer takes.
         texts = [text.encode("utf-8", "replace").decode("utf-8") for text in texts]
-        earlier = self.first_checksum if self._is_as_first else None
+        earlier = earlier_caches(self.settings, self.digests)
         vectors = cached_vectors(texts, self._encode, self.checksum, earlier)
         return np.stack([vectors[text] for text in texts])
 

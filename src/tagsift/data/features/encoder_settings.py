@@ -95,14 +95,5 @@ def _read(files: EncoderFiles, folder: Path) -> Settings:
     )
 
 
-def settings_of_first_release(files: EncoderFiles) -> Settings:
-    """A model that stores no settings was trained on these, whatever else the files say."""
-    if files.revision and not files.name.startswith("Xenova/"):
-        settings_folder(files)
-    max_tokens = read_json(files.folder / SETTINGS).get("max_seq_length") or _USUAL_TOKENS
-    is_first = read_json(files.folder / POOLING).get("pooling_mode_cls_token")
-    return Settings(min(int(max_tokens), 512), ("cls" if is_first else "mean",))
-
-
 def read_json(path: Path) -> Any:
     return json.loads(path.read_text(encoding="utf-8")) if path.is_file() else {}

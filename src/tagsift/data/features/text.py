@@ -11,8 +11,8 @@ from tagsift._arrays import Array, Matrix
 from tagsift._errors import InputError
 from tagsift._state import storable
 from tagsift.data.features.encoder import Encoder
-from tagsift.data.features.encoder_files import find_encoder
-from tagsift.data.features.encoder_settings import Settings, settings_of_first_release
+from tagsift.data.features.encoder_files import EncoderFiles, find_encoder
+from tagsift.data.features.encoder_settings import Settings
 from tagsift.data.features.ngrams import Ngrams, fit_ngrams
 
 
@@ -36,14 +36,12 @@ class EncodedText:
     revision: str | None
     checksum: str
     width: int
-    # The fields of `Settings`. The first release stored none.
-    settings: dict[str, Any] | None = None
+    settings: dict[str, Any]  # the fields of `Settings`
 
     def __post_init__(self) -> None:
         if not isinstance(self.encoder, str) or not isinstance(self.revision, str | None):
             raise TypeError("an encoder's name and revision are text")
-        if self.settings is not None:
-            Settings(**self.settings)
+        Settings(**self.settings)
 
     def transform(self, records: pd.DataFrame) -> Array:
         return self.encode(_joined(records, self.columns))
@@ -51,16 +49,18 @@ class EncodedText:
     def encode(self, texts: Sequence[str]) -> Array:
         if not len(texts):
             return np.empty((0, self.width), np.float32)
-        files, stored = find_encoder(self.encoder, self.revision), self.settings
-        encoder = Encoder(
-            files, (lambda _: Settings(**stored)) if stored else settings_of_first_release
-        )
-        if (encoder.checksum if stored else encoder.first_checksum) != self.checksum:
+        encoder, checksum = self._open(find_encoder(self.encoder, self.revision))
+        if checksum != self.checksum:
             raise InputError(
                 f"The encoder at {self.encoder} is not the one that the model was trained with. "
                 "Point --encoder at that one, or train again."
             )
         return encoder.encode(texts)
+
+    def _open(self, files: EncoderFiles) -> tuple[Encoder, str]:
+        """The encoder, and the checksum that must be the stored one."""
+        encoder = Encoder(files, lambda _: Settings(**self.settings))
+        return encoder, encoder.checksum
 
 
 def fit_ngram_text(records: pd.DataFrame, columns: list[str]) -> tuple[NgramText, Matrix]:

@@ -25,16 +25,16 @@ def cached_vectors(
     texts: Iterable[str],
     encode: Callable[[list[str]], Iterable[Vectors]],
     checksum: str,
-    first_checksum: str | None = None,
+    other_caches: Iterable[str] = (),
 ) -> Vectors:
     """Stored vectors, and those that `encode` yields for the other texts, batch by batch.
 
-    Version 1 had checksums that missed some settings. Give one only if it missed none.
+    `other_caches` names further files that hold the same vectors. They are only read.
     """
     # The texts themselves are not kept.
     keys = {text: hashlib.blake2b(text.encode(), digest_size=16).digest() for text in texts}
     current, vectors = _Database(f"vectors-v2-{checksum}"), Vectors()
-    for database in (current, _Database(f"vectors-v1-{first_checksum}")):
+    for database in (current, *map(_Database, other_caches)):
         wanted = {text: [key] for text, key in keys.items() if text not in vectors}
         if wanted and database.path.exists():
             found = database.run("SELECT vector FROM vectors WHERE key = ?", wanted.values())

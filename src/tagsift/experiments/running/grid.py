@@ -21,6 +21,7 @@ from tagsift.experiments.running.checksums import data_checksum, source_checksum
 from tagsift.experiments.running.dispatch import Outcomes, run_here, run_on_cluster
 from tagsift.experiments.running.processes import Orders
 from tagsift.experiments.running.store import CellStore
+from tagsift.migrations.cells import versions_that_matter
 
 
 @dataclass(frozen=True)
@@ -45,16 +46,16 @@ class Runner:
         store, inputs = CellStore(self.folder), _inputs(list(cells))
         checksum_now = cache(source_checksum)
 
-        def is_current(outcome: Outcome) -> bool:
-            versions = {name: version_of(name) for name in outcome.versions}
+        def is_current(cell: Cell, outcome: Outcome) -> bool:
+            ran_with = versions_that_matter(cell.contender.method, outcome.versions)
+            versions = {name: version_of(name) for name in ran_with}
             sources = {name: checksum_now(name) for name in outcome.sources}
-            return (versions, sources) == (outcome.versions, outcome.sources)
+            return (versions, sources) == (ran_with, outcome.sources)
 
         results: dict[Cell, Outcome] = {}
         for cell in inputs:
-            earlier = store.in_format_1(inputs[cell], cell.contender.parameters)
-            for outcome in filter(None, [store.get(inputs[cell]), *earlier]):
-                if outcome.settles(self.time_limit) and is_current(outcome):
+            for outcome in store.find(inputs[cell], cell.contender.parameters):
+                if outcome.settles(self.time_limit) and is_current(cell, outcome):
                     results.setdefault(cell, outcome)
         waiting = [cell for cell in inputs if cell not in results]
         self.tell(f"{len(inputs)} cells: {len(results)} stored, {len(waiting)} to run.")
@@ -63,7 +64,7 @@ class Runner:
             self.folder.mkdir(parents=True, exist_ok=True)
             with closing(self._outcomes(waiting)) as outcomes:
                 for cell, outcome in track(outcomes, "Running cells", len(waiting)):
-                    if not is_current(outcome):
+                    if not is_current(cell, outcome):
                         _warn_of_other_code(cell)
                     results[cell] = store.put(inputs[cell], outcome, _about(cell))
                     self.tell(f"[{len(results)}/{len(inputs)}] {cell.label}: {_news(outcome)}")

@@ -20,14 +20,9 @@ from tagsift._files import staged_folder
 from tagsift.experiments.cells import Outcome
 from tagsift.experiments.measures import METRICS
 from tagsift.experiments.scoring import Predictions
+from tagsift.migrations import cells as migrations
 
 FORMAT, VERSION = "tagsift-cell", 2
-# Not Sift and MILI, which were rebuilt, nor a user's estimator, whose code cannot be checked.
-# Take a method out when its results change.
-_UNCHANGED_SINCE_FORMAT_1 = {
-    *("particle-vls", "particle-map", "pml-lc", "pml-fp", "fpml", "pml-lrs", "drama", "muser"),
-    *("pml-ni", "br", "ml-knn", "clr", "lift"),
-}
 _DAMAGE = (ValueError, KeyError, TypeError)
 
 
@@ -54,21 +49,14 @@ class CellStore:
             return None
         return outcome
 
-    def in_format_1(self, inputs: dict[str, Any], given: Collection[str]) -> list[Outcome | None]:
-        """The same cell's outcomes in format 1, which named a file after its code too.
-
-        A method may have gained parameters since. Their defaults keep its results, so only
-        those that the user has `given` must be there.
-        """
-        if inputs["method"] not in _UNCHANGED_SINCE_FORMAT_1:
-            return []
-        return [
-            self.get(old)
-            for old in self._format_1_inputs
-            if all(old.get(key) == value for key, value in inputs.items() if key != "parameters")
-            and old["parameters"].items() <= inputs["parameters"].items()
-            and old["parameters"].keys() >= set(given)
-        ]
+    def find(self, inputs: dict[str, Any], given: Collection[str]) -> list[Outcome]:
+        """The outcomes of this cell in any format. `given` names the user's own parameters."""
+        names = [inputs]
+        for record in self._earlier_records:
+            with suppress(*_DAMAGE):
+                if migrations.is_same_cell(record, inputs, given):
+                    names.append(record["inputs"])
+        return [outcome for outcome in map(self.get, names) if outcome]
 
     def put(self, inputs: dict[str, Any], outcome: Outcome, about: dict[str, Any]) -> Outcome:
         """Store an outcome, and return it as `get` would. `about` is only for the reader."""
@@ -91,13 +79,13 @@ class CellStore:
         return outcome
 
     @cached_property
-    def _format_1_inputs(self) -> list[dict[str, Any]]:
+    def _earlier_records(self) -> list[dict[str, Any]]:
         found = []
         for path in sorted(self.folder.glob("*.json")):
             with suppress(*_DAMAGE):
                 record = json.loads(path.read_bytes())
-                if record["version"] == 1 and self._path(record["inputs"]) == path:
-                    found.append(record["inputs"])
+                if record["version"] < VERSION and self._path(record["inputs"]) == path:
+                    found.append(record)
         return found
 
     def _path(self, inputs: dict[str, Any]) -> Path:
@@ -114,14 +102,12 @@ def _parse(path: Path, inputs: dict[str, Any]) -> Outcome:
         )
     if record["checksum"] != _digest({"inputs": inputs, "outcome": record["outcome"]}):
         raise ValueError("The checksum does not match.")
+    migrations.upgrade(record)
     outcome = Outcome(**record["outcome"])
     outcome.folds = [
         {name: math.nan if value is None else value for name, value in fold.items()}
         for fold in outcome.folds
     ]
-    if record["version"] == 1:
-        # For tagsift's own version, `_UNCHANGED_SINCE_FORMAT_1` stands in.
-        outcome.versions = {k: v for k, v in inputs["versions"].items() if k != "tagsift"}
     return outcome
 
 

@@ -25,7 +25,7 @@ class Predictor:
     linear_columns: Array | None
     linear_weights: Array | None
     link: Link
-    tail: TailPredictor | None = None
+    tail: TailPredictor | None
 
     @property
     def n_tags(self) -> int:

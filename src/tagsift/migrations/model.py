@@ -1,0 +1,80 @@
+"""Brings the content of a model file up to the current version, before any class is built.
+
+To change what a model stores, add to the last step if its version is not released yet. Otherwise
+add a step to `_STEPS`, which raises `VERSION`.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+# Values as decoded: plain ones, arrays and records. Each step knows the types of its own version.
+Fields: TypeAlias = dict[str, Any]
+
+
+@dataclass
+class Record:
+    """A `@storable` dataclass as the file has it: under its stored name and field names."""
+
+    name: str
+    fields: Fields
+
+
+@dataclass
+class StoredModel:
+    """An estimator's class name, the arguments of its constructor, and its fitted attributes."""
+
+    estimator: str
+    parameters: Fields
+    state: Fields
+
+    def records(self, name: str) -> list[Record]:
+        """Every record of this name, at any depth. A step changes them in place."""
+        return [record for record in _records_in(self.state) if record.name == name]
+
+
+def upgrade(model: StoredModel, version: int) -> None:
+    """Change a model that was stored in `version` into one of `VERSION`."""
+    for step in _STEPS[version - 1 :]:
+        step(model)
+
+
+def _from_1_to_2(model: StoredModel) -> None:
+    """Version 1 is tagsift 0.1.0's."""
+    for predictor in model.records("sift_predictor"):
+        predictor.fields["tail"] = None
+    for text in model.records("encoded_text"):
+        text.fields["settings"] = None
+
+
+def _from_2_to_3(model: StoredModel) -> None:
+    """Version 2 is tagsift 0.2.0's, which could also save a model of 0.1.0 again."""
+    for text in model.records("encoded_text"):
+        if text.fields["settings"] is None:
+            text.name = "first_encoded_text"  # See `migrations.encoder`.
+            text.fields["settings"] = {"max_tokens": 256, "pooling": ("mean",)}
+    if model.estimator == "Sift":
+        _sift_from_2_to_3(model)
+
+
+def _sift_from_2_to_3(model: StoredModel) -> None:
+    if "scorer_" not in model.state:
+        # A Sift of 0.1.0 can predict tags, but cannot audit them.
+        model.state |= dict.fromkeys(["scorer_", "judge_", "labeller_counts_"])
+        model.state["labeller_names_"] = []
+
+
+_STEPS = (_from_1_to_2, _from_2_to_3)
+VERSION = len(_STEPS) + 1
+
+
+def _records_in(value: object) -> Iterator[Record]:
+    match value:
+        case Record():
+            yield value
+            yield from _records_in(value.fields)
+        case dict():
+            yield from _records_in(list(value.values()))
+        case list() | tuple():
+            for item in value:
+                yield from _records_in(item)
