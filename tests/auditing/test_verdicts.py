@@ -10,8 +10,8 @@ from scipy import sparse
 import tagsift
 from tagsift import Dataset, InputError, TagsiftWarning
 from tagsift.auditing.checks import read_verified
-from tagsift.auditing.spellings import could_be
 from tagsift.auditing.writing.tables import write_table
+from tagsift.data.spellings import could_be
 from tests.auditing.examples import Dictated, dictated_data, read_csv
 
 SHEET = "row,id,tag,confidence,verdict,checked\n"

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import pandas as pd
 
 from tagsift._errors import InputError
-from tagsift.auditing.spellings import kept_as_text
+from tagsift.data.spellings import kept_as_text
 from tagsift.data.tags import tag_key
 
 # The page writes these in the column "format". A file without that column is read as version 1.

@@ -10,7 +10,7 @@ from scipy import sparse
 from tagsift._errors import InputError, TagsiftWarning
 from tagsift.auditing.checks.files import Line
 from tagsift.auditing.parts import Part, Parts
-from tagsift.auditing.spellings import Spellings, as_number, could_be
+from tagsift.data.spellings import Spellings, as_number, could_be
 
 _PROBLEMS_SHOWN = 5
 

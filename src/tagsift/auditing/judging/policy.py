@@ -9,7 +9,7 @@ import numpy as np
 from tagsift._arrays import Array
 from tagsift.auditing.parts import Parts
 from tagsift.auditing.scoring import ScoredPart
-from tagsift.auditing.spellings import Spellings
+from tagsift.data.spellings import Spellings
 from tagsift.methods.checks import check_number
 from tagsift.solvers.judge import DROP_BELOW
 

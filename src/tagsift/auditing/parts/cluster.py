@@ -62,7 +62,7 @@ class OnCluster(Parts):
         self._stored, self._folder = folder, as_items(folder, self._layout)
         self.merging = Merging(merge, self.heading.label_names)
         self.lengths = [groups.n_rows for groups in self._folder.parts]
-        others = [self._layout.vocabulary.file, *options.other_inputs, *self.merging.paths]
+        others = [self._layout.tag_index.file, *options.other_inputs, *self.merging.paths]
         self.input_paths = [*folder.paths, *filter(None, others)]
         self.name = folder.path.resolve().name
 

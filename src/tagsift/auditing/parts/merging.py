@@ -11,8 +11,8 @@ from scipy import sparse
 
 from tagsift._arrays import Matrix
 from tagsift._errors import InputError
-from tagsift.auditing.spellings import Spellings
 from tagsift.data.dataset import Dataset
+from tagsift.data.spellings import Spellings
 from tagsift.data.tables import read_cells
 
 MergeSource: TypeAlias = str | PathLike[str] | Mapping[str, str]

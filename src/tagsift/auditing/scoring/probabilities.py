@@ -10,9 +10,9 @@ from scipy import sparse
 
 from tagsift._arrays import Array, Matrix
 from tagsift._errors import InputError
-from tagsift.auditing.spellings import Spellings
 from tagsift.data.dataset import Dataset
 from tagsift.data.messages import naming_damage, no_such_file, quoted
+from tagsift.data.spellings import Spellings
 from tagsift.data.tables import read_cells
 
 # A softmax in single precision can end just past 0 or 1.

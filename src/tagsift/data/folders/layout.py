@@ -33,7 +33,7 @@ from tagsift.data.tables.labellers import Annotations, record_votes
 from tagsift.data.tables.reading import Reading, read_with_choices
 from tagsift.data.tables.roles import Roles, match_trained
 from tagsift.data.tables.table import Table
-from tagsift.data.tables.vocabulary import Vocabulary
+from tagsift.data.tables.tag_index import TagIndex
 
 _SAMPLE_ROWS, _SAMPLE_BYTES = 50_000, 64 * 2**20
 # A column that counts the rows is known by its first cells.
@@ -60,8 +60,8 @@ class Layout:
         return self.reading.roles
 
     @property
-    def vocabulary(self) -> Vocabulary:
-        return self.reading.vocabulary
+    def tag_index(self) -> TagIndex:
+        return self.reading.tag_index
 
     def open(self, part: Part, titles: Iterable[str | None] | None = None) -> Table:
         """The cells of a part: at least those of `titles`, or all."""
@@ -128,19 +128,19 @@ def settle(folder: Folder, options: ReadOptions) -> tuple[Layout, Dataset]:
             lines = np.union1d(lines, more[: len(lines)])
             layout, sample = _settle_on(folder, lines, options)
     reading = layout.reading
-    notes = [note for note in sample.notes if note not in reading.vocabulary.notes]
+    notes = [note for note in sample.notes if note not in reading.tag_index.notes]
     if len(lines) < folder.n_rows:
         notes.append(f"These choices rest on a sample of {len(lines):,} of {folder.n_rows:,} rows.")
     if layout.roles.tags:
         counts = Counter[str]()
         for found in results(tasks(layout.read_spellings, folder.parts), "Listing the tags"):
             counts.update(found)
-        vocabulary = Vocabulary.of(counts, layout.vocabulary.listed, options, str(folder.path))
-        layout = replace(layout, reading=replace(reading, vocabulary=vocabulary))
-    names = layout.vocabulary.names
+        tag_index = TagIndex.of(counts, layout.tag_index.listed, options, str(folder.path))
+        layout = replace(layout, reading=replace(reading, tag_index=tag_index))
+    names = layout.tag_index.names
     no_tags = sparse.csr_array((0, len(names)), dtype=np.int8)
     heading = Dataset(sample.X[:0].copy(), no_tags, None, names, featuriser=sample.featuriser)
-    heading.notes = notes + layout.vocabulary.notes
+    heading.notes = notes + layout.tag_index.notes
     if options.annotations is not None:
         given = Annotations.open(options)
         matching = tasks(partial(_is_annotated, layout, given), folder.parts)

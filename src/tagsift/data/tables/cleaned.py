@@ -16,7 +16,7 @@ from tagsift.data.dataset import Dataset
 from tagsift.data.tables.notations import Wanted, as_cell
 from tagsift.data.tables.table import Edits, Export, Table
 from tagsift.data.tables.tag_columns import TagColumns
-from tagsift.data.tables.vocabulary import Vocabulary
+from tagsift.data.tables.tag_index import TagIndex
 from tagsift.data.tags import changed_rows
 
 
@@ -30,7 +30,7 @@ class TableSource:
     table: Table
     rows: Array
     columns: TagColumns
-    vocabulary: Vocabulary
+    tag_index: TagIndex
     # Where a line is one tag: the columns that are the line's own, and so empty in a new one.
     line_columns: list[str] | None
     # What each file of the copy holds, for some edits of the lines of tags.
@@ -38,7 +38,7 @@ class TableSource:
 
     @classmethod
     def of(
-        cls, table: Table, rows: Array, columns: TagColumns, vocabulary: Vocabulary, own: Any
+        cls, table: Table, rows: Array, columns: TagColumns, tag_index: TagIndex, own: Any
     ) -> "TableSource":
         tagged, render, paths = table.tagged, table.render, list(table.paths)
         files = {f"cleaned{table.suffix}": tagged.render}
@@ -46,12 +46,12 @@ class TableSource:
             files[f"cleaned{table.suffix}"] = lambda _: render({})
             files[f"cleaned_labels{tagged.suffix}"] = tagged.render
             paths += tagged.paths
-        if (listing := vocabulary.file) is not None:
+        if (listing := tag_index.file) is not None:
             files["labels.txt"] = lambda _: archives.read_bytes(listing)
             paths.append(listing)
         cells = {title: tagged.columns[title] for title in columns.notations}
         lines = replace(tagged, columns=cells, export=Export())
-        return cls(paths, table.description, lines, rows, columns, vocabulary, own, files)
+        return cls(paths, table.description, lines, rows, columns, tag_index, own, files)
 
     def __reduce__(self) -> tuple[Any, ...]:
         # Files are rendered by closures, which pickle alone cannot store.
@@ -68,14 +68,14 @@ class TableSource:
     def _edits(self, changes: dict[int, tuple[set[int], set[int]]]) -> Edits:
         """A dropped tag leaves every line of its row, and an added one joins the first."""
         lines = np.flatnonzero(np.isin(self.rows, list(changes))).tolist()
-        held, vocabulary = self.columns.held(self.table, lines), self.vocabulary
+        held, tag_index = self.columns.held(self.table, lines), self.tag_index
         wanted: Wanted = {}
         added = {row: sorted(new - old) for row, (old, new) in changes.items()}
         for line, tags in held.items():
             old, new = changes[row := int(self.rows[line])]
-            before = [tag for tag in tags if tag not in vocabulary.no_tag]
-            after = [tag for tag in before if vocabulary.indices.get(tag) not in old - new]
-            after += [vocabulary.written[tag] for tag in added.pop(row, [])]
+            before = [tag for tag in tags if tag not in tag_index.no_tag]
+            after = [tag for tag in before if tag_index.indices.get(tag) not in old - new]
+            after += [tag_index.written[tag] for tag in added.pop(row, [])]
             if after != before:
                 wanted[line] = after
         if added:
@@ -83,7 +83,7 @@ class TableSource:
         if self.line_columns is not None and self.table.can_copy_lines:
             return self._a_line_a_tag(held, wanted, dict.fromkeys(self.line_columns))
         edits: Edits = {}
-        wanted = {line: tags or vocabulary.no_tag[:1] for line, tags in wanted.items()}
+        wanted = {line: tags or tag_index.no_tag[:1] for line, tags in wanted.items()}
         for title, cells in self.columns.edits(self.table, wanted).items():
             for line, value in cells.items():
                 edits.setdefault(line, [{}])[0][title] = value
@@ -99,7 +99,7 @@ class TableSource:
             edits[line] = [{} if tag in held[line] else new[tag] for tag in tags]
             if self.rows[line] not in remaining:
                 remaining.add(self.rows[line])
-                edits[line] = [{column.title: as_cell(column, "".join(self.vocabulary.no_tag[:1]))}]
+                edits[line] = [{column.title: as_cell(column, "".join(self.tag_index.no_tag[:1]))}]
         return edits
 
 

@@ -22,7 +22,7 @@ from tagsift.data.tables.kinds import kind_of, read_records
 from tagsift.data.tables.roles import Roles
 from tagsift.data.tables.spelling import Spelling
 from tagsift.data.tables.table import TEXT, Column, Export, Table, titles_of
-from tagsift.data.tables.vocabulary import Vocabulary
+from tagsift.data.tables.tag_index import TagIndex
 from tagsift.data.tags import tag_key
 
 _HEADINGS: dict[ColumnKind, str] = {
@@ -85,20 +85,20 @@ def trained_features(table: Table, roles: Roles, trained: Trained) -> Features:
         return Features(featuriser.transform(records), records, featuriser)
 
 
-def leave_out_copies(table: Table, roles: Roles, vocabulary: Vocabulary) -> None:
+def leave_out_copies(table: Table, roles: Roles, tag_index: TagIndex) -> None:
     """Columns that repeat the tags, or hold a model's guesses at them, would give them away."""
     if table.export.is_matrix:
         return
     keys, plain = (
-        set(map(tag_key, vocabulary.names)),
-        set(map(names.plain, vocabulary.names[:1000])),
+        set(map(tag_key, tag_index.names)),
+        set(map(names.plain, tag_index.names[:1000])),
     )
     if are_indicators(named := table.select(t for t in roles.features if tag_key(t) in keys)):
         roles.leave_out(titles_of(named), "copies of the tags")
     scores = [title for title in roles.features if _GUESS.search(names.plain(title))]
     if len(guesses := [t for t in scores if _GUESS.sub("", names.plain(t)) in plain]) > 1:
         roles.leave_out(guesses, "guesses at the tags")
-    keys |= set(map(tag_key, vocabulary.indices))
+    keys |= set(map(tag_key, tag_index.indices))
     holders = [title for title in roles.features if _holds_tags(table[title], keys)]
     roles.leave_out(holders, "holding the same tags")
 

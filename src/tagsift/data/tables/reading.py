@@ -23,7 +23,7 @@ from tagsift.data.tables.opening import check_cells, open_table
 from tagsift.data.tables.roles import Roles, find_roles, read_split
 from tagsift.data.tables.table import Table
 from tagsift.data.tables.tag_columns import LongTable, TagColumns
-from tagsift.data.tables.vocabulary import TagList, Vocabulary
+from tagsift.data.tables.tag_index import TagIndex, TagList
 from tagsift.data.tags import compact, count_matrix
 
 
@@ -44,11 +44,11 @@ def read_with_choices(source: Any, options: ReadOptions) -> tuple[Dataset, "Read
         raise InputError(f"{table.name} has no labelled row. Label some first.")
     reading, given = Reading.settle(table, roles, items, options)
     roles.leave_out(items.differing, "not the same in all the lines of an item")
-    feature_columns.leave_out_copies(table, roles, reading.vocabulary)
+    feature_columns.leave_out_copies(table, roles, reading.tag_index)
     features = feature_columns.read_features(items.table, roles, options)
     data = reading.dataset(table, items, features, options, given)
     if roles.tags and options.trained is None:
-        lines, tags = reading.vocabulary.pairs(given)
+        lines, tags = reading.tag_index.pairs(given)
         signs.warn_of_misreading(data, table.name, reading.tags, lines, tags, options)
     return data, reading
 
@@ -79,7 +79,7 @@ class Reading:
     roles: Roles
     tags: TagColumns
     truth: TagColumns
-    vocabulary: Vocabulary
+    tag_index: TagIndex
     # Whether the lines of an item are different people's answers.
     has_voters: bool
     # Where a line is one tag: the columns that are the line's own, and not its item's.
@@ -110,15 +110,15 @@ class Reading:
             listed = TagList(tags.declared, "as the columns are named or numbered")
         listed = listed or TagList.beside(table.paths, counts)
         where = f"{tagged.name}, column {quoted(roles.tags)}"
-        vocabulary = Vocabulary.of(counts, listed, options, where)
+        tag_index = TagIndex.of(counts, listed, options, where)
 
-        table.notes += tags.notes + vocabulary.notes + roles.notes
+        table.notes += tags.notes + tag_index.notes + roles.notes
         has_voters = bool(roles.tags and (roles.labeller or (items.is_grouped and not by_tag)))
         if has_voters and export.answers is None:
             named = repr(roles.labeller) if roles.labeller else "not named, but one a line"
             table.notes.append(f"Labellers: {named} (--labeller).")
         own = [title for title in items.differing if title not in (*roles.tags, roles.labeller)]
-        return cls(roles, tags, truth, vocabulary, has_voters, own if by_tag else None), given
+        return cls(roles, tags, truth, tag_index, has_voters, own if by_tag else None), given
 
     def count_spellings(self, table: Table) -> Counter[str]:
         counts = self.tags.read(table.tagged).counts(table.export.counted)
@@ -135,21 +135,21 @@ class Reading:
         store: Any = compact,
     ) -> Dataset:
         """`given` are the table's tags, if they have been read. `store` is given each CSR array."""
-        roles, vocabulary, tagged = self.roles, self.vocabulary, table.tagged
-        lines, tags = vocabulary.pairs(given or self.tags.read(tagged))
-        shape = len(items.table), len(vocabulary.names)
+        roles, tag_index, tagged = self.roles, self.tag_index, table.tagged
+        lines, tags = tag_index.pairs(given or self.tags.read(tagged))
+        shape = len(items.table), len(tag_index.names)
         tagging = Tagging(store(count_matrix(items.rows[lines], tags, shape) > 0))
         if roles.truth:
             # Where the answers are kept apart, the truth stands with the rows.
             is_apart = tagged is not table
-            rows, true = vocabulary.pairs(self.truth.read(items.table if is_apart else table))
+            rows, true = tag_index.pairs(self.truth.read(items.table if is_apart else table))
             rows = rows if is_apart else items.rows[rows]
             tagging.truth = store(count_matrix(rows, true, shape) > 0)
         data = build_dataset(
             table.name,
-            replace(tagging, names=vocabulary.names),
+            replace(tagging, names=tag_index.names),
             features,
-            TableSource.of(table, items.rows, self.tags, vocabulary, self.line_columns),
+            TableSource.of(table, items.rows, self.tags, tag_index, self.line_columns),
             options,
             notes=table.notes,
             ids=ids.read_ids(items.table, roles.id),

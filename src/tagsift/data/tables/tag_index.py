@@ -57,7 +57,7 @@ class TagList(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Vocabulary:
+class TagIndex:
     names: list[str]
     # The index in `names` of every spelling in the file, or -1 for one that is left out.
     indices: dict[str, int]
@@ -71,7 +71,7 @@ class Vocabulary:
     @classmethod
     def of(
         cls, counts: Counter[str], listed: TagList | None, options: ReadOptions, where: str
-    ) -> "Vocabulary":
+    ) -> "TagIndex":
         """From how often each spelling occurs. With a model, the tags are in its order."""
         markers = set(map(tag_key, options.no_tag))
         if listed and "-1" in counts and "-1" not in listed.names:
