@@ -15,7 +15,7 @@ from tagsift.data import limits
 from tagsift.data.folders.parts import Part, PartFile
 from tagsift.data.messages import naming_damage, no_such_file, quoted
 from tagsift.data.tables.containers.columnar import open_parquet, writer_options
-from tagsift.data.tables.vocabulary import natural_order
+from tagsift.data.tables.tag_index import natural_order
 
 # Row groups are joined into a part up to these sizes. One that is larger is a part by itself.
 _PART_BYTES, _PART_ROWS = 32 * 2**20, 100_000
