@@ -43,7 +43,7 @@ Comparison = tuple[str, np.ndarray, np.ndarray]
 
 
 def both(title: str, model: str) -> Comparison:
-    ours = fit_featuriser(pd.DataFrame({"text": TEXTS}), {"text": "text"}, model)[1]
+    ours = fit_featuriser(pd.DataFrame({"text": TEXTS}), {"text": "text"}, model)[0].encode(TEXTS)
     return title, ours, SentenceTransformer(model, device="cpu").encode(TEXTS)
 
 

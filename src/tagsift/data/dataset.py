@@ -30,8 +30,8 @@ class Source(Protocol):
     def write_cleaned(self, data: "Dataset", kept: Matrix, folder: Path) -> list[Path]:
         """Write ``cleaned.<format>`` into `folder`: the same file, whose tags are now `kept`.
 
-        `kept` is 0/1, of the shape of ``data.candidates``, and may add tags as well as drop
-        them. Returns the files written, the main one first.
+        `kept` is 0/1, with a column for each of ``data.label_names``, whose last names may be
+        new to the file. Returns the files written, the main one first.
         """
 
 

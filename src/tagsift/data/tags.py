@@ -58,6 +58,8 @@ def compact(matrix: Matrix) -> Matrix:
 def changed_rows(candidates: Matrix, kept: Matrix) -> dict[int, tuple[set[int], set[int]]]:
     """For each row whose tags change, the tags that it had and those that it keeps."""
     old, new = sparse.csr_array(candidates != 0), sparse.csr_array(kept != 0)
+    # `kept` may end in tags that the file never had.
+    old.resize(old.shape[0], max(old.shape[1], new.shape[1]))
 
     def tags(matrix: Matrix, row: int) -> set[int]:
         return set(matrix.indices[matrix.indptr[row] : matrix.indptr[row + 1]].tolist())

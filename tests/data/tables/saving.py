@@ -5,6 +5,7 @@ import gzip
 import io
 import json
 import zipfile
+from dataclasses import replace
 from types import SimpleNamespace
 
 import numpy as np
@@ -97,9 +98,15 @@ def tag_sets(data, matrix=None):
 
 def clean(data, kept_sets, folder):
     """Write the cleaned copy in which each row has these tags, and return its path."""
-    kept = np.array([[name in tags for name in data.label_names] for tags in kept_sets], np.int8)
     (folder / "out").mkdir(exist_ok=True)
-    return data.source.write_cleaned(data, kept, folder / "out")[0]
+    return data.source.write_cleaned(*with_kept(data, kept_sets), folder / "out")[0]
+
+
+def with_kept(data, kept_sets):
+    """The data, with any new tags after its own, and the matrix of these tags."""
+    names = data.label_names + sorted(set().union(*kept_sets).difference(data.label_names))
+    kept = np.array([[name in tags for name in names] for tags in kept_sets], np.int8)
+    return replace(data, label_names=names), kept
 
 
 def load_columns(folder, options=None, **columns):

@@ -6,6 +6,7 @@ import pickle
 import re
 import zipfile
 
+import numpy as np
 import openpyxl
 import pandas as pd
 import pyarrow as pa
@@ -14,7 +15,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from tagsift import InputError, TagsiftWarning
 from tagsift.data import archives
+from tagsift.data.cleaned_frame import cleaned_frame
 from tagsift.data.loading import load
 from tagsift.data.tables import read_cells
 from tests.data.tables.saving import (
@@ -24,6 +27,7 @@ from tests.data.tables.saving import (
     save,
     tag_sets,
     task,
+    with_kept,
     xlsx,
     zipped,
 )
@@ -219,7 +223,7 @@ FORMATS = {
     "uris": ("t.csv", URIS, lambda lists: csv_text(grid(lists, " ".join))),
     "a field a tag": (
         "t.csv",
-        WORDS,
+        [word for word in WORDS if not word.isdecimal()],
         lambda lists: csv_text([["size", "tags"], *([n / 4, *t, ""] for n, t in enumerate(lists))]),
     ),
 }
@@ -248,6 +252,8 @@ def test_a_cleaned_copy_holds_exactly_the_kept_tags(tmp_path, kind, source):
         for row, fewest in zip(lists, [1, *[least] * len(lists)], strict=False)
     ]
     cleaned = load(clean(data, kept, tmp_path))
+    if kind == "coco":
+        kept = [tags.intersection(row) for tags, row in zip(kept, lists, strict=True)]
     assert (tag_sets(cleaned), cleaned.ids) == (kept, data.ids)
     pd.testing.assert_frame_equal(cleaned.records, data.records)
 
@@ -387,3 +393,102 @@ def test_the_copy_is_of_the_file_as_it_was_read_even_after_pickling(tmp_path):
     data = pickle.loads(pickle.dumps(load(path)))
     path.unlink()
     assert clean(data, ["b"], tmp_path).read_bytes() == b"text,tags\none,b\n"
+
+
+@pytest.mark.filterwarnings("ignore::tagsift.TagsiftWarning")
+@pytest.mark.parametrize("kind", sorted(FORMATS.keys() - {"coco"}))
+def test_a_tag_that_the_file_never_had_can_be_added(tmp_path, kind):
+    name, (a, b, *_), content = FORMATS[kind]
+    new = "http://example.org/new" if "://" in a else "new"
+    data = load(save(tmp_path, content([[a, b], [a], [b], [a]]), name))
+    kept = [{a, b, new}, {new}, {b}, {a, b}]
+    cleaned = load(clean(data, kept, tmp_path))
+    assert tag_sets(cleaned) == kept
+    pd.testing.assert_frame_equal(cleaned.records, data.records)
+    as_frame = cleaned_frame(*with_kept(data, kept))
+    assert len(as_frame) >= 4
+    assert "new" in as_frame.to_json() or kind in ("vectors", "parquet class labels")
+
+
+@pytest.mark.parametrize("labels", [(1, 2), (-1, 1), (0.5, 1.5), (False, True), ("a", "b, c")])
+def test_a_replaced_label_keeps_its_type(tmp_path, labels):
+    def rows(*places):
+        return [{"size": n / 4, "label": labels[at]} for n, at in enumerate(places)]
+
+    data = load(save(tmp_path, jsonl(rows(0, 1, 1)), "t.jsonl"), separator="none")
+    kept = tag_sets(data)[::-1]
+    assert clean(data, kept, tmp_path).read_text() == jsonl(rows(1, 1, 0))
+    data = load(pd.DataFrame(rows(0, 1, 1)), separator="none")
+    pd.testing.assert_frame_equal(
+        cleaned_frame(*with_kept(data, kept)), pd.DataFrame(rows(1, 1, 0))
+    )
+
+
+def test_a_replacement_takes_the_place_of_every_labellers_label(tmp_path):
+    before = "id,worker,text,label\n1,u,hi,a\n1,v,hi,a\n2,u,bye,b\n2,v,bye,b\n"
+    path = clean(load(save(tmp_path, before)), ["b", "b"], tmp_path)
+    assert path.read_text() == before.replace(",a\n", ",b\n")
+
+
+def test_columns_of_one_tag_each_gain_a_column(tmp_path):
+    data = load(save(tmp_path, "text,tag1,tag2\nhi,a,b\nbye,c,\n"))
+    path = clean(data, ["abc", "ac"], tmp_path)
+    assert path.read_text() == "text,tag1,tag2,tag3\nhi,a,b,c\nbye,c,a,\n"
+
+
+def test_a_class_label_takes_no_second_tag(tmp_path):
+    features = {"label": {"names": ["a", "b"], "_type": "ClassLabel"}}
+    metadata = {"huggingface": json.dumps({"info": {"features": features}})}
+    table = pa.table({"size": [0.5, 1.5], "label": [0, 1]}, metadata=metadata)
+    pq.write_table(table, tmp_path / "t.parquet")
+    with pytest.warns(TagsiftWarning, match="'label' holds one tag a cell"):
+        path = clean(load(tmp_path / "t.parquet"), ["ab", "c"], tmp_path)
+    assert pq.read_table(path)["label"].to_pylist() == [0, 2]
+    assert load(path).label_names == ["a", "b", "c"]
+    assert path.with_name("tags-to-add.csv").read_text() == "row,id,tag\n1,1,b\n"
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "reason"),
+    [
+        ("t.jsonl", '{"size":0.5,"tags":[1]}\n{"size":2,"tags":[2]}\n', "lists of numbers"),
+        ("t.csv", "size,p,q\n0.5,1,0\n2.5,0,1\n", "another column of that name"),
+        ("t.svm", "0 1:0.5\n1 1:2\n", "fixed list of tags"),
+    ],
+)
+def test_a_new_tag_that_cannot_be_written_is_refused(tmp_path, name, content, reason):
+    with pytest.raises(InputError, match=reason):
+        clean(load(save(tmp_path, content, name)), [{"size"}, set()], tmp_path)
+
+
+@pytest.mark.parametrize("cell", [list, tuple, set, np.array, ", ".join])
+def test_a_cleaned_frame_keeps_the_index_and_the_types(cell):
+    def table(lists):
+        columns = {"tags": list(map(cell, lists)), 7: np.float32([0.5, np.nan, 2])}
+        columns |= {"city": pd.Categorical(["x", None, "y"]), "mixed": [1, "x", None]}
+        return pd.DataFrame(columns, index=pd.Index(["r", "q", "p"], name="key"))
+
+    before, kept = table([["a", "b"], ["a"], ["b"]]), [["a"], ["a", "new"], ["b"]]
+    after = cleaned_frame(*with_kept(load(before), kept))
+    pd.testing.assert_frame_equal(after, table(kept))
+    assert list(map(type, after["tags"])) == list(map(type, before["tags"]))
+    pd.testing.assert_frame_equal(before, table([["a", "b"], ["a"], ["b"]]))
+
+
+def test_a_cleaned_frame_can_gain_categories_lines_and_gaps():
+    before = pd.DataFrame({"size": [0.5, 1.5], "label": pd.Categorical(["b", "a"])})
+    after = cleaned_frame(*with_kept(load(before), ["c", "a"]))["label"]
+    assert (after.tolist(), after.cat.categories.tolist()) == (["c", "a"], ["a", "b", "c"])
+    after = cleaned_frame(*with_kept(load(before.assign(label=[3, 4])), ["4", ""]))["label"]
+    assert (after.tolist(), after.dtype) == ([4, pd.NA], "Int64")
+    after = cleaned_frame(*with_kept(load(frame(tag_lines(["ab", "a", "ab"]))), ["b", "ab", "ab"]))
+    assert (after.index.tolist(), "".join(after["tag"])) == ([1, 2, 2, 3, 4], "babab")
+
+
+def test_a_file_or_a_matrix_as_a_cleaned_frame(tmp_path):
+    data = load(save(tmp_path, "id,size,tags\n007,1.5,a;b\n008,,a\n"))
+    expected = pd.DataFrame({"id": ["007", "008"], "size": [1.5, None], "tags": ["b", "a;b"]})
+    pd.testing.assert_frame_equal(cleaned_frame(*with_kept(data, ["b", "ab"])), expected)
+    data = load(save(tmp_path, "0 1:0.5\n1 1:2\n", "t.svm"))
+    after = cleaned_frame(*with_kept(data, ["01", ""]))
+    assert after.to_dict("list") == {"id": ["1", "2"], "tags": [["0", "1"], []]}

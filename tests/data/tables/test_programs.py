@@ -48,6 +48,17 @@ def test_prodigy_with_a_line_for_each_label_rejects_what_is_dropped(tmp_path):
     assert cleaned.read_text() == jsonl([lines[0] | {"answer": "reject"}, lines[1]])
 
 
+def test_prodigy_accepts_a_rejected_label_and_gives_a_new_one_its_own_hash(tmp_path):
+    a = {"text": "hi", "_input_hash": 1, "_task_hash": 5, "label": "a", "answer": "accept"}
+    b = a | {"_task_hash": 6, "label": "b", "answer": "reject"}
+    lines = [a, b, b | {"text": "bye", "_input_hash": 2, "_task_hash": 7, "answer": "accept"}]
+    cleaned = clean(load(save(tmp_path, jsonl(lines), "t.jsonl")), ["abc", "b"], tmp_path)
+    first, new, flipped, last = map(json.loads, cleaned.read_text().splitlines())
+    assert [first, flipped, last] == [a, b | {"answer": "accept"}, lines[2]]
+    assert new["_task_hash"] not in (5, 6, 7, None)
+    assert new | {"_task_hash": 5} == a | {"label": "c"}
+
+
 RESPONSES = [("u", ["a", "b"], "submitted"), ("v", ["c"], "discarded"), ("w", [], "submitted")]
 OBJECTS = [dict(zip(["user_id", "value", "status"], one, strict=True)) for one in RESPONSES]
 PARALLEL = ["q.responses.users", "q.responses", "q.responses.status"]
@@ -111,11 +122,10 @@ def test_coco(tmp_path):
     with pytest.warns(TagsiftWarning, match="pictures were not found"):
         data = load(path)
     assert (data.ids, tag_sets(data)) == (["7", "8"], [{"gate", "tree"}, set()])
-    with pytest.warns(TagsiftWarning, match="1 added tags"):
-        kept, added = json.loads(clean(data, [["tree"], ["gate"]], tmp_path).read_text())[
-            "annotations"
-        ]
-    assert (kept, added["id"], added["image_id"], added["bbox"]) == (boxes[1], 3, 8, [0, 0, 8, 2])
+    with pytest.warns(TagsiftWarning, match="someone has to draw"):
+        copy = clean(data, [["tree"], ["gate"]], tmp_path)
+    assert json.loads(copy.read_text()) == coco | {"annotations": [boxes[1]]}
+    assert copy.with_name("tags-to-add.csv").read_text() == "row,id,tag\n2,8,gate\n"
     (tmp_path / "val").mkdir()
     picture = save(tmp_path, b"", "val/7.jpg")
     assert load(path, features=False).records["file_name"][0] == str(picture)

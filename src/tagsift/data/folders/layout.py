@@ -67,13 +67,14 @@ class Layout:
         """The cells of a part: at least those of `titles`, or all."""
         if isinstance(part, ItemPart):
             table = self.open(part.stored).take(part.lines)
-            return replace(table, export=replace(part.export, pictures=table.export.pictures))
+            export = replace(table.export, answers=part.export.answers, rows=part.export.rows)
+            return replace(table, export=replace(export, counted=None))
         are_all = titles is None or self.has_items  # An export is known by all its columns.
         stored = part.read(None if are_all else _stored_names(part, filter(None, titles or ())))
         writing = {"compression": part.file.writing["compression"]}
         table = arrow_table(stored, str(part.file.path), DESCRIPTION, writing)
         positions = range(part.start_in_file + 1, part.start_in_file + part.n_rows + 1)
-        table = replace(table, positions=positions, folder=self.home)
+        table = replace(table, positions=positions, folder=self.home, has_fixed_columns=True)
         return exports.adapt(table, ReadOptions(tags=tuple(self.roles.tags)))
 
     def features(self, table: Table, rows: Array | None = None) -> Features:

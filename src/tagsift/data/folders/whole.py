@@ -27,7 +27,7 @@ CLEANED = "cleaned"
 DESCRIPTION = "folder of Parquet files"
 # The stored columns and the features. The other half of the memory is the method's.
 _COPIES = 2
-_LINE = "__tagsift_line__"
+LINE = "__tagsift_line__"
 
 
 @dataclass(frozen=True)
@@ -49,7 +49,7 @@ class FolderSource:
             rows = file.read()
         joined.unlink()
         # Lines may have been removed or copied, so each says which line it was.
-        lines = rows[_LINE].to_numpy()
+        lines = rows[LINE].to_numpy()
         for parts in start_cleaned(self.folder, folder / CLEANED):
             ends = np.searchsorted(lines, [parts[0].start, *(p.start + p.n_rows for p in parts)])
             tables = (rows.slice(start, end - start) for start, end in pairwise(ends))
@@ -75,9 +75,10 @@ def read_folder(path: Path, options: ReadOptions) -> Dataset:
 def joined_table(folder: Folder, stored: list[Any]) -> Table:
     """One table of Arrow tables from the folder's parts."""
     joined = pa.concat_tables(stored)
-    joined = joined.append_column(_LINE, pa.array(np.arange(joined.num_rows)))
+    joined = joined.append_column(LINE, pa.array(np.arange(joined.num_rows)))
     table = arrow_table(joined, str(folder.path), DESCRIPTION, {"compression": "NONE"})
-    del table.columns[_LINE]
+    del table.columns[LINE]
+    table.has_fixed_columns = True
     return replace(table, notes=list(folder.notes), folder=folder.path.absolute().parent)
 
 

@@ -15,7 +15,7 @@ from tagsift.data.building import Features, Tagging, build_dataset
 from tagsift.data.dataset import Dataset
 from tagsift.data.decoding import Text, decode
 from tagsift.data.formats.columns import Columns, make_features
-from tagsift.data.messages import no_such_file
+from tagsift.data.messages import no_such_file, quoted
 from tagsift.data.options import ReadOptions
 
 _MOST_XML_BYTES = 2**24
@@ -81,6 +81,7 @@ class BenchmarkSource:
     label_path: Path | None
     # What the copy needs beside it to be read alike.
     beside: dict[str, bytes] = field(default_factory=dict)
+    n_tags: int = 0
 
     @property
     def paths(self) -> list[Path]:
@@ -96,15 +97,23 @@ class BenchmarkSource:
             features = make_features(columns, options, where, notes)
         if options.trained is not None:
             self.render = None
+        self.n_tags = tags.candidates.shape[1]
         return build_dataset(where, tags, features, self, options, notes=notes, **rows)
 
     def write_cleaned(self, data: Dataset, kept: Matrix, folder: Path) -> list[Path]:
         if self.render is None:
             raise InputError(f"{self.file} was read for a model. Load it without one to clean it.")
-        if kept.shape != data.candidates.shape:
-            raise InputError(f"The kept tags are {kept.shape}, not {data.candidates.shape}.")
+        if kept.shape != (shape := (len(data.ids), len(data.label_names))):
+            raise InputError(f"The kept tags are {kept.shape}, not {shape}.")
+        if len(new := np.flatnonzero(kept[:, self.n_tags :].sum(axis=0))):
+            raise InputError(
+                f"{self.file} has a fixed list of tags, so its cleaned copy cannot take the new "
+                f"tag {quoted(data.label_names[self.n_tags + tag] for tag in new)}. Use only the "
+                "file's own tags, or give the data as a table."
+            )
+        own = slice(self.n_tags)
         name = "cleaned" + self.file.name.suffix + archives.compression_suffix(self.file.path)
-        files = {name: self.render(data.candidates, kept), **self.beside}
+        files = {name: self.render(data.candidates[:, own], kept[:, own]), **self.beside}
         if self.file.member is not None:
             files = {"cleaned.zip": archives.pack_zip(files)}
         for name, content in files.items():

@@ -4,6 +4,7 @@ import json
 import re
 from collections import Counter
 from collections.abc import Collection
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import count
 from typing import Any, TypeAlias
@@ -183,7 +184,8 @@ class Vector:
     def edits(self, column: Column, wanted: Wanted) -> dict[int, Any]:
         cells = column.cells()
         model = next(filter(None, cells))
-        new = {line: _with_bits(cells[line] or model, tags) for line, tags in wanted.items()}
+        size = len(self.declared)
+        new = {line: _with_bits(cells[line] or model, tags, size) for line, tags in wanted.items()}
         if not column.is_list:
             return new
         # A stored list was read as "0, 1", whether it holds numbers, booleans or texts.
@@ -197,10 +199,16 @@ class Vector:
 Notation: TypeAlias = Lists | Indicator | Vector
 
 
+def holds_values(kind: pa.DataType) -> bool:
+    """Whether a column of this type holds a number or a boolean, and so no list of tags."""
+    return pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_boolean(kind)
+
+
 def as_cell(column: Column, text: str) -> Any:
     """`text` as a new value of a column: safe in a spreadsheet, and a number among numbers."""
-    if is_number(column.values) and (text.isdecimal() or not text):
-        return int(text) if text else None
+    if holds_values(column.values.type):
+        with suppress(ValueError):
+            return json.loads(text or "null")
     return guard(text) if column.table.separator else text
 
 
@@ -208,8 +216,12 @@ def _unguarded(column: Column, cells: list[str]) -> list[str]:
     return list(map(unguard, cells)) if column.table.separator else cells
 
 
-def _with_bits(vector: str, tags: list[str]) -> str:
-    indices = count()
+def _with_bits(vector: str, tags: list[str], size: int) -> str:
+    indices, bits = count(), list(_BIT.finditer(vector))
+    if len(bits) < size:
+        # A new tag's bit is spelt as the last one is, with the gap before it.
+        start, end = bits[-2].end(), bits[-1].end()
+        vector = vector[:end] + vector[start:end] * (size - len(bits)) + vector[end:]
 
     def respelt(bit: re.Match[str]) -> str:
         is_given = str(next(indices)) in tags

@@ -1,6 +1,7 @@
 """From a file to its table: by its way of storing, and by the program that wrote it."""
 
 from dataclasses import replace
+from functools import partial
 from pathlib import Path, PurePath
 
 import pandas as pd
@@ -37,9 +38,10 @@ def open_table(path: Path, expected: Expected) -> Table:
             f"{path}: tagsift does not read {suffix or 'files with no suffix'}. Save it as .csv, "
             ".tsv, .xlsx, .parquet, .json or .jsonl; or as .arff, .mat, .npz or .svm."
         )
-    table = _read(archives.read_bytes(path), str(path), suffix, expected)
+    read = partial(_read, name=str(path), suffix=suffix, expected=expected)
+    table = read(archives.read_bytes(path))
     suffix += archives.compression_suffix(path)
-    return replace(table, suffix=suffix, paths=[path], folder=path.parent)
+    return replace(table, suffix=suffix, paths=[path], folder=path.parent, reopen=read)
 
 
 def read_cells(path: Path) -> pd.DataFrame:

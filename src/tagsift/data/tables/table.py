@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -20,7 +21,7 @@ from tagsift.data.tables.words import NO, YES, answer_of
 # An Arrow array of text, numbers, booleans, times, or lists of text or numbers.
 Values: TypeAlias = Any
 # For each changed line, the lines that stand in its stead, each as its new values by column.
-# That is one line, unless the table can copy and remove lines.
+# That is one line, unless the table can copy and remove lines. An unknown column is added last.
 Edits: TypeAlias = dict[int, list[dict[str, Any]]]
 
 TEXT = pa.large_string()
@@ -45,6 +46,11 @@ class Export:
     # Whether each line of tags counts as an answer.
     counted: Array | None = None
     one_tag_a_line: bool = False
+    # What the cleaned copy can hold: one tag an answer, or no tag that was not there.
+    is_single_choice: bool = False
+    takes_added_tags: bool = True
+    # The edits that the table's `render` makes of those that it is given.
+    rewrite: Callable[[Edits], Edits] = dict
     separator: str | None = None
     # A benchmark's matrix: its numbers stay as they are, and its tags in their order.
     is_matrix: bool = False
@@ -70,6 +76,10 @@ class Table:
     # The field separator of a CSV or TSV file, whose cells a spreadsheet may take for formulas.
     separator: str | None = None
     can_copy_lines: bool = False
+    has_fixed_columns: bool = False
+    # For the cleaned copy as a DataFrame: the frame that was read, or a reader of rendered bytes.
+    frame: pd.DataFrame | None = None
+    reopen: Callable[[bytes], "Table"] | None = None
     # The files that were read, and the folder from which the paths in the cells start.
     paths: list[Path] = field(default_factory=list)
     folder: Path = Path()

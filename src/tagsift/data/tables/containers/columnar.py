@@ -3,6 +3,7 @@
 import io
 import json
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -56,8 +57,9 @@ def writer_options(metadata: Any) -> dict[str, Any]:
 def read_frame(frame: Any) -> Table:
     """A pandas or Polars frame, a Hugging Face Dataset, or any other table of Arrow's."""
     if isinstance(frame, pd.DataFrame):
-        stored = _pandas_table(frame)
-    elif hasattr(frame, "with_format"):
+        table = arrow_table(_pandas_table(frame), "The DataFrame", "DataFrame", {})
+        return replace(table, frame=frame.copy())
+    if hasattr(frame, "with_format"):
         # Its own table still has the rows that `filter` and `select` left out.
         stored = frame.with_format("arrow")[:]
     elif hasattr(frame, "to_arrow"):
@@ -179,6 +181,9 @@ def _render(stored: Any, paths: dict[str, _Path], writing: dict[str, Any], edits
             for title, value in values.items():
                 by_column.setdefault(title, {})[row] = value
     for title, cells in by_column.items():
+        if title not in paths:
+            stored = stored.append_column(title, pa.array(map(cells.get, range(len(stored)))))
+            continue
         at, *inner = paths[title]
         array = _edited(_whole(stored.column(at)), inner, cells)
         field = stored.field(at).with_type(array.type)

@@ -8,7 +8,6 @@ from contextlib import ExitStack, suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import islice
-from typing import Any
 
 from tagsift._errors import InputError
 from tagsift._progress import track
@@ -16,7 +15,7 @@ from tagsift.data import limits
 from tagsift.data.decoding import LINE, Text
 from tagsift.data.tables.containers.grid import HEAD_ROWS, Grid, filled
 from tagsift.data.tables.containers.header import Expected, Row, find_start
-from tagsift.data.tables.table import Edits, Table, text_of
+from tagsift.data.tables.table import Edits, Table
 
 _SEPARATORS = {"\t": "tabs", ",": "commas", ";": "semicolons", "|": "bars", " ": "spaces"}
 _DECLARATION = re.compile(r'"?sep=([^\r\n"])"?\s*')
@@ -170,7 +169,7 @@ def _are_even(lines: list[str], separator: str) -> bool:
 
 def _render(text: Text, dialect: _Dialect, grid: Grid, edits: Edits) -> bytes:
     """Replace the edited fields, and copy every other character."""
-    by_position = {grid.positions[line]: versions for line, versions in edits.items()}
+    by_position = grid.place(edits)
     content, pieces, copied, ending = text.content, [], 0, "\n"
     for position, line in enumerate(LINE.finditer(content), start=1):
         if (versions := by_position.get(position)) is None:
@@ -184,9 +183,8 @@ def _render(text: Text, dialect: _Dialect, grid: Grid, edits: Edits) -> bytes:
     return text.encode("".join([*pieces, content[copied:]]))
 
 
-def _edited(fields: list[str], values: dict[str, Any], dialect: _Dialect, grid: Grid) -> str:
-    for title, value in values.items():
-        at, value = grid.offsets[title], text_of(value)
+def _edited(fields: list[str], values: dict[int, str], dialect: _Dialect, grid: Grid) -> str:
+    for at, value in values.items():
         if at >= len(fields):
             fields[-1:] = [fields[-1].rstrip(" "), *[""] * (at + 1 - len(fields))]
         is_open = grid.overlong and at == max(grid.offsets.values())

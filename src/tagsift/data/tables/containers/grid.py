@@ -4,17 +4,18 @@ import re
 from array import array
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
-from itertools import chain, islice, pairwise, takewhile
+from itertools import chain, count, islice, pairwise, takewhile
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from tagsift._errors import InputError
+from tagsift._spreadsheets import guard
 from tagsift.data import limits
 from tagsift.data.tables import names
 from tagsift.data.tables.containers import header
 from tagsift.data.tables.containers.header import Expected, Row
-from tagsift.data.tables.table import TEXT_LISTS, Values, as_text, unique_names
+from tagsift.data.tables.table import TEXT_LISTS, Edits, Values, as_text, text_of, unique_names
 
 HEAD_ROWS = 60
 _MANY_COLUMNS = 20
@@ -42,6 +43,8 @@ class Grid:
         self.positions = array("q")
         # The rows whose tags run on past the last column, a field each.
         self.overlong: list[int] = []
+        # The header's number in the file, and how many of the first columns it does not name.
+        self._header, self._n_unnamed = 0, 0
 
         titles, head = self._read_head(rows := filled(rows), expected)
         body = self._data_rows(chain(head, rows), titles)
@@ -53,7 +56,7 @@ class Grid:
             # A spreadsheet's column may have cells and no name.
             body = iter(cells := list(body))
             titles = titles + [""] * (max(map(len, cells), default=0) - len(titles))
-        columns = _transpose(body, len(titles), name)
+        columns, self._width = _transpose(body, len(titles), name), len(titles)
         if separator and self.overlong:
             self._check_overlong(columns[-1].to_pylist(), separator, len(titles))
         tidy = (" ".join(title.split()) or f"Unnamed: {at}" for at, title in enumerate(titles))
@@ -63,6 +66,19 @@ class Grid:
         for remark, (first, *others) in self._remarks.items():
             more = f" and {len(others):,} more" if others else ""
             self.notes.append(f"{remark} {self._unit} {first}{more}.")
+
+    def place(self, edits: Edits) -> dict[int, list[dict[int, str]]]:
+        """The edits by row number and offset. A new column goes last, and into the header."""
+        titles = dict.fromkeys(title for rows in edits.values() for row in rows for title in row)
+        new = dict(zip((t for t in titles if t not in self.offsets), count(self._width)))
+        offsets, placed = self.offsets | new, {}
+        if new and self._header:
+            safe = guard if self._separator else str
+            placed[self._header] = [{at - self._n_unnamed: safe(t) for t, at in new.items()}]
+        for line, rows in edits.items():
+            texts = [{offsets[title]: text_of(row[title]) for title in row} for row in rows]
+            placed[self.positions[line]] = texts
+        return placed
 
     def _read_head(self, rows: Iterator[Row], expected: Expected) -> tuple[list[str], list[Row]]:
         """The header, and the rows of data that it took to find it."""
@@ -80,9 +96,9 @@ class Grid:
             titles = [f"column {at + 1}" for at in range(width)]
             is_spare = width > 2 and not any("".join(row.cells[width - 1 :]) for row in head)
             return [*titles[:-1], ""] if is_spare else titles, head
-        del head[0]
+        self._header = head.pop(0).position
         if self._separator and header.lacks_first_name(titles, head):
-            titles = ["", *titles]
+            titles, self._n_unnamed = ["", *titles], 1
         while head and header.is_second_header(head[0], head[2:HEAD_ROWS]):
             self.notes.append(f"Skipped a second header at {self._unit} {head.pop(0).position}.")
         return titles, head

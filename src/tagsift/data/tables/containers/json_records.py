@@ -1,6 +1,7 @@
 """Rows in JSON: one object a line, a list of objects, or one of the layouts that pandas writes."""
 
 from collections.abc import Sequence
+from functools import cache
 from typing import Any, NamedTuple
 
 from tagsift._errors import InputError
@@ -47,10 +48,17 @@ def read_json_rows(document: Document, values: list[Any], by_line: bool) -> Tabl
     if layout.keys and _KEY not in columns:
         columns = {_KEY: arrow_of(list(layout.keys))} | columns
 
+    @cache
+    def path_of(title: str) -> JsonPath:
+        """A new column joins the object that its title starts with."""
+        parents = {".".join(map(str, path[:-1])) + ".": path[:-1] for path in paths.values()}
+        start = max(filter(title.startswith, parents), key=len, default="")
+        return paths.get(title) or (*parents.get(start, ()), title.removeprefix(start))
+
     def render(edits: Edits) -> bytes:
         changes: dict[JsonPath, Any] = {}
         for row, versions in edits.items():
-            copies = Copies({paths[title]: new for title, new in one.items()} for one in versions)
+            copies = Copies({path_of(title): new for title, new in one.items()} for one in versions)
             if len(copies) == 1:
                 changes |= {layout.path(row, steps): new for steps, new in copies[0].items()}
             else:
@@ -58,7 +66,9 @@ def read_json_rows(document: Document, values: list[Any], by_line: bool) -> Tabl
         return document.render(changes)
 
     is_list = layout == _Layout(layout.root)
-    return Table(name, kind, columns, render, positions, unit, can_copy_lines=is_list)
+    table = Table(name, kind, columns, render, positions, unit, can_copy_lines=is_list)
+    table.has_fixed_columns = layout.by_column or bool(layout.titles)
+    return table
 
 
 def gather(records: list[Any], name: str) -> tuple[dict[str, Values], dict[str, JsonPath]]:

@@ -44,16 +44,13 @@ def read_workbook(content: bytes, name: str, expected: Expected) -> Table:
         notes = grid.notes + _merged_notes(_MERGED.findall(xml), set(grid.positions))
     if len(book.wb.worksheets) > 1:
         notes.insert(0, f"Read the sheet {sheet.title!r} (--tags 'SHEET!COLUMN').")
-    offsets, positions = grid.offsets, grid.positions
+    columns, grid.columns = grid.columns, {}  # The cleaned copy needs none of them.
 
     def render(edits: Edits) -> bytes:
-        by_row = {
-            positions[line]: {offsets[title]: text_of(value) for title, value in values.items()}
-            for line, [values] in edits.items()
-        }
+        by_row = {position: values for position, [values] in grid.place(edits).items()}
         return render_sheet(content, name, part, by_row)
 
-    return Table(name, "Excel workbook", grid.columns, render, positions, notes=notes)
+    return Table(name, "Excel workbook", columns, render, grid.positions, notes=notes)
 
 
 def _choose_sheet(sheets: list[Any], name: str, expected: Expected) -> Any:

@@ -10,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 
 from tagsift._errors import InputError
-from tagsift.data.messages import naming_damage, quoted, warn
+from tagsift.data.messages import naming_damage, quoted
 from tagsift.data.options import ReadOptions
 from tagsift.data.tables import names
 from tagsift.data.tables.containers.json_text import parse_cell, spell_cell
@@ -92,15 +92,14 @@ def _read_answers(table: Table, title: str) -> None:
         (row, at) for row, at in places if responses[row][at].get("status") in (None, "submitted")
     ]
     submitted = [responses[row][at] for row, at in places]
+    is_single_choice = not any(isinstance(one.get("value"), list) for one in submitted)
 
     def render_answers(edits: Edits) -> bytes:
         changed: dict[int, list[Any]] = {}
         for line, [values] in edits.items():
             (row, at), tags = places[line], values[title]
-            if cells is None or isinstance(submitted[line]["value"], str):
-                if tags[1:]:
-                    warn(f"{title!r} takes one answer, so row {row + 1} keeps {tags[-1]!r} alone.")
-                tags = tags[-1] if tags else None
+            if is_single_choice:
+                tags = tags[0] if tags else None
             changed.setdefault(row, list(responses[row]))[at] = submitted[line] | {"value": tags}
         new: Edits = {}
         for row, given in changed.items():
@@ -117,4 +116,5 @@ def _read_answers(table: Table, title: str) -> None:
     answers = Table(table.name, "", columns, render_answers, positions, table.unit)
     own = table.export.bookkeeping
     table.export = Export([title], labeller=_LABELLER, bookkeeping=own, answers=answers, rows=rows)
+    table.export.is_single_choice = is_single_choice
     del table.columns[title]

@@ -7,7 +7,7 @@ import pyarrow as pa
 from tagsift.data.messages import naming_damage, warn
 from tagsift.data.options import ReadOptions
 from tagsift.data.tables.containers.json_records import gather
-from tagsift.data.tables.containers.json_text import Copies, Document, JsonPath
+from tagsift.data.tables.containers.json_text import Copies, Document
 from tagsift.data.tables.table import TEXT_LISTS, Edits, Export, Table, text_of
 
 _DESCRIPTION = "COCO annotations"
@@ -28,28 +28,22 @@ def read(document: Document, values: list[Any]) -> Table | None:
         held: list[dict[int, str]] = [{} for _ in images]
         for index, one in enumerate(annotations):
             held[rows[one["image_id"]]][index] = names[one["category_id"]]
-    last_id = max([0, *(one["id"] for one in annotations if isinstance(one.get("id"), int))])
-    category_ids = {name: number for number, name in names.items()}
 
     def render(edits: Edits) -> bytes:
-        """A dropped tag's annotations go. An added tag has no outline, so its box is the image."""
-        copies: dict[int, Copies] = {}
-        added: list[dict[JsonPath, Any]] = []
-        for row, [values] in edits.items():
-            copies |= {at: Copies() for at, tag in held[row].items() if tag not in values[_TAGS]}
-            width, height = (int(images[row].get(side) or 0) for side in ("width", "height"))
-            for tag in sorted(set(values[_TAGS]).difference(held[row].values())):
-                new = {"id": last_id + len(added) + 1, "image_id": images[row]["id"]}
-                new |= {"category_id": category_ids[tag], "bbox": [0, 0, width, height]}
-                added.append({(): new | {"area": width * height, "segmentation": [], "iscrowd": 0}})
-        if added:
-            warn(f"The cleaned copy has {len(added):,} added tags, each boxing its whole image.")
-            copies.setdefault(sum(map(len, held)) - 1, Copies([{}])).extend(added)
-        return document.render({(0, "annotations", at): new for at, new in copies.items()})
+        """A dropped tag's annotations go."""
+        dropped = [
+            index
+            for row, [values] in edits.items()
+            for index, tag in held[row].items()
+            if tag not in values[_TAGS]
+        ]
+        return document.render({(0, "annotations", index): Copies() for index in dropped})
 
     columns = gather(images, document.name)[0]
     columns[_TAGS] = pa.array([list(dict.fromkeys(own.values())) for own in held], TEXT_LISTS)
-    export, positions = Export([_TAGS], id="id", bookkeeping=list(_OWN)), range(1, len(images) + 1)
+    # An added tag would need a box, and an invented one would mislead a detector.
+    export = Export([_TAGS], id="id", bookkeeping=list(_OWN), takes_added_tags=False)
+    positions = range(1, len(images) + 1)
     return Table(document.name, _DESCRIPTION, columns, render, positions, "image", export=export)
 
 

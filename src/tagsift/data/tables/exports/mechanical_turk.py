@@ -32,6 +32,12 @@ def adapt(table: Table, options: ReadOptions) -> None:
         else:
             for tag, (group, key) in choices.items():
                 group[key] = tag in tags
+            for tag in [tag for tag in tags if tag not in choices]:
+                # A new checkbox joins those that share a name, or has a name of its own.
+                if len({id(group) for group, _ in choices.values()}) == 1 and key != "on":
+                    group[tag] = True
+                else:
+                    form[0][tag] = {"on" if key == "on" else tag: True}
         return spell_cell(form, forms[line])
 
     if forms and None not in (found := [_choices(parse_cell(form)) for form in forms]):
