@@ -1,18 +1,26 @@
 """The array types that pass between the layers."""
 
 from collections.abc import Sequence
-from typing import TypeAlias
+from typing import TypeAlias, TypeGuard
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy import sparse
 
 Array: TypeAlias = np.ndarray
 Matrix: TypeAlias = np.ndarray | sparse.csr_array
+# What a user may give for a matrix. It includes a DataFrame.
+MatrixLike: TypeAlias = ArrayLike | sparse.sparray | sparse.spmatrix
 
 
-def dense(matrix: Matrix) -> Array:
+def is_sparse(matrix: object) -> TypeGuard[sparse.csr_array]:
+    """SciPy's `issparse`, in a form that tells a type checker too."""
+    return sparse.issparse(matrix)
+
+
+def dense(matrix: MatrixLike) -> Array:
     """`matrix` as a NumPy array, without a copy if it is one."""
-    return matrix.toarray() if sparse.issparse(matrix) else np.asarray(matrix)
+    return matrix.toarray() if is_sparse(matrix) else np.asarray(matrix)
 
 
 def stack(parts: Sequence[Matrix]) -> Matrix:
@@ -23,7 +31,7 @@ def stack(parts: Sequence[Matrix]) -> Matrix:
 
 
 def values_at(matrix: Matrix | None, rows: Array, tags: Array) -> Array:
-    """The entries of a dense or sparse matrix at the cells; zeros if there is no matrix."""
+    """A matrix's entries at the (row, tag) pairs; zeros if there is no matrix."""
     if matrix is None or not len(rows):
         return np.zeros(len(rows))
     matrix = sparse.csr_array(matrix) if sparse.issparse(matrix) else np.asarray(matrix)

@@ -1,26 +1,39 @@
 """Labels in any accepted spelling become one boolean matrix."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
-from typing import Any
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from typing import Protocol, TypeAlias, TypeGuard, runtime_checkable
 
 import numpy as np
 from scipy import sparse
 
-from tagsift._arrays import Array, Matrix
+from tagsift._arrays import Array, Matrix, MatrixLike, is_sparse
 from tagsift._errors import InputError
 
 _ACCEPTED = "an (n, q) matrix of 0/1, booleans or -1/+1, or one list of tag names a row"
 
+TagLists: TypeAlias = Iterable[Iterable[str]]
+Labels: TypeAlias = MatrixLike | TagLists
+
+
+@runtime_checkable
+class Frame(Protocol):
+    """A DataFrame, of pandas or of Polars."""
+
+    @property
+    def columns(self) -> Sequence[Hashable]: ...
+
+    def __getitem__(self, columns: list[Hashable], /) -> MatrixLike: ...
+
 
 def read_labels(
-    labels: Any, what: str = "The labels", names: Sequence[str] | None = None
+    labels: Labels, what: str = "The labels", names: Sequence[str] | None = None
 ) -> tuple[Matrix, list[str] | None]:
     """Return a boolean (n, q) matrix, CSR if `labels` is sparse, and the tags' names if given.
 
     With `names`, labels that carry names are matched to those columns; other tags are left out.
     """
-    if sparse.issparse(labels):
+    if is_sparse(labels):
         return _from_sparse(labels, what), None
     if isinstance(labels, Iterator):
         labels = list(labels)
@@ -30,9 +43,9 @@ def read_labels(
     return _from_dense(labels, what), names_in(labels)
 
 
-def names_in(labels: Any) -> list[str] | None:
+def names_in(labels: Labels) -> list[str] | None:
     """The columns of a DataFrame, or the sorted tags of lists of names."""
-    if hasattr(labels, "columns"):
+    if isinstance(labels, Frame):
         return [str(column) for column in labels.columns]
     if _holds_tag_lists(labels):
         return sorted({str(tag) for row in labels for tag in row})
@@ -44,9 +57,9 @@ def are_named(names: Sequence[str] | None) -> bool:
     return names is not None and list(names) != [str(place) for place in range(len(names))]
 
 
-def in_order(values: Any, names: Sequence[str] | None, what: str) -> Any:
+def in_order(values: Labels, names: Sequence[str] | None, what: str) -> Labels:
     """A DataFrame's columns for the tags `names`, in that order. Anything else is left as it is."""
-    if not hasattr(values, "columns"):
+    if not isinstance(values, Frame):
         return values
     columns = names_in(values) or []
     if repeated := [name for name, count in Counter(columns).items() if count > 1]:
@@ -66,8 +79,8 @@ def to_tag_lists(matrix: Matrix, names: Sequence[str]) -> list[list[str]]:
     return [[names[tag] for tag in tags] for tags in np.split(rows.indices, rows.indptr[1:-1])]
 
 
-def _holds_tag_lists(labels: Any) -> bool:
-    if hasattr(labels, "columns") or sparse.issparse(labels) or not isinstance(labels, Iterable):
+def _holds_tag_lists(labels: object) -> TypeGuard[TagLists]:
+    if isinstance(labels, Frame) or sparse.issparse(labels) or not isinstance(labels, Iterable):
         return False
     if isinstance(labels, np.ndarray) and labels.dtype != object:
         return False
@@ -94,7 +107,7 @@ def _from_tag_lists(
     return matrix, names
 
 
-def _from_dense(labels: Any, what: str) -> Array:
+def _from_dense(labels: Labels, what: str) -> Array:
     try:
         values = np.asarray(labels)
         if values.dtype.kind not in "biuf":
@@ -110,19 +123,21 @@ def _from_dense(labels: Any, what: str) -> Array:
     return values > 0
 
 
-def _from_sparse(labels: Matrix, what: str) -> Matrix:
+def _from_sparse(labels: sparse.csr_array, what: str) -> sparse.csr_array:
     if labels.ndim != 2:
         raise InputError(f"{what} must be {_ACCEPTED}, not of shape {labels.shape}.")
-    cells = sparse.csr_array(labels, copy=True)
-    cells.sum_duplicates()
-    cells.eliminate_zeros()
-    wrong = _misfits(cells.data)
-    if cells.nnz < cells.shape[0] * cells.shape[1]:
-        wrong |= cells.data == -1
+    entries = sparse.csr_array(labels, copy=True)
+    entries.sum_duplicates()
+    entries.eliminate_zeros()
+    wrong = _misfits(entries.data)
+    if entries.nnz < entries.shape[0] * entries.shape[1]:
+        wrong |= entries.data == -1
     if wrong.any():
         first = wrong.argmax()
-        raise _bad_value(what, cells.data[first], cells.tocoo().row[first], cells.indices[first])
-    return cells > 0
+        raise _bad_value(
+            what, entries.data[first], entries.tocoo().row[first], entries.indices[first]
+        )
+    return entries > 0
 
 
 def _misfits(values: Array) -> Array:

@@ -1,12 +1,20 @@
 """Long loops report their progress here. Nothing shows unless a display is installed."""
 
-from collections.abc import Callable, Iterable, Iterator, Sized
+from collections.abc import Iterable, Iterator, Sized
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import Any, TypeVar
+from typing import Protocol, TypeVar
 
 Step = TypeVar("Step")
-Display = Callable[[Iterable[Any], str, int | None], Iterable[Any]]
+
+
+class Display(Protocol):
+    """Yields the steps, and shows how many of `total` are done."""
+
+    def __call__(
+        self, steps: Iterable[Step], description: str, total: int | None
+    ) -> Iterable[Step]: ...
+
 
 _display: ContextVar[Display | None] = ContextVar("progress_display", default=None)
 

@@ -17,10 +17,14 @@ TAGS = np.array(["red", "green", "blue"])
 # docs/api.md describes these once for all the estimators.
 COMMON_ATTRIBUTES = [
     "classes_",
+    "coef_",
     "confidence_",
     "credible_labels_",
+    "intercept_",
     "label_names_",
     "n_features_in_",
+    "n_iter_",
+    "objective_history_",
 ]
 
 

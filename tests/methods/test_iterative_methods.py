@@ -1,6 +1,8 @@
 """What the methods that descend an objective promise beyond the common contract."""
 
+import re
 import tracemalloc
+from ast import literal_eval
 
 import numpy as np
 import pytest
@@ -11,6 +13,7 @@ from sklearn.exceptions import ConvergenceWarning
 from tagsift import DRAMA, FPML, MUSER, PMLFP, PMLLC, PMLLRS, PMLNI
 from tagsift._errors import InputError
 from tagsift.methods import checks
+from tagsift.methods.registry import METHODS as REGISTRY
 from tagsift.metrics import confidence_auc
 from tests.problems import over_tagged
 
@@ -51,6 +54,13 @@ def test_stopping_early_warns(method):
     X, candidates, _ = over_tagged()
     with pytest.warns(ConvergenceWarning, match="max_iter=1 "):
         assert seeded(method, max_iter=1).fit(X, candidates).n_iter_ == 1
+
+
+@pytest.mark.parametrize("name", [name for name in REGISTRY if name != "sift"])
+def test_each_parameter_is_described_with_its_default(name):
+    estimator = REGISTRY[name].load()
+    described = re.findall(r"^ +(\w+) : .*, default=(.*)$", estimator.__doc__, re.MULTILINE)
+    assert {key: literal_eval(text) for key, text in described} == estimator().get_params()
 
 
 @every_method

@@ -92,7 +92,7 @@ def test_eqs_8_and_9_training_sets():
 
 
 def test_eqs_10_and_11_weighted_votes_in_chunks(monkeypatch):
-    monkeypatch.setattr(pairwise_votes, "_CHUNK_CELLS", 42)
+    monkeypatch.setattr(pairwise_votes, "_CHUNK_ENTRIES", 42)
     expected = plain.eq_10_and_11(X_NEW, train(WITH_VIRTUAL), Q)
     assert_allclose(vls_votes(Learner(C=1))(X_NEW), np.column_stack(expected), atol=1e-8)
 

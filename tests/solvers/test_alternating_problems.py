@@ -6,11 +6,12 @@ from numpy.testing import assert_allclose
 from scipy import sparse
 
 from tagsift.solvers import least_squares
-from tagsift.solvers.factorisation import factorise
+from tagsift.solvers.factorisation import TermWeights, factorise
+from tagsift.solvers.history import Stopping
 from tagsift.solvers.matrices import with_ones
 from tagsift.solvers.neighbours import nearest_neighbours
 from tagsift.solvers.ranking import fit_weighted_ranking
-from tagsift.solvers.subspaces import fit_subspaces, heat_laplacian
+from tagsift.solvers.subspaces import SubspaceSettings, fit_subspaces, heat_laplacian
 from tests.problems import over_tagged
 
 
@@ -35,7 +36,11 @@ def test_subspaces(problem, monkeypatch, m, largest_factorised):
     X, Y = problem
     L = heat_laplacian(*nearest_neighbours(X, 4))
     (Z, B, P, W), history = fit_subspaces(
-        X, Y, L, c=4, m=m, alpha=2, beta=0.5, mu=0.3, eta=0.7, max_iter=2000, tol=1e-10
+        X,
+        Y,
+        L,
+        SubspaceSettings(c=4, m=m, alpha=2, beta=0.5, mu=0.3, eta=0.7),
+        Stopping(2000, 1e-10),
     )
     error = Z - X @ P @ W
     fit = size(error) + 2 * size(Y - Z @ B) + 0.5 * np.trace(Z.T @ L @ Z)
@@ -60,7 +65,7 @@ def test_factorisation(problem, rank, container):
     X, Y = problem
     rng = np.random.RandomState(0)
     (G, S, F, W), history = factorise(
-        container(X), Y, rank=rank, l1=0.5, l2=2, l3=0.7, max_iter=60, tol=0, rng=rng
+        container(X), Y, rank, TermWeights(l1=0.5, l2=2, l3=0.7), Stopping(60, 0), rng
     )
     fit = size(Y - G @ S) + 0.5 * size(X - G @ F) + 2 * size(with_ones(X) @ W - G @ S)
     assert history.objective[-1] == pytest.approx(fit + 0.7 * np.abs(W).sum())
@@ -79,7 +84,9 @@ def test_weighted_ranking(problem, kind):
             return (slopes * P).sum(), slopes
         return -np.trace(P @ R @ P.T), -2 * P @ R
 
-    W, P, history = fit_weighted_ranking(X, Y > 0, prior, c1=8, max_iter=50, tol=1e-5, rng=rng)
+    W, P, history = fit_weighted_ranking(
+        X, Y > 0, prior, c1=8, stopping=Stopping(50, 1e-5), rng=rng
+    )
     f = X @ W
     loss = sum(
         max(0, P[i, j] - P[i, other]) * max(0, 1 - f[i, j] + f[i, other]) / (4 * Y[i].sum())

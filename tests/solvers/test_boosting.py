@@ -4,7 +4,7 @@ from numpy.testing import assert_allclose
 from scipy import sparse
 from sklearn.tree import DecisionTreeRegressor
 
-from tagsift.solvers.boosting import boost, fit_boosting
+from tagsift.solvers.boosting import Boosting, boost, fit_boosting
 from tests.problems import over_tagged
 
 
@@ -14,16 +14,8 @@ def test_stored_trees_predict_as_scikit_learns_do(container):
     X, train = over_tagged(300)[0], slice(200)
     start, targets = rng.randn(300, 3), rng.randn(200, 3)
     targets += 2 * start[train]
-    trees = fit_boosting(
-        container(X[train]),
-        start[train],
-        targets,
-        n_trees=3,
-        learning_rate=0.5,
-        max_depth=2,
-        max_features=None,
-        rng=rng,
-    )
+    settings = Boosting(n_trees=3, learning_rate=0.5, max_depth=2, max_features=None)
+    trees = fit_boosting(container(X[train]), start[train], targets, settings, rng)
 
     expected = start
     for _ in range(3):

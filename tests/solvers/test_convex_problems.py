@@ -9,6 +9,7 @@ from sklearn.svm import SVR
 
 from tagsift.solvers import least_squares
 from tagsift.solvers.factorisation import lasso_sweep, non_negative_sweeps
+from tagsift.solvers.history import Stopping
 from tagsift.solvers.least_squares import RidgeSystem
 from tagsift.solvers.low_rank import split_labels, split_weights
 from tagsift.solvers.matrices import with_ones
@@ -53,7 +54,7 @@ def test_split_weights(regression, beta, gamma):
     least, expected = minimum(objective), U.value + V.value
 
     U.value, V.value, history = split_weights(
-        X, Y, lam=2, beta=beta, gamma=gamma, max_iter=5000, tol=1e-6
+        X, Y, lam=2, beta=beta, gamma=gamma, stopping=Stopping(5000, 1e-6)
     )
     assert history.converged
     assert objective.value == pytest.approx(least, rel=1e-5)
@@ -71,7 +72,7 @@ def test_split_labels(regression, eta, beta, gamma):
     least = minimum(objective)
 
     W.value, T.value, history = split_labels(
-        X, Y, eta=eta, beta=beta, gamma=gamma, max_iter=5000, tol=1e-6
+        X, Y, eta=eta, beta=beta, gamma=gamma, stopping=Stopping(5000, 1e-6)
     )
     assert history.converged
     assert objective.value == pytest.approx(least, rel=1e-5)
@@ -95,7 +96,7 @@ def test_signed_confidences():
     least = minimum(objective, *constraints)
 
     F.value, history = signed_confidences(
-        sparse.csr_array(S), candidates, floor=-0.01, ceiling=-0.5, max_iter=5000, tol=1e-11
+        sparse.csr_array(S), candidates, floor=-0.01, ceiling=-0.5, stopping=Stopping(5000, 1e-11)
     )
     assert all(constraint.value() for constraint in constraints)
     assert objective.value == pytest.approx(least, rel=1e-5)
@@ -107,7 +108,7 @@ def test_support_vectors_match_libsvm(C, epsilon):
     X, candidates, _ = over_tagged(80)
     targets = candidates - 0.5
     model, converged = fit_support_vectors(
-        X[:60], targets[:60], gamma=0.1, C=C, epsilon=epsilon, max_iter=5000, tol=1e-5
+        X[:60], targets[:60], gamma=0.1, C=C, epsilon=epsilon, stopping=Stopping(5000, 1e-5)
     )
     peer = SVR(gamma=0.1, C=C, epsilon=epsilon, tol=1e-6)
     expected = [peer.fit(X[:60], column).predict(X) for column in targets[:60].T]

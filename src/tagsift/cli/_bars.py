@@ -1,16 +1,23 @@
 """Progress bars on a terminal."""
 
 from collections.abc import Iterable, Iterator
-from typing import Any
+from typing import TYPE_CHECKING
+
+from tagsift._progress import Step
+
+if TYPE_CHECKING:
+    from rich.progress import Progress
 
 
 class Bars:
     """A bar for each loop under way. Bars vanish when their work is done."""
 
     def __init__(self) -> None:
-        self._progress: Any = None
+        self._progress: Progress | None = None
 
-    def __call__(self, steps: Iterable[Any], description: str, total: int | None) -> Iterator[Any]:
+    def __call__(
+        self, steps: Iterable[Step], description: str, total: int | None
+    ) -> Iterator[Step]:
         from rich.console import Console
         from rich.markup import escape
         from rich.progress import Progress

@@ -1,7 +1,7 @@
 """The two bases: they validate and scale, and a method supplies the mathematics."""
 
 from abc import ABC, abstractmethod
-from typing import Any, ClassVar, Self
+from typing import ClassVar, Self
 
 import numpy as np
 from scipy import sparse
@@ -9,10 +9,11 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from tagsift._arrays import Array, Matrix, dense
+from tagsift._arrays import Array, Matrix, MatrixLike, dense
 from tagsift._errors import InputError
-from tagsift._labels import read_labels, to_tag_lists
+from tagsift._labels import Labels, read_labels, to_tag_lists
 from tagsift.methods.checks import check_choice, check_fits_machine, check_jobs, check_seed
+from tagsift.methods.parameters import check_parameters
 from tagsift.metrics import average_precision
 from tagsift.solvers.scaling import ScalingKind, fit_scaling
 
@@ -24,23 +25,23 @@ class Tagger(ClassifierMixin, BaseEstimator, ABC):
     __metadata_request__score: ClassVar = {"sample_weight": None}
 
     @abstractmethod
-    def decision_function(self, X: Any) -> Array:
+    def decision_function(self, X: MatrixLike) -> Array:
         """Score each label for each row, shape (n_rows, n_labels). Higher is more likely."""
 
     @abstractmethod
-    def predict(self, X: Any) -> Array:
+    def predict(self, X: MatrixLike) -> Array:
         """Predict each row's labels as 0/1, shape (n_rows, n_labels)."""
 
-    def predict_tags(self, X: Any) -> list[list[str]]:
+    def predict_tags(self, X: MatrixLike) -> list[list[str]]:
         """Predict each row's labels as a list of names."""
         return to_tag_lists(self.predict(X), self.label_names_)
 
-    def score(self, X: Any, y: Any) -> float:
+    def score(self, X: MatrixLike, y: Labels) -> float:
         """The average precision of the ranked labels against `y`, over the tags seen in `fit`."""
         scores = self.decision_function(X)
         return average_precision(read_labels(y, names=self.label_names_)[0], scores)
 
-    def _check_training_data(self, X: Any, y: Any) -> tuple[Matrix, Matrix]:
+    def _check_training_data(self, X: MatrixLike, y: Labels) -> tuple[Matrix, Matrix]:
         """Return the features and the boolean candidates, each dense or CSR as it came."""
         if y is None:
             raise InputError(
@@ -48,14 +49,14 @@ class Tagger(ClassifierMixin, BaseEstimator, ABC):
             )
         check_jobs(getattr(self, "n_jobs", None))
         check_seed(getattr(self, "random_state", None))
-        X = self._check_features(X, reset=True)
+        features = self._check_features(X, reset=True)
         candidates, names = read_labels(y, "The candidates")
-        if X.shape[0] != candidates.shape[0]:
+        if features.shape[0] != candidates.shape[0]:
             raise InputError(
-                f"X has {X.shape[0]} rows but the candidates have {candidates.shape[0]}."
+                f"X has {features.shape[0]} rows but the candidates have {candidates.shape[0]}."
             )
         self._name_labels(candidates.shape[1], names)
-        return X, candidates
+        return features, candidates
 
     def _name_labels(self, n_labels: int, names: list[str] | None) -> None:
         self.__dict__.pop("thresholds_", None)  # They were chosen for the last fit's scores.
@@ -63,19 +64,19 @@ class Tagger(ClassifierMixin, BaseEstimator, ABC):
         # The one form that scikit-learn's scorers and cross_val_predict both accept.
         self.classes_ = np.tile([0, 1], (n_labels, 1))
 
-    def _check_features(self, X: Any, *, reset: bool = False) -> Matrix:
+    def _check_features(self, X: MatrixLike, *, reset: bool = False) -> Matrix:
         if not reset:
             check_is_fitted(self)
-        X = validate_data(self, X, reset=reset, accept_sparse="csr", ensure_all_finite=False)
-        check_finite(X)
-        if not sparse.issparse(X):
-            return X
-        X = sparse.csr_array(X)
-        if not X.has_canonical_format:
+        checked = validate_data(self, X, reset=reset, accept_sparse="csr", ensure_all_finite=False)
+        check_finite(checked)
+        if isinstance(checked, np.ndarray):
+            return checked
+        rows = sparse.csr_array(checked)
+        if not rows.has_canonical_format:
             # SciPy would otherwise sort the caller's arrays in place, and they may be read-only.
-            X = X.copy()
-            X.sum_duplicates()
-        return X
+            rows = rows.copy()
+            rows.sum_duplicates()
+        return rows
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -90,14 +91,15 @@ class Tagger(ClassifierMixin, BaseEstimator, ABC):
 class ScaledTagger(Tagger):
     """A method that works in memory on scaled features and a dense candidate matrix.
 
+    A method is a dataclass whose fields are its parameters, with the types of `parameters`.
     `tuning_grid` names the few values that ``--tune`` tries for each parameter, the default first.
     """
 
-    scale: Any
-    tuning_grid: ClassVar[dict[str, tuple[Any, ...]]] = {}
+    scale: bool | str
+    tuning_grid: ClassVar[dict[str, tuple[object, ...]]] = {}
     _scaling_kind: ClassVar[ScalingKind] = "standard"
 
-    def fit(self, X: Any, y: Any) -> Self:
+    def fit(self, X: MatrixLike, y: Labels) -> Self:
         """Learn from rows and their candidate tags.
 
         Parameters
@@ -108,32 +110,30 @@ class ScaledTagger(Tagger):
             With lists, give searches a splitter such as ``cv=KFold(5)``: scikit-learn refuses
             them when `cv` is a number.
         """
-        check_choice(self.scale, "scale", (True, False, "standard", "range", "symmetric"))
-        X, candidates = self._check_training_data(X, y)
-        self._check_parameters()
-        self._check_size(X, candidates)
-        X = X.astype(np.float64, copy=False)
-        kind = {True: self._scaling_kind, False: "none"}.get(self.scale, self.scale)
-        self.scaling_ = fit_scaling(X, kind)
-        self._learn(self.scaling_(X), candidates)
+        scalings: dict[bool | str, ScalingKind] = {True: self._scaling_kind, False: "none"}
+        scalings |= {"standard": "standard", "range": "range", "symmetric": "symmetric"}
+        check_choice(self.scale, "scale", scalings)
+        features, candidates = self._check_training_data(X, y)
+        check_parameters(self)
+        self._check_size(features, candidates)
+        features = features.astype(np.float64, copy=False)
+        self.scaling_ = fit_scaling(features, scalings[self.scale])
+        self._learn(self.scaling_(features), candidates)
         return self
 
-    def decision_function(self, X: Any) -> Array:
+    def decision_function(self, X: MatrixLike) -> Array:
         """Score each label for each row, shape (n_rows, n_labels). Higher is more likely."""
         return self._scores(self._scaled(X))
 
-    def predict(self, X: Any) -> Array:
+    def predict(self, X: MatrixLike) -> Array:
         """Predict each row's labels as 0/1, shape (n_rows, n_labels)."""
         if hasattr(self, "thresholds_"):
             return (self.decision_function(X) >= self.thresholds_).astype(int)
         return self._label_sets(self._scaled(X)).astype(int)
 
-    def _scaled(self, X: Any) -> Matrix:
-        X = self._check_features(X)
-        return self.scaling_(X.astype(np.float64, copy=False))
-
-    def _check_parameters(self) -> None:
-        """Refuse values of the method's own parameters that make no sense."""
+    def _scaled(self, X: MatrixLike) -> Matrix:
+        features = self._check_features(X)
+        return self.scaling_(features.astype(np.float64, copy=False))
 
     def _check_size(self, X: Matrix, candidates: Matrix) -> None:
         """Refuse data that is too large, before anything is allocated for it."""
@@ -171,14 +171,14 @@ class Disambiguator(ScaledTagger):
 
 
 def check_finite(X: Matrix) -> None:
-    """Name the first cell of `X` that holds NaN or infinity."""
-    values = X.data if sparse.issparse(X) else X
+    """Name the first entry of `X` that holds NaN or infinity."""
+    values = X if isinstance(X, np.ndarray) else X.data
     if not values.size or np.isfinite([values.min(), values.max()]).all():
         return
-    cells = sparse.coo_array(X)
-    first = (~np.isfinite(cells.data)).argmax()
-    kind = "NaN" if np.isnan(cells.data[first]) else "infinity"
+    entries = sparse.coo_array(X)
+    first = (~np.isfinite(entries.data)).argmax()
+    kind = "NaN" if np.isnan(entries.data[first]) else "infinity"
     raise InputError(
-        f"X holds {kind} at row {cells.row[first]}, column {cells.col[first]} (from 0). "
+        f"X holds {kind} at row {entries.row[first]}, column {entries.col[first]} (from 0). "
         "Fill or remove it, for example with sklearn.impute.SimpleImputer."
     )

@@ -1,13 +1,18 @@
 """Binary relevance: the baseline that believes every candidate."""
 
-from typing import Any, ClassVar
+from dataclasses import dataclass
+from typing import ClassVar
+
+from sklearn.base import BaseEstimator
 
 from tagsift._arrays import Array, Matrix, dense
 from tagsift.methods.base import ScaledTagger
-from tagsift.methods.checks import check_fits_machine, check_number
+from tagsift.methods.checks import check_fits_machine
+from tagsift.methods.parameters import Positive
 from tagsift.solvers.learners import Learner
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class BinaryRelevance(ScaledTagger):
     """One binary classifier for each tag, trained as if every candidate were true.
 
@@ -25,10 +30,6 @@ class BinaryRelevance(ScaledTagger):
     n_jobs : int, default=None
         How many tags are fitted at once. -1 uses every core.
 
-    Attributes
-    ----------
-    label_names_ : list of str
-
     Examples
     --------
     >>> from tagsift import BinaryRelevance
@@ -38,20 +39,12 @@ class BinaryRelevance(ScaledTagger):
     [['high']]
     """
 
-    tuning_grid: ClassVar = {"C": (None, 1e-4, 1e-2, 1.0)}
+    estimator: BaseEstimator | None = None
+    C: Positive | None = None
+    scale: bool | str = True
+    n_jobs: int | None = None
 
-    def __init__(
-        self,
-        *,
-        estimator: Any = None,
-        C: float | None = None,
-        scale: bool | str = True,
-        n_jobs: int | None = None,
-    ) -> None:
-        self.estimator = estimator
-        self.C = C
-        self.scale = scale
-        self.n_jobs = n_jobs
+    tuning_grid: ClassVar = {"C": (None, 1e-4, 1e-2, 1.0)}
 
     def _check_size(self, X: Matrix, candidates: Matrix) -> None:
         n_rows, n_labels = candidates.shape
@@ -59,15 +52,8 @@ class BinaryRelevance(ScaledTagger):
         check_fits_machine("BinaryRelevance", n_bytes, f"the classifiers of {n_labels:,} tags")
 
     def _learn(self, X: Matrix, candidates: Matrix) -> None:
-        learner = base_learner(self.estimator, self.C, self.n_jobs)
+        learner = Learner(self.estimator, self.n_jobs, self.C)
         self.classifiers_ = learner.fit_labels(X, dense(candidates))
 
     def _scores(self, X: Matrix) -> Array:
         return self.classifiers_.margins(X)
-
-
-def base_learner(estimator: Any, C: float | None, n_jobs: int | None = None) -> Learner:
-    """The learner that a method's `estimator` and `C` ask for."""
-    if C is not None:
-        check_number(C, "C", above=0)
-    return Learner(estimator, n_jobs, C)

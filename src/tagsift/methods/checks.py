@@ -3,7 +3,6 @@
 import math
 from collections.abc import Collection
 from numbers import Integral, Real
-from typing import Any
 
 import numpy as np
 
@@ -16,7 +15,7 @@ _MAX_COMPARED_ROWS = 200_000
 
 
 def check_number(
-    value: Any,
+    value: object,
     name: str,
     *,
     low: float | None = None,
@@ -25,34 +24,34 @@ def check_number(
     above: float | None = None,
 ) -> None:
     """Require a finite number with ``low <= value <= high`` and ``value > above``."""
-    number: Any = value
-    if (
-        isinstance(value, Integral if integer else Real)
-        and not isinstance(value, bool)
-        and math.isfinite(number)
-        and (low is None or number >= low)
-        and (above is None or number > above)
-        and (high is None or number <= high)
-    ):
-        return
+    if isinstance(value, Real) and not isinstance(value, bool):
+        number = float(value)
+        if (
+            math.isfinite(number)
+            and (isinstance(value, Integral) or not integer)
+            and (low is None or number >= low)
+            and (above is None or number > above)
+            and (high is None or number <= high)
+        ):
+            return
     limits = {"of at least": low, "above": above, "of at most": high}
     bounds = " and".join(f" {word} {at:.10g}" for word, at in limits.items() if at is not None)
     raise InputError(f"{name} must be a {'whole ' * integer}number{bounds}, not {value!r}.")
 
 
-def check_choice(value: Any, name: str, choices: Collection[Any]) -> None:
+def check_choice(value: object, name: str, choices: Collection[object]) -> None:
     """Require one of `choices`."""
     if value not in list(choices):
         raise InputError(f"{name} must be one of {', '.join(map(repr, choices))}, not {value!r}.")
 
 
-def check_seed(random_state: Any) -> None:
+def check_seed(random_state: object) -> None:
     """Require what scikit-learn accepts as a `random_state`."""
     if random_state is not None and not isinstance(random_state, np.random.RandomState):
         check_number(random_state, "random_state", low=0, high=2**32 - 1, integer=True)
 
 
-def check_jobs(n_jobs: Any) -> None:
+def check_jobs(n_jobs: object) -> None:
     """Require what joblib accepts as `n_jobs`."""
     if n_jobs is not None and not (isinstance(n_jobs, Integral) and n_jobs != 0):
         raise InputError(f"n_jobs must be a number of workers, or -1 for all, not {n_jobs!r}.")
@@ -73,13 +72,11 @@ def check_pairs(method: str, n_labels: int, n_features: int, max_pairs: int | No
     """Refuse more pairs of labels than the user allows or the machine holds."""
     n_pairs = n_labels * (n_labels - 1) // 2
     pairs = f"the {n_pairs:,} pairs of {n_labels:,} tags"
-    if max_pairs is not None:
-        check_number(max_pairs, "max_pairs", low=1, integer=True)
-        if n_pairs > max_pairs:
-            raise InputError(
-                f"{method} would fit a classifier for each of {pairs}. Use Sift (--method sift), "
-                f"which fits all tags at once, or raise max_pairs from {max_pairs:,}."
-            )
+    if max_pairs is not None and n_pairs > max_pairs:
+        raise InputError(
+            f"{method} would fit a classifier for each of {pairs}. Use Sift (--method sift), "
+            f"which fits all tags at once, or raise max_pairs from {max_pairs:,}."
+        )
     check_fits_machine(method, n_pairs * (4 * n_features + 64), pairs)
 
 

@@ -1,14 +1,19 @@
 """Calibrated label ranking."""
 
-from typing import Any, ClassVar
+from dataclasses import dataclass
+from typing import ClassVar
+
+from sklearn.base import BaseEstimator
 
 from tagsift._arrays import Array, Matrix, dense
 from tagsift.methods.base import ScaledTagger
-from tagsift.methods.binary_relevance import base_learner
 from tagsift.methods.checks import MAX_PAIRS, check_pairs
+from tagsift.methods.parameters import Positive, PositiveCount
+from tagsift.solvers.learners import Learner
 from tagsift.solvers.pairwise_votes import fit_pairs, with_virtual_label
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class CLR(ScaledTagger):
     """Calibrated label ranking (Fürnkranz et al., 2008), taking every candidate as true.
 
@@ -32,10 +37,6 @@ class CLR(ScaledTagger):
     n_jobs : int, default=None
         How many pairs are fitted at once. -1 uses every core.
 
-    Attributes
-    ----------
-    label_names_ : list of str
-
     Examples
     --------
     >>> from tagsift import CLR
@@ -44,28 +45,19 @@ class CLR(ScaledTagger):
     [['high']]
     """
 
-    tuning_grid: ClassVar = {"C": (None, 1e-4, 1e-2, 1.0)}
+    estimator: BaseEstimator | None = None
+    C: Positive | None = None
+    max_pairs: PositiveCount | None = MAX_PAIRS
+    scale: bool | str = True
+    n_jobs: int | None = None
 
-    def __init__(
-        self,
-        *,
-        estimator: Any = None,
-        C: float | None = None,
-        max_pairs: int | None = MAX_PAIRS,
-        scale: bool | str = True,
-        n_jobs: int | None = None,
-    ) -> None:
-        self.estimator = estimator
-        self.C = C
-        self.max_pairs = max_pairs
-        self.scale = scale
-        self.n_jobs = n_jobs
+    tuning_grid: ClassVar = {"C": (None, 1e-4, 1e-2, 1.0)}
 
     def _check_size(self, X: Matrix, candidates: Matrix) -> None:
         check_pairs("CLR", candidates.shape[1], X.shape[1], self.max_pairs)
 
     def _learn(self, X: Matrix, candidates: Matrix) -> None:
-        learner = base_learner(self.estimator, self.C, self.n_jobs)
+        learner = Learner(self.estimator, self.n_jobs, self.C)
         present = dense(candidates)
         high, low = with_virtual_label(present), with_virtual_label(~present)
         self.votes_ = fit_pairs(learner, X, high, low, weighted=False)

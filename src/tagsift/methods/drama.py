@@ -1,6 +1,7 @@
 """DRAMA: confidences from the feature manifold, then gradient boosting."""
 
-from typing import Any, ClassVar
+from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 from scipy import sparse
@@ -8,9 +9,16 @@ from sklearn.preprocessing import normalize
 from sklearn.utils import check_random_state
 
 from tagsift._arrays import Array, Matrix
-from tagsift.methods.checks import check_number
 from tagsift.methods.iterative import IterativeDisambiguator
-from tagsift.solvers.boosting import boost, fit_boosting
+from tagsift.methods.parameters import (
+    Count,
+    NonNegative,
+    Positive,
+    PositiveCount,
+    PositiveShare,
+    Seed,
+)
+from tagsift.solvers.boosting import Boosting, boost, fit_boosting
 from tagsift.solvers.history import History
 from tagsift.solvers.label_sets import relative_to_best
 from tagsift.solvers.matrices import squared_row_lengths
@@ -22,6 +30,7 @@ from tagsift.solvers.support_vectors import fit_support_vectors
 _FLOOR, _CEILING = -0.01, -0.5
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class DRAMA(IterativeDisambiguator):
     """Finds signed confidences F that neighbours agree on, and learns them by boosting.
 
@@ -67,65 +76,27 @@ class DRAMA(IterativeDisambiguator):
         The positive part of F, over the row's largest.
     credible_labels_ : array of shape (n_rows, n_labels)
         The candidates with positive F.
-    objective_history_ : ndarray of shape (n_iter_,)
-    n_iter_ : int
-    label_names_ : list of str
 
     References
     ----------
     Wang, Liu, Zhao, Zhang, Hu and Chen, "Discriminative and Correlative Partial Multi-Label
     Learning", IJCAI 2019.
-
-    Examples
-    --------
-    >>> from tagsift import DRAMA
-    >>> X = [[row / 100] for row in range(100)]
-    >>> tags = [["low", "high"]] + [["low"]] * 49 + [["high"]] * 50
-    >>> DRAMA(random_state=0).fit(X, tags).predict_tags([[0.0], [1.0]])
-    [['low'], ['high']]
     """
 
+    n_neighbors: PositiveCount = 10
+    C: Positive = 10.0
+    epsilon: NonNegative = 0.1
+    gamma: Positive = 1.0
+    n_estimators: Count = 10
+    learning_rate: PositiveShare = 0.1
+    max_depth: PositiveCount = 5
+    max_features: PositiveCount | None = 32
+    max_iter: PositiveCount = 1000
+    tol: NonNegative = 1e-3
+    scale: bool | str = True
+    random_state: Seed = None
+
     tuning_grid: ClassVar = {"gamma": (1.0, 0.3, 3.0), "C": (10.0, 1.0)}
-
-    def __init__(
-        self,
-        *,
-        n_neighbors: int = 10,
-        C: float = 10.0,
-        epsilon: float = 0.1,
-        gamma: float = 1.0,
-        n_estimators: int = 10,
-        learning_rate: float = 0.1,
-        max_depth: int = 5,
-        max_features: int | None = 32,
-        max_iter: int = 1000,
-        tol: float = 1e-3,
-        scale: bool = True,
-        random_state: Any = None,
-    ) -> None:
-        self.n_neighbors = n_neighbors
-        self.C = C
-        self.epsilon = epsilon
-        self.gamma = gamma
-        self.n_estimators = n_estimators
-        self.learning_rate = learning_rate
-        self.max_depth = max_depth
-        self.max_features = max_features
-        self.max_iter = max_iter
-        self.tol = tol
-        self.scale = scale
-        self.random_state = random_state
-
-    def _check_parameters(self) -> None:
-        check_number(self.n_neighbors, "n_neighbors", low=1, integer=True)
-        check_number(self.C, "C", above=0)
-        check_number(self.epsilon, "epsilon", low=0)
-        check_number(self.gamma, "gamma", above=0)
-        check_number(self.n_estimators, "n_estimators", low=0, integer=True)
-        check_number(self.learning_rate, "learning_rate", above=0, high=1)
-        check_number(self.max_depth, "max_depth", low=1, integer=True)
-        if self.max_features is not None:
-            check_number(self.max_features, "max_features", low=1, integer=True)
 
     def _memory(self, X: Matrix, candidates: Matrix) -> tuple[float, str]:
         n_rows, n_labels = candidates.shape
@@ -138,28 +109,17 @@ class DRAMA(IterativeDisambiguator):
         X = normalize(X)
         S = _neighbour_weights(X, self.n_neighbors)
         F, history = signed_confidences(
-            S, candidates, floor=_FLOOR, ceiling=_CEILING, max_iter=self.max_iter, tol=self.tol
+            S, candidates, floor=_FLOOR, ceiling=_CEILING, stopping=self._stopping
         )
         self.support_vectors_, converged = fit_support_vectors(
-            X,
-            F,
-            gamma=self.gamma,
-            C=self.C,
-            epsilon=self.epsilon,
-            max_iter=self.max_iter,
-            tol=self.tol,
+            X, F, gamma=self.gamma, C=self.C, epsilon=self.epsilon, stopping=self._stopping
         )
         self._record(History(history.objective, history.converged and converged))
-        self.trees_ = fit_boosting(
-            X,
-            self.support_vectors_(X),
-            F,
-            n_trees=self.n_estimators,
-            learning_rate=self.learning_rate,
-            max_depth=self.max_depth,
-            max_features=self.max_features,
-            rng=check_random_state(self.random_state),
+        boosting = Boosting(
+            self.n_estimators, self.learning_rate, self.max_depth, self.max_features
         )
+        rng = check_random_state(self.random_state)
+        self.trees_ = fit_boosting(X, self.support_vectors_(X), F, boosting, rng)
         return relative_to_best(np.maximum(F, 0)), F > 0
 
     def _scores(self, X: Matrix) -> Array:

@@ -2,7 +2,7 @@
 
 import warnings
 from dataclasses import dataclass
-from typing import Any
+from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -14,11 +14,12 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils import check_array, check_random_state
 
-from tagsift._arrays import Array, dense
+from tagsift._arrays import Array, MatrixLike, dense
 from tagsift._errors import InputError, TagsiftWarning
-from tagsift._labels import read_labels
+from tagsift._labels import Labels, read_labels
 from tagsift._progress import track
 from tagsift.methods.mili import MILI, probabilities
+from tagsift.methods.parameters import Seed
 from tagsift.solvers.cross_fitting import CrossFitter
 from tagsift.solvers.learners import Learner
 from tagsift.solvers.neighbours import nearest_neighbours, neighbour_graph
@@ -50,7 +51,12 @@ class Identifiability:
 
 
 def identifiability(
-    X: Any, y: Any, truth: Any = None, *, rule: str = "pointwise", random_state: Any = None
+    X: MatrixLike,
+    y: Labels,
+    truth: Labels | None = None,
+    *,
+    rule: Literal["pointwise", "paper"] = "pointwise",
+    random_state: Seed = None,
 ) -> Identifiability:
     """Estimate the condition under which `MILI` can tell true tags from false ones.
 
@@ -87,18 +93,17 @@ def identifiability(
     """
     candidates, names = read_labels(y, "The candidates")
     candidates = dense(candidates)
-    if truth is not None:
-        truth = _read_truth(truth, candidates, names)
+    is_true = candidates if truth is None else _read_truth(truth, candidates, names)
     model = MILI(rule=rule, random_state=random_state).fit(X, candidates)
-    X = model.scaling_(check_array(X, accept_sparse="csr", dtype=np.float64))
+    features = model.scaling_(check_array(X, accept_sparse="csr", dtype=np.float64))
     kept = sparse.csr_array(model.credible_labels_, dtype=float)
     rng = check_random_state(random_state)
 
-    folds = CrossFitter(Learner(), X, rng)
+    folds = CrossFitter(Learner(), features, rng)
     linear = folds.margins(candidates)
     selected = model.credible_labels_ > 0
     Q = probabilities(folds.margins(selected, selected | ~candidates))
-    _, neighbours = nearest_neighbours(X, _N_NEIGHBOURS)
+    _, neighbours = nearest_neighbours(features, _N_NEIGHBOURS)
     nearby = neighbour_graph(neighbours, np.ones(neighbours.shape)) @ candidates
     terms = np.zeros((candidates.shape[1], 4))
     # A tag that is on every row, or on none, carries no information.
@@ -109,7 +114,7 @@ def identifiability(
 
     table = pd.DataFrame(terms, pd.Index(names or model.label_names_, name="tag"), _TERMS)
     table["score"] = terms @ [1, -1, 1, -1]  # Eq. 10
-    rows, true, false = _pairs(candidates, candidates if truth is None else truth)
+    rows, true, false = _pairs(candidates, is_true)
     if not len(rows):
         return Identifiability(table, None, None)
     leads = logit(model.confidence_[rows, true]) - logit(model.confidence_[rows, false])
@@ -141,17 +146,18 @@ def _pairs(candidates: Array, truth: Array) -> tuple[Array, Array, Array]:
     return rows[places], true[places], false
 
 
-def _read_truth(truth: Any, candidates: Array, names: list[str] | None) -> Array:
-    truth = dense(read_labels(truth, "The true labels", names)[0])
-    if truth.shape != candidates.shape:
+def _read_truth(truth: Labels, candidates: Array, names: list[str] | None) -> Array:
+    is_true = dense(read_labels(truth, "The true labels", names)[0])
+    if is_true.shape != candidates.shape:
         raise InputError(
-            f"The true labels have shape {truth.shape} but the candidates have {candidates.shape}."
+            f"The true labels have shape {is_true.shape}, "
+            f"but the candidates have {candidates.shape}."
         )
-    if len(outside := np.argwhere(truth & ~candidates)):
+    if len(outside := np.argwhere(is_true & ~candidates)):
         warnings.warn(
             f"True labels that are not candidates are left out: {len(outside):,} in all, the "
             f"first at row {outside[0, 0]}, column {outside[0, 1]} (from 0).",
             TagsiftWarning,
             stacklevel=3,
         )
-    return truth
+    return is_true

@@ -7,8 +7,8 @@ from sklearn.exceptions import ConvergenceWarning
 
 from tagsift._arrays import Array, Matrix
 from tagsift.methods.base import Disambiguator
-from tagsift.methods.checks import check_fits_machine, check_number
-from tagsift.solvers.history import History
+from tagsift.methods.checks import check_fits_machine
+from tagsift.solvers.history import History, Stopping
 from tagsift.solvers.label_sets import SetThreshold, credible_candidates, fit_set_threshold
 
 # A solver's iterates, multipliers and temporaries, counted generously.
@@ -21,10 +21,9 @@ class IterativeDisambiguator(Disambiguator):
     max_iter: int
     tol: float
 
-    def _learn(self, X: Matrix, candidates: Matrix) -> None:
-        check_number(self.max_iter, "max_iter", low=1, integer=True)
-        check_number(getattr(self, "tol", 0), "tol", low=0)
-        super()._learn(X, candidates)
+    @property
+    def _stopping(self) -> Stopping:
+        return Stopping(self.max_iter, self.tol)
 
     def _check_size(self, X: Matrix, candidates: Matrix) -> None:
         check_fits_machine(type(self).__name__, *self._memory(X, candidates))

@@ -1,6 +1,7 @@
 """PML-LENFN. The numbers in the comments are those of the class's docstring, not of the paper."""
 
-from typing import Any, ClassVar
+from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 from scipy.special import expit
@@ -9,8 +10,9 @@ from sklearn.utils import check_random_state, gen_batches
 
 from tagsift._arrays import Array, Matrix
 from tagsift._progress import track
-from tagsift.methods.checks import check_number, check_row_pairs
+from tagsift.methods.checks import check_row_pairs
 from tagsift.methods.iterative import LinearDisambiguator
+from tagsift.methods.parameters import NonNegative, Positive, PositiveCount, Seed
 from tagsift.solvers.history import has_stopped_falling
 from tagsift.solvers.label_sets import credible_candidates, near_the_best, relative_to_best
 from tagsift.solvers.least_squares import RidgeSystem, ridge
@@ -19,9 +21,10 @@ from tagsift.solvers.neighbours import nearest_neighbours
 
 _NEAR, _FAR = 0.8, 0.2
 _U_PENALTY, _V_PENALTY, _STEP = 0.01, 10.0, 0.001
-_BATCH_CELLS = 2**21
+_BATCH_ENTRIES = 2**21
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class LENFN(LinearDisambiguator):
     """Weighs candidates by near and far rows, and fits them under a small network's guidance.
 
@@ -65,53 +68,25 @@ class LENFN(LinearDisambiguator):
         AW on the candidates, cut to [0, 1].
     credible_labels_ : array of shape (n_rows, n_labels)
         The candidates that score more like a candidate than like a non-candidate. This is our rule.
-    coef_ : ndarray of shape (n_labels, n_features)
-        Weights on the scaled features.
-    intercept_ : ndarray of shape (n_labels,)
-    objective_history_ : ndarray of shape (n_iter_,)
-    n_iter_ : int
-    label_names_ : list of str
 
     References
     ----------
     Chen et al., "Partial Multi-label Learning Based On Near-Far Neighborhood Label Enhancement And
     Nonlinear Guidance", ACM Multimedia 2024.
-
-    Examples
-    --------
-    >>> from tagsift import LENFN
-    >>> X = [[row / 100] for row in range(100)]
-    >>> tags = [["low", "high"]] + [["low"]] * 49 + [["high"]] * 50
-    >>> LENFN(random_state=0).fit(X, tags).predict_tags([[0.0], [1.0]])
-    [['low'], ['high']]
     """
+
+    ridge_penalty: Positive = 10.0
+    correlation_weight: NonNegative = 1.0
+    max_iter: PositiveCount = 200
+    tol: NonNegative = 1e-3
+    scale: bool | str = True
+    random_state: Seed = None
 
     tuning_grid: ClassVar = {
         "ridge_penalty": (10.0, 100.0, 1000.0),
         "correlation_weight": (1.0, 10.0),
     }
     _scaling_kind = "symmetric"
-
-    def __init__(
-        self,
-        *,
-        ridge_penalty: float = 10.0,
-        correlation_weight: float = 1.0,
-        max_iter: int = 200,
-        tol: float = 1e-3,
-        scale: bool = True,
-        random_state: Any = None,
-    ) -> None:
-        self.ridge_penalty = ridge_penalty
-        self.correlation_weight = correlation_weight
-        self.max_iter = max_iter
-        self.tol = tol
-        self.scale = scale
-        self.random_state = random_state
-
-    def _check_parameters(self) -> None:
-        check_number(self.ridge_penalty, "ridge_penalty", above=0)
-        check_number(self.correlation_weight, "correlation_weight", low=0)
 
     def _check_size(self, X: Matrix, candidates: Matrix) -> None:
         super()._check_size(X, candidates)
@@ -153,7 +128,7 @@ def enhance(X: Matrix, Y: Array) -> Array:
     nearest = nearest_neighbours(X, 1)[0]
     s = nearest.mean() if nearest.any() else 1.0
     J = np.empty_like(Y)
-    batches = list(gen_batches(len(Y), max(_BATCH_CELLS // len(Y), 1)))
+    batches = list(gen_batches(len(Y), max(_BATCH_ENTRIES // len(Y), 1)))
     for rows in track(batches, "Comparing near and far rows"):
         similarity = np.exp(-euclidean_distances(X[rows], X) / (2 * s**2))
         similarity = relative_to_best(similarity - similarity.min(axis=1, keepdims=True))

@@ -2,10 +2,12 @@
 
 import math
 import warnings
-from typing import Any, ClassVar
+from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 from scipy import sparse
+from sklearn.base import BaseEstimator
 from sklearn.cluster import KMeans
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.metrics import euclidean_distances
@@ -14,11 +16,13 @@ from sklearn.utils import check_random_state
 from tagsift._arrays import Array, Matrix, dense
 from tagsift._progress import showing_progress, track
 from tagsift.methods.base import ScaledTagger
-from tagsift.methods.binary_relevance import base_learner
-from tagsift.methods.checks import check_fits_machine, check_number
+from tagsift.methods.checks import check_fits_machine
+from tagsift.methods.parameters import Positive, PositiveShare, Seed
+from tagsift.solvers.learners import Learner
 from tagsift.solvers.matrices import with_short_indices
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class LIFT(ScaledTagger):
     """LIFT (Zhang and Wu, 2015), taking every candidate as true.
 
@@ -42,10 +46,6 @@ class LIFT(ScaledTagger):
     random_state : int, RandomState or None, default=None
         Seeds k-means.
 
-    Attributes
-    ----------
-    label_names_ : list of str
-
     Examples
     --------
     >>> from tagsift import LIFT
@@ -55,26 +55,14 @@ class LIFT(ScaledTagger):
     [['high']]
     """
 
+    ratio: PositiveShare = 0.1
+    estimator: BaseEstimator | None = None
+    C: Positive | None = 1.0
+    scale: bool | str = True
+    random_state: Seed = None
+
     tuning_grid: ClassVar = {"ratio": (0.1, 0.2), "C": (1.0, 0.1)}
     _scaling_kind = "range"
-
-    def __init__(
-        self,
-        *,
-        ratio: float = 0.1,
-        estimator: Any = None,
-        C: float | None = 1.0,
-        scale: bool | str = True,
-        random_state: Any = None,
-    ) -> None:
-        self.ratio = ratio
-        self.estimator = estimator
-        self.C = C
-        self.scale = scale
-        self.random_state = random_state
-
-    def _check_parameters(self) -> None:
-        check_number(self.ratio, "ratio", above=0, high=1)
 
     def _centres_a_side(self, candidates: Matrix) -> list[int]:
         n_rows, n_present = candidates.shape[0], np.ravel(candidates.sum(axis=0))
@@ -88,7 +76,7 @@ class LIFT(ScaledTagger):
         check_fits_machine("LIFT", n_bytes, why)
 
     def _learn(self, X: Matrix, candidates: Matrix) -> None:
-        learner, sizes = base_learner(self.estimator, self.C), self._centres_a_side(candidates)
+        learner, sizes = Learner(self.estimator, C=self.C), self._centres_a_side(candidates)
         X, rng = with_short_indices(X), check_random_state(self.random_state)
         self.centres_, self.classifiers_ = [], []
         for label, size in enumerate(track(sizes, "Fitting tags")):

@@ -1,10 +1,12 @@
 """MILI-PML. The numbers in the comments are those of the paper's equations and algorithms."""
 
 import warnings
-from typing import Any, ClassVar, NamedTuple
+from dataclasses import dataclass
+from typing import ClassVar, Literal, NamedTuple
 
 import numpy as np
 from scipy.special import expit
+from sklearn.base import BaseEstimator
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import check_random_state
 
@@ -12,17 +14,19 @@ from tagsift._arrays import Array, Matrix
 from tagsift._errors import TagsiftWarning
 from tagsift._progress import track
 from tagsift.methods.base import Disambiguator
-from tagsift.methods.binary_relevance import base_learner
-from tagsift.methods.checks import check_choice, check_fits_machine, check_number, check_row_pairs
+from tagsift.methods.checks import check_fits_machine, check_row_pairs
+from tagsift.methods.parameters import NonNegative, Number, Positive, PositiveCount, Seed
 from tagsift.solvers.cross_fitting import N_FOLDS, CrossFitter
 from tagsift.solvers.history import has_settled, has_stopped_falling
 from tagsift.solvers.information import CountedInformation, select_greedily
+from tagsift.solvers.learners import Learner
 
 _LEAST_PROBABILITY = 1e-3
 _TAIL = 0.1
 _N_BINS = 5
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class MILI(Disambiguator):
     """MILI-PML (Gong, Yuan and Bao, NeurIPS 2021): keep the tags that the features explain.
 
@@ -66,8 +70,6 @@ class MILI(Disambiguator):
         The selected 0/1 labels, the paper's v.
     objective_history_ : array of shape (n_iter_,)
         Eq. 16, up to a constant, after each round. It may rise.
-    n_iter_ : int
-    label_names_ : list of str
 
     Examples
     --------
@@ -81,36 +83,17 @@ class MILI(Disambiguator):
     array([1, 0, 0])
     """
 
+    rule: Literal["pointwise", "paper"] = "pointwise"
+    epsilon: Number = 0.0
+    estimator: BaseEstimator | None = None
+    C: Positive | None = None
+    max_iter: PositiveCount = 100
+    tol: NonNegative = 1e-5
+    scale: bool | str = True
+    n_jobs: int | None = None
+    random_state: Seed = None
+
     tuning_grid: ClassVar = {"epsilon": (0.0, -0.3, 0.3), "C": (None, 0.01)}
-
-    def __init__(
-        self,
-        *,
-        rule: str = "pointwise",
-        epsilon: float = 0.0,
-        estimator: Any = None,
-        C: float | None = None,
-        max_iter: int = 100,
-        tol: float = 1e-5,
-        scale: bool | str = True,
-        n_jobs: int | None = None,
-        random_state: Any = None,
-    ) -> None:
-        self.rule = rule
-        self.epsilon = epsilon
-        self.estimator = estimator
-        self.C = C
-        self.max_iter = max_iter
-        self.tol = tol
-        self.scale = scale
-        self.n_jobs = n_jobs
-        self.random_state = random_state
-
-    def _check_parameters(self) -> None:
-        check_choice(self.rule, "rule", ("pointwise", "paper"))
-        check_number(self.epsilon, "epsilon")
-        check_number(self.max_iter, "max_iter", low=1, integer=True)
-        check_number(self.tol, "tol", low=0)
 
     def _check_size(self, X: Matrix, candidates: Matrix) -> None:
         n_rows, n_labels = candidates.shape
@@ -120,7 +103,7 @@ class MILI(Disambiguator):
             check_row_pairs('MILI(rule="paper")', n_rows)
 
     def _disambiguate_and_learn(self, X: Matrix, candidates: Array) -> tuple[Array, Array]:
-        learner = base_learner(self.estimator, self.C, self.n_jobs)
+        learner = Learner(self.estimator, self.n_jobs, self.C)
         rng = check_random_state(self.random_state)
         folds = CrossFitter(learner, X, rng)
         margins = folds.margins(candidates)
@@ -209,7 +192,7 @@ def select(surplus: Array, candidates: Array) -> Array:
     return candidates & ((surplus >= 0) | (surplus == best))
 
 
-def probabilities(margins: Array, estimator: Any = None) -> Array:
+def probabilities(margins: Array, estimator: BaseEstimator | None = None) -> Array:
     """Q, from the margins of the base learner `estimator`."""
     # The margin that minimises the expected squared hinge loss is 2 Q - 1.
     Q = expit(margins) if hasattr(estimator, "predict_proba") else (1 + margins) / 2

@@ -1,18 +1,21 @@
 """Multi-label k nearest neighbours."""
 
-from typing import Any, ClassVar
+from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 from scipy import sparse
 from scipy.special import expit
 
-from tagsift._arrays import Array, Matrix, dense
+from tagsift._arrays import Array, Matrix, MatrixLike, dense
 from tagsift.methods.base import ScaledTagger
-from tagsift.methods.checks import check_fits_machine, check_number
+from tagsift.methods.checks import check_fits_machine
+from tagsift.methods.parameters import Positive, PositiveCount
 from tagsift.solvers.count_posterior import fit_log_odds, look_up
 from tagsift.solvers.neighbours import nearest_neighbours, neighbour_graph
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class MLKNN(ScaledTagger):
     """ML-KNN (Zhang and Zhou, 2007), taking every candidate as true.
 
@@ -29,10 +32,6 @@ class MLKNN(ScaledTagger):
     scale : bool, default=True
         Scale the features to [0, 1]. Mostly-zero ones are only divided by their largest size.
 
-    Attributes
-    ----------
-    label_names_ : list of str
-
     Examples
     --------
     >>> from tagsift import MLKNN
@@ -42,23 +41,16 @@ class MLKNN(ScaledTagger):
     array([[0.25, 0.75]])
     """
 
+    n_neighbors: PositiveCount = 10
+    smoothing: Positive = 1.0
+    scale: bool | str = True
+
     tuning_grid: ClassVar = {"n_neighbors": (10, 5, 20, 40)}
     _scaling_kind = "range"
 
-    def __init__(
-        self, *, n_neighbors: int = 10, smoothing: float = 1.0, scale: bool = True
-    ) -> None:
-        self.n_neighbors = n_neighbors
-        self.smoothing = smoothing
-        self.scale = scale
-
-    def predict_proba(self, X: Any) -> Array:
+    def predict_proba(self, X: MatrixLike) -> Array:
         """The posterior probability of each label, shape (n_rows, n_labels)."""
         return expit(self.decision_function(X))
-
-    def _check_parameters(self) -> None:
-        check_number(self.n_neighbors, "n_neighbors", low=1, integer=True)
-        check_number(self.smoothing, "smoothing", above=0)
 
     def _check_size(self, X: Matrix, candidates: Matrix) -> None:
         n_rows, n_labels = candidates.shape

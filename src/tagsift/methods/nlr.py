@@ -1,5 +1,6 @@
 """NLR. The numbers in the comments are those of the class's docstring, not of the paper."""
 
+from dataclasses import dataclass
 from typing import ClassVar
 
 import numpy as np
@@ -7,13 +8,14 @@ from scipy import sparse
 
 from tagsift._arrays import Array, Matrix
 from tagsift._progress import track
-from tagsift.methods.checks import check_number
 from tagsift.methods.iterative import LinearDisambiguator
+from tagsift.methods.parameters import NonNegative, Positive, PositiveCount
 from tagsift.solvers.label_sets import near_the_best
 from tagsift.solvers.least_squares import RidgeSystem
 from tagsift.solvers.matrices import squared_norm, with_ones
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class NLR(LinearDisambiguator):
     """Removes a candidate where a model of its absence outbids a model of its presence.
 
@@ -52,49 +54,22 @@ class NLR(LinearDisambiguator):
         ``(1 + AW - AV) / 2`` on the candidates, cut to [0, 1].
     credible_labels_ : array of shape (n_rows, n_labels)
         Y - N.
-    coef_ : ndarray of shape (n_labels, n_features)
-        Weights on the scaled features.
-    intercept_ : ndarray of shape (n_labels,)
     objective_history_ : ndarray of shape (n_iter_,)
         (1), which never rises.
-    n_iter_ : int
-    label_names_ : list of str
 
     References
     ----------
     Yang, Jia, Liu, Dong and Hou, "Noisy Label Removal for Partial Multi-Label Learning", KDD 2024.
-
-    Examples
-    --------
-    >>> from tagsift import NLR
-    >>> X = [[row / 100] for row in range(100)]
-    >>> tags = [["low", "high"]] + [["low"]] * 49 + [["high"]] * 50
-    >>> NLR().fit(X, tags).predict_tags([[0.0], [1.0]])
-    [['low'], ['high']]
     """
+
+    agreement_weight: NonNegative = 100.0
+    ridge_penalty: Positive = 10.0
+    noise_penalty: NonNegative = 2.1
+    max_iter: PositiveCount = 100
+    scale: bool | str = True
 
     tuning_grid: ClassVar = {"ridge_penalty": (10.0, 100.0, 1000.0), "noise_penalty": (2.1, 1.7)}
     _scaling_kind = "symmetric"
-
-    def __init__(
-        self,
-        *,
-        agreement_weight: float = 100.0,
-        ridge_penalty: float = 10.0,
-        noise_penalty: float = 2.1,
-        max_iter: int = 100,
-        scale: bool = True,
-    ) -> None:
-        self.agreement_weight = agreement_weight
-        self.ridge_penalty = ridge_penalty
-        self.noise_penalty = noise_penalty
-        self.max_iter = max_iter
-        self.scale = scale
-
-    def _check_parameters(self) -> None:
-        check_number(self.agreement_weight, "agreement_weight", low=0)
-        check_number(self.ridge_penalty, "ridge_penalty", above=0)
-        check_number(self.noise_penalty, "noise_penalty", low=0)
 
     def _memory(self, X: Matrix, candidates: Matrix) -> tuple[float, str]:
         n_bytes, why = super()._memory(X, candidates)

@@ -1,27 +1,24 @@
 """PARTICLE. The numbers in the comments are those of the paper's equations."""
 
 import warnings
+from dataclasses import dataclass
 from importlib.util import find_spec
-from typing import Any, ClassVar
+from typing import ClassVar, Literal
 
 import numpy as np
 from scipy import sparse
 from scipy.special import expit
+from sklearn.base import BaseEstimator
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.metaestimators import available_if
 
-from tagsift._arrays import Array, Matrix
+from tagsift._arrays import Array, Matrix, MatrixLike
 from tagsift._errors import TagsiftWarning
 from tagsift.methods.base import Disambiguator
-from tagsift.methods.binary_relevance import base_learner
-from tagsift.methods.checks import (
-    MAX_PAIRS,
-    check_choice,
-    check_fits_machine,
-    check_number,
-    check_pairs,
-)
+from tagsift.methods.checks import MAX_PAIRS, check_fits_machine, check_pairs
+from tagsift.methods.parameters import NonNegative, Positive, PositiveCount, Share
 from tagsift.solvers.count_posterior import fit_log_odds, look_up
+from tagsift.solvers.learners import Learner
 from tagsift.solvers.matrices import divide
 from tagsift.solvers.neighbours import nearest_neighbours, neighbour_graph, reconstruction_weights
 from tagsift.solvers.pairwise_votes import fit_pairs, with_virtual_label
@@ -30,6 +27,7 @@ _APPROXIMATE_FROM_ROWS = 50_000
 _ROUNDING = 1e-12
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class Particle(Disambiguator):
     """PARTICLE (Fang and Zhang, AAAI 2019): elicit credible labels, then rank labels in pairs.
 
@@ -78,7 +76,6 @@ class Particle(Disambiguator):
         The 0/1 labels of Eq. 7.
     n_iter_ : int
         The rounds of propagation that were run.
-    label_names_ : list of str
 
     Examples
     --------
@@ -89,45 +86,29 @@ class Particle(Disambiguator):
     array([1, 0])
     """
 
+    mode: Literal["vls", "map"] = "vls"
+    n_neighbors: PositiveCount = 10
+    alpha: Share = 0.95
+    threshold: Share = 0.9
+    estimator: BaseEstimator | None = None
+    C: Positive | None = 1.0
+    max_iter: PositiveCount = 1000
+    tol: NonNegative = 1e-5
+    search: Literal["auto", "exact", "approximate"] = "auto"
+    max_pairs: PositiveCount | None = MAX_PAIRS
+    scale: bool | str = True
+    n_jobs: int | None = None
+
     tuning_grid: ClassVar = {"alpha": (0.95, 0.5, 0.0), "threshold": (0.9, 0.6)}
     _scaling_kind = "range"
 
-    def __init__(
-        self,
-        *,
-        mode: str = "vls",
-        n_neighbors: int = 10,
-        alpha: float = 0.95,
-        threshold: float = 0.9,
-        estimator: Any = None,
-        C: float | None = 1.0,
-        max_iter: int = 1000,
-        tol: float = 1e-5,
-        search: str = "auto",
-        max_pairs: int | None = MAX_PAIRS,
-        scale: bool | str = True,
-        n_jobs: int | None = None,
-    ) -> None:
-        self.mode = mode
-        self.n_neighbors = n_neighbors
-        self.alpha = alpha
-        self.threshold = threshold
-        self.estimator = estimator
-        self.C = C
-        self.max_iter = max_iter
-        self.tol = tol
-        self.search = search
-        self.max_pairs = max_pairs
-        self.scale = scale
-        self.n_jobs = n_jobs
-
     @available_if(lambda self: self.mode == "map")
-    def predict_proba(self, X: Any) -> Array:
+    def predict_proba(self, X: MatrixLike) -> Array:
         """The posterior of Eq. 14, shape (n_rows, n_labels). Only with ``mode="map"``."""
         return expit(self.decision_function(X))
 
     def _disambiguate_and_learn(self, X: Matrix, candidates: Array) -> tuple[Array, Array]:
-        learner = base_learner(self.estimator, self.C, self.n_jobs)
+        learner = Learner(self.estimator, self.n_jobs, self.C)
         distances, neighbours = nearest_neighbours(
             X, self.n_neighbors, approximate=self._approximates(X)
         )
@@ -151,15 +132,6 @@ class Particle(Disambiguator):
         if self.log_odds_ is None:
             return votes[:, :-1] - votes[:, -1:]  # Eq. 12
         return look_up(self.log_odds_, votes.astype(int))  # Eq. 14
-
-    def _check_parameters(self) -> None:
-        check_choice(self.mode, "mode", ("vls", "map"))
-        check_choice(self.search, "search", ("auto", "exact", "approximate"))
-        check_number(self.n_neighbors, "n_neighbors", low=1, integer=True)
-        check_number(self.alpha, "alpha", low=0, high=1)
-        check_number(self.threshold, "threshold", low=0, high=1)
-        check_number(self.max_iter, "max_iter", low=1, integer=True)
-        check_number(self.tol, "tol", low=0)
 
     def _check_size(self, X: Matrix, candidates: Matrix) -> None:
         check_pairs("PARTICLE", candidates.shape[1], X.shape[1], self.max_pairs)
@@ -208,7 +180,7 @@ def propagate(
     return final, n_iter
 
 
-def _between_candidates(graph: Matrix, candidates: Array) -> Matrix:
+def _between_candidates(graph: sparse.csr_array, candidates: Array) -> sparse.csr_array:
     """The graph between rows, as one between their candidates that have the same label."""
     rows, labels = candidates.nonzero()
     number = np.cumsum(candidates).reshape(candidates.shape) - 1

@@ -1,6 +1,7 @@
 """PML-PLR. The numbers in the comments are those of the class's docstring, not of the paper."""
 
-from typing import Any, ClassVar
+from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 from scipy import sparse
@@ -12,8 +13,8 @@ from sklearn.utils import check_random_state, gen_batches
 
 from tagsift._arrays import Array, Matrix
 from tagsift._progress import track
-from tagsift.methods.checks import check_number
 from tagsift.methods.iterative import IterativeDisambiguator
+from tagsift.methods.parameters import NonNegative, Positive, PositiveCount, Seed
 from tagsift.solvers.anchors import AnchorKernel, affinities
 from tagsift.solvers.history import has_stopped_falling
 from tagsift.solvers.label_sets import credible_candidates
@@ -26,6 +27,7 @@ _BATCH_ROWS = 256
 _CUT = 0.5
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class PLR(IterativeDisambiguator):
     """Fits a kernel regression to pseudo-labels F, which a matrix C rebuilds from other rows.
 
@@ -75,49 +77,22 @@ class PLR(IterativeDisambiguator):
         F, scaled into [0, 1].
     credible_labels_ : array of shape (n_rows, n_labels)
         The most confident candidates, less as many as score like non-candidates. This is our rule.
-    objective_history_ : ndarray of shape (n_iter_,)
-    n_iter_ : int
-    label_names_ : list of str
 
     References
     ----------
     Chen et al., "Pseudo-Label Reconstruction for Partial Multi-Label Learning", IJCAI 2025.
-
-    Examples
-    --------
-    >>> from tagsift import PLR
-    >>> X = [[row / 100] for row in range(100)]
-    >>> tags = [["low", "high"]] + [["low"]] * 49 + [["high"]] * 50
-    >>> PLR(random_state=0).fit(X, tags).predict_tags([[0.0], [1.0]])
-    [['low'], ['high']]
     """
+
+    noise_penalty: NonNegative = 0.1
+    graph_weight: NonNegative = 0.01
+    ridge_penalty: Positive = 1.0
+    max_iter: PositiveCount = 40
+    tol: NonNegative = 1e-4
+    scale: bool | str = True
+    random_state: Seed = None
 
     tuning_grid: ClassVar = {"ridge_penalty": (1.0, 0.1, 10.0), "graph_weight": (0.01, 0.1)}
     _scaling_kind = "symmetric"
-
-    def __init__(
-        self,
-        *,
-        noise_penalty: float = 0.1,
-        graph_weight: float = 0.01,
-        ridge_penalty: float = 1.0,
-        max_iter: int = 40,
-        tol: float = 1e-4,
-        scale: bool = True,
-        random_state: Any = None,
-    ) -> None:
-        self.noise_penalty = noise_penalty
-        self.graph_weight = graph_weight
-        self.ridge_penalty = ridge_penalty
-        self.max_iter = max_iter
-        self.tol = tol
-        self.scale = scale
-        self.random_state = random_state
-
-    def _check_parameters(self) -> None:
-        check_number(self.noise_penalty, "noise_penalty", low=0)
-        check_number(self.graph_weight, "graph_weight", low=0)
-        check_number(self.ridge_penalty, "ridge_penalty", above=0)
 
     def _memory(self, X: Matrix, candidates: Matrix) -> tuple[float, str]:
         (n_rows, n_labels), n_anchors = candidates.shape, _n_anchors(X)

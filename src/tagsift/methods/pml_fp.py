@@ -1,16 +1,18 @@
 """PML-fp: confidence-weighted ranking, guided by feature prototypes."""
 
-from typing import Any, ClassVar
+from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 from sklearn.metrics import euclidean_distances
 
 from tagsift._arrays import Array, Matrix
-from tagsift.methods.checks import check_number
+from tagsift.methods.parameters import NonNegative, Positive, PositiveCount, Seed
 from tagsift.methods.weighted_ranker import WeightedRanker
 from tagsift.solvers.ranking import Prior
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class PMLFP(WeightedRanker):
     """Ranks candidates by confidences that favour labels whose prototype is near the row.
 
@@ -51,48 +53,20 @@ class PMLFP(WeightedRanker):
         P over the row's largest. A linear programme finds P, so this is 0 or 1.
     credible_labels_ : array of shape (n_rows, n_labels)
         The candidates with any confidence.
-    coef_ : ndarray of shape (n_labels, n_features)
-        Weights on the scaled features.
-    intercept_ : ndarray of shape (n_labels,)
-    objective_history_ : ndarray of shape (n_iter_,)
-    n_iter_ : int
-    label_names_ : list of str
 
     References
     ----------
     Xie and Huang, "Partial Multi-Label Learning", AAAI 2018.
-
-    Examples
-    --------
-    >>> from tagsift import PMLFP
-    >>> X = [[row / 100] for row in range(100)]
-    >>> tags = [["low", "high"]] + [["low"]] * 49 + [["high"]] * 50
-    >>> PMLFP(random_state=0).fit(X, tags).predict_tags([[0.0], [1.0]])
-    [['low'], ['high']]
     """
 
+    ranking_weight: Positive = 30.0
+    prototype_weight: NonNegative = 10.0
+    max_iter: PositiveCount = 100
+    tol: NonNegative = 1e-2
+    scale: bool | str = True
+    random_state: Seed = None
+
     tuning_grid: ClassVar = {"ranking_weight": (30.0, 3.0), "prototype_weight": (10.0, 3.0, 1.0)}
-
-    def __init__(
-        self,
-        *,
-        ranking_weight: float = 30.0,
-        prototype_weight: float = 10.0,
-        max_iter: int = 100,
-        tol: float = 1e-2,
-        scale: bool = True,
-        random_state: Any = None,
-    ) -> None:
-        self.ranking_weight = ranking_weight
-        self.prototype_weight = prototype_weight
-        self.max_iter = max_iter
-        self.tol = tol
-        self.scale = scale
-        self.random_state = random_state
-
-    def _check_parameters(self) -> None:
-        check_number(self.ranking_weight, "ranking_weight", above=0)
-        check_number(self.prototype_weight, "prototype_weight", low=0)
 
     def _prior(self, X: Matrix, candidates: Array) -> Prior:
         prototypes = (X.T @ (candidates / np.maximum(candidates.sum(axis=0), 1))).T

@@ -1,15 +1,17 @@
 """PML-lc: confidence-weighted ranking, guided by label correlations."""
 
-from typing import Any, ClassVar
+from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 
 from tagsift._arrays import Array, Matrix
-from tagsift.methods.checks import check_number
+from tagsift.methods.parameters import NonNegative, Positive, PositiveCount, Seed
 from tagsift.methods.weighted_ranker import WeightedRanker
 from tagsift.solvers.ranking import Prior
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class PMLLC(WeightedRanker):
     """Ranks candidates by confidences that favour labels which often come together.
 
@@ -46,48 +48,20 @@ class PMLLC(WeightedRanker):
         P over the row's largest. A linear programme finds P, so this is 0 or 1.
     credible_labels_ : array of shape (n_rows, n_labels)
         The candidates with any confidence.
-    coef_ : ndarray of shape (n_labels, n_features)
-        Weights on the scaled features.
-    intercept_ : ndarray of shape (n_labels,)
-    objective_history_ : ndarray of shape (n_iter_,)
-    n_iter_ : int
-    label_names_ : list of str
 
     References
     ----------
     Xie and Huang, "Partial Multi-Label Learning", AAAI 2018.
-
-    Examples
-    --------
-    >>> from tagsift import PMLLC
-    >>> X = [[row / 100] for row in range(100)]
-    >>> tags = [["low", "high"]] + [["low"]] * 49 + [["high"]] * 50
-    >>> PMLLC(random_state=0).fit(X, tags).predict_tags([[0.0], [1.0]])
-    [['low'], ['high']]
     """
 
+    ranking_weight: Positive = 10.0
+    correlation_weight: NonNegative = 4.0
+    max_iter: PositiveCount = 100
+    tol: NonNegative = 1e-2
+    scale: bool | str = True
+    random_state: Seed = None
+
     tuning_grid: ClassVar = {"ranking_weight": (10.0, 1.0), "correlation_weight": (4.0, 1.0, 10.0)}
-
-    def __init__(
-        self,
-        *,
-        ranking_weight: float = 10.0,
-        correlation_weight: float = 4.0,
-        max_iter: int = 100,
-        tol: float = 1e-2,
-        scale: bool = True,
-        random_state: Any = None,
-    ) -> None:
-        self.ranking_weight = ranking_weight
-        self.correlation_weight = correlation_weight
-        self.max_iter = max_iter
-        self.tol = tol
-        self.scale = scale
-        self.random_state = random_state
-
-    def _check_parameters(self) -> None:
-        check_number(self.ranking_weight, "ranking_weight", above=0)
-        check_number(self.correlation_weight, "correlation_weight", low=0)
 
     def _prior(self, X: Matrix, candidates: Array) -> Prior:
         Y = candidates.astype(float)

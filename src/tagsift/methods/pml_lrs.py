@@ -1,14 +1,16 @@
 """PML-LRS: the candidates as low-rank truth plus sparse noise."""
 
+from dataclasses import dataclass
 from typing import ClassVar
 
 from tagsift._arrays import Array, Matrix
-from tagsift.methods.checks import check_number
 from tagsift.methods.iterative import LinearDisambiguator
+from tagsift.methods.parameters import NonNegative, Positive, PositiveCount
 from tagsift.solvers.low_rank import split_labels
 from tagsift.solvers.matrices import typical_length, with_ones
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class PMLLRS(LinearDisambiguator):
     """Splits the candidates into low-rank labels T, which the features predict, and sparse noise.
 
@@ -42,50 +44,21 @@ class PMLLRS(LinearDisambiguator):
         T on the candidates, cut to [0, 1].
     credible_labels_ : array of shape (n_rows, n_labels)
         The most confident candidates, less as many as score like non-candidates.
-    coef_ : ndarray of shape (n_labels, n_features)
-        Weights on the scaled features.
-    intercept_ : ndarray of shape (n_labels,)
-    objective_history_ : ndarray of shape (n_iter_,)
-    n_iter_ : int
-    label_names_ : list of str
 
     References
     ----------
     Sun, Feng, Wang, Lang and Jin, "Partial Multi-Label Learning by Low-Rank and Sparse
     Decomposition", AAAI 2019.
-
-    Examples
-    --------
-    >>> from tagsift import PMLLRS
-    >>> X = [[row / 100] for row in range(100)]
-    >>> tags = [["low", "high"]] + [["low"]] * 49 + [["high"]] * 50
-    >>> PMLLRS().fit(X, tags).predict_tags([[0.0], [1.0]])
-    [['low'], ['high']]
     """
 
+    fit_weight: Positive = 3.0
+    noise_penalty: Positive = 1.0
+    rank_penalty: NonNegative = 6.0
+    max_iter: PositiveCount = 500
+    tol: NonNegative = 3e-3
+    scale: bool | str = True
+
     tuning_grid: ClassVar = {"fit_weight": (3.0, 1.0), "rank_penalty": (6.0, 0.6, 20.0)}
-
-    def __init__(
-        self,
-        *,
-        fit_weight: float = 3.0,
-        noise_penalty: float = 1.0,
-        rank_penalty: float = 6.0,
-        max_iter: int = 500,
-        tol: float = 3e-3,
-        scale: bool = True,
-    ) -> None:
-        self.fit_weight = fit_weight
-        self.noise_penalty = noise_penalty
-        self.rank_penalty = rank_penalty
-        self.max_iter = max_iter
-        self.tol = tol
-        self.scale = scale
-
-    def _check_parameters(self) -> None:
-        check_number(self.fit_weight, "fit_weight", above=0)
-        check_number(self.noise_penalty, "noise_penalty", above=0)
-        check_number(self.rank_penalty, "rank_penalty", low=0)
 
     def _disambiguate_and_learn(self, X: Matrix, candidates: Array) -> tuple[Array, Array]:
         unit = typical_length(X)
@@ -95,8 +68,7 @@ class PMLLRS(LinearDisambiguator):
             eta=self.fit_weight,
             beta=self.noise_penalty,
             gamma=self.rank_penalty,
-            max_iter=self.max_iter,
-            tol=self.tol,
+            stopping=self._stopping,
         )
         self._record(history)
         scores = self._keep_weights(W, unit, X)

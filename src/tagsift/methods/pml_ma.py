@@ -1,6 +1,7 @@
 """PML-MA. The numbers in the comments are those of the class's docstring, not of the paper."""
 
-from typing import Any, ClassVar
+from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 from numpy.linalg import norm
@@ -9,8 +10,8 @@ from sklearn.utils import check_random_state
 
 from tagsift._arrays import Array, Matrix
 from tagsift._progress import track
-from tagsift.methods.checks import check_number
 from tagsift.methods.iterative import IterativeDisambiguator
+from tagsift.methods.parameters import NonNegative, Positive, PositiveCount, Seed
 from tagsift.solvers.anchors import AnchorKernel, affinities
 from tagsift.solvers.history import has_stopped_falling
 from tagsift.solvers.label_sets import credible_candidates
@@ -23,6 +24,7 @@ _THINNING = (1000, 5000, 9000)
 _CUT = 0.5
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class PMLMA(IterativeDisambiguator):
     """Aligns a kernel regression F with low-rank pseudo-labels R, on each row and its neighbours.
 
@@ -73,51 +75,23 @@ class PMLMA(IterativeDisambiguator):
         The most confident candidates, less as many as score like non-candidates. This is our rule.
     objective_history_ : ndarray of shape (n_iter_,)
         (1) as the authors' code stops on it, with the sum of R's column norms for ``|R|_*``.
-    n_iter_ : int
-    label_names_ : list of str
 
     References
     ----------
     "Feature-Label Modal Alignment for Robust Partial Multi-Label Learning".
-
-    Examples
-    --------
-    >>> from tagsift import PMLMA
-    >>> X = [[row / 100] for row in range(100)]
-    >>> tags = [["low", "high"]] + [["low"]] * 49 + [["high"]] * 50
-    >>> PMLMA(random_state=0).fit(X, tags).predict_tags([[0.0], [1.0]])
-    [['low'], ['high']]
     """
+
+    rank_penalty: NonNegative = 10.0
+    graph_weight: NonNegative = 0.1
+    prototype_weight: NonNegative = 0.1
+    ridge_penalty: Positive = 1.0
+    max_iter: PositiveCount = 50
+    tol: NonNegative = 1e-4
+    scale: bool | str = True
+    random_state: Seed = None
 
     tuning_grid: ClassVar = {"ridge_penalty": (1.0, 10.0, 100.0), "rank_penalty": (10.0, 1.0)}
     _scaling_kind = "symmetric"
-
-    def __init__(
-        self,
-        *,
-        rank_penalty: float = 10.0,
-        graph_weight: float = 0.1,
-        prototype_weight: float = 0.1,
-        ridge_penalty: float = 1.0,
-        max_iter: int = 50,
-        tol: float = 1e-4,
-        scale: bool = True,
-        random_state: Any = None,
-    ) -> None:
-        self.rank_penalty = rank_penalty
-        self.graph_weight = graph_weight
-        self.prototype_weight = prototype_weight
-        self.ridge_penalty = ridge_penalty
-        self.max_iter = max_iter
-        self.tol = tol
-        self.scale = scale
-        self.random_state = random_state
-
-    def _check_parameters(self) -> None:
-        check_number(self.rank_penalty, "rank_penalty", low=0)
-        check_number(self.graph_weight, "graph_weight", low=0)
-        check_number(self.prototype_weight, "prototype_weight", low=0)
-        check_number(self.ridge_penalty, "ridge_penalty", above=0)
 
     def _memory(self, X: Matrix, candidates: Matrix) -> tuple[float, str]:
         (n_rows, n_labels), n_anchors = candidates.shape, _n_anchors(X)

@@ -3,9 +3,12 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from importlib import import_module
-from typing import Any
+from typing import TYPE_CHECKING
 
 from tagsift._errors import InputError
+
+if TYPE_CHECKING:
+    from sklearn.base import BaseEstimator
 
 
 @dataclass(frozen=True)
@@ -14,9 +17,9 @@ class Method:
 
     module: str
     class_name: str
-    parameters: Mapping[str, Any] = field(default_factory=dict)
+    parameters: Mapping[str, object] = field(default_factory=dict)
 
-    def load(self) -> Any:
+    def load(self) -> "type[BaseEstimator]":
         return getattr(import_module(f"tagsift.methods.{self.module}"), self.class_name)
 
 
@@ -50,11 +53,11 @@ CLASSES = {method.class_name: method for method in METHODS.values()}
 
 def make_method(
     name: str,
-    parameters: Mapping[str, Any] | None = None,
+    parameters: Mapping[str, object] | None = None,
     *,
     seed: int | None = None,
     jobs: int | None = None,
-) -> Any:
+) -> "BaseEstimator":
     """Build an unfitted estimator from a method's name or a user's ``module:Class``.
 
     `seed` and `jobs` reach the estimators that take ``random_state`` and ``n_jobs``.
@@ -71,7 +74,7 @@ def make_method(
     return estimator.set_params(**{**wanted, **(parameters or {})})
 
 
-def as_estimator(method: Any, seed: int | None) -> Any:
+def as_estimator(method: "str | BaseEstimator", seed: int | None) -> "BaseEstimator":
     """An unfitted estimator from a name or an estimator. `seed` reaches each part that has none."""
     from sklearn.base import clone  # `--help` reads this module, and must not wait for that.
 
@@ -87,7 +90,7 @@ def as_estimator(method: Any, seed: int | None) -> Any:
     return clone(method).set_params(**dict.fromkeys(unseeded, seed))
 
 
-def _instantiate(name: str) -> Any:
+def _instantiate(name: str) -> "BaseEstimator":
     if method := METHODS.get(name.lower()):
         return method.load()(**method.parameters)
     module, _, class_name = name.partition(":")

@@ -1,13 +1,14 @@
 """Schirn. The numbers in the comments are those of the class's docstring, not of the paper."""
 
+from dataclasses import dataclass
 from typing import ClassVar
 
 import numpy as np
 
 from tagsift._arrays import Array, Matrix
 from tagsift._progress import track
-from tagsift.methods.checks import check_number
 from tagsift.methods.iterative import LinearDisambiguator
+from tagsift.methods.parameters import NonNegative, Positive, PositiveCount
 from tagsift.solvers.least_squares import RidgeSystem
 from tagsift.solvers.matrices import squared_norm, with_ones
 from tagsift.solvers.proximal import polar
@@ -16,6 +17,7 @@ _FIRST_MU, _GROWTH, _LARGEST_MU = 1e-4, 1.1, 1e8
 _CUT = 0.8
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class Schirn(LinearDisambiguator):
     """Takes sparse noise from the candidates, and rewards scores of high rank.
 
@@ -33,7 +35,7 @@ class Schirn(LinearDisambiguator):
     The scores are AW, and the predicted tags are those above 0.8.
 
     Built from a written reading of the authors' code, not from the paper, and never run against
-    that code. In (5) it adds twice this step, to every cell of the matrix of singular values; here
+    that code. In (5) it adds twice this step, to every entry of the matrix of singular values; here
     the step is the one that (1) implies. The scaling and the intercept are our choices. A round
     costs rows x (features + tags) x tags.
 
@@ -56,49 +58,22 @@ class Schirn(LinearDisambiguator):
         Z on the candidates, cut to [0, 1].
     credible_labels_ : array of shape (n_rows, n_labels)
         Y - N. At the defaults this is nearly every candidate.
-    coef_ : ndarray of shape (n_labels, n_features)
-        Weights on the scaled features.
-    intercept_ : ndarray of shape (n_labels,)
     objective_history_ : ndarray of shape (n_iter_,)
         (1), which ADMM may raise.
-    n_iter_ : int
-    label_names_ : list of str
 
     References
     ----------
     "Revisiting Sparsity Constraint Under High-Rank Property in Partial Multi-Label Learning".
-
-    Examples
-    --------
-    >>> from tagsift import Schirn
-    >>> X = [[row / 100] for row in range(100)]
-    >>> tags = [["low", "high"]] + [["low"]] * 49 + [["high"]] * 50
-    >>> Schirn().fit(X, tags).predict_tags([[0.0], [1.0]])
-    [['low'], ['high']]
     """
+
+    noise_penalty: NonNegative = 0.5
+    ridge_penalty: Positive = 0.1
+    rank_reward: NonNegative = 0.04
+    max_iter: PositiveCount = 100
+    scale: bool | str = True
 
     tuning_grid: ClassVar = {"ridge_penalty": (0.1, 10.0, 100.0), "noise_penalty": (0.5, 0.1)}
     _scaling_kind = "symmetric"
-
-    def __init__(
-        self,
-        *,
-        noise_penalty: float = 0.5,
-        ridge_penalty: float = 0.1,
-        rank_reward: float = 0.04,
-        max_iter: int = 100,
-        scale: bool = True,
-    ) -> None:
-        self.noise_penalty = noise_penalty
-        self.ridge_penalty = ridge_penalty
-        self.rank_reward = rank_reward
-        self.max_iter = max_iter
-        self.scale = scale
-
-    def _check_parameters(self) -> None:
-        check_number(self.noise_penalty, "noise_penalty", low=0)
-        check_number(self.ridge_penalty, "ridge_penalty", above=0)
-        check_number(self.rank_reward, "rank_reward", low=0)
 
     def _disambiguate_and_learn(self, X: Matrix, candidates: Array) -> tuple[Array, Array]:
         a, b, lam = self.noise_penalty, self.ridge_penalty, self.rank_reward

@@ -1,12 +1,12 @@
 """What PML-lc and PML-fp share: everything but the prior on the confidences."""
 
 from abc import abstractmethod
-from typing import Any
 
 from sklearn.utils import check_random_state
 
 from tagsift._arrays import Array, Matrix
 from tagsift.methods.iterative import LinearDisambiguator
+from tagsift.methods.parameters import Seed
 from tagsift.solvers.label_sets import fit_set_threshold, relative_to_best
 from tagsift.solvers.matrices import typical_length, with_ones
 from tagsift.solvers.ranking import Prior, fit_weighted_ranking
@@ -16,7 +16,7 @@ class WeightedRanker(LinearDisambiguator):
     """A ranking SVM that weighs each pair of labels by the difference of their confidences."""
 
     ranking_weight: float
-    random_state: Any
+    random_state: Seed
 
     @abstractmethod
     def _prior(self, X: Matrix, candidates: Array) -> Prior:
@@ -34,8 +34,7 @@ class WeightedRanker(LinearDisambiguator):
             candidates,
             self._prior(X / unit, candidates),
             c1=self.ranking_weight,
-            max_iter=self.max_iter,
-            tol=self.tol,
+            stopping=self._stopping,
             rng=check_random_state(self.random_state),
         )
         self._record(history)

@@ -1,5 +1,6 @@
 """How well tags were predicted, and how well they were cleaned.
 
+Every argument has the shape (n_rows, n_labels). Scores are numbers, where higher is more likely.
 Labels may be 0/1, booleans or -1/+1, dense or sparse; a DataFrame; or lists of tag names. Tags are
 matched by name where both arguments have names, and otherwise by position. Lists of names stand
 for columns in sorted order.

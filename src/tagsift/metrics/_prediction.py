@@ -1,7 +1,6 @@
 """The multi-label metrics (Zhang and Zhou, 2014)."""
 
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -9,29 +8,21 @@ from scipy.stats import rankdata
 from sklearn.metrics import average_precision_score
 from sklearn.utils import gen_batches
 
-from tagsift._arrays import Array, dense
+from tagsift._arrays import Array, MatrixLike, dense
+from tagsift._labels import Labels
 from tagsift.metrics._checks import as_collection, read_labels_like, read_scores, read_truth
 
-_CELLS_AT_ONCE = 1_000_000
+_ENTRIES_AT_ONCE = 1_000_000
 
 
-def hamming_loss(truth: Any, predicted: Any) -> float:
-    """The share of (row, label) cells that are predicted wrongly. Lower is better.
-
-    Parameters
-    ----------
-    truth, predicted : labels of shape (n_rows, n_labels)
-    """
+def hamming_loss(truth: Labels, predicted: Labels) -> float:
+    """The share of (row, label) pairs that are predicted wrongly. Lower is better."""
     hits, misses, n_rows = _hits_and_misses(truth, predicted)
     return float(misses.sum() / (n_rows * len(hits)))
 
 
-def micro_f1(truth: Any, predicted: Any) -> float:
+def micro_f1(truth: Labels, predicted: Labels) -> float:
     """The F1 of all predicted tags, pooled over the labels. Higher is better.
-
-    Parameters
-    ----------
-    truth, predicted : labels of shape (n_rows, n_labels)
 
     Examples
     --------
@@ -42,61 +33,40 @@ def micro_f1(truth: Any, predicted: Any) -> float:
     return float(_f1(hits.sum(), misses.sum()))
 
 
-def macro_f1(truth: Any, predicted: Any) -> float:
+def macro_f1(truth: Labels, predicted: Labels) -> float:
     """The mean of each label's F1. Higher is better.
 
     As in scikit-learn, a label that is neither true nor predicted in any row scores 0.
-
-    Parameters
-    ----------
-    truth, predicted : labels of shape (n_rows, n_labels)
     """
     hits, misses, _ = _hits_and_misses(truth, predicted)
     return float(_f1(hits, misses).mean())
 
 
-def mean_average_precision(truth: Any, scores: Any) -> float:
+def mean_average_precision(truth: Labels, scores: MatrixLike) -> float:
     """The average precision with which a label ranks the rows, averaged. Higher is better.
 
     Labels that are true in no row are left out. Tied scores share one threshold, as in
     scikit-learn. `average_precision` is the other way round: it ranks the labels of each row.
-
-    Parameters
-    ----------
-    truth : labels of shape (n_rows, n_labels)
-    scores : array of shape (n_rows, n_labels)
     """
-    truth, names = read_truth(truth, scores)
-    scores, truth = read_scores(scores, truth, names), sparse.csc_array(truth)
+    is_true, names = read_truth(truth, scores)
+    values, by_label = read_scores(scores, is_true, names), sparse.csc_array(is_true)
     # scikit-learn refuses infinite scores, such as the logarithm of a probability of 0.
     precisions = [
         average_precision_score(
-            dense(truth[:, [label]]).ravel(), rankdata(dense(scores[:, [label]]))
+            dense(by_label[:, [label]]).ravel(), rankdata(dense(values[:, [label]]))
         )
-        for label in np.flatnonzero(truth.sum(axis=0))
+        for label in np.flatnonzero(by_label.sum(axis=0))
     ]
     return float(np.mean(precisions)) if precisions else float("nan")
 
 
-def one_error(truth: Any, scores: Any) -> float:
-    """The share of rows whose top-ranked label is false. Lower is better.
-
-    Parameters
-    ----------
-    truth : labels of shape (n_rows, n_labels)
-    scores : array of shape (n_rows, n_labels)
-    """
+def one_error(truth: Labels, scores: MatrixLike) -> float:
+    """The share of rows whose top-ranked label is false. Lower is better."""
     return _mean_over_rows(truth, scores, lambda rank: 1 - rank.chance_true[:, 0])
 
 
-def coverage(truth: Any, scores: Any) -> float:
-    """The rank of the last true label, less one, as a share of the labels. Lower is better.
-
-    Parameters
-    ----------
-    truth : labels of shape (n_rows, n_labels)
-    scores : array of shape (n_rows, n_labels)
-    """
+def coverage(truth: Labels, scores: MatrixLike) -> float:
+    """The rank of the last true label, less one, as a share of the labels. Lower is better."""
 
     def of_rows(rank: _Ranking) -> Array:
         # The last of t true labels among g tied ones falls at t (g + 1) / (t + 1) on average.
@@ -106,14 +76,8 @@ def coverage(truth: Any, scores: Any) -> float:
     return _mean_over_rows(truth, scores, of_rows)
 
 
-def ranking_loss(truth: Any, scores: Any) -> float:
-    """The share of (true, false) label pairs that are in the wrong order. Lower is better.
-
-    Parameters
-    ----------
-    truth : labels of shape (n_rows, n_labels)
-    scores : array of shape (n_rows, n_labels)
-    """
+def ranking_loss(truth: Labels, scores: MatrixLike) -> float:
+    """The share of (true, false) label pairs that are in the wrong order. Lower is better."""
 
     def of_rows(rank: _Ranking) -> Array:
         false_ahead = rank.above - rank.true_above + (rank.tied - rank.true_tied) / 2
@@ -123,13 +87,8 @@ def ranking_loss(truth: Any, scores: Any) -> float:
     return _mean_over_rows(truth, scores, of_rows)
 
 
-def average_precision(truth: Any, scores: Any) -> float:
+def average_precision(truth: Labels, scores: MatrixLike) -> float:
     """The precision at each true label's rank, averaged in each row. Higher is better.
-
-    Parameters
-    ----------
-    truth : labels of shape (n_rows, n_labels)
-    scores : array of shape (n_rows, n_labels)
 
     Examples
     --------
@@ -146,13 +105,13 @@ def average_precision(truth: Any, scores: Any) -> float:
     return _mean_over_rows(truth, scores, of_rows)
 
 
-def _hits_and_misses(truth: Any, predicted: Any) -> tuple[Array, Array, int]:
+def _hits_and_misses(truth: Labels, predicted: Labels) -> tuple[Array, Array, int]:
     """For each label, its true positives and its errors of both kinds; and the number of rows."""
     predicted = as_collection(predicted)
-    truth, names = read_truth(truth, predicted)
-    predicted = read_labels_like(predicted, truth, names, "The predicted labels")
-    truth, predicted = sparse.csr_array(truth), sparse.csr_array(predicted)
-    return (truth * predicted).sum(axis=0), (truth != predicted).sum(axis=0), truth.shape[0]
+    is_true, names = read_truth(truth, predicted)
+    is_predicted = read_labels_like(predicted, is_true, names, "The predicted labels")
+    true, found = sparse.csr_array(is_true), sparse.csr_array(is_predicted)
+    return (true * found).sum(axis=0), (true != found).sum(axis=0), true.shape[0]
 
 
 def _f1(hits: Array, misses: Array) -> Array:
@@ -181,14 +140,16 @@ class _Ranking:
         self.chance_true = self.true_tied / self.tied
 
 
-def _mean_over_rows(truth: Any, scores: Any, of_rows: Callable[[_Ranking], Array]) -> float:
-    truth, names = read_truth(truth, scores)
-    scores = read_scores(scores, truth, names)
-    n_labels = truth.shape[1]
-    n_true = truth.sum(axis=1)
+def _mean_over_rows(
+    truth: Labels, scores: MatrixLike, of_rows: Callable[[_Ranking], Array]
+) -> float:
+    is_true, names = read_truth(truth, scores)
+    values = read_scores(scores, is_true, names)
+    n_labels = is_true.shape[1]
+    n_true = is_true.sum(axis=1)
     rows = np.flatnonzero((n_true > 0) & (n_true < n_labels))
     if not rows.size:
         return float("nan")
-    batches = (rows[batch] for batch in gen_batches(rows.size, _CELLS_AT_ONCE // n_labels + 1))
-    values = [of_rows(_Ranking(dense(truth[batch]), dense(scores[batch]))) for batch in batches]
-    return float(np.concatenate(values).mean())
+    batches = (rows[batch] for batch in gen_batches(rows.size, _ENTRIES_AT_ONCE // n_labels + 1))
+    parts = [of_rows(_Ranking(dense(is_true[batch]), dense(values[batch]))) for batch in batches]
+    return float(np.concatenate(parts).mean())

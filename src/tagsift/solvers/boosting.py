@@ -1,6 +1,7 @@
 """Boosted multi-output trees that see the features and the scores so far."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -45,23 +46,24 @@ class Tree:
         return self.value[nodes]
 
 
+class Boosting(NamedTuple):
+    """How many trees are grown, how far each counts, and how large it gets."""
+
+    n_trees: int
+    learning_rate: float
+    max_depth: int
+    max_features: int | None
+
+
 def fit_boosting(
-    X: Matrix,
-    scores: Array,
-    targets: Array,
-    *,
-    n_trees: int,
-    learning_rate: float,
-    max_depth: int,
-    max_features: int | None,
-    rng: np.random.RandomState,
+    X: Matrix, scores: Array, targets: Array, settings: Boosting, rng: np.random.RandomState
 ) -> list[Tree]:
     """Fit each tree from ``[X, scores]`` to what is left of `targets`."""
     trees = []
-    for _ in track(range(n_trees), "Boosting"):
+    for _ in track(range(settings.n_trees), "Boosting"):
         inputs = _side_by_side(X, scores)
         learner = DecisionTreeRegressor(
-            max_depth=max_depth, max_features=max_features, random_state=rng
+            max_depth=settings.max_depth, max_features=settings.max_features, random_state=rng
         )
         nodes = learner.fit(inputs, targets - scores).tree_
         trees.append(
@@ -70,7 +72,7 @@ def fit_boosting(
                 right=nodes.children_right.copy(),
                 feature=nodes.feature.copy(),
                 threshold=nodes.threshold.copy(),
-                value=learning_rate * nodes.value[:, :, 0],
+                value=settings.learning_rate * nodes.value[:, :, 0],
             )
         )
         scores = scores + trees[-1](inputs)
@@ -86,7 +88,7 @@ def boost(trees: list[Tree], X: Matrix, scores: Array) -> Array:
 
 def _side_by_side(X: Matrix, scores: Array) -> Matrix:
     """In the precision and with the index type that scikit-learn's trees split on."""
-    if not sparse.issparse(X):
+    if isinstance(X, np.ndarray):
         return np.hstack([X, scores], dtype=np.float32)
     both = sparse.hstack([X.tocsc(), sparse.csc_array(scores)], format="csc", dtype=np.float32)
     return with_short_indices(both)

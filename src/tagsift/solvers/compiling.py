@@ -1,15 +1,24 @@
 """Numba, as every solver uses it."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Literal, TypedDict, TypeVar, Unpack
 
 from numba import njit
 
+Result = TypeVar("Result")
 
-def compiled(**options: Any) -> Callable[[Callable[..., Any]], Any]:
+
+class _Options(TypedDict, total=False):
+    fastmath: bool
+    error_model: Literal["python", "numpy"]
+
+
+def compiled(
+    **options: Unpack[_Options],
+) -> Callable[[Callable[..., Result]], Callable[..., Result]]:
     """Compile a function that releases the GIL, and keep its machine code for later runs."""
 
-    def decorate(function: Callable[..., Any]) -> Any:
+    def decorate(function: Callable[..., Result]) -> Callable[..., Result]:
         try:
             return njit(cache=True, nogil=True, **options)(function)
         except RuntimeError:

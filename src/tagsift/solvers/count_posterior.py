@@ -16,8 +16,8 @@ def fit_log_odds(counts: Matrix, labels: Matrix, n_values: int, smoothing: float
     prior = (smoothing + n_present[:, None]) / (2 * smoothing + n_rows)  # Eq. 16
 
     def tally(values: Matrix, totals: Array | int) -> Array:  # Eq. 17
-        cells = sparse.coo_array(values)
-        places = cells.data + n_values * cells.col.astype(int)
+        entries = sparse.coo_array(values)
+        places = entries.data + n_values * entries.col.astype(int)
         kappa = np.bincount(places, minlength=n_labels * n_values).reshape(n_labels, n_values)
         kappa[:, 0] = totals - kappa[:, 1:].sum(axis=1)
         return kappa

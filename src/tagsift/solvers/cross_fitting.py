@@ -22,7 +22,7 @@ class CrossFitter:
         self._fitted: dict[int, Classifiers] = {}
 
     def margins(self, labels: Array, known: Array | bool = True) -> Array:
-        """Out-of-fold margins for the boolean `labels`, learnt from the cells that are `known`."""
+        """Out-of-fold margins for the boolean `labels`, learnt where they are `known`."""
         margins = np.empty(labels.shape)
         for fold in np.unique(self._fold):
             held = self._fold == fold

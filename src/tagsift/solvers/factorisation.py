@@ -8,7 +8,7 @@ from scipy import sparse
 from tagsift._arrays import Array, Matrix
 from tagsift._progress import track
 from tagsift.solvers.compiling import compiled
-from tagsift.solvers.history import History, has_settled
+from tagsift.solvers.history import History, Stopping, has_settled
 from tagsift.solvers.matrices import squared_norm, squared_row_lengths, with_ones
 
 # A sweep is cheap beside the products that prepare it, so each block gets a few.
@@ -24,22 +24,27 @@ class Factors(NamedTuple):
     W: Array  # weights, (n_features + 1, n_labels); the last row is the intercept
 
 
+class TermWeights(NamedTuple):
+    """The weights of the objective's terms, after the first."""
+
+    l1: float
+    l2: float
+    l3: float
+
+
 def factorise(
     X: Matrix,
     Y: Array,
-    *,
     rank: int,
-    l1: float,
-    l2: float,
-    l3: float,
-    max_iter: int,
-    tol: float,
+    weights: TermWeights,
+    stopping: Stopping,
     rng: np.random.RandomState,
 ) -> tuple[Factors, History]:
     """Minimise by block coordinate descent, with ``A = [X, 1]`` and G and S non-negative::
 
     |Y - GS|² + l1 |X - GF|² + l2 |AW - GS|² + l3 |W|_1
     """
+    l1, l2, l3 = weights
     A = sparse.csc_array(with_ones(X))
     size_of_X = float(squared_row_lengths(X).sum())
     G, S = _first_factors(Y, rank, rng)
@@ -47,7 +52,7 @@ def factorise(
     F = np.linalg.pinv(G.T @ G, hermitian=True) @ GtX
     W, scores, labels = np.zeros((A.shape[1], Y.shape[1])), np.zeros(Y.shape), G @ S
     objective: list[float] = []
-    for _ in track(range(max_iter), "Factorising labels and features"):
+    for _ in track(range(stopping.max_iter), "Factorising labels and features"):
         residual = labels - scores
         for _ in range(_SWEEPS):
             lasso_sweep(A.indptr, A.indices, A.data, W, residual, l3 / (2 * l2))
@@ -65,7 +70,9 @@ def factorise(
         fit = squared_norm(Y - labels) + l1 * feature_error + l2 * squared_norm(scores - labels)
         objective.append(fit + l3 * float(np.abs(W).sum()))
         # Tags that factorise exactly take the objective towards 0, where no ratio settles.
-        if converged := has_settled(objective, tol) or objective[-1] <= tol * squared_norm(Y):
+        if converged := has_settled(objective, stopping.tol) or objective[
+            -1
+        ] <= stopping.tol * squared_norm(Y):
             break
     return Factors(G, S, F, W), History(objective, converged)
 
@@ -100,8 +107,8 @@ def lasso_sweep(
     for feature in range(len(W)):
         size = 0.0
         change[:] = 0
-        for cell in range(indptr[feature], indptr[feature + 1]):
-            value, errors = values[cell], residual[rows[cell]]
+        for entry in range(indptr[feature], indptr[feature + 1]):
+            value, errors = values[entry], residual[rows[entry]]
             size += value * value
             for label in range(n_labels):
                 change[label] += value * errors[label]
@@ -115,7 +122,7 @@ def lasso_sweep(
             W[feature, label] = weight
             moved |= change[label] != 0
         if moved:
-            for cell in range(indptr[feature], indptr[feature + 1]):
-                value, errors = values[cell], residual[rows[cell]]
+            for entry in range(indptr[feature], indptr[feature + 1]):
+                value, errors = values[entry], residual[rows[entry]]
                 for label in range(n_labels):
                     errors[label] -= value * change[label]

@@ -1,6 +1,13 @@
-"""What an iterative solver reports beside its solution."""
+"""When an iterative solver stops, and what it reports beside its solution."""
 
 from typing import NamedTuple
+
+
+class Stopping(NamedTuple):
+    """The most rounds, and the relative change at which a solver stops sooner."""
+
+    max_iter: int
+    tol: float
 
 
 class History(NamedTuple):

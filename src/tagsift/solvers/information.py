@@ -40,8 +40,8 @@ class CountedInformation:
         # A row that is alone in its group adds nothing, and after a few labels most are.
         rows = np.flatnonzero(sizes[groups] > 1)
         rows, sizes = rows[np.argsort(groups[rows])], sizes[sizes > 1]
-        cells = self.candidates[rows][:, labels]
-        present = np.add.reduceat(cells, sizes.cumsum() - sizes, dtype=int)
+        entries = self.candidates[rows][:, labels]
+        present = np.add.reduceat(entries, sizes.cumsum() - sizes, dtype=int)
         n_log_n, sizes = self._n_log_n, sizes[:, None]
         surprise = n_log_n[sizes] - n_log_n[present] - n_log_n[sizes - present]
         return surprise.sum(axis=0) / len(groups)
@@ -72,9 +72,9 @@ def select_greedily(
             continue
         labels = np.flatnonzero(remaining[rows].any(axis=0))
         gain = log_likelihood[labels] + counted.entropies(tuple(labels.tolist()), taken)
-        cells = np.ix_(rows, labels)
-        gains[cells] = np.where(remaining[cells], gain, gains[cells])
-        best = labels[np.where(remaining[cells], gain.round(12), -np.inf).argmax(axis=1)]
+        entries = np.ix_(rows, labels)
+        gains[entries] = np.where(remaining[entries], gain, gains[entries])
+        best = labels[np.where(remaining[entries], gain.round(12), -np.inf).argmax(axis=1)]
         for k in set(best.tolist()):
             if not taken or counted.information(k, taken) > epsilon + _ROUNDING:
                 remaining[rows[best == k], k] = False
@@ -84,5 +84,5 @@ def select_greedily(
 
 def _split(groups: Array, values: Array) -> Array:
     """Divide the groups by `values`, and number them again without gaps."""
-    cells = groups * (int(values.max()) + 1) + values
-    return np.cumsum(np.bincount(cells) > 0)[cells] - 1
+    entries = groups * (int(values.max()) + 1) + values
+    return np.cumsum(np.bincount(entries) > 0)[entries] - 1

@@ -4,13 +4,12 @@ import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from joblib import effective_n_jobs
-from scipy import sparse
 from scipy.special import logit
-from sklearn.base import clone, is_classifier
+from sklearn.base import BaseEstimator, clone, is_classifier
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import gen_batches, get_tags
 from sklearn.utils.parallel import Parallel, delayed
@@ -24,7 +23,7 @@ from tagsift.solvers.svm import Rows, fit_svms
 
 # C times the features' total variance. Noisy tags call for much more shrinkage than C = 1 gives.
 _RELATIVE_C = 0.1
-_BATCH_CELLS = 2**21
+_BATCH_ENTRIES = 2**21
 _SINGLE_PRECISION_ABOVE = 10**7
 
 
@@ -44,7 +43,7 @@ class LinearClassifiers:
 class OtherClassifiers:
     """A user's classifiers that are not all linear. They cannot travel in a model file."""
 
-    members: list[Any]
+    members: list[BaseEstimator | Array]  # A linear one is its weights.
 
     def margins(self, X: Matrix, which: slice = slice(None)) -> Array:
         """Shape (n_rows, n_classifiers). A margin above 0 means the positive class."""
@@ -53,7 +52,7 @@ class OtherClassifiers:
 
 Classifiers = LinearClassifiers | OtherClassifiers
 # Weights, accuracies, and by their place in the batch the classifiers that are not linear.
-_Batch = tuple[Array, Array, dict[int, Any]]
+_Batch = tuple[Array, Array, dict[int, BaseEstimator]]
 
 
 class Fitted(NamedTuple):
@@ -68,7 +67,7 @@ class Learner:
     The SVM's `C` follows the spread of the features unless it is given.
     """
 
-    estimator: Any = None
+    estimator: BaseEstimator | None = None
     n_jobs: int | None = None
     C: float | None = None
     tolerance: float = 1e-3
@@ -83,7 +82,7 @@ class Learner:
     def fit_labels(
         self, X: Matrix, labels: Array, known: Array | bool = True, start: Classifiers | None = None
     ) -> Classifiers:
-        """Fit one classifier for each boolean column of `labels`, on the cells that are `known`."""
+        """Fit one classifier for each boolean column of `labels`, where they are `known`."""
         signs = np.ascontiguousarray(((2 * labels.astype(np.int8) - 1) * known).T)
         return self.fit(X, signs.__getitem__, len(signs), "Fitting tags", start).classifiers
 
@@ -102,7 +101,9 @@ class Learner:
         The default learner is quicker from a `start` that was fitted on similar problems.
         """
         n_weights = X.shape[1] + 1
-        size = min(n_problems // (4 * effective_n_jobs(self.n_jobs)), _BATCH_CELLS // sum(X.shape))
+        size = min(
+            n_problems // (4 * effective_n_jobs(self.n_jobs)), _BATCH_ENTRIES // sum(X.shape)
+        )
         batches = list(gen_batches(n_problems, max(size, 1))) if n_problems else []
         if self.estimator is None:
             stretch = np.sqrt(self.C or _relative_c(X))
@@ -120,7 +121,7 @@ class Learner:
         )
         precision = np.float32 if n_problems * n_weights > _SINGLE_PRECISION_ABOVE else np.float64
         weights, accuracy = np.zeros((n_problems, n_weights), precision), np.zeros(n_problems)
-        others: dict[int, Any] = {}
+        others: dict[int, BaseEstimator] = {}
         steps = track(results, description, len(batches))
         for batch, (rows, right, nonlinear) in zip(batches, steps, strict=True):
             weights[batch], accuracy[batch] = rows, right
@@ -131,16 +132,16 @@ class Learner:
         return Fitted(OtherClassifiers(members), accuracy)
 
 
-def _is_classifier(estimator: Any) -> bool:
+def _is_classifier(estimator: object) -> bool:
     built = hasattr(estimator, "__sklearn_tags__") and not isinstance(estimator, type)
     return built and is_classifier(estimator)
 
 
 def _relative_c(X: Matrix) -> float:
-    if sparse.issparse(X):
-        variance = (X.data**2).sum() / X.shape[0] - (X.mean(axis=0) ** 2).sum()
-    else:
+    if isinstance(X, np.ndarray):
         variance = X.var(axis=0).sum()
+    else:
+        variance = (X.data**2).sum() / X.shape[0] - (X.mean(axis=0) ** 2).sum()
     return _RELATIVE_C / variance if variance > 1e-20 else 1.0
 
 
@@ -171,7 +172,7 @@ def _fit_own(
     return weights * units, accuracy, {}
 
 
-def _fit_clones(estimator: Any, X: Matrix, signs: Array, guess: Array | None) -> _Batch:
+def _fit_clones(estimator: BaseEstimator, X: Matrix, signs: Array, guess: Array | None) -> _Batch:
     weights, mixed = _constant_weights(signs, X.shape[1])
     accuracy, nonlinear = np.ones(len(signs)), {}
     for problem in mixed:
@@ -189,11 +190,11 @@ def _fit_clones(estimator: Any, X: Matrix, signs: Array, guess: Array | None) ->
     return weights, accuracy, nonlinear
 
 
-def _line_of(classifier: Any) -> Array:
+def _line_of(classifier: BaseEstimator) -> Array:
     return np.append(dense(getattr(classifier, "coef_", [])), getattr(classifier, "intercept_", []))
 
 
-def _margins(classifier: Any, X: Matrix) -> Array:
+def _margins(classifier: BaseEstimator | Array, X: Matrix) -> Array:
     if isinstance(classifier, np.ndarray):
         return X @ classifier[:-1] + classifier[-1]
     X = _suited(classifier, X)
@@ -204,6 +205,6 @@ def _margins(classifier: Any, X: Matrix) -> Array:
     return 2.0 * classifier.predict(X) - 1
 
 
-def _suited(classifier: Any, X: Matrix) -> Matrix:
+def _suited(classifier: BaseEstimator, X: Matrix) -> Matrix:
     """Scaling makes mostly-zero features sparse, which not every classifier takes."""
     return with_short_indices(X) if get_tags(classifier).input_tags.sparse else dense(X)

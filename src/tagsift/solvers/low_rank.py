@@ -5,7 +5,7 @@ from numpy.linalg import norm
 
 from tagsift._arrays import Array, Matrix
 from tagsift._progress import track
-from tagsift.solvers.history import History
+from tagsift.solvers.history import History, Stopping
 from tagsift.solvers.least_squares import RidgeSystem
 from tagsift.solvers.matrices import squared_norm
 from tagsift.solvers.proximal import rebalance, singular_value_threshold, soft_threshold
@@ -15,7 +15,7 @@ _ADAPTIVE_ROUNDS = 50
 
 
 def split_weights(
-    X: Matrix, Y: Array, *, lam: float, beta: float, gamma: float, max_iter: int, tol: float
+    X: Matrix, Y: Array, *, lam: float, beta: float, gamma: float, stopping: Stopping
 ) -> tuple[Array, Array, History]:
     """PML-NI's problem, by ADMM. Return U and V, each (n_features, n_labels), and the history.
 
@@ -24,7 +24,7 @@ def split_weights(
     system, XtY = RidgeSystem(X), X.T @ Y
     W = U = V = M = np.zeros_like(XtY)
     mu, objective = 1.0, []
-    for _ in track(range(max_iter), "Separating the noise from the weights"):
+    for _ in track(range(stopping.max_iter), "Separating the noise from the weights"):
         before = W, U, V
         W = system.solve(XtY + mu * (U + V) + M, lam + mu, W)
         U, nuclear_norm = singular_value_threshold(W - V - M / mu, beta / mu)
@@ -36,7 +36,7 @@ def split_weights(
         objective.append(fit / 2 + beta * nuclear_norm + gamma * float(np.abs(V).sum()))
         violation = float(norm(both - W))
         movement = _distance((W, U, V), before)
-        if max(violation, movement) <= tol * max(float(norm(W)), 1e-3):
+        if max(violation, movement) <= stopping.tol * max(float(norm(W)), 1e-3):
             return U, V, History(objective, converged=True)
         if len(objective) <= _ADAPTIVE_ROUNDS:
             mu = rebalance(mu, violation, movement)
@@ -44,7 +44,7 @@ def split_weights(
 
 
 def split_labels(
-    X: Matrix, Y: Array, *, eta: float, beta: float, gamma: float, max_iter: int, tol: float
+    X: Matrix, Y: Array, *, eta: float, beta: float, gamma: float, stopping: Stopping
 ) -> tuple[Array, Array, History]:
     """PML-LRS's problem, by ADMM. Return W (n_features, n_labels), T like Y, and the history.
 
@@ -56,7 +56,7 @@ def split_labels(
     J, E, M1, M2 = Y, np.zeros_like(Y), np.zeros_like(Y), np.zeros_like(Y)
     W = Z = M3 = np.zeros((X.shape[1], Y.shape[1]))
     mu, objective = eta, []
-    for _ in track(range(max_iter), "Separating the noise from the labels"):
+    for _ in track(range(stopping.max_iter), "Separating the noise from the labels"):
         before = J, E, Z
         target = (Y - E + J + (M1 - M2) / mu) / 2  # what the constraints ask of T
         share = eta / (eta + 2 * mu)
@@ -73,7 +73,7 @@ def split_labels(
         objective.append(eta / 2 * fit + label_norm + beta * noise + gamma * weight_norm)
         violation = sum(map(squared_norm, gaps)) ** 0.5
         movement = _distance((J, E, Z), before)
-        if max(violation, movement) <= tol * norm(Y):
+        if max(violation, movement) <= stopping.tol * norm(Y):
             return Z, J, History(objective, converged=True)
         if len(objective) <= _ADAPTIVE_ROUNDS:
             mu = rebalance(mu, violation, movement)

@@ -41,6 +41,6 @@ def with_ones(X: Matrix) -> Matrix:
 
 def with_short_indices(X: Matrix) -> Matrix:
     """Give CSR or CSC features the 32-bit indices that scikit-learn's compiled code requires."""
-    if not sparse.issparse(X):
+    if isinstance(X, np.ndarray):
         return X
     return type(X)((X.data, *sparse.safely_cast_index_arrays(X)), shape=X.shape)

@@ -14,7 +14,7 @@ from tagsift._progress import track
 
 _CHUNK_ROWS = 2048
 _CHUNK_MEGABYTES = 16
-_CELLS_SEARCHED = 32
+_CLUSTERS_SEARCHED = 32
 # Relative to the neighbours' squared length. It makes the weights unique where neighbours are
 # duplicates or outnumber the features.
 _RIDGE = 1e-9
@@ -34,7 +34,7 @@ def nearest_neighbours(
     k = min(k, X.shape[0] - own)
     if k == 0:
         return np.empty((queries.shape[0], 0)), np.empty((queries.shape[0], 0), dtype=int)
-    indices = (_search_cells if approximate else _search_all)(X, queries, k + own)
+    indices = (_search_clusters if approximate else _search_all)(X, queries, k + own)
     if own:
         indices = _without_self(indices)
     # Searches expand the square, which leaves rounding error where duplicates should have 0.
@@ -42,14 +42,14 @@ def nearest_neighbours(
     return np.column_stack(distances), indices
 
 
-def neighbour_graph(indices: Array, weights: Array, n_rows: int | None = None) -> Matrix:
+def neighbour_graph(indices: Array, weights: Array, n_rows: int | None = None) -> sparse.csr_array:
     """A CSR array whose row i holds ``weights[i]`` in the columns ``indices[i]``."""
     n_queries, k = indices.shape
-    cells = (weights.flatten(), indices.flatten(), k * np.arange(n_queries + 1))
-    return sparse.csr_array(cells, shape=(n_queries, n_rows or n_queries))
+    parts = (weights.flatten(), indices.flatten(), k * np.arange(n_queries + 1))
+    return sparse.csr_array(parts, shape=(n_queries, n_rows or n_queries))
 
 
-def reconstruction_weights(X: Matrix, indices: Array) -> Matrix:
+def reconstruction_weights(X: Matrix, indices: Array) -> sparse.csr_array:
     """The CSR array S >= 0 that minimises ``|X - S X|``, with row i confined to ``indices[i]``.
 
     Rows are not normalised, and a row that its neighbours cannot help to rebuild is all zero.
@@ -76,7 +76,7 @@ def _gram_matrices(X: Matrix, groups: Array) -> Array:
 
 
 def _row_products(A: Matrix, B: Matrix) -> Array:
-    return np.ravel(A.multiply(B).sum(axis=1)) if sparse.issparse(A) else np.vecdot(A, B)
+    return np.vecdot(A, B) if isinstance(A, np.ndarray) else np.ravel(A.multiply(B).sum(axis=1))
 
 
 def _search_all(X: Matrix, queries: Matrix, k: int) -> Array:
@@ -90,14 +90,14 @@ def _search_all(X: Matrix, queries: Matrix, k: int) -> Array:
     return np.vstack(found)
 
 
-def _search_cells(X: Matrix, queries: Matrix, k: int) -> Array:
+def _search_clusters(X: Matrix, queries: Matrix, k: int) -> Array:
     """Cluster the rows and search the nearest clusters. Unlike a graph index, it is repeatable."""
     faiss = import_extra("faiss", "neighbours", "The search for approximate neighbours")
     n_rows, n_features = X.shape
     points = np.ascontiguousarray(dense(X), dtype=np.float32)
     index = faiss.IndexIVFFlat(faiss.IndexFlatL2(n_features), n_features, int(n_rows**0.5))
     index.cp.min_points_per_centroid = 1
-    index.nprobe = _CELLS_SEARCHED
+    index.nprobe = _CLUSTERS_SEARCHED
     index.train(points)
     index.add(points)
     found = np.empty((queries.shape[0], k), dtype=int)

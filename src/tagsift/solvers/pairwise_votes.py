@@ -9,7 +9,7 @@ from tagsift._arrays import Array, Matrix
 from tagsift._state import storable
 from tagsift.solvers.learners import Classifiers, Learner
 
-_CHUNK_CELLS = 2**20
+_CHUNK_ENTRIES = 2**20
 
 
 @storable("pairwise_votes")
@@ -31,7 +31,7 @@ class PairwiseVotes:
         """The votes that each label gets on each row, shape (n_rows, n_labels)."""
         votes = np.repeat(self.fixed[:, None], X.shape[0], axis=1)
         starts = np.searchsorted(self.first, np.arange(len(votes) + 1))
-        for rows in gen_batches(X.shape[0], _CHUNK_CELLS // len(votes)):
+        for rows in gen_batches(X.shape[0], _CHUNK_ENTRIES // len(votes)):
             chunk = X[rows]
             for label in np.unique(self.first):
                 pairs = slice(starts[label], starts[label + 1])

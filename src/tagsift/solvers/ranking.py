@@ -14,7 +14,7 @@ from scipy import sparse
 from tagsift._arrays import Array, Matrix
 from tagsift._progress import track
 from tagsift.solvers.compiling import compiled
-from tagsift.solvers.history import History, has_settled
+from tagsift.solvers.history import History, Stopping, has_settled
 from tagsift.solvers.matrices import squared_norm
 from tagsift.solvers.row_confidences import best_confidences
 
@@ -30,8 +30,7 @@ def fit_weighted_ranking(
     prior: Prior,
     *,
     c1: float,
-    max_iter: int,
-    tol: float,
+    stopping: Stopping,
     rng: np.random.RandomState,
 ) -> tuple[Array, Array, History]:
     """Alternate between W and P, starting from full confidence. Return W, P and the history."""
@@ -39,8 +38,8 @@ def fit_weighted_ranking(
     P = candidates.astype(float)
     W, size_and_loss = svm.W.copy(), svm.objective(svm.W, P)
     objective: list[float] = []
-    for _ in track(range(max_iter), "Ranking the candidates"):
-        reached, gap = svm.improve(P, _PASSES_A_ROUND, tol, rng)
+    for _ in track(range(stopping.max_iter), "Ranking the candidates"):
+        reached, gap = svm.improve(P, _PASSES_A_ROUND, stopping.tol, rng)
         # The SVM climbs its dual, so a solve that was cut short can be worse than the last.
         if reached < size_and_loss:
             W = svm.W.copy()
@@ -49,7 +48,7 @@ def fit_weighted_ranking(
         objective.append(size_and_loss + prior(P)[0])
         # Omega may be negative, so the change is measured against the SVM's part alone.
         shifted = [value - objective[-1] + size_and_loss for value in objective[-2:]]
-        if gap <= tol * reached and has_settled(shifted, tol):
+        if gap <= stopping.tol * reached and has_settled(shifted, stopping.tol):
             return W, P, History(objective, converged=True)
     return W, P, History(objective, converged=False)
 
@@ -124,8 +123,8 @@ def _ascend(
         size, p = 0.0, P[row]
         f[:] = 0
         change[:] = 0
-        for cell in range(indptr[row], indptr[row + 1]):
-            value, weights = values[cell], W[columns[cell]]
+        for entry in range(indptr[row], indptr[row + 1]):
+            value, weights = values[entry], W[columns[entry]]
             size += value * value
             for label in range(n_labels):
                 f[label] += value * weights[label]
@@ -142,7 +141,7 @@ def _ascend(
                     change[other] -= step
                     f[j] += step * size
                     f[other] -= step * size
-        for cell in range(indptr[row], indptr[row + 1]):
-            value, weights = values[cell], W[columns[cell]]
+        for entry in range(indptr[row], indptr[row + 1]):
+            value, weights = values[entry], W[columns[entry]]
             for label in range(n_labels):
                 weights[label] += value * change[label]

@@ -17,7 +17,7 @@ _SPARSE_BELOW = 0.25
 
 def is_mostly_zero(X: Matrix) -> bool:
     """Judged by the values, not the container, so that dense and CSR input agree."""
-    filled = X.count_nonzero() if sparse.issparse(X) else np.count_nonzero(X)
+    filled = np.count_nonzero(X) if isinstance(X, np.ndarray) else X.count_nonzero()
     return bool(filled < _SPARSE_BELOW * X.shape[0] * X.shape[1])
 
 

@@ -5,13 +5,13 @@ from scipy import sparse
 
 from tagsift._arrays import Array, Matrix
 from tagsift._progress import track
-from tagsift.solvers.history import History, has_settled
+from tagsift.solvers.history import History, Stopping, has_settled
 from tagsift.solvers.matrices import squared_norm
 from tagsift.solvers.proximal import project_to_least_sum
 
 
 def signed_confidences(
-    S: Matrix, candidates: Array, *, floor: float, ceiling: float, max_iter: int, tol: float
+    S: Matrix, candidates: Array, *, floor: float, ceiling: float, stopping: Stopping
 ) -> tuple[Array, History]:
     """Minimise ``|F - SF|²`` by accelerated projected gradients. Return F and the history.
 
@@ -25,19 +25,19 @@ def signed_confidences(
     counts = candidates.sum(axis=1)
     # Each row's candidates packed to the left, so that only those are sorted.
     packed = np.arange(max(counts.max(), 1)) < counts[:, None]
-    cells = np.nonzero(candidates)
+    entries = np.nonzero(candidates)
 
     def project(F: Array) -> Array:
         excess = np.zeros(packed.shape)
-        excess[packed] = F[cells] - floor
+        excess[packed] = F[entries] - floor
         F = np.minimum(F, ceiling)
-        F[cells] = project_to_least_sum(excess, packed, 1 - floor * counts)[packed] + floor
+        F[entries] = project_to_least_sum(excess, packed, 1 - floor * counts)[packed] + floor
         return F
 
     F = ahead = project(np.zeros(candidates.shape))
     error = error_ahead = D @ F
     run, objective = 0, [squared_norm(error)]
-    for _ in track(range(max_iter), "Spreading confidence between neighbours"):
+    for _ in track(range(stopping.max_iter), "Spreading confidence between neighbours"):
         previous, previous_error = F, error
         F = project(ahead - descend @ error_ahead)
         error = D @ F
@@ -45,7 +45,7 @@ def signed_confidences(
             F, run = project(previous - descend @ previous_error), 0
             error = D @ F
         objective.append(squared_norm(error))
-        if has_settled(objective, tol) or objective[-1] <= tol * objective[0]:
+        if has_settled(objective, stopping.tol) or objective[-1] <= stopping.tol * objective[0]:
             return F, History(objective[1:], converged=True)
         momentum, run = run / (run + 3), run + 1
         ahead = F + momentum * (F - previous)

@@ -8,7 +8,7 @@ from scipy.sparse.csgraph import laplacian
 
 from tagsift._arrays import Array, Matrix
 from tagsift._progress import track
-from tagsift.solvers.history import History, has_settled
+from tagsift.solvers.history import History, Stopping, has_settled
 from tagsift.solvers.least_squares import RidgeSystem, conjugate_gradients, ridge
 from tagsift.solvers.matrices import squared_norm
 from tagsift.solvers.neighbours import neighbour_graph
@@ -23,6 +23,17 @@ class Subspaces(NamedTuple):
     W: Array  # regressor, (m, c)
 
 
+class SubspaceSettings(NamedTuple):
+    """The sizes of `Subspaces`, and the weights of the objective's terms."""
+
+    c: int
+    m: int
+    alpha: float
+    beta: float
+    mu: float
+    eta: float
+
+
 def heat_laplacian(distances: Array, indices: Array) -> Matrix:
     """The Laplacian of the symmetric neighbour graph, its kernel as wide as the mean distance."""
     width = distances.mean() if distances.any() else 1.0
@@ -31,24 +42,14 @@ def heat_laplacian(distances: Array, indices: Array) -> Matrix:
 
 
 def fit_subspaces(
-    X: Matrix,
-    Y: Array,
-    L: Matrix,
-    *,
-    c: int,
-    m: int,
-    alpha: float,
-    beta: float,
-    mu: float,
-    eta: float,
-    max_iter: int,
-    tol: float,
+    X: Matrix, Y: Array, L: Matrix, settings: SubspaceSettings, stopping: Stopping
 ) -> tuple[Subspaces, History]:
     """Minimise by block descent, from the leading singular vectors of Y::
 
     1/2 |Z - XPW|² + alpha/2 |Y - ZB|² + beta/2 tr(Z'LZ)
         + mu/2 |W|² + eta/2 (|Z|² + |B|² + |P|²)
     """
+    c, m, alpha, beta, mu, eta = settings
     system = RidgeSystem(X)
     squares, vectors = np.linalg.eigh(Y.T @ Y)
     # Z and B share each singular value evenly, as their penalties would make them.
@@ -56,7 +57,7 @@ def fit_subspaces(
     B = ridge(Z, Y, eta / alpha)
     P, W = np.zeros((X.shape[1], m)), np.eye(m, c)
     objective: list[float] = []
-    for _ in track(range(max_iter), "Fitting the subspaces"):
+    for _ in track(range(stopping.max_iter), "Fitting the subspaces"):
         P = _projection(system, X.T @ Z, W, P, eta)
         XP = X @ P
         W = ridge(XP, Z, mu)
@@ -67,9 +68,9 @@ def fit_subspaces(
         fit = squared_norm(Z - fitted) + alpha * squared_norm(Y - Z @ B)
         sizes = mu * squared_norm(W) + eta * sum(map(squared_norm, (Z, B, P)))
         objective.append((fit + beta * float((Z * (L @ Z)).sum()) + sizes) / 2)
-        if has_settled(objective, tol):
+        if has_settled(objective, stopping.tol):
             break
-    return Subspaces(Z, B, P, W), History(objective, has_settled(objective, tol))
+    return Subspaces(Z, B, P, W), History(objective, has_settled(objective, stopping.tol))
 
 
 def _projection(system: RidgeSystem, XtZ: Array, W: Array, P: Array, eta: float) -> Array:

@@ -11,6 +11,7 @@ from sklearn.utils import gen_batches
 from tagsift._arrays import Array, Matrix
 from tagsift._progress import track
 from tagsift._state import storable
+from tagsift.solvers.history import Stopping
 from tagsift.solvers.proximal import soft_threshold
 
 _ROWS_A_BATCH = 1000
@@ -36,7 +37,7 @@ class SupportVectors:
 
 
 def fit_support_vectors(
-    X: Matrix, targets: Array, *, gamma: float, C: float, epsilon: float, max_iter: int, tol: float
+    X: Matrix, targets: Array, *, gamma: float, C: float, epsilon: float, stopping: Stopping
 ) -> tuple[SupportVectors, bool]:
     """Fit one regressor a column of `targets`. Return them, and whether they converged.
 
@@ -56,13 +57,15 @@ def fit_support_vectors(
     del K
     centred = (targets - targets.mean(axis=0)).astype(np.float32)
     z = u = np.zeros_like(centred)
-    for _ in track(range(max_iter), "Fitting the support vectors"):
+    for _ in track(range(stopping.max_iter), "Fitting the support vectors"):
         pull = centred + rho * (z - u)
         b = inverse @ (pull - pull.mean(axis=0))
         relaxed = u + z + _RELAXATION * (b - z)
         before, z = z, np.clip(soft_threshold(relaxed, epsilon / rho), -C, C)
         u = relaxed - z
-        if converged := bool(rho * max(norm(b - z), norm(z - before)) <= tol * norm(centred)):
+        if converged := bool(
+            rho * max(norm(b - z), norm(z - before)) <= stopping.tol * norm(centred)
+        ):
             break
     # b, unlike its sparse copy z, sums to 0 exactly; rho u is what is left of each target.
     weights = b - b.mean(axis=0, dtype=float)

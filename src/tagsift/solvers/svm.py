@@ -13,7 +13,6 @@ from typing import NamedTuple
 
 import numpy as np
 from numba import njit
-from scipy import sparse
 
 from tagsift._arrays import Array, Matrix
 from tagsift.solvers.compiling import compiled
@@ -40,10 +39,10 @@ class Rows(NamedTuple):
     @classmethod
     def of(cls, X: Matrix) -> "Rows":
         """Lay out a dense or CSR matrix."""
-        if sparse.issparse(X):
-            values, columns, starts = X.data, X.indices, X.indptr
+        if isinstance(X, np.ndarray):
+            values, columns, starts = X.ravel(), np.empty(0), X.shape[1] * np.arange(len(X) + 1)
         else:
-            values, columns, starts = X.ravel(), [], X.shape[1] * np.arange(X.shape[0] + 1)
+            values, columns, starts = X.data, X.indices, X.indptr
         return cls(
             np.require(values, np.float64, ["C", "W"]),
             # Unsigned indices spare every access a test for wrapping around.
@@ -63,8 +62,8 @@ def _margins(X: Rows, rows: Array, w: Array) -> Array:
         start, stop = starts[rows[i]], starts[rows[i] + 1]
         total = w[n_features]
         if columns.size:
-            for cell in range(start, stop):
-                total += values[cell] * w[columns[cell]]
+            for entry in range(start, stop):
+                total += values[entry] * w[columns[entry]]
         else:
             for column in range(stop - start):
                 total += values[start + column] * w[column]
@@ -82,8 +81,8 @@ def _add_rows(X: Rows, rows: Array, amounts: Array, factor: float, w: Array) -> 
         amount = factor * amounts[i]
         total += amount
         if columns.size:
-            for cell in range(start, stop):
-                w[columns[cell]] += amount * values[cell]
+            for entry in range(start, stop):
+                w[columns[entry]] += amount * values[entry]
         else:
             for column in range(stop - start):
                 w[column] += amount * values[start + column]
@@ -149,8 +148,10 @@ def _descend_dual(X: Rows, rows: Array, signs: Array, tolerance: float, w: Array
     values, columns, starts, n_features = X
     duals, curvature = np.zeros(rows.size), np.empty(rows.size)
     for i in range(rows.size):
-        cells = values[starts[rows[i]] : starts[rows[i] + 1]]
-        curvature[i] = _dot(cells, cells) + 1.5  # 1 for the intercept, 1/2 for the squared loss.
+        entries = values[starts[rows[i]] : starts[rows[i] + 1]]
+        curvature[i] = (
+            _dot(entries, entries) + 1.5
+        )  # 1 for the intercept, 1/2 for the squared loss.
     order, state = np.arange(rows.size), 1
     for _ in range(_MAX_DUAL_PASSES):
         # A fixed order converges far more slowly. A private generator keeps threads repeatable.
@@ -163,14 +164,14 @@ def _descend_dual(X: Rows, rows: Array, signs: Array, tolerance: float, w: Array
             i = int(order[place])
             start, stop = starts[rows[i]], starts[rows[i] + 1]
             margin = w[n_features]
-            for cell in range(start, stop):
-                margin += values[cell] * w[columns[cell]]
+            for entry in range(start, stop):
+                margin += values[entry] * w[columns[entry]]
             change = max((1 - signs[i] * margin - duals[i] / 2) / curvature[i], -duals[i])
             if change != 0:
                 duals[i] += change
                 w[n_features] += change * signs[i]
-                for cell in range(start, stop):
-                    w[columns[cell]] += change * signs[i] * values[cell]
+                for entry in range(start, stop):
+                    w[columns[entry]] += change * signs[i] * values[entry]
                 moved += change**2 * curvature[i] ** 3
         if 4 * moved <= tolerance**2 * _dot(w, w):
             break

@@ -112,9 +112,9 @@ def load_model(path: str | os.PathLike[str]) -> BaseEstimator:
             with zipfile.ZipFile(stream) as archive:
                 if DOCUMENT in archive.namelist():
                     container = Container(archive, path)
-                    match document := container.read_document():
-                        case {"format": "tagsift-model"}:
-                            return _restore(document, container)
+                    document = container.read_document()
+                    if isinstance(document, dict) and document.get("format") == FORMAT:
+                        return _restore(document, container)
         except _NewerError as error:
             raise InputError(
                 f"{path} was written by a newer tagsift: {error}. Upgrade tagsift to read it."
