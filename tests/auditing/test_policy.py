@@ -114,8 +114,7 @@ def test_merged_tags_are_audited_and_written_as_one(run, tmp_path):
         ({"drop_below": 40}, "drop_below must be a number"),
         ({"wrong_share": 40}, "wrong_share must be"),
         ({"max_true": 0}, "max_true must be"),
-        ({"merge": {"a": "b", "b": "c"}}, "'a' is merged into 'b', which is itself merged"),
-        ({"merge": {"a": "zz"}}, "no tag 'zz'"),
+        ({"merge": {"zz": "a"}}, "no tag 'zz'"),
     ],
 )
 def test_mistakes_are_named(options, message):
@@ -130,5 +129,5 @@ def test_a_numbered_tag_is_protected_by_its_number():
 
 
 def test_pairs_to_merge_in_another_container_are_refused():
-    with pytest.raises(tagsift.InputError, match="a dict or a path, not a list"):
+    with pytest.raises(tagsift.InputError, match="a path or a DataFrame, not a list"):
         tagsift.audit(example_data(), merge=[("alpha", "beta")])

@@ -102,9 +102,10 @@ def test_a_spot_check_labellers_and_a_policy_work_in_parts(run, spread, table, t
         pd.DataFrame({"id": rows["id"], "labeller": name, "tags": tags.map(";".join)})
         for name, tags in given.items()
     ).to_csv("votes.csv", index=False)
-    (tmp_path / "merge.csv").write_text("tag,into\neel,cat\n", encoding="utf-8")
+    (tmp_path / "merge.csv").write_text("tag,into\neel,cat\ndog,hound\n", encoding="utf-8")
+    (tmp_path / "guide.csv").write_text("tag,parent\nyak,\ncat,yak\n", encoding="utf-8")
     common = ["--annotations", "votes.csv", "--merge", "merge.csv", "--protect", "fox", "--json"]
-    common += ["--keep-one", "--drop-below", "0.7", *QUICK]
+    common += ["--keep-one", "--drop-below", "0.7", "--vocabulary", "guide.csv", *QUICK]
     run("audit", "one.parquet", "--out", "one", *common)
     sheet = pd.read_csv("one/spot-check.csv")[:40]
     is_true = [line.tag in rows["truth"][line.row - 1] for line in sheet.itertuples()]
@@ -122,7 +123,10 @@ def test_a_spot_check_labellers_and_a_policy_work_in_parts(run, spread, table, t
         )
     assert_same_lines(pd.read_csv("all/labellers.csv"), pd.read_csv("one/labellers.csv"))
     lines = read_lines(tmp_path / "all/tags").query("checked == '' and verdict == 'drop'")
-    assert set(lines["tag"]) == {"cat", "dog"}
+    assert set(lines["tag"]) == {"cat", "hound"}
+    cleaned = pd.read_parquet("all/cleaned")["tags"].explode()
+    assert "hound" in set(cleaned)
+    assert cleaned.isin(["dog", "eel"]).sum() == 0
 
 
 def test_an_items_lines_may_lie_in_several_files(run, spread, tmp_path):

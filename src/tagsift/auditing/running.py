@@ -14,11 +14,11 @@ from tagsift.auditing.checks import Verified, read_checks
 from tagsift.auditing.checks.reading import as_sources
 from tagsift.auditing.judging import Findings, Policy, judge, sum_up
 from tagsift.auditing.parts import InMemory, Parts
-from tagsift.auditing.parts.merging import MergeSource
 from tagsift.auditing.result import Audit
 from tagsift.auditing.scoring import Scorer, score
 from tagsift.data.dataset import Dataset
 from tagsift.data.loading import load
+from tagsift.data.merging import MergeSource
 from tagsift.methods.registry import DEFAULT_METHOD
 
 
@@ -46,7 +46,7 @@ def audit(
     drop_below: float | None = None,
     protect: str | Iterable[str] | None = None,
     keep_one: bool = False,
-    merge: MergeSource | None = None,
+    merge: "MergeSource | None" = None,
     random_state: int | None = 0,
 ) -> Audit:
     """Find the wrong tags of a data set, and the tags that its rows lack.

@@ -10,6 +10,7 @@ from typer import Option
 
 # The keywords of `tagsift.load`.
 Reading = dict[str, Any]
+Command = Callable[..., None]
 
 
 def _option(name: str, kind: Any, metavar: str, meaning: str) -> inspect.Parameter:
@@ -30,6 +31,7 @@ _OPTIONS = [
     _option("separator", str, "MARK", "What stands between tags: ';', space, tab or none."),
     _option("no_tag", list[str], "WORD", "What a row with no tag says, such as '(none)'."),
     _option("labels", str, "FILE|N", "A list of the tags, a Mulan XML, a second file or a count."),
+    _option("vocabulary", Path, "FILE", "A table of tag, description and parent."),
     _option("split", str, "COLUMN", "The column that says train or test."),
     _option("labeller", str, "COLUMN", "The column that says who gave a line's tags."),
     _option("annotations", Path, "FILE", "A table of id, labeller and tags: who gave which."),
@@ -38,19 +40,19 @@ _OPTIONS = [
 ]
 
 
-def reads_data(*, without: tuple[str, ...] = ()) -> Callable[[Callable[..., None]], Any]:
+def reads_data(*, without: tuple[str, ...] = ()) -> Callable[[Command], Command]:
     """Give a command the reading options, which it receives together as ``reading``.
 
     An option is left out if it is named in `without`, or if the command has its own of that name.
     """
 
-    def decorate(command: Callable[..., None]) -> Callable[..., None]:
+    def decorate(command: Command) -> Command:
         own = dict(inspect.signature(command).parameters)
         del own["reading"]
         added = [option for option in _OPTIONS if option.name not in (*own, *without)]
 
         @wraps(command)
-        def with_options(**given: Any) -> None:
+        def with_options(**given: object) -> None:
             reading = {option.name: given.pop(option.name) for option in added}
             command(**given, reading=reading)
 

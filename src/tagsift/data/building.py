@@ -15,6 +15,7 @@ from tagsift.data.dataset import Dataset, Source
 from tagsift.data.messages import naming_damage, no_such_file, quoted
 from tagsift.data.options import ReadOptions
 from tagsift.data.tags import compact, count_matrix, indices_in_model
+from tagsift.data.vocabulary import match_vocabulary
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -84,6 +85,28 @@ def build_dataset(
 
         Annotations.open(options).add_to(data, options)
     return data
+
+
+def with_vocabulary_and_merges(data: Dataset, options: ReadOptions) -> Dataset:
+    """Give `data` the user's vocabulary, or else the model's, and apply the model's merges."""
+    trained = options.trained
+    if options.vocabulary is not None:
+        vocabulary, unused = match_vocabulary(
+            options.vocabulary_lines, data.label_names, data.kinds
+        )
+        # A model's tags are settled.
+        data = data if trained else data.with_tags(unused)
+        limits.check_tag_count(len(data.label_names), "The vocabulary")
+        data.vocabulary = vocabulary
+        data.notes.append(
+            f"Vocabulary: {len(vocabulary.descriptions):,} descriptions and "
+            f"{len(vocabulary.parents):,} parents (--vocabulary)."
+            + f" No row has {quoted(unused)}."
+            * bool(unused and not trained)
+        )
+    elif trained:
+        data.vocabulary = trained.vocabulary
+    return trained.merges.apply(data) if trained else data
 
 
 def _in_model_order(tagging: Tagging, wanted: list[str], notes: list[str]) -> Tagging:

@@ -1,5 +1,6 @@
 """Rows, their candidate tags, and where they came from."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol
@@ -9,6 +10,9 @@ from scipy import sparse
 
 from tagsift._arrays import Array, Matrix
 from tagsift._labels import read_labels
+from tagsift.data.merging import Merges
+from tagsift.data.tags import widened
+from tagsift.data.vocabulary import Vocabulary
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -59,6 +63,8 @@ class Dataset:
         labeller saw the row and gave none.
     is_test : boolean ndarray of shape (n_rows,), or None
         The rows that the column named by ``split=`` holds out.
+    vocabulary : Vocabulary
+        The tags' ``descriptions`` and ``parents``, by name. Empty unless ``vocabulary=`` gave them.
     notes : list of str
         What was chosen or mended while reading.
     """
@@ -72,6 +78,7 @@ class Dataset:
     voters: Array | None = field(default=None, kw_only=True)
     annotations: "pd.DataFrame | None" = field(default=None, kw_only=True)
     is_test: Array | None = field(default=None, kw_only=True)
+    vocabulary: Vocabulary = field(default_factory=Vocabulary, kw_only=True)
     notes: list[str] = field(default_factory=list, kw_only=True)
     # Each row's place among the file's data rows, from 1. Unlabelled rows leave gaps.
     row_numbers: Array = field(default_factory=lambda: np.empty(0, int), kw_only=True)
@@ -84,6 +91,10 @@ class Dataset:
     source: Source | None = field(default=None, kw_only=True)
     # The files that options name, such as --annotations.
     other_inputs: list[Path] = field(default_factory=list, kw_only=True)
+    # The merges that have been applied, which a model must apply to new rows too, and the
+    # candidates before them.
+    merges: Merges = field(default_factory=Merges, kw_only=True)
+    unmerged: Matrix | None = field(default=None, kw_only=True)
 
     def __post_init__(self) -> None:
         if isinstance(self.X, list | tuple):
@@ -98,7 +109,7 @@ class Dataset:
         self.label_names = list(self.label_names) or [str(label) for label in range(n_labels)]
         self.ids = list(self.ids) or [str(number) for number in self.row_numbers]
 
-    def _as_matrix(self, tags: Any, what: str) -> Matrix:
+    def _as_matrix(self, tags: Matrix | Sequence[object], what: str) -> Matrix:
         if sparse.issparse(tags) or (isinstance(tags, np.ndarray) and tags.ndim == 2):
             return tags
         matrix, names = read_labels(tags, what, list(self.label_names) or None)
@@ -113,6 +124,22 @@ class Dataset:
     @property
     def input_paths(self) -> list[Path]:
         return [*(self.source.paths if self.source else []), *self.other_inputs]
+
+    def with_tags(self, names: Sequence[str]) -> "Dataset":
+        """The same rows with further tags, which none of them has."""
+        label_names = [*self.label_names, *names]
+        return replace(
+            self,
+            label_names=label_names,
+            candidates=widened(self.candidates, len(label_names)),
+            truth=None if self.truth is None else widened(self.truth, len(label_names)),
+            votes=None if self.votes is None else widened(self.votes, len(label_names)),
+        )
+
+    @property
+    def candidates_in_file(self) -> Matrix:
+        """The tags before any merge, from which the cleaned copy starts."""
+        return self.candidates if self.unmerged is None else self.unmerged
 
     def split(self, train: Array, test: Array) -> tuple["Dataset", "Dataset"]:
         """Two data sets by row index, whose features are fitted on the `train` rows alone."""
@@ -133,6 +160,7 @@ class Dataset:
             records=None if self.records is None else self.records.iloc[rows],
             annotations=None if self.annotations is None else _of_rows(self.annotations, rows),
             source=None,
+            unmerged=None,
         )
 
 

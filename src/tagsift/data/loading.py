@@ -6,20 +6,23 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from scipy import sparse
-
+from tagsift._arrays import Matrix
 from tagsift._errors import InputError
+from tagsift.data.building import with_vocabulary_and_merges
 from tagsift.data.dataset import Dataset
 from tagsift.data.formats import read_benchmark
-from tagsift.data.messages import no_such_file, warn
+from tagsift.data.merging import Merges
+from tagsift.data.messages import no_such_file
 from tagsift.data.options import ReadOptions, Trained
+from tagsift.data.vocabulary import Vocabulary
 
 if TYPE_CHECKING:
     import pandas as pd
+    from sklearn.base import BaseEstimator
 
 ColumnNames = str | Iterable[str] | None
 _SEVERAL = ("tags", "truth", "text", "ignore", "image", "no_tag")
-_FILES = ("annotations", "features")
+_FILES = ("annotations", "features", "vocabulary")
 
 
 def load(
@@ -32,14 +35,15 @@ def load(
     ignore: ColumnNames = None,
     labels: str | int | PathLike[str] | Iterable[str] | None = None,
     encoder: str | PathLike[str] | None = None,
-    model: Any = None,
+    model: "BaseEstimator | None" = None,
     separator: str | None = None,
     no_tag: ColumnNames = None,
     split: str | None = None,
     labeller: str | None = None,
     annotations: "str | PathLike[str] | pd.DataFrame | None" = None,
     image: ColumnNames = None,
-    features: Any = None,
+    features: str | PathLike[str] | Matrix | bool | None = None,
+    vocabulary: "str | PathLike[str] | pd.DataFrame | None" = None,
 ) -> Dataset:
     """Read a table, an annotation export or a benchmark file.
 
@@ -69,7 +73,8 @@ def load(
         A pretrained sentence encoder for the text, by name or folder.
     model : fitted estimator, optional
         Read new rows for this model. They are featurised as its training rows were, they need
-        no tags, and the tags that they have are matched to the model's by name.
+        no tags, and the tags that they have are matched to the model's by name. The model's
+        vocabulary and merges apply to them.
     separator : str, optional
         What stands between the tags in a cell: a mark, ``"space"``, ``"tab"`` or ``"none"``.
     no_tag : str or list of str, optional
@@ -85,6 +90,9 @@ def load(
     features : path, matrix or False, optional
         Your own vectors, in row order, in place of the columns: a ``.npy`` file or an array.
         False reads the tags alone.
+    vocabulary : path or DataFrame, optional
+        What the tags mean: a table of ``tag``, and optionally ``description`` and ``parent``.
+        A description may name a feature column, as ``{subject}``.
 
     Returns
     -------
@@ -107,18 +115,10 @@ def load(
     """
     options = read_options(**{name: given for name, given in locals().items() if name != "source"})
     data = _read(source, options)
-    if data.truth is not None and data.candidates.sum():
-        # The methods assume that every true tag is a candidate.
-        rows = (sparse.csr_array(data.truth) > sparse.csr_array(data.candidates)).nonzero()[0]
-        if len(rows):
-            warn(
-                f"{len(rows):,} true tags are not among the candidates, the first in row "
-                f"{data.row_numbers[rows.min()]}. Dropping tags cannot recover them."
-            )
-    return data
+    return with_vocabulary_and_merges(data, options)
 
 
-def _read(source: Any, options: ReadOptions) -> Dataset:
+def _read(source: "str | PathLike[str] | pd.DataFrame", options: ReadOptions) -> Dataset:
     if isinstance(source, str | PathLike):
         source = _existing(Path(source))
         if source.is_dir():
@@ -144,7 +144,7 @@ def _read(source: Any, options: ReadOptions) -> Dataset:
     return read_table(source, options)
 
 
-def read_options(*, model: Any = None, **given: Any) -> ReadOptions:
+def read_options(*, model: "BaseEstimator | None" = None, **given: Any) -> ReadOptions:
     """The arguments of `load`, as the readers take them."""
     given = {name: value for name, value in given.items() if value is not None}
     for name, value in given.items():
@@ -168,10 +168,16 @@ def _existing(path: Path) -> Path:
     return path
 
 
-def _expectations(model: Any) -> Trained:
+def _expectations(model: "BaseEstimator") -> Trained:
     if not hasattr(model, "n_features_in_"):
         raise InputError("model must be a fitted estimator, such as one from load_model.")
     names = getattr(model, "label_names_", None)
     names = list(map(str, range(len(model.classes_)) if names is None else names))
-    layout = getattr(model, "feature_layout_", {})
-    return Trained(model.n_features_in_, names, getattr(model, "featuriser_", None), layout)
+    return Trained(
+        model.n_features_in_,
+        names,
+        getattr(model, "featuriser_", None),
+        getattr(model, "feature_layout_", {}),
+        getattr(model, "vocabulary_", Vocabulary()),
+        getattr(model, "merges_", Merges()),
+    )

@@ -2,10 +2,18 @@
 
 import re
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from tagsift._arrays import Matrix
+from tagsift.data.merging import Merges
+from tagsift.data.tag_table import TagLine, read_tag_table
+from tagsift.data.vocabulary import Vocabulary
+
 if TYPE_CHECKING:
+    import pandas as pd
+
     from tagsift.data.features import Featuriser
 
 _COUNT = re.compile(r"(first:|last:|-|\+?)([0-9]{1,9})")
@@ -26,6 +34,8 @@ class Trained:
     label_names: list[str]
     featuriser: "Featuriser | None"
     feature_layout: dict[str, Any] = field(default_factory=dict)
+    vocabulary: Vocabulary = field(default_factory=Vocabulary)
+    merges: Merges = field(default_factory=Merges)
 
 
 @dataclass(frozen=True)
@@ -45,10 +55,10 @@ class ReadOptions:
     no_tag: tuple[str, ...] = ()
     split: str | None = None
     labeller: str | None = None
-    # A path or a DataFrame.
-    annotations: Any = None
-    # A path, a matrix, or False for no features at all.
-    features: Any = None
+    annotations: "Path | pd.DataFrame | None" = None
+    # False stands for no features at all.
+    features: Path | Matrix | bool | None = None
+    vocabulary: "Path | pd.DataFrame | None" = None
 
     @property
     def columns(self) -> dict[str, tuple[str, ...]]:
@@ -63,7 +73,14 @@ class ReadOptions:
 
     @property
     def other_inputs(self) -> list[Path]:
-        return [path for path in (self.annotations, self.features) if isinstance(path, Path)]
+        others = self.annotations, self.features, self.vocabulary
+        return [path for path in others if isinstance(path, Path)]
+
+    @cached_property
+    def vocabulary_lines(self) -> list[TagLine]:
+        if self.vocabulary is None:
+            return []
+        return read_tag_table(self.vocabulary, "vocabulary", ("tag",), ("description", "parent"))
 
     @property
     def label_count(self) -> Count | None:

@@ -5,7 +5,6 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from decimal import Context, Decimal
 from difflib import get_close_matches
-from typing import Any
 
 from tagsift._errors import InputError
 from tagsift._spreadsheets import unguard
@@ -34,7 +33,13 @@ class Spellings:
                     return found
         return self._by(_loose).get(_loose(cell), [])
 
-    def find_tag(self, cell: str, where: str, rewritten: bool = False, fits: Any = None) -> int:
+    def find_tag(
+        self,
+        cell: str,
+        where: str,
+        rewritten: bool = False,
+        fits: Callable[[int], bool] | None = None,
+    ) -> int:
         """The one tag that `cell` is. Of several, those for which `fits` holds are preferred."""
         tags = self.find(cell, rewritten=rewritten)
         if not tags:

@@ -2,8 +2,8 @@
 
 import re
 import unicodedata
+from collections.abc import Sequence
 from functools import lru_cache
-from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -23,6 +23,13 @@ def tag_key(tag: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", visible).casefold().split())
 
 
+def find_tags(names: Sequence[str], among: Sequence[str]) -> list[int]:
+    """Each name's index, or -1. An exact match comes before one in another case or spacing."""
+    exact = {name: at for at, name in enumerate(among)}
+    alike = {tag_key(name): at for at, name in enumerate(among)}
+    return [exact.get(name, alike.get(tag_key(name), -1)) for name in names]
+
+
 def indices_in_model(
     names: list[str], wanted: list[str], notes: list[str], is_ordered: bool
 ) -> list[int]:
@@ -33,9 +40,7 @@ def indices_in_model(
     is_numbered = any(all(map(str.isdecimal, side)) for side in (names, wanted))
     if is_ordered and is_numbered and len(names) == len(wanted) and {*names}.isdisjoint(wanted):
         return list(range(len(names)))
-    exact = {name: at for at, name in enumerate(wanted)}
-    alike = {tag_key(name): at for at, name in enumerate(wanted)}
-    indices = [exact.get(name, alike.get(tag_key(name), -1)) for name in names]
+    indices = find_tags(names, wanted)
     if unseen := [name for name, at in zip(names, indices, strict=True) if at < 0]:
         notes.append(
             f"Tags that the model was not trained with are left out: {quoted(unseen, 20)}."
@@ -43,14 +48,25 @@ def indices_in_model(
     return indices
 
 
-def count_matrix(rows: Array, tags: Array, shape: tuple[int, int], counts: Any = 1) -> Matrix:
+def count_matrix(
+    rows: Array, tags: Array, shape: tuple[int, int], counts: Array | int = 1
+) -> sparse.csr_array:
     """A CSR array of how often each row has each tag. A row or a tag of -1 does not count."""
     used = (rows >= 0) & (tags >= 0)
     cells = rows[used].astype(np.int32), tags[used].astype(np.int32)
     return sparse.csr_array((np.broadcast_to(counts, len(rows))[used], cells), shape, np.int32)
 
 
-def compact(matrix: Matrix) -> Matrix:
+def widened(matrix: Matrix, n_tags: int) -> Matrix:
+    """`matrix` with empty columns added, up to `n_tags`."""
+    if (n_more := n_tags - matrix.shape[1]) == 0:
+        return matrix
+    empty = sparse.csr_array((matrix.shape[0], n_more), dtype=matrix.dtype)
+    wider = sparse.hstack([sparse.csr_array(matrix), empty], format="csr")
+    return wider if sparse.issparse(matrix) else compact(wider)
+
+
+def compact(matrix: sparse.csr_array) -> Matrix:
     """A CSR array as a dense one, unless that would be large."""
     return matrix if matrix.shape[0] * matrix.shape[1] > _MOST_DENSE_CELLS else matrix.toarray()
 
@@ -61,7 +77,7 @@ def changed_rows(candidates: Matrix, kept: Matrix) -> dict[int, tuple[set[int], 
     # `kept` may end in tags that the file never had.
     old.resize(old.shape[0], max(old.shape[1], new.shape[1]))
 
-    def tags(matrix: Matrix, row: int) -> set[int]:
+    def tags(matrix: sparse.csr_array, row: int) -> set[int]:
         return set(matrix.indices[matrix.indptr[row] : matrix.indptr[row + 1]].tolist())
 
     rows = np.flatnonzero(np.diff((old != new).indptr)).tolist()

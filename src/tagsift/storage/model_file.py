@@ -11,6 +11,7 @@ from sklearn.base import BaseEstimator
 
 # These register the storable classes of the featuriser.
 import tagsift.data.features
+import tagsift.data.merging
 import tagsift.migrations.encoder  # noqa: F401
 from tagsift._arrays import Array
 from tagsift._errors import InputError

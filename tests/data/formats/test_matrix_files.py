@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from scipy import sparse
 
-from tagsift import InputError, TagsiftWarning, load
+from tagsift import InputError, load
 from tagsift._arrays import dense
 from tests.data.formats.samples import TAGS, TRUTH, X, cell, csc, mat, mat73, npz
 
@@ -90,9 +90,10 @@ def test_what_cannot_be_a_data_set(tmp_path, variables, message):
         load(mat(tmp_path, variables))
 
 
-def test_truth_outside_the_candidates_is_a_warning(tmp_path):
-    with pytest.warns(TagsiftWarning, match="2 true tags are not among .* first in row 2"):
-        load(mat(tmp_path, {"X": X, "candidates": TRUTH, "truth": TAGS}))
+def test_truth_outside_the_candidates_is_read_without_a_warning(tmp_path, recwarn):
+    data = load(mat(tmp_path, {"X": X, "candidates": TRUTH, "truth": TAGS}))
+    assert (data.truth > data.candidates).sum() == 2
+    assert not recwarn.list
 
 
 def test_names_and_ids_come_with_the_matrices(tmp_path):

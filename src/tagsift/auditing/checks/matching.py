@@ -32,15 +32,17 @@ def match_verdicts(lines: list[Line], parts: Parts) -> dict[tuple[int, int], Lin
         for at, row in found:
             rows_of_line[at].append(row)
     tags, by_cell, problems, gone = Spellings(names), defaultdict(list), [], []
+    targets = parts.targets
     for at, line in enumerate(lines):
         try:
             row = _only_row(line, rows_of_line[at])
             tag = tags.find_tag(
                 line.tag, line.where, "tag" in line.rewritten, partial(row.fits, line)
             )
-            tag = int(parts.merging.targets[tag])
         except InputError as problem:
             problems.append(str(problem))
+            continue
+        if (tag := int(targets[tag])) < 0:
             continue
         by_cell[row, tag].append(line)
         # Without ids, this is the only sign that the rows have moved.

@@ -44,7 +44,7 @@ def sum_up(judged: Judged) -> Findings:
     # Another method's own confidences are only scores, unless it estimates the noise.
     calibrated = judged.judge.is_calibrated or hasattr(final_step(scores.model), "noise_rate_")
     by_tag = _by_tag(counts, parts.heading.label_names, calibrated)
-    by_tag = by_tag[parts.merging.remains[by_tag.index]].reset_index(drop=True)
+    by_tag = by_tag[parts.targets[by_tag.index] == by_tag.index].reset_index(drop=True)
     summary = _summarise(judged, counts, by_tag, calibrated)
     if counts.labellers and counts.labellers.rows.any():
         names = getattr(scores.model, "labeller_names_", None) or labeller_names(parts.heading)

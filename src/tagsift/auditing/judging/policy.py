@@ -33,7 +33,7 @@ class Policy:
     def protected(self, parts: Parts) -> Array:
         """The indices of the protected tags. Raises `InputError` if the data lacks one."""
         names = Spellings(parts.heading.label_names)
-        return parts.merging.targets[[names.find_tag(name, "--protect") for name in self.protect]]
+        return parts.targets[[names.find_tag(name, "--protect") for name in self.protect]]
 
     def spares(
         self,

@@ -11,9 +11,9 @@ from scipy import sparse
 
 from tagsift._arrays import Array, Matrix
 from tagsift._errors import InputError
-from tagsift.auditing.parts.merging import MergeSource, Merging
 from tagsift.data.dataset import Dataset
 from tagsift.data.formats.writing import writer_for
+from tagsift.data.merging import Merges, MergeSource, merge_paths, read_merges
 from tagsift.methods.fitting import fit_dataset, in_standard_form
 
 
@@ -21,7 +21,6 @@ class Part:
     """A run of rows that one process can hold."""
 
     start = 0  # the number of rows before it
-    as_read: Dataset  # before any merging of tags
     data: Dataset  # ids, tags, truth and votes; only `read` is sure to give features
 
     def read(self, rows: Array | None = None) -> Dataset:
@@ -30,8 +29,8 @@ class Part:
 
     def write_cleaned(self, kept: Matrix, folder: Path) -> list[Path]:
         """Write this part's piece of the cleaned copy."""
-        if self.as_read.source is not None:
-            return self.as_read.source.write_cleaned(self.as_read, kept, folder)
+        if self.data.source is not None:
+            return self.data.source.write_cleaned(self.data, kept, folder)
         path = folder / "cleaned.npz"
         kept = kept if sparse.issparse(self.data.candidates) else kept.toarray()
         path.write_bytes(writer_for(path)(replace(self.data, candidates=kept)))
@@ -42,7 +41,7 @@ class Parts:
     """All the parts. The methods here serve a single one, and `OnCluster` has its own."""
 
     heading: Dataset  # the names of the tags and the featuriser; on a cluster, without the rows
-    merging: Merging
+    merges: Merges
     lengths: list[int]
     input_paths: list[Path]
     name: str | None
@@ -51,6 +50,11 @@ class Parts:
     @property
     def shape(self) -> tuple[int, int]:
         return sum(self.lengths), len(self.heading.label_names)
+
+    @property
+    def targets(self) -> Array:
+        """The tag that each tag was merged into, or -1."""
+        return self.heading.merges.targets(self.heading.label_names)
 
     @property
     def part_names(self) -> list[str]:
@@ -88,17 +92,17 @@ class Parts:
 class InMemory(Parts, Part):
     """A data set as its own only part. One made by hand may hold anything, so it is checked."""
 
-    def __init__(self, data: Dataset, merge: MergeSource | None = None) -> None:
+    def __init__(self, data: Dataset, merge: "MergeSource | None" = None) -> None:
         data = in_standard_form(data)
         names = {"ids": list(map(str, data.ids)), "label_names": list(map(str, data.label_names))}
         for size, unit, name in zip(data.candidates.shape, ("rows", "tags"), names, strict=True):
             if size != len(names[name]):
                 raise InputError(f"The data has {size:,} {unit} but {len(names[name]):,} {name}.")
-        self.as_read = replace(data, ids=names["ids"], label_names=names["label_names"])
-        self.merging = Merging(merge, self.as_read.label_names)
-        self.data = self.heading = self.merging.apply(self.as_read)
+        data = replace(data, ids=names["ids"], label_names=names["label_names"])
+        self.merges = read_merges(merge, data.label_names)
+        self.data = self.heading = self.merges.apply(data)
         self.lengths = [len(data.ids)]
-        self.input_paths = [*data.input_paths, *self.merging.paths]
+        self.input_paths = [*data.input_paths, *merge_paths(merge)]
         self.name = data.input_paths[0].name if data.input_paths else None
 
 

@@ -15,13 +15,13 @@ import pyarrow.parquet as pq
 from tagsift._arrays import Array, Matrix
 from tagsift._blocks import from_row_blocks, keep_on_workers, results, row_blocks, tasks
 from tagsift.auditing.parts.base import Part, Parts, own_folder
-from tagsift.auditing.parts.merging import MergeSource, Merging
 from tagsift.data.dataset import Dataset
 from tagsift.data.folders.items import as_items, stored_pieces
 from tagsift.data.folders.layout import Layout, settle
 from tagsift.data.folders.listing import Folder
 from tagsift.data.folders.parts import Part as RowGroups
 from tagsift.data.folders.whole import CLEANED, check_cleanable, start_cleaned
+from tagsift.data.merging import Merges, MergeSource, merge_paths, read_merges
 from tagsift.data.options import ReadOptions
 from tagsift.methods.fitting import fit_dataset, texts_of
 
@@ -29,12 +29,12 @@ from tagsift.methods.fitting import fit_dataset, texts_of
 class FolderPart(Part):
     """It reads only the columns that a task asks for."""
 
-    def __init__(self, layout: Layout, merging: Merging, groups: RowGroups) -> None:
-        self.layout, self.merging, self.groups, self.start = layout, merging, groups, groups.start
+    def __init__(self, layout: Layout, merges: Merges, groups: RowGroups) -> None:
+        self.layout, self.merges, self.groups, self.start = layout, merges, groups, groups.start
 
     @cached_property
     def data(self) -> Dataset:  # type: ignore[override]
-        return self.merging.apply(self.layout.read_labelled(self.groups))
+        return self.merges.apply(self.layout.read_labelled(self.groups))
 
     @cached_property
     def table(self) -> Any:
@@ -45,7 +45,7 @@ class FolderPart(Part):
         return replace(data, X=features.X, records=features.records, featuriser=features.featuriser)
 
     def write_cleaned(self, kept: Matrix, folder: Path) -> list[Path]:
-        self.as_read = self.layout.labelled(self.groups, self.table)
+        self.data = self.merges.apply(self.layout.labelled(self.groups, self.table))
         return super().write_cleaned(kept, folder)
 
 
@@ -55,14 +55,15 @@ class OnCluster(Parts):
     on_cluster = True
 
     def __init__(
-        self, folder: Folder, options: ReadOptions, merge: MergeSource | None = None
+        self, folder: Folder, options: ReadOptions, merge: "MergeSource | None" = None
     ) -> None:
         self._layout, self.heading = settle(folder, options)
         # Where a line is one labeller's answer, the parts hold items and not lines.
         self._stored, self._folder = folder, as_items(folder, self._layout)
-        self.merging = Merging(merge, self.heading.label_names)
+        self.merges = read_merges(merge, self.heading.label_names)
+        self.heading = self.merges.apply(self.heading)
         self.lengths = [groups.n_rows for groups in self._folder.parts]
-        others = [self._layout.tag_index.file, *options.other_inputs, *self.merging.paths]
+        others = [self._layout.tag_index.file, *options.other_inputs, *merge_paths(merge)]
         self.input_paths = [*folder.paths, *filter(None, others)]
         self.name = folder.path.resolve().name
 
@@ -106,7 +107,7 @@ class OnCluster(Parts):
         return [CLEANED, *companions]
 
     def _tasks(self, work: Callable[..., Any], *arguments: Iterable[Any]) -> list[Any]:
-        opening = partial(FolderPart, self._layout, self.merging)
+        opening = partial(FolderPart, self._layout, self.merges)
         return tasks(partial(_on_part, work, opening), self._folder.parts, *arguments)
 
 
@@ -124,7 +125,7 @@ def _features_and_texts(part: FolderPart) -> tuple[Matrix, Array | None]:
 
 
 def _candidates(part: FolderPart) -> Matrix:
-    return part.merging.added_up(part.layout.read_candidates(part.groups), 1)
+    return part.merges.apply_to(part.layout.read_candidates(part.groups), part.layout.label_names)
 
 
 def _annotations(part: Part) -> pd.DataFrame | None:

@@ -89,7 +89,9 @@ def _score(parts: Parts, scorer: Scorer, verified: Matrix | None) -> Scores:
         _warn_of_newcomers(model.labeller_names_, scorers.labeller_names(data))
         return Scores(parts, scorer, scored, model)
     if scorer.probabilities is not None:
-        probabilities = parts.merging.added_up(read_probabilities(scorer.probabilities, data), 1)
+        probabilities = parts.merges.apply_to(
+            read_probabilities(scorer.probabilities, data), data.label_names
+        )
         lines, suggestions = scorers.score_probabilities(probabilities, data)
     elif isinstance(scorer.estimator, Sift):
         model = parts.fit(clone(scorer.estimator), verified)

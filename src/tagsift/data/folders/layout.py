@@ -5,7 +5,7 @@ The columns' roles and the featuriser come from a sample of the rows, and the ta
 
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial, reduce
 from itertools import accumulate
 from pathlib import Path
@@ -18,7 +18,7 @@ from scipy import sparse
 from tagsift._arrays import Array, Matrix
 from tagsift._blocks import results, tasks
 from tagsift._errors import InputError
-from tagsift.data.building import Features
+from tagsift.data.building import Features, with_vocabulary_and_merges
 from tagsift.data.dataset import Dataset
 from tagsift.data.folders.listing import Folder
 from tagsift.data.folders.parts import ItemPart, Part
@@ -34,6 +34,7 @@ from tagsift.data.tables.reading import Reading, read_with_choices
 from tagsift.data.tables.roles import Roles, match_trained
 from tagsift.data.tables.table import Table
 from tagsift.data.tables.tag_index import TagIndex
+from tagsift.data.vocabulary import Vocabulary
 
 _SAMPLE_ROWS, _SAMPLE_BYTES = 50_000, 64 * 2**20
 # A column that counts the rows is known by its first cells.
@@ -54,6 +55,9 @@ class Layout:
     keeps_unlabelled: bool
     # ``--annotations``, and the long table of its tags.
     annotations: tuple[Annotations, Array, Array] | None = None
+    # What the tags mean, and those that only the vocabulary lists.
+    vocabulary: Vocabulary = field(default_factory=Vocabulary)
+    unused_tags: tuple[str, ...] = ()
 
     @property
     def roles(self) -> Roles:
@@ -62,6 +66,10 @@ class Layout:
     @property
     def tag_index(self) -> TagIndex:
         return self.reading.tag_index
+
+    @property
+    def label_names(self) -> list[str]:
+        return [*self.tag_index.names, *self.unused_tags]
 
     def open(self, part: Part, titles: Iterable[str | None] | None = None) -> Table:
         """The cells of a part: at least those of `titles`, or all."""
@@ -91,7 +99,8 @@ class Layout:
         if self.annotations is not None:
             given, lines, tags = self.annotations
             record_votes(data, given.rows(data.ids, data.row_numbers), given.labellers, lines, tags)
-        return data
+        data = self.trained.merges.apply(data.with_tags(self.unused_tags))
+        return replace(data, vocabulary=self.vocabulary)
 
     def read_labelled(self, part: Part) -> Dataset:
         roles = self.roles
@@ -150,7 +159,9 @@ def settle(folder: Folder, options: ReadOptions) -> tuple[Layout, Dataset]:
         heading.notes.append(given.note)
     if options.annotations is not None or sample.annotations is not None:
         heading.annotations = pd.DataFrame({"row": np.empty(0, int), "labeller": "", "tag": ""})
-    return layout, heading
+    heading = with_vocabulary_and_merges(heading, options)
+    unused = tuple(heading.label_names[len(names) :])
+    return replace(layout, vocabulary=heading.vocabulary, unused_tags=unused), heading
 
 
 def _draw_lines(folder: Folder, most_parts: int) -> Array:

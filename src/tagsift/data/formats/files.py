@@ -113,7 +113,7 @@ class BenchmarkSource:
             )
         own = slice(self.n_tags)
         name = "cleaned" + self.file.name.suffix + archives.compression_suffix(self.file.path)
-        files = {name: self.render(data.candidates[:, own], kept[:, own]), **self.beside}
+        files = {name: self.render(data.candidates_in_file[:, own], kept[:, own]), **self.beside}
         if self.file.member is not None:
             files = {"cleaned.zip": archives.pack_zip(files)}
         for name, content in files.items():

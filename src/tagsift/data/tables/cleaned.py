@@ -111,10 +111,14 @@ class TableSource:
         """What turns the table's tags into `kept`. Its last tags may be new to the table."""
         if not self.columns.notations:
             raise InputError("These rows have no tags, so there is nothing to clean.")
-        changed, changes = changed_rows(data.candidates, kept), Changes()
+        changed, changes = changed_rows(data.candidates_in_file, kept), Changes()
         new_names = data.label_names[len(self.tag_index.names) :]
         used = sorted({tag for _, tags in changed.values() for tag in tags})
-        used_names = [data.label_names[tag] for tag in used if tag >= len(self.tag_index.names)]
+        # Read for a model, the index also names the targets of its merges, which the file may lack.
+        targets = {*data.merges.into.values()} if self.columns.declared else set()
+        new, in_file = {*new_names, *targets}, {*self.tag_index.indices.values()}
+        used_names = [data.label_names[tag] for tag in used if tag not in in_file]
+        used_names = [name for name in used_names if name in new]
         written = self.tag_index.written + new_names
         if first_number := self._n_numbered_tags():
             # A file of names can grow at no cost; a vector or a schema grows only if it must.

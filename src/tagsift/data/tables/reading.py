@@ -96,6 +96,7 @@ class Reading:
         separator = next((one for one in separators if one is not None), None)
         listed = TagList.stated(table, roles.tags, options)
         whole = [*options.no_tag, *(listed.names if listed and options.labels else [])]
+        whole += [line.cells["tag"] for line in options.vocabulary_lines]
         known = options.trained.label_names if options.trained else []
         tags = TagColumns.settle(
             tagged.select(roles.tags), separator, whole, known, export.is_matrix
