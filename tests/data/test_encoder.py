@@ -1,16 +1,22 @@
+import hashlib
 import json
+import re
 import shutil
 import sqlite3
 import sys
+import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from functools import partial
+from http.server import BaseHTTPRequestHandler, HTTPServer
+from threading import Thread
 
 import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from tagsift import InputError, TagsiftWarning
+from tagsift import InputError, TagsiftWarning, load, load_model
 from tagsift._errors import MissingExtraError
 from tagsift.data.features import fit_featuriser
 from tagsift.data.features.encoder import Encoder
@@ -75,6 +81,9 @@ PROMPT = {WHOLE: {"prompts": {"query": "blue "}, "default_prompt_name": "query"}
 DENSE = {"modules.json": [{"path": "2_Dense", "type": "sentence_transformers.models.Dense"}]}
 # What release 0.1.0 computed for the tiny encoder.
 FIRST_CHECKSUM = "5fe894793803734c65bad568c8f98cc6"
+
+
+COMMIT = "a" * 40
 
 
 def configure(folder, files):
@@ -249,20 +258,84 @@ def test_a_missing_extra_is_named(folder, monkeypatch):
 
 
 @pytest.fixture
-def requests(tmp_path, monkeypatch):
-    """What is asked of a stand-in Hub, whose repositories are the folders under ``hub``."""
+def faults():
+    """The status and the error code with which the stand-in Hub answers for some files."""
+    return {}
+
+
+@pytest.fixture
+def requests(tmp_path, monkeypatch, faults):
+    """What is asked of a Hub on loopback, whose repositories are the folders under ``hub``."""
     requests = []
 
-    def download(repository, file, revision, local_files_only):
-        copy = tmp_path / "downloads" / repository / "abc123" / file
-        if local_files_only:
-            return copy.resolve(strict=True)
-        requests.append(repository)
-        copy.parent.mkdir(parents=True, exist_ok=True)
-        return shutil.copy(tmp_path / "hub" / repository / file, copy)
+    class Hub(BaseHTTPRequestHandler):
+        def do_HEAD(self):
+            repository, file = re.split("/resolve/[^/]+/", self.path[1:])
+            requests.append(repository)
+            path = tmp_path / "hub" / repository / file
+            content = path.read_bytes() if path.is_file() else b""
+            status, code = (200, "") if content else (404, "EntryNotFound")
+            if not (tmp_path / "hub" / repository).is_dir():
+                status, code = 401, "RepoNotFound"
+            status, code = faults.get(file, (status, code))
+            self.send_response(status)
+            self.send_header("X-Error-Code", code)
+            self.send_header("X-Repo-Commit", COMMIT)
+            self.send_header("ETag", hashlib.sha1(content).hexdigest())
+            self.send_header("Content-Length", str(len(content)))
+            self.end_headers()
+            return content
 
-    monkeypatch.setattr(hub, "hf_hub_download", download)
-    return requests
+        def do_GET(self):
+            self.wfile.write(self.do_HEAD())
+
+    with HTTPServer(("127.0.0.1", 0), Hub) as server:
+        Thread(target=server.serve_forever, args=[0.01]).start()
+        address = f"http://127.0.0.1:{server.server_port}"
+        download = partial(hub.hf_hub_download, endpoint=address, token=False)
+        monkeypatch.setattr(hub, "hf_hub_download", download)
+        monkeypatch.setattr(hub.constants, "HF_HUB_CACHE", str(tmp_path / "downloads"))
+        monkeypatch.setattr(hub.constants, "HF_HUB_OFFLINE", False)
+        monkeypatch.setattr(time, "sleep", lambda _: None)  # The client waits before it retries.
+        yield requests
+        server.shutdown()
+
+
+def test_a_failed_request_is_not_taken_for_a_missing_setting(tmp_path, requests, faults):
+    own = {POOLING: {"pooling_mode": "mean"}, OWN: {"max_seq_length": 1}, "modules.json": []}
+    configure(write_encoder(tmp_path / "hub/some/tiny"), own)
+    faults[OWN] = 503, ""
+    with pytest.raises(InputError, match=f"{OWN} of some/tiny could not be downloaded.*503"):
+        featurise("some/tiny", "blue red")
+    faults.clear()
+    assert featurise("some/tiny", "blue red")[1].tolist() == [[0, 0, 0, 1]]
+
+
+def test_a_gated_model_is_named_as_gated(requests, faults):
+    faults["tokenizer.json"] = 401, "GatedRepo"
+    with pytest.raises(InputError, match="some/tiny is gated"):
+        find_encoder("some/tiny")
+
+
+def test_nothing_is_downloaded_on_a_model_files_word(tmp_path, requests, run):
+    configure(write_encoder(tmp_path / "hub/some/tiny"), {POOLING: {"pooling_mode": "mean"}})
+    table, model, out = tmp_path / "t.csv", tmp_path / "m.tagsift", tmp_path / "p.csv"
+    table.write_text("text,tags\n" + "red red,warm\nblue green,cool\n" * 10, encoding="utf-8")
+    run("train", table, "--out", model, "--method", "br", "--encoder", "some/tiny")
+    shutil.rmtree(tmp_path / "downloads")
+    requests.clear()
+    assert "give --encoder some/tiny" in run("predict", model, table, "--out", out).err
+    assert requests == []
+    assert load(table, model=load_model(model), encoder="some/tiny").X.shape[0] == 20
+    assert run("predict", model, table, "--out", out).status == 0
+
+
+def test_weights_may_be_links_to_other_folders(folder, tmp_path):
+    write_encoder(folder, external="model.onnx_data")
+    for name in ("model.onnx", "model.onnx_data"):
+        (tmp_path / name).mkdir()
+        (folder / name).symlink_to((folder / name).rename(tmp_path / name / "blob"))
+    assert encode(folder, "red").tolist() == [[0, 1, 0, 0]]
 
 
 def test_an_onnx_build_is_downloaded_once_with_its_originals_settings(tmp_path, requests):
@@ -270,7 +343,7 @@ def test_an_onnx_build_is_downloaded_once_with_its_originals_settings(tmp_path, 
     original = {POOLING: {"pooling_mode": "cls"}, "modules.json": []}
     configure(tmp_path / "hub/sentence-transformers/tiny", original)
     files = find_encoder("tiny")
-    assert (files.name, files.revision) == ("Xenova/tiny", "abc123")
+    assert (files.name, files.revision) == ("Xenova/tiny", COMMIT)
     assert requests[0] == "sentence-transformers/tiny"
     # As if the download had been interrupted.
     (files.folder / "model.onnx_data").unlink()
@@ -279,7 +352,7 @@ def test_an_onnx_build_is_downloaded_once_with_its_originals_settings(tmp_path, 
     assert find_encoder("sentence-transformers/tiny") == find_encoder("Xenova/tiny") == files
     assert featurise("tiny", "red blue")[1].tolist() == [[0, 1, 0, 0]]
     assert requests == []
-    with pytest.raises(InputError, match="could be downloaded from someone/else"):
+    with pytest.raises(InputError, match="no ONNX model at someone/else"):
         find_encoder("someone/else")
 
 

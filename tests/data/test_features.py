@@ -173,3 +173,12 @@ def test_nothing_to_featurise_is_refused():
         fit_featuriser(mixed(), {})
     with pytest.raises(InputError, match="--encoder needs a column of text"):
         fit_featuriser(mixed(), {"price": "number"}, encoder="any")
+
+
+def test_a_row_is_empty_if_every_cell_is_missing_or_a_placeholder():
+    blank = ["", " \u200b", "--", "?", "N/A", "[deleted]", "(no subject)", "null.", "[]"]
+    texts = [*blank, "no", ":)", "\U0001f600", "none left", "\u9000", "", ""]
+    records = pd.DataFrame({"text": texts, "size": np.nan, "city": ""})
+    records.loc[len(texts) - 2, "size"], records.loc[len(texts) - 1, "city"] = 0, "Lyon"
+    featuriser, _ = fit_featuriser(records, {"text": "text", "size": "number", "city": "category"})
+    assert featuriser.is_empty(records).tolist() == [text < len(blank) for text in range(16)]

@@ -126,6 +126,8 @@ def test_text_and_pictures_combine_and_a_stored_model_takes_new_pictures(seen):
     new = model.featuriser_.transform(pd.DataFrame({"photo": photos, "text": ["small", "big"]}))
     assert_array_equal(dense(model.predict(new)), np.eye(2))
     assert not featuriser.unreadable_rows(pd.DataFrame({"photo": [""], "text": ["big"]})).any()
+    rows = {"photo": ["gone.png", "gone.png", paint("new.png", "red")], "text": ["", "big", ""]}
+    assert featuriser.is_empty(pd.DataFrame(rows)).tolist() == [True, False, False]
 
 
 def test_an_audit_shows_pictures_and_keeps_the_tags_of_an_unreadable_one(seen, run, tmp_path):

@@ -1,6 +1,7 @@
 """One door for every kind of input."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from numbers import Integral
 from os import PathLike
 from pathlib import Path
@@ -155,7 +156,10 @@ def read_options(*, model: "BaseEstimator | None" = None, **given: Any) -> ReadO
             given[name] = tuple(map(str, [value] if is_one else value))
         elif isinstance(value, PathLike) or (is_one and value and name in _FILES):
             given[name] = Path(str(value))
-    return ReadOptions(trained=None if model is None else _expectations(model), **given)
+    trained = None if model is None else _expectations(model)
+    if trained and trained.featuriser and "encoder" in given:
+        trained = replace(trained, featuriser=trained.featuriser.with_encoder(given["encoder"]))
+    return ReadOptions(trained=trained, **given)
 
 
 def _existing(path: Path) -> Path:

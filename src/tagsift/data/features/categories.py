@@ -3,14 +3,12 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from tagsift._arrays import Matrix
 from tagsift._state import storable
 
 _MOST_LEVELS = 1000
@@ -24,7 +22,7 @@ class Categories:
 
     levels: dict[str, list[str]]
 
-    def transform(self, records: pd.DataFrame) -> Matrix:
+    def transform(self, records: pd.DataFrame) -> sparse.csr_array:
         parts = []
         for name, levels in self.levels.items():
             codes = pd.Index(levels, object).get_indexer(pd.Index(_values(records[name]), object))
@@ -35,17 +33,13 @@ class Categories:
 
 
 def fit_categories(records: pd.DataFrame, columns: list[str]) -> Categories:
-    return Categories(
-        {name: commonest(Counter(_values(records[name])), _MOST_LEVELS) for name in columns}
-    )
+    return Categories({name: _commonest(Counter(_values(records[name]))) for name in columns})
 
 
-def commonest(counts: Mapping[str, int], most: int) -> list[str]:
-    """Up to `most` terms, sorted. A term of one row teaches nothing, so it is a last resort."""
-    terms = [term for term, count in counts.items() if count > 1] or list(counts) or [""]
-    if len(terms) > most:
-        terms = sorted(sorted(terms), key=counts.__getitem__, reverse=True)[:most]
-    return sorted(terms)
+def _commonest(counts: Counter[str]) -> list[str]:
+    """The commonest values, sorted. A value of one row teaches nothing, so it is a last resort."""
+    values = [value for value, count in counts.items() if count > 1] or list(counts) or [""]
+    return sorted(sorted(sorted(values), key=counts.__getitem__, reverse=True)[:_MOST_LEVELS])
 
 
 def _values(column: pd.Series) -> list[str]:

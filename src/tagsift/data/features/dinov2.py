@@ -23,7 +23,7 @@ class Dinov2:
         safetensors = import_extra("safetensors.numpy", "images", "--image")
         import_extra("huggingface_hub", "images", "--image")
         file = NAME, "model.safetensors", REVISION
-        if not (path := hub_file(*file, offline=True) or hub_file(*file)):
+        if not (path := hub_file(*file)):
             raise InputError(
                 f"The picture encoder {NAME} could not be downloaded from the Hugging Face Hub. "
                 "Check the connection, or set HF_HOME to a copy of a cache that has it."

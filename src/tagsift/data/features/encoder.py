@@ -2,12 +2,14 @@
 
 import hashlib
 import json
+import shutil
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING
 
 import numpy as np
 from threadpoolctl import threadpool_info
@@ -19,6 +21,10 @@ from tagsift.data.features.encoder_files import TOKENIZER, EncoderFiles
 from tagsift.data.features.encoder_settings import POOLINGS, Settings, read_json, read_settings
 from tagsift.data.features.vector_cache import Vectors, cached_vectors
 from tagsift.migrations.vector_cache import earlier_caches
+
+if TYPE_CHECKING:
+    from onnxruntime import InferenceSession
+    from tokenizers import Tokenizer
 
 _BATCH_TOKENS = 2048
 _TOKENIZER_ROWS = 1000
@@ -80,7 +86,7 @@ class Encoder:
         return states / np.maximum(np.linalg.norm(states, axis=1, keepdims=True), 1e-12)
 
     @cached_property
-    def _tokenizer(self) -> Any:
+    def _tokenizer(self) -> "Tokenizer":
         tokenizers = import_extra("tokenizers", "encoder", "--encoder")
         # Set in the JSON, because the methods for it differ before and after tokenizers 1.0.
         cut = {"max_length": self.settings.max_tokens, "direction": self.settings.cut_from.title()}
@@ -93,14 +99,23 @@ class Encoder:
         return tokenizer.compile() if hasattr(tokenizer, "compile") else tokenizer
 
     @cached_property
-    def _session(self) -> Any:
+    def _session(self) -> "InferenceSession":
         runtime = import_extra("onnxruntime", "encoder", "--encoder")
         options = runtime.SessionOptions()
         options.log_severity_level = 4
         # As many threads as BLAS has, so that --jobs and OMP_NUM_THREADS hold here too.
         pools = threadpool_info()
         options.intra_op_num_threads = min((pool["num_threads"] for pool in pools), default=0)
-        return runtime.InferenceSession(str(self._files.network), options, ["CPUExecutionProvider"])
+        network, weights = self._files.network, self._files.external_data()
+        with TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+            # ONNX Runtime refuses weights that link to another folder, as the Hub's cache does.
+            if any(path.is_symlink() for path in weights):
+                for path in (network, *weights):
+                    copy = Path(folder, path.relative_to(network.parent))
+                    copy.parent.mkdir(parents=True, exist_ok=True)
+                    shutil.copyfile(path, copy)
+                network = Path(folder, network.name)
+            return runtime.InferenceSession(str(network), options, ["CPUExecutionProvider"])
 
     @contextmanager
     def _blaming_the_files(self) -> Iterator[None]:

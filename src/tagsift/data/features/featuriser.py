@@ -14,7 +14,13 @@ from tagsift._state import storable
 from tagsift.data.features.categories import fit_categories
 from tagsift.data.features.measures import fit_measures
 from tagsift.data.features.pictures import encode_pictures, fit_pictures
-from tagsift.data.features.text import EncodedText, NgramText, fit_encoded_text, fit_ngram_text
+from tagsift.data.features.text import (
+    EncodedText,
+    NgramText,
+    fit_encoded_text,
+    fit_ngram_text,
+    is_placeholder,
+)
 
 ColumnKind = Literal["number", "category", "date", "text", "embedding", "image"]
 
@@ -88,6 +94,25 @@ class Featuriser:
         columns = {name: _DTYPES.get(kind, "object") for name, kind in self.kinds.items()}
         return self.transform(pd.DataFrame(columns=list(columns)).astype(columns)).shape[1]
 
+    def is_empty(self, records: pd.DataFrame) -> Array:
+        """Whether each row has nothing to go on.
+
+        Its texts and categories are blank or placeholders such as "N/A", its pictures cannot be
+        read, and all its other cells are missing.
+        """
+        rows = np.arange(len(records))
+        # Pictures come last, because they cost the most to look at.
+        for name in sorted(self.kinds, key=lambda name: self.kinds[name] == "image"):
+            cells, kind = records[name].iloc[rows], self.kinds[name]
+            if kind == "image":
+                is_missing = ~cells.isin(encode_pictures(cells.tolist())[0])
+            elif kind in ("text", "category"):
+                is_missing = cells.map(is_placeholder)
+            else:
+                is_missing = cells.isna()
+            rows = rows[is_missing.to_numpy(bool)]
+        return np.isin(np.arange(len(records)), rows)
+
     def unreadable_rows(self, records: pd.DataFrame) -> Array:
         """Whether each row names a picture that cannot be read, or has nothing but empty paths."""
         paths = records[[name for name, kind in self.kinds.items() if kind == "image"]]
@@ -120,13 +145,8 @@ class Featuriser:
         return featuriser, X
 
     def with_encoder(self, encoder: str) -> "Featuriser":
-        """The same steps, with the same encoder to be found under another name or folder."""
-        blocks = [
-            replace(block, encoder=encoder, revision=None)
-            if isinstance(block, EncodedText)
-            else block
-            for block in self.blocks
-        ]
+        """The same steps, whose encoder the user has now named: a folder, or a name to download."""
+        blocks = [b.named(encoder) if isinstance(b, EncodedText) else b for b in self.blocks]
         return replace(self, blocks=blocks)
 
 

@@ -1,26 +1,33 @@
-"""Tf-idf of words, pairs of words, and runs of characters within words, in any script."""
+"""Tf-idf of words, pairs of words, and runs of characters within words, in any script.
+
+Terms are counted as integers, and only the distinct ones are spelt out. That is several times
+faster than scikit-learn's CountVectorizer, which gives the same counts.
+"""
 
 import re
 import unicodedata
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache
-from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 from scipy import sparse
-from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.preprocessing import normalize
 
-from tagsift._arrays import Array, Matrix
+from tagsift._arrays import Array
 from tagsift._progress import track
 from tagsift._state import storable
-from tagsift.data.features.categories import commonest
 
 _MOST_TERMS = 20_000
 # The vocabulary comes from an even sample of this much text, which bounds its memory.
 _SAMPLE_CHARACTERS = 20_000_000
 _CHUNK_ROWS = 20_000
+_CODE_POINT_BITS = 21
+_TEXT = pa.large_string()
 
 # Kana and Han are written without spaces, and one character says as much as a word.
 _IDEOGRAPHS = "\u3040-\u30ff\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003ffff"
@@ -43,24 +50,42 @@ class Ngrams:
         if (self.phrase_idf.shape, self.run_idf.shape) != shapes:
             raise ValueError("each term needs one weight")
 
-    def transform(self, texts: Sequence[str]) -> Matrix:
-        """Float32 CSR rows of length 1, half of it from each vocabulary."""
+    def transform(self, texts: Sequence[str]) -> sparse.csr_array:
+        """Float32 rows of length 1, half of it from each vocabulary."""
         chunks = []
         for start in track(range(0, max(len(texts), 1), _CHUNK_ROWS), "Reading text"):
-            rows = [split_words(text) for text in texts[start : start + _CHUNK_ROWS]]
-            words, word_counts = _count(rows, iter)
-            phrase_counts = word_counts @ _count(words, str.split, self.phrases)[1]
-            phrase_counts += _count(rows, _pairs, self.phrases)[1]
-            spellings = _count(words, "char_wb", self.runs)[1]
-            chunks.append(self.weigh(phrase_counts, word_counts @ spellings))
+            words, phrases = _count_phrases(texts[start : start + _CHUNK_ROWS])
+            run_counts = words.counts @ _count_runs(words.terms).of(self.runs)
+            chunks.append(self.weigh(phrases.of(self.phrases), run_counts))
         return sparse.vstack(chunks, "csr")
 
-    def weigh(self, phrase_counts: Matrix, run_counts: Matrix) -> Matrix:
-        halves = [_tf_idf(phrase_counts, self.phrase_idf), _tf_idf(run_counts, self.run_idf)]
+    def weigh(self, phrases: sparse.csr_array, runs: sparse.csr_array) -> sparse.csr_array:
+        """The features of rows that have these counts."""
+        halves = [_tf_idf(phrases, self.phrase_idf), _tf_idf(runs, self.run_idf)]
         return _unit_rows(sparse.hstack(halves, "csr"))
 
 
-def fit_ngrams(texts: Sequence[str]) -> tuple[Ngrams, Matrix]:
+class _Counts(NamedTuple):
+    """Distinct terms, and how often each row has each."""
+
+    terms: pa.Array
+    counts: sparse.csr_array
+
+    def of(self, vocabulary: list[str]) -> sparse.csr_array:
+        """The counts, with a column for each term of `vocabulary`."""
+        columns = pc.index_in(self.terms, pa.array(vocabulary, _TEXT)).fill_null(-1).to_numpy()
+        known = np.flatnonzero(columns >= 0)
+        return self.counts @ _tally(known, columns[known], (len(self.terms), len(vocabulary)))
+
+    def commonest(self, uses: Array, spare: int | None = None) -> list[str]:
+        """The most used terms, sorted. If none is used twice, the first `spare` terms serve."""
+        chosen = np.flatnonzero(uses > 1) if (uses > 1).any() else np.arange(len(uses))[:spare]
+        table = pa.table({"uses": uses[chosen], "term": self.terms.take(chosen)})
+        ranked = table.sort_by([("uses", "descending"), ("term", "ascending")])
+        return sorted(ranked["term"][:_MOST_TERMS].to_pylist()) or [""]
+
+
+def fit_ngrams(texts: Sequence[str]) -> tuple[Ngrams, sparse.csr_array]:
     """The vocabularies, and the features of `texts`."""
     step = 1 + sum(map(len, texts)) // _SAMPLE_CHARACTERS
     if step == 1:
@@ -70,20 +95,17 @@ def fit_ngrams(texts: Sequence[str]) -> tuple[Ngrams, Matrix]:
     return ngrams, ngrams.transform(texts)
 
 
-def _fit_sample(texts: Sequence[str]) -> tuple[Ngrams, Matrix]:
-    rows = [split_words(text) for text in track(texts, "Reading text")]
-    words, word_counts = _count(rows, iter)
-    pairs, pair_counts = _count(rows, _pairs, min_rows=2)
-    counts = sparse.hstack([word_counts, pair_counts], "csr")
-    phrases, phrase_counts = _keep_commonest(words + pairs, counts, _rows_with_term(counts))
+def _fit_sample(texts: Sequence[str]) -> tuple[Ngrams, sparse.csr_array]:
+    words, phrases = _count_phrases(track(texts, "Reading text"))
+    phrase_terms = phrases.commonest(_rows_with_term(phrases.counts), spare=len(words.terms))
+    phrase_counts = phrases.of(phrase_terms)
 
     # (rows x words) times (words x runs), so that each distinct word is spelt out only once.
-    runs, spellings = _count(words, "char_wb")
-    uses = _rows_with_term(word_counts) @ spellings.astype(bool)
-    runs, spellings = _keep_commonest(runs, spellings, uses)
-    run_counts = word_counts @ spellings
+    runs = _count_runs(words.terms)
+    run_terms = runs.commonest(_rows_with_term(words.counts) @ runs.counts.astype(bool))
+    run_counts = words.counts @ runs.of(run_terms)
 
-    ngrams = Ngrams(phrases, _idf(phrase_counts), runs, _idf(run_counts))
+    ngrams = Ngrams(phrase_terms, _idf(phrase_counts), run_terms, _idf(run_counts))
     return ngrams, ngrams.weigh(phrase_counts, run_counts)
 
 
@@ -108,45 +130,59 @@ def _word_pattern() -> re.Pattern[str]:
     return re.compile(rf"{letter}{{1,40}}(?:'{letter}{{1,3}})?|[^\s.,;:'\"_\ud800-\udfff]")
 
 
-def _pairs(words: list[str]) -> Iterator[str]:
-    return map(" ".join, pairwise(words))
+def _count_phrases(texts: Iterable[str]) -> tuple[_Counts, _Counts]:
+    """The counts of the words, and those of the words followed by the pairs of words."""
+    lists = pa.array(list(map(split_words, texts)), pa.large_list(_TEXT))
+    rows, encoded = pc.list_parent_indices(lists).to_numpy(), lists.values.dictionary_encode()
+    codes, words = encoded.indices.to_numpy().astype(np.int64), encoded.dictionary
+    word_counts = _tally(rows, codes, (len(lists), len(words)))
+
+    firsts = np.flatnonzero(rows[:-1] == rows[1:])
+    pair_codes, distinct = pd.factorize(codes[firsts] * len(words) + codes[firsts + 1])
+    left, right = map(words.take, np.divmod(distinct, len(words)))
+    pairs = pc.binary_join_element_wise(left, right, pa.scalar(" ", _TEXT))
+    pair_counts = _tally(rows[firsts], pair_codes, (len(lists), len(pairs)))
+    counts = sparse.hstack([word_counts, pair_counts], "csr")
+    return _Counts(words, word_counts), _Counts(pa.concat_arrays([words, pairs]), counts)
 
 
-def _count(
-    documents: list, analyzer: Callable | str, terms: list[str] | None = None, min_rows: int = 1
-) -> tuple[list[str], Matrix]:
-    """The terms, and how often each document has each. "char_wb" takes runs of 3 and 4."""
-    vectoriser = CountVectorizer(analyzer=analyzer, vocabulary=terms, dtype=np.float32)
-    if analyzer == "char_wb":
-        vectoriser.set_params(ngram_range=(3, 4), lowercase=False)
-    if terms is not None:
-        return terms, sparse.csr_array(vectoriser.transform(documents))
-    try:
-        counts = vectoriser.set_params(min_df=min_rows).fit_transform(documents)
-    except ValueError:  # There is no term.
-        return [""], sparse.csr_array((len(documents), 1), dtype=np.float32)
-    return vectoriser.get_feature_names_out().tolist(), sparse.csr_array(counts)
+def _count_runs(words: pa.Array) -> _Counts:
+    """The runs of three and four characters in each word, with a space at each of its ends."""
+    text = "".join(f" {word} " for word in words.to_pylist())
+    points = np.frombuffer(text.encode("utf-32-le"), "<u4").astype(np.int64)
+    owners = np.repeat(np.arange(len(words)), pc.utf8_length(words).to_numpy() + 2)
+    # The code of the run at each place is made from that of the shorter run and one more character.
+    codes, runs, counts = points[:-1] << _CODE_POINT_BITS | points[1:], list[str](), []
+    for size in (3, 4):
+        codes = pd.factorize(codes[:-1] << _CODE_POINT_BITS | points[size - 1 :])[0]
+        starts = np.flatnonzero(owners[: len(codes)] == owners[size - 1 :])
+        columns, distinct = pd.factorize(codes[starts])
+        examples = np.empty(len(distinct), int)
+        examples[columns] = starts
+        runs += [text[start : start + size] for start in examples.tolist()]
+        counts.append(_tally(owners[starts], columns, (len(words), len(distinct))))
+    return _Counts(pa.array(runs, _TEXT), sparse.hstack(counts, "csr"))
 
 
-def _keep_commonest(terms: list[str], counts: Matrix, uses: Array) -> tuple[list[str], Matrix]:
-    kept = commonest(dict(zip(terms, uses.tolist(), strict=True)), _MOST_TERMS)
-    column = {term: index for index, term in enumerate(terms)}
-    return kept, counts[:, [column[term] for term in kept]]
+def _tally(rows: Array, columns: Array, shape: tuple[int, int]) -> sparse.csr_array:
+    """How often each (row, column) occurs."""
+    cells = rows.astype(np.int32), columns.astype(np.int32)
+    return sparse.csr_array((np.ones(len(rows), np.float32), cells), shape)
 
 
-def _rows_with_term(counts: Matrix) -> Array:
+def _rows_with_term(counts: sparse.csr_array) -> Array:
     return np.bincount(counts.indices, minlength=counts.shape[1])
 
 
-def _idf(counts: Matrix) -> Array:
+def _idf(counts: sparse.csr_array) -> Array:
     return (1 + np.log((1 + counts.shape[0]) / (1 + _rows_with_term(counts)))).astype(np.float32)
 
 
-def _tf_idf(counts: Matrix, idf: Array) -> Matrix:
-    counts.sort_indices()
+def _tf_idf(counts: sparse.csr_array, idf: Array) -> sparse.csr_array:
+    counts = counts.tocsc().tocsr()  # Sorts the indices, faster than `sort_indices` does.
     counts.data = (1 + np.log(counts.data)) * idf[counts.indices]
     return _unit_rows(counts)
 
 
-def _unit_rows(X: Matrix) -> Matrix:
+def _unit_rows(X: sparse.csr_array) -> sparse.csr_array:
     return normalize(X, copy=False) if X.nnz else X

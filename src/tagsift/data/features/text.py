@@ -1,7 +1,9 @@
 """A row's text columns are read as one text, by n-grams and by a pretrained encoder."""
 
+import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -11,9 +13,18 @@ from tagsift._arrays import Array, Matrix
 from tagsift._errors import InputError
 from tagsift._state import storable
 from tagsift.data.features.encoder import Encoder
-from tagsift.data.features.encoder_files import EncoderFiles, find_encoder
+from tagsift.data.features.encoder_files import EncoderFiles, find_encoder, repositories
 from tagsift.data.features.encoder_settings import Settings
 from tagsift.data.features.ngrams import Ngrams, fit_ngrams
+
+_FILLER = r"[\s\u200b\ufeff\u2013\u2014\u2026?.*#_/\\-]"
+_PLACEHOLDER = re.compile(
+    rf"{_FILLER}*+(?:[(\[<{{]?(?:n/?a|n\.a|nan|nil|null|none|undefined|unknown|missing|blank|empty"
+    r"|tbd|todo|deleted|removed|not (?:available|applicable|provided)"
+    r"|no (?:text|content|title|subject|description|comments?)(?: provided| available)?)"
+    rf"[)\]>}}]?|\[\]|\{{\}})?{_FILLER}*+",
+    re.IGNORECASE,
+)
 
 
 @storable("ngram_text")
@@ -37,6 +48,8 @@ class EncodedText:
     checksum: str
     width: int
     settings: dict[str, Any]  # the fields of `Settings`
+    # Whether the user named the encoder in this run. It is no field, so no model file can set it.
+    _may_download = False
 
     def __post_init__(self) -> None:
         if not isinstance(self.encoder, str) or not isinstance(self.revision, str | None):
@@ -49,13 +62,22 @@ class EncodedText:
     def encode(self, texts: Sequence[str]) -> Array:
         if not len(texts):
             return np.empty((0, self.width), np.float32)
-        encoder, checksum = self._open(find_encoder(self.encoder, self.revision))
+        encoder, checksum = self._open(
+            find_encoder(self.encoder, self.revision, self._may_download)
+        )
         if checksum != self.checksum:
             raise InputError(
                 f"The encoder at {self.encoder} is not the one that the model was trained with. "
                 "Point --encoder at that one, or train again."
             )
         return encoder.encode(texts)
+
+    def named(self, name: str) -> "EncodedText":
+        """The same block, whose encoder the user has named, and which may thus be downloaded."""
+        is_same = self.encoder in repositories(name) and not Path(name).expanduser().is_dir()
+        block = replace(self) if is_same else replace(self, encoder=name, revision=None)
+        object.__setattr__(block, "_may_download", True)
+        return block
 
     def _open(self, files: EncoderFiles) -> tuple[Encoder, str]:
         """The encoder, and the checksum that must be the stored one."""
@@ -74,7 +96,13 @@ def fit_encoded_text(records: pd.DataFrame, columns: list[str], name: str) -> En
     encoder = Encoder(files)
     columns, width = _shortest_first(records, columns), encoder.encode([""]).shape[1]
     settings = encoder.settings._asdict()
-    return EncodedText(columns, files.name, files.revision, encoder.checksum, width, settings)
+    block = EncodedText(columns, files.name, files.revision, encoder.checksum, width, settings)
+    return block.named(files.name)
+
+
+def is_placeholder(text: str) -> bool:
+    """Whether a text says nothing, as a blank, "-", "N/A" and "[deleted]" do."""
+    return len(text := text.strip()) < 40 and _PLACEHOLDER.fullmatch(text) is not None
 
 
 def _shortest_first(records: pd.DataFrame, columns: list[str]) -> list[str]:
