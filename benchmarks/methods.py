@@ -186,7 +186,7 @@ def main() -> None:
     add("--jobs", type=int, help="cells at once; default: one a core")
     options = arguments.parse_args()
 
-    runner = Runner(options.out / outputs.CELLS, options.time_limit, options.jobs, tell=tell)
+    runner = Runner(options.out / outputs.CELLS, options.time_limit, options.jobs, log=tell)
     outputs.claim_folder(options.out, [])
     limits = options.rows, options.features, options.tags
     problems = [

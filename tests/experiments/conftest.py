@@ -17,7 +17,7 @@ def ran(monkeypatch):
     """Run cells in this process, which saves starting workers, and list those that ran."""
     cells_run = []
 
-    def run_here(cells, orders, jobs):
+    def run_here(cells, settings, jobs):
         for cell in cells:
             cells_run.append(cell)
             yield cell, join(worker.run_fold(cell, fold) for fold in range(cell.problem.n_folds))

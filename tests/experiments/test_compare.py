@@ -76,7 +76,7 @@ def test_an_own_estimator_goes_through_tuning_noise_repeats_and_latex(
     with np.load(out / fold.scores) as stored:
         np.testing.assert_array_equal(stored["truth"], TRUTH[stored["rows"]])
         assert metrics.coverage(stored["truth"], stored["scores"]) == expected.folds[2]["coverage"]
-    assert "12 cells: 8 stored, 4 to run" in compare(*options, "--repeats", 3).err
+    assert "Results: 8 stored, 4 to run" in compare(*options, "--repeats", 3).err
 
 
 def test_failed_cells_and_noisy_scores_are_marked(compare):
@@ -101,7 +101,7 @@ def test_failed_cells_and_noisy_scores_are_marked(compare):
         (["--methods", RIDGE, "--folds", "absent.csv"], "--folds absent.csv"),
         (["--methods", RIDGE, "--time-limit", "0"], "--time-limit 0"),
         (["--methods", RIDGE, "--jobs", "0"], "--jobs 0"),
-        (["--methods", UNRULY, "--param", "fault=refuses"], "No cell finished"),
+        (["--methods", UNRULY, "--param", "fault=refuses"], "No method finished on any data set"),
     ],
 )
 def test_mistakes_get_one_message(compare, options, message):

@@ -81,7 +81,7 @@ def test_a_killed_run_leaves_no_process_and_keeps_its_finished_cells(problem, tm
 
     assert set(map(int, pids.read_text(encoding="utf-8").split())) < set(family)
     assert have_ended(family)
-    assert "1 cells: 1 stored, 0 to run" in run(*arguments).err
+    assert "Results: 1 stored, 0 to run" in run(*arguments).err
 
 
 def test_a_cluster_gives_the_same_results_and_keeps_time_limits(problem, tmp_path):
@@ -89,7 +89,7 @@ def test_a_cluster_gives_the_same_results_and_keeps_time_limits(problem, tmp_pat
     pids, lines = tmp_path / "pids", []
     cells = [unruly(problem, "prints"), unruly(problem, "hangs", pids=str(pids))]
     with connect("local", jobs=1) as client:
-        settings = {"scheduler": client.scheduler.address, "tell": lines.append}
+        settings = {"scheduler": client.scheduler.address, "log": lines.append}
         printed, hung = Runner(tmp_path, time_limit=1.5, **settings).run(cells).values()
         # The cluster is still up, and yet it keeps none of the run's processes.
         workers = [psutil.Process(pid) for pid in client.run(lambda: psutil.Process().pid).values()]
@@ -101,7 +101,7 @@ def test_a_cluster_gives_the_same_results_and_keeps_time_limits(problem, tmp_pat
     assert have_ended(pids.read_text(encoding="utf-8").split())
     assert {each.laddr.ip for each in sockets if each.status == "LISTEN"} == {"127.0.0.1"}
     Runner(tmp_path, time_limit=1.5, **settings).run(cells)
-    assert lines[-1] == "2 cells: 2 stored, 0 to run."
+    assert lines[-1] == "Results: 2 stored, 0 to run."
 
 
 def _sockets(process):

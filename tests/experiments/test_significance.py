@@ -6,26 +6,26 @@ import pytest
 from scipy import stats
 
 from tagsift.experiments.cells import Cell, Contender, Outcome
-from tagsift.experiments.protocol import draw_problems
+from tagsift.experiments.protocol import Resampling, draw_problems
 from tagsift.experiments.significance import (
     Friedman,
     alike_groups,
     friedman,
     paired_test,
     rank,
-    verdict,
+    winner,
 )
 
 
 def test_the_paired_test_agrees_with_scipy():
-    rng, verdicts = np.random.default_rng(0), set()
+    rng, winners = np.random.default_rng(0), set()
     for _ in range(100):
         first = rng.normal(size=5)
         second = first + rng.normal(rng.normal(), size=5)
         test = stats.ttest_rel(first, second)
         assert paired_test(first, second) == np.sign(test.statistic) * (test.pvalue < 0.05)
-        verdicts.add(paired_test(first, second))
-    assert verdicts == {-1, 0, 1}
+        winners.add(paired_test(first, second))
+    assert winners == {-1, 0, 1}
 
 
 def test_the_paired_test_without_variance_or_without_pairs():
@@ -65,17 +65,17 @@ def test_repeats_get_the_corrected_test(problem, t, expected):
         Cell(problem, contender): Outcome("done", [{"macro_f1": value} for value in values])
         for contender, values in zip(pair, [gaps, np.zeros(10)], strict=True)
     }
-    assert verdict(results, problem, pair, "macro_f1") == expected
+    assert winner(results, problem, pair, "macro_f1") == expected
 
 
 @pytest.mark.parametrize(("level", "expected"), [(None, 0), (3, 1)])
 def test_repeats_on_the_same_folds_and_tags_are_no_new_evidence(problem, level, expected):
     clean, gaps = replace(problem.data, candidates=problem.data.truth), [0.1, 0.2, 0.4]
-    problem = draw_problems("toy", clean, level, problem.fold, repeats=10, seed=0)[0]
+    problem = draw_problems("toy", clean, level, Resampling(problem.fold, repeats=10))[0]
     pair = Contender("a"), Contender("b")
     results = {
         Cell(problem, contender): Outcome("done", [{"macro_f1": value} for value in 10 * values])
         for contender, values in zip(pair, [gaps, [0, 0, 0]], strict=True)
     }
     assert stats.ttest_1samp(gaps, 0).pvalue > 0.05
-    assert verdict(results, problem, pair, "macro_f1") == expected
+    assert winner(results, problem, pair, "macro_f1") == expected

@@ -2,7 +2,7 @@ from unittest.mock import Mock
 
 import pytest
 
-from tagsift.experiments.running import warm_up
+from tagsift.experiments.running import worker
 from tagsift.solvers import learners
 
 
@@ -11,5 +11,5 @@ from tagsift.solvers import learners
 def test_the_toy_problem_reaches_the_compiled_solver(method, is_sparse, monkeypatch):
     solver = Mock(side_effect=RuntimeError)
     monkeypatch.setattr(learners, "fit_svms", solver)
-    warm_up.warm_up.__wrapped__(method, is_sparse)
+    worker.warm_up.__wrapped__(method, is_sparse)
     assert solver.called

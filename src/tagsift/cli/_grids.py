@@ -1,13 +1,14 @@
 """What the commands for experiments share."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
 from tagsift._errors import InputError
 
 if TYPE_CHECKING:
+    from tagsift._arrays import Array
     from tagsift.data.dataset import Dataset
     from tagsift.experiments.cells import Results
 
@@ -34,12 +35,12 @@ TimeLimit = Annotated[
     Option(
         "--time-limit",
         metavar="SECONDS",
-        help="Stop a cell, and mark it, when one of its folds takes longer than this.",
+        help="Give up on a method for a data set when one fold takes longer than this.",
     ),
 ]
 
 
-def folds_for(data: "Dataset", option: str) -> Any:
+def folds_for(data: "Dataset", option: str) -> "int | Array":
     """``--folds``: a number, or each row's fold from a file."""
     from tagsift.experiments.fold_files import read_folds
 
@@ -60,4 +61,6 @@ def require_a_result(results: "Results") -> None:
     """A run goes on past cells that fail, but one in which all did is no success."""
     if not any(outcome.status == "done" for outcome in results.values()):
         cell, outcome = next(iter(results.items()))
-        raise InputError(f"No cell finished. {cell.label}: {outcome.status}. {outcome.reason}")
+        raise InputError(
+            f"No method finished on any data set. {cell.label}: {outcome.status}. {outcome.reason}"
+        )

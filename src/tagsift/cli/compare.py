@@ -3,7 +3,7 @@
 import ast
 from itertools import cycle
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 from typer import Argument, Option
 
@@ -84,12 +84,13 @@ def compare(
 ) -> None:
     """Compare methods on the same folds and noise, with tests and plots.
 
-    Each finished cell is stored in DIR. Run the same command again to resume.
+    Each result is stored in DIR as it finishes. Run the same command again to resume.
     """
     from tagsift._files import staged_folder
     from tagsift.data.noise import Noise
     from tagsift.experiments.cells import Cell, Level
     from tagsift.experiments.planning import make_contenders, make_problems
+    from tagsift.experiments.protocol import Resampling
     from tagsift.experiments.reporting import outputs
     from tagsift.experiments.reporting.comparison import Comparison
     from tagsift.experiments.running.grid import Runner
@@ -103,8 +104,11 @@ def compare(
     files = list({file.resolve(): file for file in files}.values())
     fold_options = _for_each_file(folds, files)
     sets = {file: options.read_data(file, **reading) for file in files}
-    foldings = {file: folds_for(data, fold_options[file]) for file, data in sets.items()}
-    problems = make_problems(sets, list(dict.fromkeys(levels)) or [None], foldings, repeats, seed)
+    resampling = {
+        file: Resampling(folds_for(data, fold_options[file]), repeats, seed)
+        for file, data in sets.items()
+    }
+    problems = make_problems(sets, list(dict.fromkeys(levels)) or [None], resampling)
     inputs = [path for data in sets.values() for path in data.input_paths]
     inputs += filter(Path.is_file, map(Path, fold_options.values()))
     outputs.claim_folder(out, inputs)
@@ -146,8 +150,8 @@ def _level(text: str) -> int | None:
     return None if text == "given" else int(text)
 
 
-def _sweeps(params: list[str]) -> dict[str, list[Any]]:
-    sweeps: dict[str, list[Any]] = {}
+def _sweeps(params: list[str]) -> dict[str, list[object]]:
+    sweeps: dict[str, list[object]] = {}
     for key, text in map(options.split_param, params):
         sweeps.setdefault(key, []).extend(map(options.parse_value, _split_values(text)))
     return sweeps

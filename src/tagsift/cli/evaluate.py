@@ -1,6 +1,6 @@
 """``tagsift evaluate``: cross-validate one method."""
 
-from typing import Annotated, Any
+from typing import Annotated
 
 from typer import Option
 
@@ -85,5 +85,5 @@ def evaluate(
     )
 
 
-def _as_json(value: Any) -> Any:
+def _as_json(value: object) -> object:
     return value if isinstance(value, str | int | float | None) else repr(value)

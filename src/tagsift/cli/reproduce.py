@@ -40,7 +40,7 @@ def reproduce(
 ) -> None:
     """Run a paper's experiments, and set the published figures beside the results.
 
-    Each finished cell is stored under --out. Run the same command again to resume.
+    Each result is stored under --out as it finishes. Run the same command again to resume.
     """
     from tagsift._files import staged_folder
     from tagsift.experiments.papers.report import ReproductionReport

@@ -2,7 +2,9 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any, Literal, NamedTuple, TypeAlias
+from typing import Literal, NamedTuple, TypeAlias
+
+from sklearn.base import BaseEstimator
 
 from tagsift._arrays import Array
 from tagsift.data.dataset import Dataset
@@ -49,7 +51,7 @@ class Problem:
     def label(self) -> str:
         return self.name if self.level is None else f"{self.name}-{self.level_label}"
 
-    def as_json(self) -> dict[str, Any]:
+    def as_json(self) -> dict[str, object]:
         if isinstance(self.level, Noise):
             return {"data": self.name, "candidates": None, "noise": str(self.level)}
         return {"data": self.name, "candidates": self.level, "noise": None}
@@ -60,7 +62,7 @@ class Contender:
     """A method, by its name or as ``module:Class``, with fixed parameters and those to tune."""
 
     method: str
-    parameters: Mapping[str, Any] = field(default_factory=dict)
+    parameters: Mapping[str, object] = field(default_factory=dict)
     grid: Grid = field(default_factory=dict)
     # What tables call it, if not its method and parameters.
     name: str = ""
@@ -74,7 +76,7 @@ class Contender:
     def is_built_in(self) -> bool:
         return self.method in METHODS
 
-    def build(self, seed: int | None) -> Any:
+    def build(self, seed: int | None) -> BaseEstimator:
         # Cells run side by side, so each keeps to one core.
         return make_method(self.method, self.parameters, seed=seed, jobs=1)
 

@@ -5,14 +5,22 @@ import warnings
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import Any
+
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator
 
 from tagsift._arrays import Matrix
 from tagsift._errors import InputError, TagsiftWarning
 from tagsift._progress import track
 from tagsift.data.dataset import Dataset
 from tagsift.experiments.measures import CLEANING, MEASURES, METRICS, by_fold, estimate
-from tagsift.experiments.protocol import DEFAULT_FOLDS, NO_TRUTH, draw_problems, one_level
+from tagsift.experiments.protocol import (
+    DEFAULT_FOLDS,
+    NO_TRUTH,
+    Resampling,
+    draw_problems,
+    one_level,
+)
 from tagsift.experiments.scoring import score_fold
 from tagsift.experiments.tuning import checked_grid, declared_grid, describe_choice
 from tagsift.methods.evidence import read_verified
@@ -35,7 +43,7 @@ class Evaluation:
 
     folds: list[dict[str, float]]
     scored_against: str
-    chosen: list[dict[str, Any]] = field(default_factory=list)
+    chosen: list[dict[str, object]] = field(default_factory=list)
 
     @property
     def metrics(self) -> dict[str, dict[str, float]]:
@@ -74,13 +82,13 @@ class Evaluation:
 
 def evaluate(
     data: Dataset,
-    method: Any = DEFAULT_METHOD,
+    method: str | BaseEstimator = DEFAULT_METHOD,
     *,
-    folds: Any = DEFAULT_FOLDS,
+    folds: int | ArrayLike = DEFAULT_FOLDS,
     candidates: int | None = None,
     noise: str | None = None,
     repeats: int = 1,
-    tune: bool | Mapping[str, Iterable[Any]] = False,
+    tune: bool | Mapping[str, Iterable[object]] = False,
     verified: Matrix | None = None,
     random_state: int | None = 0,
 ) -> Evaluation:
@@ -135,7 +143,8 @@ def evaluate(
         )
     data, estimator = in_standard_form(data), as_estimator(method, random_state)
     verified = read_verified(verified, data.candidates.shape, data.label_names)
-    problems = draw_problems("", data, one_level(candidates, noise), folds, repeats, random_state)
+    resampling = Resampling(folds, repeats, random_state)
+    problems = draw_problems("", data, one_level(candidates, noise), resampling)
     if tune is True:
         grid = declared_grid(estimator, type(estimator).__name__)
     else:

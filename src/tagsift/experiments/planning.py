@@ -5,18 +5,17 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from itertools import product
 from pathlib import Path
-from typing import Any
 
 from tagsift._errors import InputError, TagsiftWarning
 from tagsift.data.dataset import Dataset
 from tagsift.experiments.cells import Contender, Level, Problem
-from tagsift.experiments.protocol import NO_TRUTH, draw_problems
+from tagsift.experiments.protocol import NO_TRUTH, Resampling, draw_problems
 from tagsift.experiments.tuning import declared_grid
 from tagsift.methods.registry import METHODS, make_method
 
 
 def make_contenders(
-    methods: Sequence[str], sweeps: Mapping[str, list[Any]], tune: bool = False
+    methods: Sequence[str], sweeps: Mapping[str, list[object]], tune: bool = False
 ) -> list[Contender]:
     """Each method under every combination of the values in `sweeps`.
 
@@ -24,7 +23,7 @@ def make_contenders(
     """
     estimators = {name: make_method(name) for name in map(_spelt, methods)}
     known = {name: estimator.get_params() for name, estimator in estimators.items()}
-    grids: dict[str, dict[str, list[Any]]] = {name: {} for name in known}
+    grids: dict[str, dict[str, list[object]]] = {name: {} for name in known}
     # Keys that name their method come last, and so prevail.
     for key in sorted(sweeps, key=lambda key: "." in key):
         owner, _, parameter = key.rpartition(".")
@@ -47,11 +46,7 @@ def make_contenders(
 
 
 def make_problems(
-    sets: Mapping[Path, Dataset],
-    levels: Sequence[Level],
-    folds: Mapping[Path, Any],
-    repeats: int,
-    seed: int,
+    sets: Mapping[Path, Dataset], levels: Sequence[Level], resampling: Mapping[Path, Resampling]
 ) -> list[Problem]:
     """Each data set at each level of noise that it can have, in each repeat."""
     problems = []
@@ -59,7 +54,7 @@ def make_problems(
         refusals = {}
         for level in levels:
             try:
-                problems += draw_problems(name, data, level, folds[path], repeats, seed)
+                problems += draw_problems(name, data, level, resampling[path])
             except InputError as error:
                 refusals[level] = error
                 continue

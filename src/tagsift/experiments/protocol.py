@@ -3,10 +3,11 @@
 import warnings
 from dataclasses import replace
 from numbers import Integral
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 from sklearn.model_selection import KFold
 
 from tagsift._arrays import Array, Matrix
@@ -22,10 +23,17 @@ NO_TRUTH = (
 )
 
 
-def draw_problems(
-    name: str, data: Dataset, level: Level, folds: Any, repeats: int, seed: int | None
-) -> list[Problem]:
+class Resampling(NamedTuple):
+    """How the rows are split: into a number of folds or by each row's own, and how often."""
+
+    folds: int | ArrayLike = DEFAULT_FOLDS
+    repeats: int = 1
+    seed: int | None = 0
+
+
+def draw_problems(name: str, data: Dataset, level: Level, resampling: Resampling) -> list[Problem]:
     """One problem a repeat. Each is what a single run would draw from the next seed."""
+    folds, repeats, seed = resampling
     if not isinstance(repeats, Integral) or repeats < 1:
         raise InputError(f"Cannot make {repeats} repeats. Give a whole number from 1.")
     if data.is_test is not None:
@@ -48,17 +56,17 @@ def one_level(candidates: int | None, noise: str | None) -> Level:
     return candidates if noise is None else Noise.parse(noise)
 
 
-def assign_folds(n_rows: int, folds: Any, seed: int | None) -> Array:
+def assign_folds(n_rows: int, folds: int | ArrayLike, seed: int | None) -> Array:
     """Each row's fold, from 0, or -1 if it is always trained on."""
     if np.ndim(folds):
         if np.shape(folds) != (n_rows,):
             raise InputError(
                 f"The folds have shape {np.shape(folds)}. Give one for each of the {n_rows} rows."
             )
-        return number_folds(pd.Series(list(folds), range(1, n_rows + 1), dtype=object), "Row")
+        return number_folds(pd.Series(np.asarray(folds, dtype=object), range(1, n_rows + 1)), "Row")
     if not isinstance(folds, Integral) or not 2 <= int(folds) <= n_rows:
         raise InputError(
-            f"Cannot split {n_rows} rows into {folds} folds. "
+            f"Cannot split {n_rows} rows into {folds!s} folds. "
             "Ask for at least 2, and for no more than there are rows."
         )
     fold = np.empty(n_rows, dtype=np.int64)

@@ -2,19 +2,18 @@
 
 import time
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
-from sklearn.base import clone
+from sklearn.base import BaseEstimator
 
 from tagsift import metrics
 from tagsift._arrays import Array, Matrix, dense
 from tagsift._labels import read_labels
 from tagsift.data.dataset import Dataset
-from tagsift.experiments.estimators import fit_copy
 from tagsift.experiments.measures import METRICS
-from tagsift.experiments.tuning import Grid, choose
+from tagsift.experiments.tuning import Grid, choose, fit_copy
 from tagsift.methods.fitting import final_step, label_scores
 
 _OF_PREDICTED_TAGS = {"hamming_loss", "micro_f1", "macro_f1"}
@@ -41,11 +40,11 @@ class FoldResult(NamedTuple):
     measures: dict[str, float]
     predictions: Predictions
     # The tuned parameters.
-    chosen: dict[str, Any]
+    chosen: dict[str, object]
 
 
 def score_fold(
-    estimator: Any,
+    estimator: BaseEstimator,
     data: Dataset,
     is_test: Array,
     *,
@@ -61,7 +60,7 @@ def score_fold(
 
     clock, cpu_clock = time.perf_counter(), time.process_time()
     chosen = choose(estimator, grid, shown, verified, seed) if grid else {}
-    model = fit_copy(clone(estimator).set_params(**chosen), shown, verified)
+    model = fit_copy(estimator, chosen, shown, verified)
     scores, predicted = label_scores(model, testing.X), model.predict(testing.X)
     times = {"seconds": time.perf_counter() - clock, "cpu_seconds": time.process_time() - cpu_clock}
 
@@ -72,7 +71,7 @@ def score_fold(
     return FoldResult(measures, predictions, chosen)
 
 
-def _cleaning(model: Any, training: Dataset, verified: Matrix | None) -> dict[str, float]:
+def _cleaning(model: BaseEstimator, training: Dataset, verified: Matrix | None) -> dict[str, float]:
     if training.truth is None:
         return {}
     truth, judged = training.truth, training.candidates

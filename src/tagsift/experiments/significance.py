@@ -49,7 +49,7 @@ def paired_test(first: Sequence[float], second: Sequence[float], overlap: float 
     return int(np.sign(gaps.mean())) if abs(gaps.mean()) > max(margin, 1e-12) else 0
 
 
-def verdict(
+def winner(
     results: Results, problem: Problem, pair: tuple[Contender, Contender], measure: str
 ) -> int | None:
     """+1 if the first contender is better, -1 if worse, 0 if neither, None if untested."""
@@ -77,10 +77,10 @@ def tally(
     measures: Iterable[str],
 ) -> Tally:
     """The first contender's record against the second, where both finished."""
-    verdicts = Counter(
-        verdict(results, problem, pair, measure) for measure in measures for problem in problems
+    winners = Counter(
+        winner(results, problem, pair, measure) for measure in measures for problem in problems
     )
-    return Tally(verdicts[1], verdicts[0], verdicts[-1])
+    return Tally(winners[1], winners[0], winners[-1])
 
 
 def rank(means: Array, measure: str) -> Array:

@@ -2,26 +2,27 @@
 
 import warnings
 from collections.abc import Collection, Iterable, Mapping
-from typing import Any, TypeAlias
+from dataclasses import replace
+from typing import TypeAlias
 
 import numpy as np
-from sklearn.base import clone
+from sklearn.base import BaseEstimator, clone
 from sklearn.model_selection import KFold, ParameterGrid
 
-from tagsift._arrays import Matrix
+from tagsift._arrays import Matrix, dense
 from tagsift._errors import InputError, TagsiftWarning
 from tagsift._progress import track
 from tagsift.data.dataset import Dataset
-from tagsift.experiments.estimators import fit_copy
-from tagsift.methods.fitting import label_scores
+from tagsift.methods.base import Tagger
+from tagsift.methods.fitting import fit_dataset, label_scores
 from tagsift.metrics import average_precision
 
-Grid: TypeAlias = Mapping[str, list[Any]]
+Grid: TypeAlias = Mapping[str, list[object]]
 
 INNER_FOLDS = 3
 
 
-def declared_grid(estimator: Any, name: str, fixed: Collection[str] = ()) -> Grid:
+def declared_grid(estimator: BaseEstimator, name: str, fixed: Collection[str] = ()) -> Grid:
     """The estimator's ``tuning_grid``, less the parameters that the user has `fixed`."""
     grid = checked_grid(estimator, getattr(estimator, "tuning_grid", {}))
     if not grid:
@@ -30,7 +31,7 @@ def declared_grid(estimator: Any, name: str, fixed: Collection[str] = ()) -> Gri
     return {parameter: values for parameter, values in grid.items() if parameter not in fixed}
 
 
-def checked_grid(estimator: Any, grid: Any) -> Grid:
+def checked_grid(estimator: BaseEstimator, grid: object) -> Grid:
     owner = f"The tuning grid of {type(estimator).__name__}"
     remedy = 'Write it as {"alpha": [0.1, 1, 10]}.'
     if not isinstance(grid, Mapping):
@@ -47,8 +48,8 @@ def checked_grid(estimator: Any, grid: Any) -> Grid:
 
 
 def choose(
-    estimator: Any, grid: Grid, data: Dataset, verified: Matrix | None, seed: int | None
-) -> dict[str, Any]:
+    estimator: BaseEstimator, grid: Grid, data: Dataset, verified: Matrix | None, seed: int | None
+) -> dict[str, object]:
     """The point of `grid` whose scores best rank the candidates of held-out rows."""
     if data.X.shape[0] < INNER_FOLDS:
         raise InputError(f"Tuning needs at least {INNER_FOLDS} training rows.")
@@ -62,7 +63,7 @@ def choose(
         checks = None if verified is None else verified[train]
         for at, point in enumerate(points):
             try:
-                model = fit_copy(clone(estimator).set_params(**point), training, checks)
+                model = fit_copy(estimator, point, training, checks)
             except InputError as error:
                 totals[at], refusals[at] = -np.inf, error
                 continue
@@ -76,9 +77,23 @@ def choose(
     return points[totals.argmax()]
 
 
-def describe_choice(point: Mapping[str, Any]) -> str:
+def fit_copy(
+    estimator: BaseEstimator,
+    parameters: Mapping[str, object],
+    data: Dataset,
+    verified: Matrix | None,
+) -> BaseEstimator:
+    """A copy of `estimator` with these parameters, fitted on the candidates of `data`."""
+    if not isinstance(estimator, Tagger):
+        # Few of scikit-learn's own classifiers take sparse labels.
+        data = replace(data, candidates=dense(data.candidates))
+    # The outer clone keeps a parameter that is itself an estimator from being fitted in place.
+    return fit_dataset(clone(clone(estimator).set_params(**parameters)), data, verified)
+
+
+def describe_choice(point: Mapping[str, object]) -> str:
     return ", ".join(f"{name}={value}" for name, value in point.items())
 
 
-def _plain(value: Any) -> Any:
+def _plain(value: object) -> object:
     return value.item() if isinstance(value, np.generic) else value

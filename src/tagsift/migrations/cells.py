@@ -27,9 +27,7 @@ def upgrade(record: dict[str, Any]) -> None:
         record["outcome"]["versions"] = record["inputs"]["versions"] | {"tagsift": "0.1.0"}
 
 
-def is_same_cell(
-    record: Mapping[str, Any], inputs: Mapping[str, Any], given: Collection[str]
-) -> bool:
+def is_same_cell(record: dict[str, Any], inputs: Mapping[str, Any], given: Collection[str]) -> bool:
     """Whether `record` is the cell of `inputs` in format 1, which named its file otherwise.
 
     A method may have gained parameters since. Their defaults keep its results, so only those

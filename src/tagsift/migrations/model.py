@@ -6,18 +6,18 @@ add a step to `_STEPS`, which raises `VERSION`.
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any, TypeAlias
-
-# Values as decoded: plain ones, arrays and records. Each step knows the types of its own version.
-Fields: TypeAlias = dict[str, Any]
+from typing import Any
 
 
 @dataclass
 class Record:
-    """A `@storable` dataclass as the file has it: under its stored name and field names."""
+    """A `@storable` dataclass as the file has it: under its stored name and field names.
+
+    The fields are plain values, arrays and records. Each step knows the types of its own version.
+    """
 
     name: str
-    fields: Fields
+    fields: dict[str, Any]
 
 
 @dataclass
@@ -25,8 +25,8 @@ class StoredModel:
     """An estimator's class name, the arguments of its constructor, and its fitted attributes."""
 
     estimator: str
-    parameters: Fields
-    state: Fields
+    parameters: dict[str, Any]
+    state: dict[str, Any]
 
     def records(self, name: str) -> list[Record]:
         """Every record of this name, at any depth. A step changes them in place."""

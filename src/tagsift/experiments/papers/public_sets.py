@@ -5,10 +5,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
-import numpy as np
-from scipy import sparse
-
-from tagsift._arrays import Matrix
+from tagsift._arrays import stack
 from tagsift._errors import InputError
 from tagsift.data.dataset import Dataset
 from tagsift.data.loading import load
@@ -100,13 +97,9 @@ def _joined(train: Path, test: Path) -> Dataset:
     if layouts[0] != layouts[1]:
         raise InputError(f"{train} and {test} differ in their features or labels")
 
-    def stacked(attribute: str) -> Matrix:
-        parts = [getattr(first, attribute), getattr(second, attribute)]
-        if any(map(sparse.issparse, parts)):
-            return sparse.vstack(list(map(sparse.csr_array, parts)), format="csr")
-        return None if parts[0] is None else np.vstack(parts)
-
-    return Dataset(stacked("X"), stacked("candidates"), stacked("truth"), first.label_names)
+    X, candidates = stack([first.X, second.X]), stack([first.candidates, second.candidates])
+    truth = None if first.truth is None else stack([first.truth, second.truth])
+    return Dataset(X, candidates, truth, first.label_names)
 
 
 def _uncompressed(file: Path) -> Path:

@@ -2,7 +2,6 @@
 
 from pathlib import Path
 from statistics import fmean
-from typing import Any
 
 from tagsift.experiments.cells import Cell, Results
 from tagsift.experiments.measures import FIVE_METRICS, MEASURES, Estimate
@@ -70,7 +69,7 @@ class ReproductionReport:
         ]
         return "\n\n".join(filter(None, parts))
 
-    def as_json(self) -> dict[str, Any]:
+    def as_json(self) -> dict[str, object]:
         cells = {cell: outputs.cell_as_json(cell, each) for cell, each in self.results.items()}
         for row, problem in self.plan.problems.items():
             for method, contender in self.plan.contenders.items():

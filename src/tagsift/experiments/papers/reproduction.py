@@ -8,7 +8,7 @@ from tagsift._errors import InputError
 from tagsift.experiments.cells import Cell, Contender, Problem
 from tagsift.experiments.papers.public_sets import SETS, Found, find_sets
 from tagsift.experiments.papers.published import Paper, Row, read_paper
-from tagsift.experiments.protocol import draw_problems
+from tagsift.experiments.protocol import Resampling, draw_problems
 
 FOLDS = 5
 # PARTICLE's Figure 2 sweeps the threshold of this variant. Its tables use 0.9, the default.
@@ -76,7 +76,7 @@ def _contenders(method: str) -> list[Contender]:
 
 def _problem(row: Row, found: Found, seed: int) -> Problem:
     level = None if SETS[row.data].is_real else int(row.candidates)
-    return draw_problems(row.data, found.data, level, FOLDS, repeats=1, seed=seed)[0]
+    return draw_problems(row.data, found.data, level, Resampling(FOLDS, seed=seed))[0]
 
 
 def _sweep(problems: dict[Row, Problem], default: Contender) -> dict[Row, dict[float, Cell]]:

@@ -2,10 +2,9 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from itertools import permutations
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
@@ -14,7 +13,7 @@ from tagsift.data.noise import Noise
 from tagsift.experiments.cells import Cell, Contender, Results, pool_repeats
 from tagsift.experiments.measures import FIVE_METRICS, LABEL_METRICS, MEASURES, Estimate
 from tagsift.experiments.reporting import outputs
-from tagsift.experiments.reporting.plots import plot_critical_difference, plot_lines
+from tagsift.experiments.reporting.plots import Lines, plot_critical_difference, plot_lines
 from tagsift.experiments.reporting.tables import (
     MARKS,
     Entry,
@@ -26,7 +25,7 @@ from tagsift.experiments.reporting.tables import (
     write_csv,
     write_text,
 )
-from tagsift.experiments.significance import LEVEL, friedman, rank, tally, verdict
+from tagsift.experiments.significance import LEVEL, friedman, rank, tally, winner
 
 # The measures that get plots, a Friedman test and a table in the summary.
 _MAIN = ["average_precision", *list(FIVE_METRICS)[:-1], "verdict_f1", "confidence_auc"]
@@ -99,8 +98,8 @@ class Comparison:
             row = with_best([outputs.figure_or_status(each, measure) for each in outcomes], measure)
             for at, (entry, pair) in enumerate(zip(row, pairs, strict=True)):
                 if isinstance(entry, Figure):
-                    found = verdict(self.results, problem, pair, measure)
-                    row[at] = entry._replace(verdict=found or 0)
+                    found = winner(self.results, problem, pair, measure)
+                    row[at] = entry._replace(winner=found or 0)
             table.rows.append([problem.name, problem.level_label, *row])
 
         if any(len(outcome.folds) > 1 for outcome in self.results.values()):
@@ -187,10 +186,10 @@ class Comparison:
         table = Table(
             "Friedman test and mean ranks",
             ["Measure", "Chi-squared", "p", "Critical difference", *labels],
-            note=f"Rank 1 is best, and a cell without a result ranks last. If p is under {LEVEL}, "
-            "ranks further apart than Nemenyi's critical difference differ. The test takes each "
-            "data set and noise level as independent, which overstates the evidence of several "
-            "levels of one set.",
+            note="Rank 1 is best, and a method that did not finish ranks last. "
+            f"If p is under {LEVEL}, ranks further apart than Nemenyi's critical difference "
+            "differ. The test takes each data set and noise level as independent, which "
+            "overstates the evidence of several levels of one set.",
         )
         for measure, test in self.tests.items():
             p_value, difference = f"{test.p_value:.2g}", Figure(test.critical_difference)
@@ -219,7 +218,7 @@ class Comparison:
                 if panels := self._against_parameter(measure, name):
                     plot_lines(folder / f"sweep_{name}_{measure}", panels, name, title)
 
-    def _against_noise(self, measure: str, wanted: str) -> dict[str, Any]:
+    def _against_noise(self, measure: str, wanted: str) -> Mapping[str, Lines]:
         points = []
         for (problem, contender), outcome in self.results.items():
             kind, amount = (
@@ -229,7 +228,7 @@ class Comparison:
                 points.append((problem.name, contender.label, amount, outcome.estimate(measure)))
         return _panels(points)
 
-    def _against_parameter(self, measure: str, name: str) -> dict[str, Any]:
+    def _against_parameter(self, measure: str, name: str) -> Mapping[str, Lines]:
         points = []
         for (problem, contender), outcome in self.results.items():
             others = dict(contender.parameters)
@@ -239,10 +238,12 @@ class Comparison:
         return _panels(points)
 
 
-def _panels(points: Iterable[tuple[str, str, Any, Estimate]]) -> dict[str, Any]:
+def _panels(points: Iterable[tuple[str, str, object, Estimate]]) -> Mapping[str, Lines]:
     """Group (panel, line, x, value) for plotting. A panel needs a line of two points."""
-    panels: dict[str, Any] = defaultdict(lambda: defaultdict(dict))
+    panels: dict[str, dict[str, dict[float, Estimate]]] = defaultdict(lambda: defaultdict(dict))
     for panel, line, x, value in points:
-        if type(x) in (int, float) and math.isfinite(x) and not math.isnan(value.mean):
+        if isinstance(x, bool) or not isinstance(x, int | float):
+            continue
+        if math.isfinite(x) and not math.isnan(value.mean):
             panels[panel][line][x] = value
     return {title: lines for title, lines in panels.items() if max(map(len, lines.values())) > 1}

@@ -2,14 +2,13 @@
 
 import math
 from collections.abc import Iterable, Iterator
-from itertools import chain, zip_longest
+from itertools import zip_longest
 from pathlib import Path
-from typing import Any
 
 from tagsift._errors import InputError
 from tagsift._files import refuse_overwriting, staged_folder
 from tagsift.experiments.cells import Cell, Outcome, Results, pool_repeats
-from tagsift.experiments.measures import LABEL_METRICS, MEASURES, Estimate
+from tagsift.experiments.measures import MEASURES, Estimate
 from tagsift.experiments.reporting.tables import bullets, write_csv
 from tagsift.experiments.tuning import INNER_FOLDS, describe_choice
 
@@ -17,8 +16,6 @@ CELLS, TABLES, PLOTS, SUMMARY = "cells", "tables", "plots", "summary.md"
 _RESULTS, _FOLDS = "results.csv", "folds.csv"
 _MARK = ".tagsift"
 _KEYS = ["data", "candidates", "method"]
-# A released column keeps its position, so later measures come after all the others.
-_COLUMNS = [name for name in MEASURES if name not in LABEL_METRICS], list(LABEL_METRICS)
 
 
 def claim_folder(out: Path, inputs: Iterable[Path]) -> None:
@@ -44,25 +41,19 @@ def write_raw_results(results: Results, folder: Path) -> None:
 
 
 def _lines_of_cells(results: Results) -> Iterator[list[float | str]]:
-    earlier, later = (
-        [f"{measure}{part}" for measure in group for part in ("", "_std")] for group in _COLUMNS
-    )
-    yield [*_KEYS, "scored_against", "status", *earlier, "reason", *later]
+    columns = [f"{measure}{part}" for measure in MEASURES for part in ("", "_std")]
+    yield [*_KEYS, "scored_against", "status", *columns, "reason"]
     for cell, outcome in results.items():
-        before, after = (
-            [part for measure in group for part in outcome.estimate(measure)] for group in _COLUMNS
-        )
-        status = [cell.problem.scored_against, outcome.status]
-        yield [*_key(cell), *status, *before, outcome.reason, *after]
+        figures = [part for measure in MEASURES for part in outcome.estimate(measure)]
+        yield [*_key(cell), cell.problem.scored_against, outcome.status, *figures, outcome.reason]
 
 
 def _lines_of_folds(results: Results) -> Iterator[list[float | str]]:
-    measures = list(chain(*_COLUMNS))
-    yield [*_KEYS, "fold", *measures, "repeat", "chosen", "scores"]
+    yield [*_KEYS, "fold", *MEASURES, "repeat", "chosen", "scores"]
     for cell, outcome in results.items():
         folds = zip_longest(outcome.folds, outcome.chosen, outcome.score_files)
         for number, (fold, chosen, file) in enumerate(folds, start=1):
-            figures = [fold.get(measure, math.nan) for measure in measures]
+            figures = [fold.get(measure, math.nan) for measure in MEASURES]
             about = [describe_choice(chosen or {}), f"{CELLS}/{file}" if file else ""]
             yield [*_key(cell), number, *figures, cell.problem.repeat + 1, *about]
 
@@ -71,7 +62,7 @@ def _key(cell: Cell) -> list[str]:
     return [cell.problem.name, cell.problem.level_label, cell.contender.label]
 
 
-def cell_as_json(cell: Cell, outcome: Outcome) -> dict[str, Any]:
+def cell_as_json(cell: Cell, outcome: Outcome) -> dict[str, object]:
     taken = outcome.folds[0] if outcome.folds else {}
     return {
         **cell.problem.as_json(),
@@ -102,7 +93,7 @@ def unfinished_cells(results: Results) -> str:
         f"{method} on {', '.join(problems)}: {status}. {reason}"
         for (method, status, reason), problems in problems_of.items()
     )
-    return bullets("Cells without a result", lines)
+    return bullets("Methods that did not finish", lines)
 
 
 def warnings_of_methods(results: Results) -> str:
@@ -112,7 +103,7 @@ def warnings_of_methods(results: Results) -> str:
         if outcome.warnings:
             warned.setdefault(contender.label, []).append(outcome.warnings)
     lines = (
-        f"{method}, in {len(cells)} of its cells. The first: {cells[0][0]}"
+        f"{method}, in {len(cells)} of its results. The first warning: {cells[0][0]}"
         for method, cells in warned.items()
     )
     return bullets("Warnings", lines)
@@ -126,7 +117,7 @@ def describe_run(results: Results, time_limit: float | None) -> str:
     text = "One split into training and test rows" if counts == [1] else text
     if repeats := max(problem.repeat for problem in problems):
         text += f", repeated {repeats + 1} times"
-    text += f", seed {problems[0].seed}, one core a cell."
+    text += f", seed {problems[0].seed}, each method on one core."
     if tuned := dict.fromkeys(cell.contender.label for cell in results if cell.contender.grid):
         text += f" Tuned by {INNER_FOLDS} inner folds, on candidates alone: {', '.join(tuned)}."
     return text if time_limit is None else f"{text} Time limit: {time_limit:g} s a fold."

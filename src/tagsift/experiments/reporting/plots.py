@@ -4,10 +4,11 @@ import math
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 from matplotlib import rc_context
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from tagsift.experiments.measures import Estimate
@@ -33,12 +34,16 @@ def plot_lines(stem: Path, panels: Mapping[str, Lines], x_label: str, y_label: s
             for name, points in lines.items():
                 x, style = sorted(points), names.index(name)
                 means, deviations = np.transpose([points[at] for at in x])
-                look = {"color": f"C{style % 10}", "marker": _MARKERS[style % len(_MARKERS)]}
-                handles[name] = axes.errorbar(x, means, deviations, capsize=2, lw=1.2, **look)
+                color, marker = f"C{style % 10}", _MARKERS[style % len(_MARKERS)]
+                handles[name] = axes.errorbar(
+                    x, means, deviations, capsize=2, lw=1.2, color=color, marker=marker
+                )
             _set_ticks(axes, sorted({at for points in lines.values() for at in points}))
             axes.set_ylabel(y_label)
             axes.grid(alpha=0.25)
-        figure.legend(list(handles.values()), names, loc="outside right center", frameon=False)
+        figure.legend(
+            handles=list(handles.values()), labels=names, loc="outside right center", frameon=False
+        )
 
 
 def plot_critical_difference(stem: Path, title: str, names: Sequence[str], test: Friedman) -> None:
@@ -73,7 +78,7 @@ def plot_critical_difference(stem: Path, title: str, names: Sequence[str], test:
             axes.plot(ends, [0.5 * position] * 2, color="C3", lw=3, marker="s", ms=2, clip_on=False)
 
 
-def _set_ticks(axes: Any, values: list[float]) -> None:
+def _set_ticks(axes: Axes, values: list[float]) -> None:
     if values[0] > 0 and values[-1] >= 100 * values[0]:
         axes.set_xscale("log")
         axes.minorticks_off()
@@ -85,7 +90,7 @@ def _text_inches(names: Sequence[str]) -> float:
 
 
 @contextmanager
-def _figure(stem: Path, size: tuple[float, float]) -> Iterator[Any]:
+def _figure(stem: Path, size: tuple[float, float]) -> Iterator[Figure]:
     # A $ in a user's name is not mathematics, and publishers refuse the default Type 3 fonts.
     with rc_context({"text.parse_math": False, "text.usetex": False, "pdf.fonttype": 42}):
         figure = Figure(figsize=size, layout="constrained")

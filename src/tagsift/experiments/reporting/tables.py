@@ -34,7 +34,7 @@ class Figure(NamedTuple):
     std: float = math.nan
     best: bool = False
     # +1 if the first method is significantly better than this one, and -1 if worse.
-    verdict: int = 0
+    winner: int = 0
 
     def __str__(self) -> str:
         numbers = (self.mean,) if math.isnan(self.std) else (self.mean, self.std)
@@ -110,7 +110,7 @@ class Table:
             text = escape(str(entry))
             if not isinstance(entry, Figure):
                 return text
-            mark = marked.format(escape(MARKS[entry.verdict])) if entry.verdict else ""
+            mark = marked.format(escape(MARKS[entry.winner])) if entry.winner else ""
             return (bold.format(text) if entry.best else text) + mark
 
         rows = [list(map(show, row)) for row in self.rows + self.footer]
@@ -145,11 +145,11 @@ def bullets(title: str, lines: Iterable[str]) -> str:
 
 
 def write_csv(path: Path, rows: Iterable[Iterable[float | str]]) -> None:
-    def cell(value: float | str) -> float | str:
+    def entry(value: float | str) -> float | str:
         return guard(value) if isinstance(value, str) else "" if math.isnan(value) else value
 
     with path.open("w", encoding="utf-8", errors="backslashreplace", newline="") as stream:
-        csv.writer(stream).writerows(map(cell, row) for row in rows)
+        csv.writer(stream).writerows(map(entry, row) for row in rows)
 
 
 def write_text(path: Path, *paragraphs: str) -> None:

@@ -35,8 +35,8 @@ def data_checksum(problem: Problem) -> str:
     if data.records is not None:
         # Each fold featurises these again, and may use what X has lost.
         for name, column in data.records.items():
-            cells = [cell.tolist() if isinstance(cell, np.ndarray) else cell for cell in column]
-            digest.update(ascii((name, cells)).encode())
+            values = [each.tolist() if isinstance(each, np.ndarray) else each for each in column]
+            digest.update(ascii((name, values)).encode())
     if data.annotations is not None:
         digest.update(ascii(data.annotations.to_numpy().tolist()).encode())
     return digest.hexdigest()

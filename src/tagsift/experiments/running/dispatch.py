@@ -12,12 +12,12 @@ from joblib import cpu_count
 from tagsift._cluster import connect
 from tagsift._errors import InputError, TagsiftWarning
 from tagsift.experiments.cells import Cell, Contender, Outcome, Problem
-from tagsift.experiments.running.processes import Orders, WorkerPool
+from tagsift.experiments.running.processes import RunSettings, WorkerPool
 
 Outcomes: TypeAlias = Generator[tuple[Cell, Outcome], None, None]
 
 
-def run_here(cells: list[Cell], orders: Orders, jobs: int | None) -> Outcomes:
+def run_here(cells: list[Cell], settings: RunSettings, jobs: int | None) -> Outcomes:
     pool = WorkerPool()
     # Each thread only waits on a worker process.
     threads = ThreadPoolExecutor(cpu_count() if jobs in (None, -1) else jobs)
@@ -25,7 +25,7 @@ def run_here(cells: list[Cell], orders: Orders, jobs: int | None) -> Outcomes:
     # starts. Its resource trackers take no environment but ours.
     safe_path, os.environ["PYTHONSAFEPATH"] = os.environ.get("PYTHONSAFEPATH", ""), "1"
     try:
-        futures = {threads.submit(pool.run, cell, orders): cell for cell in cells}
+        futures = {threads.submit(pool.run, cell, settings): cell for cell in cells}
         for future in as_completed(futures):
             yield futures.pop(future), future.result()
     finally:
@@ -35,7 +35,9 @@ def run_here(cells: list[Cell], orders: Orders, jobs: int | None) -> Outcomes:
         os.environ["PYTHONSAFEPATH"] = safe_path
 
 
-def run_on_cluster(cells: list[Cell], orders: Orders, jobs: int | None, scheduler: str) -> Outcomes:
+def run_on_cluster(
+    cells: list[Cell], settings: RunSettings, jobs: int | None, scheduler: str
+) -> Outcomes:
     with connect(scheduler, jobs) as client:
         import distributed
 
@@ -52,7 +54,7 @@ def run_on_cluster(cells: list[Cell], orders: Orders, jobs: int | None, schedule
             }
         futures = {
             client.submit(
-                _run, pool, problems[cell.problem], cell.contender, orders, pure=False
+                _run, pool, problems[cell.problem], cell.contender, settings, pure=False
             ): cell
             for cell in cells
         }
@@ -60,7 +62,7 @@ def run_on_cluster(cells: list[Cell], orders: Orders, jobs: int | None, schedule
             try:
                 outcome = future.result()
             except distributed.KilledWorker:
-                outcome = Outcome("failed", reason="Dask workers died running it.")
+                outcome = Outcome("failed", reason="Dask workers died while running it.")
             except (CancelledError, ImportError, OSError) as error:
                 raise InputError(
                     f"The cluster at {scheduler} could not go on ({error}). Check that it is up "
@@ -73,7 +75,9 @@ def _hold(problem: Problem) -> Problem:
     return problem
 
 
-def _run(pool: WorkerPool, problem: Problem, contender: Contender, orders: Orders) -> Outcome:
+def _run(
+    pool: WorkerPool, problem: Problem, contender: Contender, settings: RunSettings
+) -> Outcome:
     from distributed import get_worker
 
     # A daemon may have no children, lest they outlive it. Their guards see to that.
@@ -81,4 +85,4 @@ def _run(pool: WorkerPool, problem: Problem, contender: Contender, orders: Order
     # Dask cannot stop a task under way. It only marks it, when no client wants it any more.
     worker = get_worker()
     task = worker.state.tasks[worker.get_current_task()]
-    return pool.run(Cell(problem, contender), orders, lambda: task.state == "cancelled")
+    return pool.run(Cell(problem, contender), settings, lambda: task.state == "cancelled")

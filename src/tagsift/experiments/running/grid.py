@@ -9,7 +9,6 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import cache
 from pathlib import Path
-from typing import Any
 
 from sklearn.utils.validation import has_fit_parameter
 
@@ -19,8 +18,8 @@ from tagsift.experiments.cells import Cell, Outcome
 from tagsift.experiments.measures import METRICS
 from tagsift.experiments.running.checksums import data_checksum, source_checksum, version_of
 from tagsift.experiments.running.dispatch import Outcomes, run_here, run_on_cluster
-from tagsift.experiments.running.processes import Orders
-from tagsift.experiments.running.store import CellStore
+from tagsift.experiments.running.processes import RunSettings
+from tagsift.experiments.running.store import CellStore, Inputs
 from tagsift.migrations.cells import versions_that_matter
 
 
@@ -33,7 +32,7 @@ class Runner:
     time_limit: float | None = None
     jobs: int | None = None
     scheduler: str | None = None
-    tell: Callable[[str], None] = lambda line: None
+    log: Callable[[str], None] = lambda line: None
 
     def __post_init__(self) -> None:
         if self.time_limit is not None and not 0 < self.time_limit < math.inf:
@@ -58,29 +57,31 @@ class Runner:
                 if outcome.settles(self.time_limit) and is_current(cell, outcome):
                     results.setdefault(cell, outcome)
         waiting = [cell for cell in inputs if cell not in results]
-        self.tell(f"{len(inputs)} cells: {len(results)} stored, {len(waiting)} to run.")
+        self.log(f"Results: {len(results)} stored, {len(waiting)} to run.")
         _warn_of_missing_measures(results.values())
         if waiting:
             self.folder.mkdir(parents=True, exist_ok=True)
             with closing(self._outcomes(waiting)) as outcomes:
-                for cell, outcome in track(outcomes, "Running cells", len(waiting)):
+                for cell, outcome in track(outcomes, "Running the methods", len(waiting)):
                     if not is_current(cell, outcome):
                         _warn_of_other_code(cell)
                     results[cell] = store.put(inputs[cell], outcome, _about(cell))
-                    self.tell(f"[{len(results)}/{len(inputs)}] {cell.label}: {_news(outcome)}")
+                    self.log(f"[{len(results)}/{len(inputs)}] {cell.label}: {_describe(outcome)}")
         return {cell: results[cell] for cell in inputs}
 
     def _outcomes(self, cells: list[Cell]) -> Outcomes:
-        orders = Orders(self.time_limit, [str(Path(folder).resolve()) for folder in sys.path])
+        settings = RunSettings(
+            self.time_limit, [str(Path(folder).resolve()) for folder in sys.path]
+        )
         if self.scheduler is None:
-            return run_here(cells, orders, self.jobs)
-        return run_on_cluster(cells, orders, self.jobs, self.scheduler)
+            return run_here(cells, settings, self.jobs)
+        return run_on_cluster(cells, settings, self.jobs, self.scheduler)
 
 
-def _inputs(cells: list[Cell]) -> dict[Cell, dict[str, Any]]:
+def _inputs(cells: list[Cell]) -> dict[Cell, Inputs]:
     """What each cell's result rests on, apart from code."""
     checksums = {problem: data_checksum(problem) for problem in {cell.problem for cell in cells}}
-    inputs: dict[Cell, dict[str, Any]] = {}
+    inputs: dict[Cell, Inputs] = {}
     for cell in cells:
         problem, contender = cell
         estimator = contender.build(problem.seed)
@@ -109,8 +110,8 @@ def _warn_of_missing_measures(reused: Iterable[Outcome]) -> None:
     lacking = [METRICS.keys() - outcome.folds[0].keys() for outcome in reused if outcome.folds]
     if any(lacking):
         message = (
-            f"{sum(map(bool, lacking))} cells were stored without their scores, so they lack "
-            f"{', '.join(sorted(set().union(*lacking)))}. For those, choose another --out."
+            f"{sum(map(bool, lacking))} results were stored without their scores, so they lack "
+            f"{', '.join(sorted(set().union(*lacking)))}. To compute them, choose another --out."
         )
         warnings.warn(message, TagsiftWarning, stacklevel=3)
 
@@ -118,17 +119,17 @@ def _warn_of_missing_measures(reused: Iterable[Outcome]) -> None:
 def _warn_of_other_code(cell: Cell) -> None:
     message = (
         f"{cell.contender.method} ran with other code than is here: a file was edited, or a "
-        "worker has other versions. Its cells are reused only with the code that ran."
+        "worker has other versions. Its results are reused only with the code that ran."
     )
     warnings.warn(message, TagsiftWarning, stacklevel=3)
 
 
-def _about(cell: Cell) -> dict[str, Any]:
+def _about(cell: Cell) -> dict[str, object]:
     finished = datetime.now(UTC).isoformat(timespec="seconds")
     return {**cell.problem.as_json(), "finished": finished}
 
 
-def _news(outcome: Outcome) -> str:
+def _describe(outcome: Outcome) -> str:
     if outcome.status != "done":
         return f"{outcome.status}. {outcome.reason}"
     precision, seconds = (outcome.estimate(name).mean for name in ("average_precision", "seconds"))

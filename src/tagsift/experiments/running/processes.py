@@ -1,4 +1,8 @@
-"""Cells run in worker processes, the one portable way to outlive a crash and to stop a fit."""
+"""Cells run in worker processes, the one portable way to outlive a crash and to stop a fit.
+
+loky starts the processes, and kills each with its children. It cannot stop one task of a shared
+executor, so each cell under way has an executor to itself.
+"""
 
 import math
 import os
@@ -25,7 +29,7 @@ _ENVIRONMENT = {
 }
 
 
-class Orders(NamedTuple):
+class RunSettings(NamedTuple):
     """What holds for every cell of a run."""
 
     # Seconds for each fold.
@@ -35,10 +39,7 @@ class Orders(NamedTuple):
 
 
 class WorkerPool:
-    """An executor of one process for each cell under way, so that ending one spares the others.
-
-    Idle ones are kept, since a process takes seconds to start. Thread-safe.
-    """
+    """Keeps idle executors, since a process takes seconds to start. Thread-safe."""
 
     def __init__(self) -> None:
         self._idle: list[ProcessPoolExecutor] = []
@@ -49,7 +50,9 @@ class WorkerPool:
         # Processes stay where they are: each Dask worker gets an empty pool of its own.
         return WorkerPool, ()
 
-    def run(self, cell: Cell, orders: Orders, abandoned: Callable[[], bool] = bool) -> Outcome:
+    def run(
+        self, cell: Cell, settings: RunSettings, abandoned: Callable[[], bool] = bool
+    ) -> Outcome:
         """Run a cell in an idle worker or a new one, and cut it short once it is `abandoned`."""
         try:
             executor = self._idle.pop()
@@ -57,8 +60,8 @@ class WorkerPool:
             executor = ProcessPoolExecutor(
                 1, initializer=set_up_worker, initargs=(os.getpid(),), env=_ENVIRONMENT
             )
-        outcome = join(_steps(executor, cell, orders, lambda: self._closed or abandoned()))
-        outcome.time_limit = orders.time_limit
+        outcome = join(_steps(executor, cell, settings, lambda: self._closed or abandoned()))
+        outcome.time_limit = settings.time_limit
         if outcome.status in ("done", "refused"):
             self._idle.append(executor)
         else:
@@ -74,16 +77,16 @@ class WorkerPool:
 
 
 def _steps(
-    executor: ProcessPoolExecutor, cell: Cell, orders: Orders, abandoned: Callable[[], bool]
+    executor: ProcessPoolExecutor, cell: Cell, settings: RunSettings, abandoned: Callable[[], bool]
 ) -> Iterator[Outcome]:
-    loading = (cell.contender, sparse.issparse(cell.problem.data.X), orders.search_path)
+    loading = (cell.contender, sparse.issparse(cell.problem.data.X), settings.search_path)
     try:
         yield _await(executor.submit(worker.load, *loading), None, abandoned)
         for number in range(cell.problem.n_folds):
             # After a task, loky may collect garbage or replace the process. That is not timed.
             yield _await(executor.submit(worker.load, *loading), None, abandoned)
             fold = executor.submit(worker.run_fold, cell, number)
-            yield _await(fold, orders.time_limit, abandoned)
+            yield _await(fold, settings.time_limit, abandoned)
     except BrokenProcessPool as error:
         code = re.search(r"exit codes of the workers are \{(.+)\}", str(error))
         how = f" with {code[1]}" if code else ""

@@ -5,12 +5,12 @@ import json
 import math
 import re
 import warnings
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from contextlib import suppress
 from dataclasses import asdict, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 from zipfile import BadZipFile
 
 import numpy as np
@@ -23,16 +23,18 @@ from tagsift.experiments.scoring import Predictions
 from tagsift.migrations import cells as migrations
 
 FORMAT, VERSION = "tagsift-cell", 2
+# All that a cell's result rests on apart from code, as plain values.
+Inputs: TypeAlias = dict[str, object]
 _DAMAGE = (ValueError, KeyError, TypeError)
 
 
 class CellStore:
-    """Maps the inputs of a cell, a dict of plain values, to its outcome."""
+    """Maps the inputs of a cell to its outcome."""
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
 
-    def get(self, inputs: dict[str, Any]) -> Outcome | None:
+    def get(self, inputs: Inputs) -> Outcome | None:
         """The stored outcome, with any measures that are newer than it. Damage counts as none."""
         path = self._path(inputs)
         if not path.exists():
@@ -45,11 +47,11 @@ class CellStore:
         except InputError:
             raise
         except (*_DAMAGE, FileNotFoundError, EOFError, BadZipFile):
-            warnings.warn(f"{path} is damaged, so its cell runs again.", TagsiftWarning, 2)
+            warnings.warn(f"{path} is damaged, so its result is computed again.", TagsiftWarning, 2)
             return None
         return outcome
 
-    def find(self, inputs: dict[str, Any], given: Collection[str]) -> list[Outcome]:
+    def find(self, inputs: Inputs, given: Collection[str]) -> list[Outcome]:
         """The outcomes of this cell in any format. `given` names the user's own parameters."""
         names = [inputs]
         for record in self._earlier_records:
@@ -58,7 +60,7 @@ class CellStore:
                     names.append(record["inputs"])
         return [outcome for outcome in map(self.get, names) if outcome]
 
-    def put(self, inputs: dict[str, Any], outcome: Outcome, about: dict[str, Any]) -> Outcome:
+    def put(self, inputs: Inputs, outcome: Outcome, about: dict[str, object]) -> Outcome:
         """Store an outcome, and return it as `get` would. `about` is only for the reader."""
         path, predictions = self._path(inputs), outcome.predictions
         files = [f"{path.stem}-{number + 1}.npz" for number in range(len(predictions))]
@@ -88,16 +90,16 @@ class CellStore:
                     found.append(record)
         return found
 
-    def _path(self, inputs: dict[str, Any]) -> Path:
-        method = re.sub(r"[^a-z0-9]+", "-", inputs["method"].lower())[:40]
+    def _path(self, inputs: Inputs) -> Path:
+        method = re.sub(r"[^a-z0-9]+", "-", str(inputs["method"]).lower())[:40]
         return self.folder / f"{method}-{_digest(inputs)[:20]}.json"
 
 
-def _parse(path: Path, inputs: dict[str, Any]) -> Outcome:
+def _parse(path: Path, inputs: Inputs) -> Outcome:
     record = json.loads(path.read_text(encoding="utf-8"))
     if record["format"] == FORMAT and record["version"] > VERSION:
         raise InputError(
-            f"{path} is in cell format {record['version']}, and this tagsift reads format "
+            f"{path} is a result in format {record['version']}, and this tagsift reads format "
             f"{VERSION}. Upgrade tagsift, or choose another --out."
         )
     if record["checksum"] != _digest({"inputs": inputs, "outcome": record["outcome"]}):
@@ -116,5 +118,5 @@ def _read_scores(path: Path) -> Predictions:
         return Predictions(*(stored[name] for name in Predictions._fields))
 
 
-def _digest(content: dict[str, Any]) -> str:
+def _digest(content: Mapping[str, object]) -> str:
     return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()

@@ -4,13 +4,16 @@ import sys
 import traceback
 import warnings
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
+
+import numpy as np
+from scipy import sparse
 
 from tagsift._errors import InputError, MissingExtraError
 from tagsift.experiments.cells import Cell, Contender, Outcome
 from tagsift.experiments.running.checksums import loaded_code, source_checksum, version_of
-from tagsift.experiments.running.warm_up import warm_up
 from tagsift.experiments.scoring import score_fold
 
 # Python imports a module once, so a later edit to its file is not what runs.
@@ -28,6 +31,19 @@ def load(contender: Contender, is_sparse: bool, search_path: list[str]) -> Outco
         return Outcome("done")
 
     return _attempt(step, contender)
+
+
+@cache
+def warm_up(method: str, is_sparse: bool) -> None:
+    """Fit a method on a toy problem, once a process, so that no real fit pays for compiling."""
+    values = np.random.default_rng(0).random((40, 40))
+    values *= values > (0.95 if is_sparse else 0)
+    X = sparse.csr_array(values) if is_sparse else values
+    # Some rows have one tag alone, so that no method can skip its solver for want of two classes.
+    tags = np.tile([[1, 0, 0], [1, 1, 0], [0, 1, 1], [0, 0, 1]], (10, 1))
+    # What goes wrong here says nothing of the user's data, and the real fit will report its own.
+    with suppress(Exception), warnings.catch_warnings(action="ignore"):
+        Contender(method).build(seed=0).fit(X, tags).predict(X)
 
 
 def run_fold(cell: Cell, number: int) -> Outcome:

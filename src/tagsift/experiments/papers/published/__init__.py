@@ -1,6 +1,6 @@
 """The figures that the two papers print. None of them was measured by tagsift.
 
-In ``*_results.csv`` a cell is a mean and a standard deviation over five folds.
+In ``*_results.csv`` an entry is a mean and a standard deviation over five folds.
 """
 
 import csv
