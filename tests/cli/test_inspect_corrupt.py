@@ -7,7 +7,6 @@ from scipy.io import loadmat
 
 from tagsift import load
 from tagsift._labels import to_tag_lists
-from tagsift.data.summary import similar_spellings
 from tests.data.formats import samples
 from tests.data.formats.samples import TAGS, TRUTH, X
 from tests.problems import over_tagged
@@ -38,14 +37,6 @@ def test_inspect_as_json_and_for_people(run, tmp_path):
     assert (
         json.loads(run("inspect", path, "--json", "--ignore", "truth").out)["truth_per_row"] is None
     )
-
-
-@pytest.mark.parametrize(
-    "pair", ["sport sports", "sport sprot", "música Musica", "hardware hardwere", "story stories"]
-)
-def test_similar_spellings(pair):
-    distinct = ["beach", "bench", "2.50", "250", "C", "C++", "section a", "section b"]
-    assert similar_spellings(pair.split() + distinct) == [pair.split()]
 
 
 @pytest.mark.parametrize("suffix", [".npz", ".mat", ".csv", ".tsv.gz", ".parquet"])

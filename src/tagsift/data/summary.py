@@ -1,8 +1,5 @@
 """What a data set holds, at a glance."""
 
-import re
-import unicodedata
-from collections import defaultdict
 from typing import Any
 
 import numpy as np
@@ -10,11 +7,9 @@ from scipy import sparse
 
 from tagsift._arrays import Array, Matrix
 from tagsift.data.dataset import Dataset
+from tagsift.data.similar_spellings import similar_spellings
 
 RARE_BELOW = 5
-# One letter often separates two shorter words, and longer names are not typed by hand.
-_TYPO_LENGTHS = range(5, 60)
-_CHANGED_LETTER_FROM = 8  # "beach" and "bench" are both words.
 
 
 def summarise(data: Dataset) -> dict[str, Any]:
@@ -33,50 +28,18 @@ def summarise(data: Dataset) -> dict[str, Any]:
         "rows_without_tags": int(np.count_nonzero(per_row == 0)),
         "tag_counts": counts,
         "rare_tags": [name for name, count in counts.items() if count < RARE_BELOW],
-        "similar_tags": similar_spellings(data.label_names),
+        "similar_tags": _similar_tags(counts),
         "notes": data.notes,
     }
 
 
-def similar_spellings(names: list[str]) -> list[list[str]]:
-    """Groups of names that differ only by case, accents, spacing, a plural or one slip.
-
-    >>> similar_spellings(["billing", "Biling", "log-in", "login", "C", "C#", "class1", "class2"])
-    [['billing', 'Biling'], ['log-in', 'login']]
-    """
-    sharing: dict[str, list[int]] = defaultdict(list)
-    known = set(map(_plain, names))
-    for index, name in enumerate(names):
-        for key in _keys(name, known):
-            sharing[key].append(index)
-    groups = sorted({tuple(group) for group in sharing.values() if len(group) > 1}, key=len)
-    seen: set[int] = set()
-    largest = []
-    for group in reversed(groups):
-        if not seen.issuperset(group):
-            largest.append(group)
-            seen.update(group)
-    return [[names[index] for index in group] for group in sorted(largest)]
-
-
-def _plain(name: str) -> str:
-    letters = unicodedata.normalize("NFKD", name.casefold())
-    # A stop or a dash between digits matters: 2.50 is not 250.
-    return re.sub(r"[\u0300-\u036f]|(?<![0-9])[\s_./'-]|[\s_./'-](?![0-9])", "", letters)
-
-
-def _keys(name: str, known: set[str]) -> set[str]:
-    """Two names share a key if a letter is added, left out, swapped or changed between them."""
-    plain = _plain(name)
-    keys = {plain, re.sub(r"(?<=[a-z]{3})s$", "", plain), re.sub(r"(?<=[a-z]{2})ies$", "y", plain)}
-    if len(plain) in _TYPO_LENGTHS and plain.isalpha():
-        # Names such as "section a" and "section b" differ at the end on purpose.
-        places = range(1, len(plain) - (re.search(r"[\W_]\w$", name) is not None))
-        shortened = {plain[:at] + plain[at + 1 :] for at in places}
-        swapped = {plain[: at - 1] + plain[at] + plain[at - 1] + plain[at + 1 :] for at in places}
-        keys |= swapped & known
-        keys |= shortened if len(plain) >= _CHANGED_LETTER_FROM else shortened & known
-    return keys
+def _similar_tags(counts: dict[str, int]) -> list[list[str]]:
+    """Groups of names that may be spellings of one tag."""
+    groups: dict[str, list[str]] = {}
+    for tag, into, _ in similar_spellings(counts, times_rarer=1):
+        groups.setdefault(into, [into]).extend(groups.pop(tag, [tag]))
+    place = {tag: at for at, tag in enumerate(counts)}
+    return [sorted(group, key=place.__getitem__) for group in groups.values()]
 
 
 def _sums(tags: Matrix, axis: int) -> Array:

@@ -13,7 +13,7 @@ from tagsift.auditing.checks import Checks, draw_spot_check
 from tagsift.auditing.checks.spot_check import lines_to_offer
 from tagsift.auditing.judging.counts import CHANGES, CUTS, Counts, count
 from tagsift.auditing.judging.deciding import Judged, judge
-from tagsift.auditing.judging.look_alikes import look_alikes
+from tagsift.auditing.judging.look_alikes import propose_merges
 from tagsift.auditing.judging.summary import Summary
 from tagsift.auditing.judging.verdicts import DROP, KEEP, UNSURE, VERDICTS
 from tagsift.methods.fitting import final_step
@@ -99,7 +99,12 @@ def _summarise(judged: Judged, counts: Counts, by_tag: pd.DataFrame, calibrated:
             | {key: measured and measured[key] for key in ("drop_precision", "remaining")}
             for cut, (drop, emptied), measured in cuts
         ],
-        look_alikes=look_alikes(counts, scores.parts.heading.label_names)[:_LOOK_ALIKES_SHOWN],
+        look_alikes=propose_merges(
+            scores.parts.heading.label_names,
+            counts.verdicts.sum(axis=1),
+            counts.kept_beside,
+            scores.parts.heading.vocabulary,
+        )[:_LOOK_ALIKES_SHOWN].to_dict("records"),
         changes=dict(zip(CHANGES, counts.changes.tolist(), strict=True)) if n_checks else None,
         truth=_against_truth(*np.hstack(counts.beside_truth)[:, :, None]),
         labellers=None,
