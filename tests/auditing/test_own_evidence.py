@@ -102,12 +102,6 @@ def test_strange_rows_get_a_warning(week, n_rows):
         tagsift.audit(strange, model=model)
 
 
-def test_training_rows_in_a_batch_get_a_warning():
-    old, new = example_data(n_rows=300, n_features=50).split(np.arange(200), np.arange(190, 300))
-    with pytest.warns(TagsiftWarning, match="trained on at least 10 rows of these"):
-        tagsift.audit(new, model=tagsift.audit(old).model)
-
-
 @pytest.mark.parametrize(("names", "rated"), [(["ann", "cy"], ["ann"]), (["cy"], [])])
 def test_a_stored_model_names_the_labellers_that_it_cannot_rate(names, rated):
     def voted(data, names):

@@ -99,7 +99,7 @@ def test_features_in_memory_take_labels_on_dask(in_memory):
     np.testing.assert_array_equal(dense(model.confidence_), in_memory.confidence_)
 
 
-def test_few_blocks_are_alive_at_once_and_each_is_made_three_times():
+def test_few_blocks_are_alive_at_once_and_each_is_made_four_times():
     made, most_alive = [], []
 
     def block(start):
@@ -111,7 +111,7 @@ def test_few_blocks_are_alive_at_once_and_each_is_made_three_times():
     parts = [da.from_delayed(dask.delayed(block)(at), (50, 8), float) for at in range(0, 1500, 50)]
     model = sift().fit(da.concatenate(parts), CANDIDATES)
     computed(model.confidence_)
-    assert len(made) == 3 * len(parts)
+    assert len(made) == 4 * len(parts)
     assert max(most_alive) <= 3
 
 

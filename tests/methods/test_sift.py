@@ -119,7 +119,7 @@ def test_copied_rows_do_not_vouch_for_each_other(problem, container):
 def test_nor_do_copies_of_wide_rows_beyond_the_sample():
     X, candidates, truth = over_tagged(n_rows=1500, n_features=400, spread=3)
     X, candidates, truth = (np.vstack([part, part]) for part in (X, candidates, truth))
-    model = Sift(n_centers=50, sample_size=2900, random_state=0).fit(X, candidates)
+    model = Sift(n_centers=50, sample_size=2000, random_state=0).fit(X, candidates)
     assert metrics.cleaning_scores(truth, candidates, model.credible_labels_)["dropped_f1"] > 0.8
 
 

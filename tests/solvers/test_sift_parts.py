@@ -9,6 +9,7 @@ from sklearn.linear_model import Ridge
 from sklearn.model_selection import LeaveOneOut, cross_val_predict
 
 from tagsift.solvers.sift import context, floor, linear, noise, ridge, shares
+from tagsift.solvers.sift.folds import Groups
 from tagsift.solvers.sift.kernel_map import fit_kernel_map, fit_sphere
 from tagsift.solvers.sift.link import Link, fit_link
 from tagsift.solvers.sift.regression import Mapped, fit_stacking
@@ -40,7 +41,9 @@ def test_one_large_column_does_not_swamp_sparse_rows(rng):
 
 def test_ridge_and_its_left_out_scores_match_refits(rng):
     features, targets = rng.normal(size=(30, 6)), rng.random((30, 3))
-    halves = (ridge.Sums.of(features[at::2], targets[at::2], np.eye(6)) for at in (0, 1))
+    halves = (
+        ridge.Sums.of(features[at::2], targets[at::2], Groups.alone(15), np.eye(6)) for at in (0, 1)
+    )
     sums = next(halves) + next(halves)
     spectrum = ridge.Spectrum.of(sums, np.eye(6))
     fitted = ridge.fit_ridge(sums, spectrum, PENALTY_OF_4)
@@ -51,14 +54,34 @@ def test_ridge_and_its_left_out_scores_match_refits(rng):
     for row in range(30):
         x, y = np.delete(features, row, axis=0), np.delete(targets, row, axis=0)
         refits.append(Ridge(alpha=4).fit(x, y).predict(features[[row]])[0] - y.mean(axis=0))
-    left_out = fitted.left_out(features, spectrum.leverage(features), targets)
+    left_out = fitted.left_out(features, spectrum.leverage(features), targets, Groups.alone(30))
     np.testing.assert_allclose(left_out, refits, atol=1e-5)
+
+
+def test_rows_with_near_copies_are_scored_by_a_weighted_ridge_without_their_groups(rng):
+    features, targets = rng.normal(size=(60, 6)), rng.random((60, 3))
+    firsts = np.r_[np.arange(30), np.arange(30, 60, 3).repeat(3)]
+    groups = Groups.of(firsts, 1 / np.bincount(firsts)[firsts])
+    first, second = (
+        ridge.Sums.of(features[rows], targets[rows], groups[rows], np.eye(6))
+        for rows in (slice(20), slice(20, 60))
+    )
+    spectrum = ridge.Spectrum.of(first + second, np.eye(6))
+    fitted = ridge.fit_ridge(first + second, spectrum, PENALTY_OF_4)
+    left_out = fitted.left_out(features, spectrum.leverage(features), targets, groups)
+
+    for row in range(0, 60, 4):
+        in_fold = (groups.weights < 1) & (groups.keys % 5 == groups.keys[row] % 5)
+        seen = ~in_fold if row >= 30 else np.arange(60) != row
+        x, y, weights = features[seen], targets[seen], groups.weights[seen]
+        refit = Ridge(alpha=4).fit(x, y, weights).predict(features[[row]])[0]
+        np.testing.assert_allclose(left_out[row], refit - np.average(y, 0, weights), atol=1e-4)
 
 
 def test_the_penalty_is_the_ratio_of_noise_to_signal(rng):
     features = rng.normal(size=(300, 40))
     targets = features @ rng.normal(size=(40, 20)) + rng.normal(scale=4, size=(300, 20))
-    sums = ridge.Sums.of(features, targets, np.eye(40))
+    sums = ridge.Sums.of(features, targets, Groups.alone(300), np.eye(40))
     fitted = ridge.fit_ridge(sums, ridge.Spectrum.of(sums, np.eye(40)))
     assert ridge.PENALTIES[fitted.penalty] == 4**2
 
@@ -76,10 +99,14 @@ def test_the_linear_model_scores_each_row_by_a_ridge_without_its_fold(rng, monke
     X = (rng.random((60, 12)) < 0.3).astype(np.float32)
     targets = rng.random((60, 2)).astype(np.float32)
     points = sparse.csr_array(X)
-    scores = linear.fit_linear(points, targets, None).left_out(points)
-    held = linear.fold_keys(points) % 5 == 3
-    expected = Ridge(alpha=0.3).fit(X[~held], targets[~held]).predict(X[held])
-    np.testing.assert_allclose(scores[held] + targets[~held].mean(axis=0), expected, atol=1e-4)
+    groups = Groups.of(np.arange(60).clip(max=50), np.r_[np.ones(50), np.full(10, 0.1)])
+    scores = linear.fit_linear(points, targets, groups, None).left_out(points, groups)
+    held = groups.keys % 5 == (groups.keys[-1] + 1) % 5
+    weights = groups.weights[~held]
+    expected = Ridge(alpha=0.3).fit(X[~held], targets[~held], weights).predict(X[held])
+    np.testing.assert_allclose(
+        scores[held] + np.average(targets[~held], 0, weights), expected, atol=1e-4
+    )
 
 
 def test_context_weights_solve_the_constrained_regressions(rng):
@@ -124,8 +151,9 @@ def test_conditioning_on_a_true_tag_matches_enumeration():
 
 def test_shares_match_a_ridge_refitted_without_each_row(rng):
     features, tags = rng.normal(size=(25, 4)), (rng.random((25, 3)) < 0.7).astype(float)
-    spectrum = ridge.Spectrum.of(ridge.Sums.of(features, tags, np.eye(4)), np.eye(4))
-    rows, index = Mapped(None, features, spectrum.leverage(features)), np.arange(25)
+    groups = Groups.alone(25)
+    spectrum = ridge.Spectrum.of(ridge.Sums.of(features, tags, groups, np.eye(4)), np.eye(4))
+    rows, index = Mapped(None, features, spectrum.leverage(features), groups), np.arange(25)
     fitted = shares.fit_shares(index, rows, spectrum, tags, tags, PENALTY_OF_4)
 
     expected = shares.in_proportion(tags, tags)
@@ -133,5 +161,5 @@ def test_shares_match_a_ridge_refitted_without_each_row(rng):
         scores = cross_val_predict(Ridge(alpha=4), features, expected, cv=LeaveOneOut())
         others = (expected.sum(axis=0) - expected) / 24
         expected = shares.in_proportion(scores - others + expected.mean(axis=0), tags)
-    np.testing.assert_allclose(fitted(index, features, tags), expected, atol=1e-4)
+    np.testing.assert_allclose(fitted(index, rows, tags), expected, atol=1e-4)
     np.testing.assert_allclose(expected.sum(axis=1), tags.any(axis=1))

@@ -6,10 +6,11 @@ from scipy import sparse
 from scipy.special import expit, logit
 from sklearn.linear_model import Ridge
 
+from tagsift.solvers.sift.folds import Groups
 from tagsift.solvers.sift.ridge import PENALTIES, Spectrum, Sums
 from tagsift.solvers.sift.tail import index, loops
 from tagsift.solvers.sift.tail.link import CellSample, fit_tail_link
-from tagsift.solvers.sift.tail.regression import TailSums, Views, fit_tail_regression
+from tagsift.solvers.sift.tail.regression import TailSums, TrainingViews, fit_tail_regression
 
 
 def random_csr(shape, density, seed):
@@ -17,16 +18,19 @@ def random_csr(shape, density, seed):
 
 
 KEYS, TARGETS = random_csr((80, 15), 0.3, 0), random_csr((80, 12), 0.2, 1)
+ONES = np.ones(80, np.float32)
 ROWS, TAGS = np.indices(TARGETS.shape).reshape(2, -1)
 
 
 def test_the_kernel_view_is_a_ridge_that_left_the_row_out():
     features, targets = KEYS.toarray(), TARGETS.toarray()
     spectrum = Spectrum.of(
-        Sums.of(features, targets, np.eye(15, dtype="f4")), np.eye(15, dtype="f4")
+        Sums.of(features, targets, Groups.alone(80), np.eye(15, dtype="f4")), np.eye(15, dtype="f4")
     )
     components = (features - spectrum.mean) @ spectrum.hat_basis(5, 80)
-    views = Views(components, None, None, TARGETS, np.ones(80, bool))
+    views = TrainingViews(
+        components, None, None, TARGETS, ONES > 0, ONES > 0, targets=TARGETS, weights=ONES
+    )
     regression = fit_tail_regression(TailSums.of(views), np.arange(12))
     scores = regression.at(views, ROWS, TAGS).reshape(80, 12)
 
@@ -39,7 +43,7 @@ def test_the_kernel_view_is_a_ridge_that_left_the_row_out():
 
 def test_the_index_holds_each_keys_strongest_covariances(monkeypatch):
     monkeypatch.setattr(index, "TAGS_A_KEY", 3)
-    fitted = index.fit_index(index.KeySums.of(KEYS, TARGETS))
+    fitted = index.fit_index(index.KeySums.of(KEYS, TARGETS, ONES))
     covariances = np.cov(KEYS.toarray().T, TARGETS.toarray().T)[:15, 15:] * 79
     fourth = np.sort(covariances)[:, [-4]].clip(0)
     expected = (covariances - fourth).clip(0) * fitted.scale[:, None]
@@ -47,7 +51,7 @@ def test_the_index_holds_each_keys_strongest_covariances(monkeypatch):
 
 
 def test_the_index_takes_a_rows_own_part_out():
-    fitted = index.fit_index(index.KeySums.of(KEYS, TARGETS))
+    fitted = index.fit_index(index.KeySums.of(KEYS, TARGETS, ONES))
     keys, targets = KEYS.toarray(), TARGETS.toarray()
     own = (keys * fitted.scale)[:, :, None] * targets[:, None]
     expected = np.einsum("rk,rkt->rt", keys, (fitted.weights.toarray() - own).clip(0))
@@ -56,7 +60,7 @@ def test_the_index_takes_a_rows_own_part_out():
 
 
 def test_shortlists_are_the_best_of_the_dense_scores():
-    fitted = index.fit_index(index.KeySums.of(KEYS, TARGETS))
+    fitted = index.fit_index(index.KeySums.of(KEYS, TARGETS, ONES))
     scores = (KEYS @ fitted.weights).toarray()
     order = np.argsort(-scores, kind="stable")[:, :4]
     np.testing.assert_array_equal(loops().best_columns(scores, 4), order)

@@ -31,7 +31,6 @@ from tagsift.solvers.sift.shares import in_proportion
 _FOLDS = 5
 _OWN_RANGE = (0.05, 0.95)  # another method's confidence is a score, and no certainty
 _FLAWLESS = 0.005  # the share of pairs, of rows with a tag and without, that are out of order
-_SAME, _NEAR = 1.4999, 1.35  # values of the kernel, which is 1.5 at a centre
 
 
 def score_new_rows(model: Any, data: Dataset) -> tuple[Scored, Matrix]:
@@ -48,14 +47,6 @@ def score_new_rows(model: Any, data: Dataset) -> tuple[Scored, Matrix]:
 def strangeness(model: Any, X: Matrix) -> Array:
     """For each row, the share of a stored `Sift`'s training rows that are more typical."""
     return np.concatenate([model.scorer_.strangeness(part) for part in _kernel_values(model, X)])
-
-
-def count_remembered(model: Any, X: Matrix) -> int:
-    """The rows that are a centre of a stored `Sift`, with no other near: it knows their tags."""
-    return sum(
-        int(((part.max(axis=1) > _SAME) & ((part > _NEAR).sum(axis=1) == 1)).sum())
-        for part in _kernel_values(model, X)
-    )
 
 
 def _kernel_values(model: Any, X: Matrix) -> Iterator[Array]:

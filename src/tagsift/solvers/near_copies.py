@@ -10,7 +10,6 @@ from collections.abc import Iterator
 import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
-from sklearn.utils import gen_batches
 
 from tagsift._arrays import Array, Matrix
 from tagsift.solvers.sift.kernel_map import fit_sphere
@@ -90,6 +89,27 @@ def group_signatures(signatures: Array, limit: float) -> Array:
     return groups
 
 
+class SignatureIndex:
+    """Finds, for new rows, their near-copies among some known rows."""
+
+    def __init__(self, known: Array) -> None:
+        self._known = known
+        keys = [_as_values(known), *_sort_keys(known)]
+        self._orders = [(np.sort(each), each.argsort().astype(np.int32)) for each in keys]
+
+    def nearest(self, signatures: Array, limit: float) -> Array:
+        """For each signature, the nearest known row that was found within `limit`, or -1."""
+        nearest, least = np.full(len(signatures), -1), np.full(len(signatures), np.inf)
+        keys = [_as_values(signatures), *_sort_keys(signatures)]
+        for own, (known_keys, order) in zip(keys, self._orders, strict=True):
+            after = known_keys.searchsorted(own)
+            for rows in order.take([after - 1, after], mode="clip"):
+                distances = _distances(signatures, self._known[rows])
+                nearest = np.where(distances < least, rows, nearest)
+                least = np.minimum(distances, least)
+        return np.where((least <= limit) & signatures.any(axis=1), nearest, -1)
+
+
 def _min_hashes(points: sparse.csr_array) -> Array:
     """Weighted one-permutation MinHash (Li, Owen and Zhang 2012; Moulton and Jiang 2018).
 
@@ -100,7 +120,8 @@ def _min_hashes(points: sparse.csr_array) -> Array:
     bins, codes = (draws[:, 0] * _BYTES).astype(np.int32), (1 + draws[:, 1] * 255).astype(np.uint32)
     delays = -np.log1p(-draws[:, 2]).astype(np.float32)
     signatures = np.empty((points.shape[0], _BYTES), np.uint8)
-    for rows in gen_batches(max(points.shape[0], 1), _ROWS_AT_ONCE):
+    for start in range(0, points.shape[0], _ROWS_AT_ONCE):
+        rows = slice(start, start + _ROWS_AT_ONCE)
         starts = points.indptr[rows.start : rows.stop + 1]
         entries, lengths = slice(starts[0], starts[-1]), np.diff(starts)
         columns, values = points.indices[entries].astype(np.intp), points.data[entries]

@@ -26,7 +26,6 @@ from tagsift.solvers.judge import Scored
 _FALSE_ALARMS, _LEAST_P = 0.01, 0.001
 # On many rows a slight drift is certain to show, and does no harm.
 _SURPRISE_THAT_MATTERS = 1.3
-_USUAL_REPEATS = 0.01  # the share of a batch that may repeat training rows unremarked
 
 
 @dataclass(frozen=True)
@@ -35,7 +34,6 @@ class ScoredPart:
     suggestions: Matrix  # CSR: the probability of each tag that a row seems to lack
     unreadable: Array  # whether each row's picture could not be read
     surprise: float = 0  # Fisher's sum of log p-values: 1 a row, if like a stored model's rows
-    remembered: int = 0  # rows that a stored model was trained on, as far as it can tell
 
 
 @dataclass(frozen=True)
@@ -82,10 +80,8 @@ def _score(parts: Parts, scorer: Scorer, verified: Matrix | None) -> Scores:
     if model is not None:
         check_read_for(model, data)
         scored = parts.keep(partial(_score_new_rows, model))
-        found = parts.map(lambda _, each: (each.surprise, each.remembered), scored, doing="Scoring")
-        surprise, remembered = map(sum, zip(*found, strict=True))
+        surprise = sum(parts.map(lambda _, each: each.surprise, scored, doing="Scoring"))
         _warn_of_drift(surprise, parts.shape[0])
-        _warn_of_repeats(remembered, parts.shape[0])
         _warn_of_newcomers(model.labeller_names_, scorers.labeller_names(data))
         return Scores(parts, scorer, scored, model)
     if scorer.probabilities is not None:
@@ -117,8 +113,7 @@ def _score_new_rows(model: Sift, part: Part) -> ScoredPart:
         "image" in data.kinds.values(), part, *scorers.score_new_rows(model, data)
     )
     p_values = np.maximum(1 - scorers.strangeness(model, data.X), _LEAST_P)
-    remembered = scorers.count_remembered(model, data.X)
-    return replace(scored, surprise=-np.log(p_values).sum(), remembered=remembered)
+    return replace(scored, surprise=-np.log(p_values).sum())
 
 
 def _warn_of_drift(surprise: float, n_rows: int) -> None:
@@ -126,17 +121,6 @@ def _warn_of_drift(surprise: float, n_rows: int) -> None:
         warnings.warn(
             "These rows look unlike the training rows, so right tags may look wrong. Answer the "
             "spot check before you rely on the verdicts, or train on rows like these.",
-            TagsiftWarning,
-            stacklevel=2,
-        )
-
-
-def _warn_of_repeats(remembered: int, n_rows: int) -> None:
-    if remembered > _USUAL_REPEATS * n_rows:
-        warnings.warn(
-            f"The model was trained on at least {plural(remembered, 'row')} of these, and may "
-            "vouch for the wrong tags that it saw there. Leave out the earlier rows, or audit all "
-            "the rows without --model.",
             TagsiftWarning,
             stacklevel=2,
         )

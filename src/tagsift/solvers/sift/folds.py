@@ -1,5 +1,7 @@
 """Cross-fitting by a key for each row, which any chunk can repeat without knowing the others."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from tagsift._arrays import Array, Matrix
@@ -7,10 +9,30 @@ from tagsift._arrays import Array, Matrix
 N_FOLDS = 5
 
 
-def fold_keys(points: Matrix) -> Array:
-    """Arbitrary keys that are equal for equal rows, so that no copy vouches from another fold."""
-    direction = np.random.default_rng(0).normal(size=points.shape[1])
-    return np.floor(100 * (points @ direction)).astype(int)
+@dataclass(frozen=True)
+class Groups:
+    """For some rows, the group of near-copies that each belongs to. Most rows are alone in it."""
+
+    keys: Array  # arbitrary numbers that a group's rows share; the fold is the key's remainder
+    weights: Array  # one over the size of the group
+
+    @classmethod
+    def of(cls, firsts: Array, weights: Array) -> "Groups":
+        """Scramble the numbers of the groups' first rows, lest folds follow the rows' order."""
+        keys = firsts.astype(np.uint64) * np.uint64(0x9E3779B97F4A7C15)
+        return cls(((keys ^ keys >> 29) >> 1).astype(np.int64), weights)
+
+    @classmethod
+    def alone(cls, n_rows: int) -> "Groups":
+        return cls.of(np.arange(n_rows), np.ones(n_rows, np.float32))
+
+    def __getitem__(self, rows: slice | Array) -> "Groups":
+        return Groups(self.keys[rows], self.weights[rows])
+
+    def copies_by_fold(self) -> list[Array]:
+        """The rows that have near-copies, for each fold."""
+        rows = np.flatnonzero(self.weights < 1)
+        return [rows[self.keys[rows] % N_FOLDS == fold] for fold in range(N_FOLDS)]
 
 
 def out_of_fold(

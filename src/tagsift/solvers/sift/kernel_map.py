@@ -120,7 +120,7 @@ def _kernel(points: Matrix, centres: Matrix, spread: float) -> Array:
 
 
 def _similarity(points: Matrix, centres: Matrix) -> Array:
-    if not sparse.issparse(centres):
+    if isinstance(centres, np.ndarray):
         return points @ centres.T
     if centres.shape[0] * centres.shape[1] <= _MOST_DENSE_CENTRES:
         return points @ centres.T.toarray(order="C")
@@ -132,7 +132,7 @@ def _similarity(points: Matrix, centres: Matrix) -> Array:
 def _unit_rows(points: Matrix) -> Matrix:
     length = row_norms(points)
     length[length == 0] = 1
-    if sparse.issparse(points):
+    if not isinstance(points, np.ndarray):
         values = points.data / length.repeat(np.diff(points.indptr))
         return sparse.csr_array((values, points.indices, points.indptr), points.shape)
     return points / length[:, None]

@@ -15,7 +15,7 @@ from sklearn.utils import gen_even_slices
 
 from tagsift._arrays import Array, Matrix
 from tagsift.solvers.sift.chunks import in_threads
-from tagsift.solvers.sift.folds import N_FOLDS, fold_keys, out_of_fold
+from tagsift.solvers.sift.folds import N_FOLDS, Groups, out_of_fold
 
 _MOST_WEIGHTS = 10_000_000
 # Stopping early does most of the shrinking, and the mix with the kernel sets the scale.
@@ -34,49 +34,50 @@ class Linear:
     weights: Array  # (n_folds, n_columns, n_labels)
     intercepts: Array  # (n_folds, n_labels)
 
-    def left_out(self, points: Matrix) -> Array:
-        return out_of_fold(
-            points[:, self.columns], fold_keys(points), self.weights, self.intercepts
-        )
+    def left_out(self, points: Matrix, groups: Groups) -> Array:
+        if len(self.columns) < points.shape[1]:
+            points = points[:, self.columns]
+        return out_of_fold(points, groups.keys, self.weights, self.intercepts)
 
 
 @dataclass(frozen=True)
 class _Design:
-    """One fold's training points X, as the products that the solver needs."""
+    """One fold's training points and their weights, as the products that the solver needs."""
 
     times: Callable[[Array], Array]
     transposed_times: Callable[[Array], Array]
+    row_weights: Array  # as a column
     mean: Array
     squares: Array  # of each column, as a column
 
     @classmethod
-    def of(cls, points: Matrix, is_large: bool) -> "_Design":
+    def of(cls, points: Matrix, weights: Array, is_large: bool) -> "_Design":
         transposed, multiply = points.T, operator.matmul
         if is_large:
             from tagsift.solvers.sift.products import product
 
             transposed, multiply = sparse.csr_array(transposed), product
-        ones = np.ones(points.shape[0], np.float32)
-        mean, squares = transposed @ ones / len(ones), transposed**2 @ ones[:, None]
-        return cls(partial(multiply, points), partial(multiply, transposed), mean, squares)
+        mean, squares = transposed @ weights / weights.sum(), transposed**2 @ weights[:, None]
+        times, transposed_times = partial(multiply, points), partial(multiply, transposed)
+        return cls(times, transposed_times, weights[:, None], mean, squares)
 
 
-def fit_linear(points: Matrix, targets: Array, n_jobs: int | None) -> Linear:
+def fit_linear(points: Matrix, targets: Array, groups: Groups, n_jobs: int | None) -> Linear:
     """Regress each fold's centred `targets` on `points`, by preconditioned conjugate gradients."""
-    keys, columns = fold_keys(points), np.arange(points.shape[1])
+    columns = np.arange(points.shape[1])
     if len(columns) > (most := _MOST_WEIGHTS // targets.shape[1]):
         columns = np.sort(np.argsort(-(points != 0).sum(axis=0), kind="stable")[:most])
         points = points[:, columns]
-    is_large = sparse.issparse(points) and points.nnz * targets.shape[1] > _LARGE_PRODUCT
+    is_large = not isinstance(points, np.ndarray) and points.nnz * targets.shape[1] > _LARGE_PRODUCT
 
     weights = np.zeros((N_FOLDS, len(columns), targets.shape[1]), np.float32)
     intercepts = np.zeros((N_FOLDS, targets.shape[1]), np.float32)
 
     def fit(fold: int) -> None:
-        rows = np.flatnonzero(keys % N_FOLDS != fold)
+        rows = np.flatnonzero(groups.keys % N_FOLDS != fold)
         if not rows.size:
             return
-        seen = _Design.of(points[rows], is_large)
+        seen = _Design.of(points[rows], groups.weights[rows], is_large)
         for tags in gen_even_slices(targets.shape[1], -(-targets.shape[1] // _TAGS_AT_ONCE)):
             weights[fold, :, tags] = _ridge(seen, targets[rows, tags])
         intercepts[fold] = -seen.mean @ weights[fold]
@@ -101,7 +102,8 @@ def fit_mix(kernel: Array, linear: Array, centred_targets: Array) -> Array:
 
 def _ridge(design: _Design, targets: Array) -> Array:
     """The weights of all the `targets` at once. Scaling by the diagonal halves the steps."""
-    residual = design.transposed_times(targets - targets.mean(axis=0))
+    mean = design.row_weights.T @ targets / design.row_weights.sum()
+    residual = design.transposed_times((targets - mean) * design.row_weights)
     penalty = _penalties(residual, design.squares, targets)
     scale = 1 / (design.squares + penalty)
     weights, direction = np.zeros_like(residual), scale * residual
@@ -109,11 +111,11 @@ def _ridge(design: _Design, targets: Array) -> Array:
     for steps_left in reversed(range(_STEPS)):
         fitted = design.times(direction)
         fitted -= design.mean @ direction
-        held_back = penalty * direction
-        step = size / (_dots(fitted, fitted) + _dots(direction, held_back) + 1e-30)
+        held_back, weighted = penalty * direction, fitted * design.row_weights
+        step = size / (_dots(fitted, weighted) + _dots(direction, held_back) + 1e-30)
         weights += step * direction
         if steps_left:
-            held_back += design.transposed_times(fitted)
+            held_back += design.transposed_times(weighted)
             held_back *= step
             residual -= held_back
             scaled = scale * residual

@@ -7,7 +7,7 @@ from scipy import sparse
 from scipy.optimize import brentq
 from scipy.special import logit
 
-from tagsift._arrays import Array, Matrix, values_at
+from tagsift._arrays import Array, Matrix, dense, values_at
 from tagsift._state import storable
 from tagsift.solvers.judge import FEWEST_USES, Scored
 from tagsift.solvers.judge.scored import lines_of
@@ -130,7 +130,7 @@ def common_tags(uses: Array, most: int = MOST_COMMON) -> Array:
 def columns(candidates: Matrix, chosen: Array) -> Array:
     """Some of the tags, as dense numbers."""
     tags = candidates[:, chosen].astype(np.float32)
-    return tags.toarray() if sparse.issparse(tags) else np.ascontiguousarray(tags)
+    return np.ascontiguousarray(dense(tags))
 
 
 def fit_noise(

@@ -15,7 +15,7 @@ _DENSE_FROM = 1 / 12
 Csr = tuple[Array, Array, Array]
 
 
-def product(left: Matrix, right: Matrix) -> Array:
+def product(left: sparse.csr_array, right: Matrix) -> Array:
     """``left @ right`` as an array, for a CSR `left`. A row owes nothing to the other rows."""
     result = np.zeros((left.shape[0], right.shape[1]), np.result_type(left.dtype, right.dtype))
     if not sparse.issparse(right):
@@ -29,7 +29,7 @@ def product(left: Matrix, right: Matrix) -> Array:
     return result
 
 
-def _parts(matrix: Matrix) -> Csr:
+def _parts(matrix: sparse.csr_array) -> Csr:
     """Unsigned indices spare the loops a test for negative ones."""
     columns = np.asarray(matrix.indices, np.int32).view(np.uint32)
     return matrix.data, columns, matrix.indptr.astype(np.uint64)

@@ -6,6 +6,7 @@ import numpy as np
 
 from tagsift._arrays import Array, Matrix
 from tagsift._state import storable
+from tagsift.solvers.sift.folds import Groups
 from tagsift.solvers.sift.linear import Linear, fit_linear, fit_mix
 from tagsift.solvers.sift.ridge import Ridge
 
@@ -19,6 +20,7 @@ class Mapped:
     points: Matrix | None  # None where the linear model is not needed
     features: Array
     leverage: Array
+    groups: Groups
     components: Array | None = None  # where there is a tail
 
 
@@ -38,9 +40,12 @@ class Weights:
             scores += points[:, self.linear_columns] @ self.linear_weights
         return scores
 
-    def in_single_precision(self, features: Array) -> Array:
-        """For training rows, whose rounding may depend on their chunk. There is no linear part."""
-        return features @ self.weights + self.intercept
+    def in_single_precision(self, features: Array, points: Matrix | None = None) -> Array:
+        """For training rows, whose rounding may depend on their chunk."""
+        scores = features @ self.weights + self.intercept
+        if self.linear_weights is not None and points is not None:
+            scores += points[:, self.linear_columns] @ self.linear_weights
+        return scores
 
     def stacked(self, stacking: Array) -> "Weights":
         linear = None if self.linear_weights is None else self.linear_weights @ stacking
@@ -58,11 +63,11 @@ class Regression:
     mix: Array
 
     def left_out(self, rows: Mapped, targets: Array) -> Array:
-        """Scores, as departures from the tags' means, that owe nothing to the rows' own targets."""
-        scores = self.ridge.left_out(rows.features, rows.leverage, targets)
-        if self.linear is None:
+        """Scores, as departures from the tags' means, that owe nothing to the rows' own groups."""
+        scores = self.ridge.left_out(rows.features, rows.leverage, targets, rows.groups)
+        if self.linear is None or rows.points is None:
             return scores
-        return self.mix[0] * scores + self.mix[1] * self.linear.left_out(rows.points)
+        return self.mix[0] * scores + self.mix[1] * self.linear.left_out(rows.points, rows.groups)
 
     def for_new_rows(self) -> Weights:
         weights = self.ridge.weights * self.mix[0]
@@ -88,10 +93,10 @@ def fit_regression(
     ridge: Ridge, sample: Mapped, targets: Array, n_jobs: int | None
 ) -> tuple[Regression, Array]:
     """The regression, and its `left_out` scores of the sample."""
-    scores = ridge.left_out(sample.features, sample.leverage, targets)
+    scores = ridge.left_out(sample.features, sample.leverage, targets, sample.groups)
     if sample.points is None:
         return Regression(ridge, None, np.ones((1, 1), np.float32)), scores
-    linear = fit_linear(sample.points, targets, n_jobs)
-    linear_scores = linear.left_out(sample.points)
+    linear = fit_linear(sample.points, targets, sample.groups, n_jobs)
+    linear_scores = linear.left_out(sample.points, sample.groups)
     mix = fit_mix(scores, linear_scores, targets - ridge.mean)
     return Regression(ridge, linear, mix), mix[0] * scores + mix[1] * linear_scores

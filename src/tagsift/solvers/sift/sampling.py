@@ -13,15 +13,19 @@ from tagsift.solvers.sift.noise import MOST_COMMON
 # at most 500 cells a candidate.
 ALWAYS_DENSE, _DENSE_SHARE = 256, 1 / 500
 _MOST_SAMPLE_CELLS = 8_000_000
+_NEARLY_ALL = 0.8
 
 
 def draw_sample(rows: Chunks, size: int, rng: np.random.Generator) -> tuple[Chunk, Array]:
     """A random sample and the checked rows, and which of them were drawn at random."""
     n_rows, _, n_labels = rows.shape
     size = min(size, _MOST_SAMPLE_CELLS // min(n_labels, ALWAYS_DENSE), n_rows)
+    # Taking a few more rows is much cheaper than passing over all the rows again.
+    size = n_rows if size >= _NEARLY_ALL * n_rows else size
     chosen = rng.choice(n_rows, size, replace=False)
     sample = rows.gather(partial(_chosen_or_checked, chosen))
-    chosen = chosen[: _MOST_SAMPLE_CELLS // n_dense(sample)]
+    if _NEARLY_ALL * size > (most := _MOST_SAMPLE_CELLS // n_dense(sample)):
+        chosen = chosen[:most]
     sample = ChunksInMemory(sample).gather(partial(_chosen_or_checked, chosen))
     return sample, np.isin(sample.index, chosen)
 

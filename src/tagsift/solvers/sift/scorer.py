@@ -1,4 +1,4 @@
-"""Sift's scorer as the model file holds it, to judge rows that it has not seen."""
+"""Sift's scorer as the model file holds it, to score rows without fitting again."""
 
 from dataclasses import dataclass
 
@@ -7,6 +7,7 @@ import numpy as np
 from tagsift._arrays import Array, Matrix
 from tagsift._state import storable
 from tagsift.solvers.judge import Scored
+from tagsift.solvers.sift.memory import Memory
 from tagsift.solvers.sift.noise import Noise, columns
 from tagsift.solvers.sift.regression import Weights
 from tagsift.solvers.sift.shares import in_proportion
@@ -26,21 +27,27 @@ class Scorer:
     positions: Weights
     noise: Noise
     nearness: Array  # the percentiles, over the training rows, of `nearness`
-    tail: TailScorer | None = None
+    tail: TailScorer | None
+    memory: Memory | None  # None in the models of tagsift 0.2.0
 
     def __call__(
         self, points: Matrix, features: Array, candidates: Matrix
     ) -> tuple[Scored, Matrix]:
-        shares = in_proportion(
-            self.shares(points, features), columns(candidates, self.noise.common)
-        )
-        # Every fold's context is as good for a new row. One is used, whatever the row's number.
-        index = np.zeros(len(features), int)
-        scores, positions = self.scores(points, features), self.positions(points, features)
-        tail = None
-        if self.tail is not None:
-            tail = self.tail(self.tail.tail.views(points, features).beside(candidates))
-        return self.noise.scored(candidates, index, scores, shares, positions, tail)
+        scores, shares = self.scores(points, features), self.shares(points, features)
+        views = self.tail and self.tail.tail.views(points, features).beside(candidates)
+        keys = np.full(len(features), -1)
+        if self.memory is not None:
+            recalled = self.memory.recall(points)
+            keys += recalled @ (self.memory.keys + 1)
+            scores += recalled @ self.memory.score_corrections
+            shares += recalled @ self.memory.share_corrections
+            if self.tail and views and self.memory.group_tags is not None:
+                views = self.tail.tail.remembered(views, keys, recalled @ self.memory.group_tags)
+        shares = in_proportion(shares, columns(candidates, self.noise.common))
+        positions = self.positions(points, features)
+        tail = self.tail(views) if self.tail and views else None
+        # Every fold's context is as good for a new row, so the first is used.
+        return self.noise.scored(candidates, keys.clip(0), scores, shares, positions, tail)
 
     def strangeness(self, kernel_values: Array) -> Array:
         """For each row, the share of training rows that lie nearer to the centres."""

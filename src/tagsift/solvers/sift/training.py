@@ -13,10 +13,12 @@ from tagsift._sums import AddsUp
 from tagsift.solvers.judge import Judge, LabellerCounts, Scored
 from tagsift.solvers.sift import sampling
 from tagsift.solvers.sift.chunks import Chunk, Chunks
-from tagsift.solvers.sift.copies import find_copies, uncrowded
+from tagsift.solvers.sift.copies import NearCopies, SignedRows, find_copies, is_empty
+from tagsift.solvers.sift.folds import Groups
 from tagsift.solvers.sift.kernel_map import KernelMap, Sphere, fit_kernel_map, fit_sphere
 from tagsift.solvers.sift.link import fit_link
 from tagsift.solvers.sift.mapping import Lesson, Mapping, Scoring, Summands, candidate_views
+from tagsift.solvers.sift.memory import Memory, largest_corrections
 from tagsift.solvers.sift.noise import columns, common_tags, fit_noise
 from tagsift.solvers.sift.predictor import Predictor
 from tagsift.solvers.sift.regression import (
@@ -105,57 +107,99 @@ def _fit_scorer(
     n_rows = len(sample) if rows is None else rows.shape[0]
     sphere = fit_sphere(sample.X[drawn])
     points = sphere(sample.X)
+    signed = SignedRows.of(sample, points)
+    copies = NearCopies.among([signed, *_sign_other_rows(rows, sample.index, sphere)])
+    groups = copies.groups_of(sample.index)
     n_centers = n_centers or int(np.clip(6 * np.sqrt(n_rows), 500, 1000))
     kernel = fit_kernel_map(points[drawn], n_centers, rng)
     features, whitening = kernel(points), kernel.whitening()
     wide = min(points.shape) > n_centers and len(sample) >= 50
 
-    uses = np.asarray(sample.candidates.sum(axis=0), float)
+    uses = groups.weights.astype(float) @ signed.tags
     common = common_tags(uses, sampling.n_dense(sample))
     tags = columns(sample.candidates, common)
-    sums = Sums.of(features, tags, whitening)
-    spectrum = own_spectrum = Spectrum.of(sums, whitening)
-    tail = tail_sums = None
+    sums = Sums.of(features, tags, groups, whitening)
+    spectrum = Spectrum.of(sums, whitening)
+    tail = views = tail_sums = None
     # A few tags that are known to be too rare to judge need no scorer.
     if len(common) < len(uses) and (len(uses) > sampling.ALWAYS_DENSE or rows is not None):
-        basis = spectrum.hat_basis(fit_ridge(sums, spectrum).penalty, n_rows)
+        basis = spectrum.hat_basis(fit_ridge(sums, spectrum).penalty, copies.count(n_rows))
         words = points if wide and sparse.issparse(points) else None
         tail = fit_tail(common, words, sample.candidates, spectrum.mean, basis, n_rows)
+        views = candidate_views(tail, copies, sample, points, tail.components(features))
+        tail_sums = TailSums.of(views)
     if rows is not None:
-        first_pass = partial(_first_pass, sphere, kernel, whitening, common, tail)
-        (sums, tail_sums, uses), _ = rows.scan(first_pass, "Learning the tags")
+        first_pass = _FirstPass(sample.index, sphere, kernel, whitening, common, tail, copies)
+        others, _ = rows.scan(first_pass, "Learning the tags")
+        sums, tail_sums, uses = Summands([sums, tail_sums, uses]) + others
         spectrum = Spectrum.of(sums, whitening)
-    mapping = Mapping(sphere, kernel, spectrum, wide, tail)
-    mapped = mapping.of(points, features)
+    mapping = Mapping(sphere, kernel, spectrum, wide, tail, copies)
+    mapped = mapping.of(points, features, groups)
     regression, scores = fit_regression(fit_ridge(sums, spectrum), mapped, tags, n_jobs)
 
-    fair = drawn & uncrowded(features + kernel.mean, rng)
-    noise = fit_noise(tags[fair], sample.index[fair], scores[fair], uses, n_rows, common)
-    alone = mapped if rows is None else Mapped(None, features, own_spectrum.leverage(features))
+    fair = _fair_rows(sample, drawn, groups)
+    noise = fit_noise(tags[fair], groups.keys[fair], scores[fair], uses, round(sums.n_rows), common)
     penalty = regression.ridge.penalty
-    shares = fit_shares(sample.index, alone, own_spectrum, scores + noise.mean, tags, penalty)
+    shares = fit_shares(sample.index, mapped, spectrum, scores + noise.mean, tags, penalty)
     tail_scorer = None
-    if tail is not None:
-        views = candidate_views(tail, sample, points, mapped.components)
-        tail_sums = tail_sums or TailSums.of(views)
-        tail_scorer = fit_tail_scorer(tail, tail_sums, views[np.flatnonzero(fair)], noise, rng)
-    return Scoring(mapping, regression, shares, noise, tail_scorer), mapped, scores
+    if tail and views and tail_sums:
+        tail_scorer = fit_tail_scorer(tail, tail_sums, views[fair], noise, rng)
+
+    in_sample = regression.for_new_rows().in_single_precision(features, points)
+    memory = Memory(
+        signed.signatures,
+        copies.limit,
+        groups.keys,
+        largest_corrections(scores - in_sample, tags),
+        sparse.csr_array(shares.left_out - tags * shares.weights.in_single_precision(features)),
+        copies.tags_of(sample) if tail else None,
+    )
+    return Scoring(mapping, regression, shares, noise, tail_scorer, memory), mapped, scores
 
 
-def _first_pass(
-    sphere: Sphere,
-    kernel: KernelMap,
-    whitening: Array,
-    common: Array,
-    tail: Tail | None,
-    chunk: Chunk,
-) -> tuple[Summands, dict[str, Any]]:
-    points = sphere(chunk.X)
-    features = kernel(points)
-    sums = Sums.of(features, columns(chunk.candidates, common), whitening)
-    views = tail and candidate_views(tail, chunk, points, tail.components(features))
-    uses = np.asarray(chunk.candidates.sum(axis=0), float)
-    return Summands([sums, views and TailSums.of(views), uses]), {}
+def _fair_rows(sample: Chunk, drawn: Array, groups: Groups) -> Array:
+    """The rows from which the noise is read: one of each group, drawn at random and not empty."""
+    informative = drawn & ~is_empty(sample.X)
+    rows = np.flatnonzero(informative if informative.any() else drawn)
+    return np.sort(rows[np.unique(groups.keys[rows], return_index=True)[1]])
+
+
+def _sign_other_rows(rows: Chunks | None, sampled: Array, sphere: Sphere) -> list[SignedRows]:
+    if rows is None:
+        return []
+    return rows.scan(partial(_sign_chunk, sampled, sphere), "Finding near-copies")[0]
+
+
+def _sign_chunk(
+    sampled: Array, sphere: Sphere, chunk: Chunk
+) -> tuple[list[SignedRows], dict[str, Matrix]]:
+    chunk = chunk[np.flatnonzero(~np.isin(chunk.index, sampled))]
+    return [SignedRows.of(chunk, sphere(chunk.X))], {}
+
+
+@dataclass(frozen=True)
+class _FirstPass:
+    """Sums up the rows of a chunk that are not in the sample, whose sums are known already."""
+
+    sampled: Array
+    sphere: Sphere
+    kernel: KernelMap
+    whitening: Array
+    common: Array
+    tail: Tail | None
+    copies: NearCopies
+
+    def __call__(self, chunk: Chunk) -> tuple[Summands, dict[str, Matrix]]:
+        chunk = chunk[np.flatnonzero(~np.isin(chunk.index, self.sampled))]
+        points, groups = self.sphere(chunk.X), self.copies.groups_of(chunk.index)
+        features = self.kernel(points)
+        sums = Sums.of(features, columns(chunk.candidates, self.common), groups, self.whitening)
+        tail_sums = None
+        if self.tail is not None:
+            components = self.tail.components(features)
+            views = candidate_views(self.tail, self.copies, chunk, points, components)
+            tail_sums = TailSums.of(views)
+        return Summands([sums, tail_sums, groups.weights.astype(float) @ chunk.candidates]), {}
 
 
 @dataclass(frozen=True)

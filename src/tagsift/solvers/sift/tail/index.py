@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from tagsift._arrays import Array, Matrix
+from tagsift._arrays import Array
 from tagsift._state import storable
 from tagsift._sums import AddsUp
 from tagsift.solvers.sift.tail import loops
@@ -19,18 +19,19 @@ TAGS_A_KEY = 64
 
 @dataclass(frozen=True)
 class KeySums(AddsUp):
-    """Sums over rows of keys K and targets T."""
+    """Weighted sums over rows of keys K and targets T."""
 
-    n_rows: int
+    n_rows: float
     keys: Array
     squares: Array
     targets: Array
-    cross: Matrix  # K'T, sparse
+    cross: sparse.csr_array  # K'T, sparse
 
     @classmethod
-    def of(cls, keys: Matrix, targets: Matrix) -> "KeySums":
-        totals = (part.sum(axis=0, dtype=float) for part in (keys, keys * keys, targets))
-        return cls(keys.shape[0], *totals, sparse.csr_array(keys.T) @ targets)  # type: ignore[call-arg]
+    def of(cls, keys: sparse.csr_array, targets: sparse.csr_array, weights: Array) -> "KeySums":
+        exact = weights.astype(float)
+        cross = sparse.csr_array(keys.T) @ (sparse.diags_array(weights) @ targets)
+        return cls(exact.sum(), exact @ keys, exact @ keys.power(2), exact @ targets, cross)
 
 
 @storable("sift_index")
@@ -38,10 +39,10 @@ class KeySums(AddsUp):
 class Index:
     """`scale` is what turns a key's sum of products into its slope."""
 
-    weights: Matrix  # (n_keys, n_tags), CSR
+    weights: sparse.csr_array  # (n_keys, n_tags), CSR
     scale: Array
 
-    def at(self, keys: Matrix, rows: Array, tags: Array, own: Array) -> Array:
+    def at(self, keys: sparse.csr_array, rows: Array, tags: Array, own: Array) -> Array:
         """The scores of cells, sorted by row, without what their `own` targets added."""
         starts = np.searchsorted(rows, np.arange(keys.shape[0] + 1))
         cells, n_tags = _typed(own, tags, starts), self.weights.shape[1]
@@ -49,7 +50,7 @@ class Index:
             _parts(keys), _parts(self.weights), self.scale, cells, n_tags
         )
 
-    def best(self, keys: Matrix, k: int) -> Array:
+    def best(self, keys: sparse.csr_array, k: int) -> Array:
         """Each row's `k` highest-scored tags; -1 where it has fewer."""
         return loops().best_products(_parts(keys), _parts(self.weights), self.weights.shape[1], k)
 
@@ -74,7 +75,7 @@ def fit_index(sums: KeySums, own_keys: Array | None = None) -> Index:
     return Index(sparse.csr_array(_typed(slopes, cross.indices[kept], starts), cross.shape), scale)
 
 
-def _parts(matrix: Matrix) -> tuple[Array, Array, Array]:
+def _parts(matrix: sparse.csr_array) -> tuple[Array, Array, Array]:
     return _typed(matrix.data, matrix.indices, matrix.indptr)
 
 

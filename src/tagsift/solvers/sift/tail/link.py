@@ -13,7 +13,7 @@ from scipy.special import expit, logit, xlog1py, xlogy
 
 from tagsift._arrays import Array, values_at
 from tagsift._state import storable
-from tagsift.solvers.sift.tail.regression import TailRegression, Views
+from tagsift.solvers.sift.tail.regression import TailRegression, TrainingViews
 
 SHORTLIST = 10
 _DECOYS_A_ROW = 5
@@ -50,7 +50,9 @@ class CellSample:
     decoy_weights: Array  # how many cells each stands for as a decoy, whatever its target
 
 
-def draw_cells(regression: TailRegression, views: Views, rng: np.random.Generator) -> CellSample:
+def draw_cells(
+    regression: TailRegression, views: TrainingViews, rng: np.random.Generator
+) -> CellSample:
     views = views[:: len(views.components) // _MOST_ROWS + 1]
     targets, n_tags = views.targets, len(regression.mean)
     chance = regression.mean.astype(float) + 1e-9
@@ -75,7 +77,7 @@ def draw_cells(regression: TailRegression, views: Views, rng: np.random.Generato
 
 
 def fit_tail_link(
-    cells: CellSample, n_views: int, mean: Array, rate: Array, n_rows: int
+    cells: CellSample, n_views: int, mean: Array, rate: Array, n_rows: float
 ) -> TailLink:
     """Fit on the first `n_views` scores, by Fisher scoring with step halving."""
     unit = mean.clip(0.5 / n_rows, 1 - 0.5 / (n_rows + 1))

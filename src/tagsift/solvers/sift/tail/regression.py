@@ -5,7 +5,7 @@ and an index of the row's other tags.
 """
 
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Self
 
 import numpy as np
 from scipy import sparse
@@ -25,39 +25,53 @@ class Views:
     """Some rows. The products of their `components` are the kernel ridge's hat matrix."""
 
     components: Array
-    words: Matrix
-    other_tags: Matrix = None
-    # Of training rows: the tail's targets, as CSR, and which rows the indexes count.
-    targets: Matrix = None
+    words: sparse.csr_array | None
+    other_tags: sparse.csr_array | None = None
+    # Of rows that were trained on: what their groups of near-copies taught about the tail's tags,
+    # whether the indexes count them, and whether each is such a row.
+    group_targets: sparse.csr_array | None = None
     indexed: Array | None = None
+    trained: Array | None = None
 
-    def __getitem__(self, rows: slice | Array) -> "Views":
-        parts: list[Any] = [None if part is None else part[rows] for part in vars(self).values()]
-        return Views(*parts)
+    def __getitem__(self, rows: slice | Array) -> Self:
+        present = {name: part for name, part in vars(self).items() if part is not None}
+        return replace(self, **{name: part[rows] for name, part in present.items()})
 
-    def beside(self, candidates: Matrix) -> "Views":
+    def beside(self, candidates: Matrix) -> Self:
         """With the view of the rows' other tags."""
         return replace(self, other_tags=sparse.csr_array(candidates, dtype=np.float32))
+
+
+@dataclass(frozen=True, kw_only=True)
+class TrainingViews(Views):
+    """Rows to learn from, with their own targets for the tail's tags."""
+
+    targets: sparse.csr_array
+    weights: Array
 
 
 @dataclass(frozen=True)
 class TailSums(AddsUp):
     """All that the regression needs to know of the training rows."""
 
-    n_rows: int
+    n_rows: float
     targets: Array
     cross: Array  # (n_tags, n_components)
     words: KeySums | None
     other_tags: KeySums | None
 
     @classmethod
-    def of(cls, rows: Views) -> "TailSums":
-        def key_sums(keys: Matrix) -> KeySums | None:
-            return None if keys is None else KeySums.of(keys[rows.indexed], targets[rows.indexed])
+    def of(cls, rows: TrainingViews) -> "TailSums":
+        def key_sums(keys: sparse.csr_array | None) -> KeySums | None:
+            if keys is None:
+                return None
+            counted = rows.indexed
+            return KeySums.of(keys[counted], rows.targets[counted], rows.weights[counted])
 
-        targets: Matrix = rows.targets
-        uses, cross = targets.sum(axis=0, dtype=float), targets.T @ rows.components
-        return cls(targets.shape[0], uses, cross, key_sums(rows.words), key_sums(rows.other_tags))
+        weighted = sparse.diags_array(rows.weights) @ rows.targets
+        uses, cross = weighted.sum(axis=0, dtype=float), weighted.T @ rows.components
+        n_rows = float(rows.weights.sum(dtype=float))
+        return cls(n_rows, uses, cross, key_sums(rows.words), key_sums(rows.other_tags))
 
 
 @storable("sift_tail_regression")
@@ -72,14 +86,17 @@ class TailRegression:
     other_tags: Index | None
 
     def at(self, views: Views, rows: Array, tags: Array) -> Array:
-        """(n_views, n_cells). A training row's scores owe nothing to its own targets."""
+        """(n_views, n_cells). A training row's scores owe nothing to its own targets.
+
+        Its near-copies are taken out too, as if they had the very same features.
+        """
         rows, tags = rows.astype(np.int32), tags.astype(np.int32)
         components = np.ascontiguousarray(views.components)
         scores = [loops().dense_products(components, self.weights, rows, tags)]
         own = np.zeros(len(rows), np.float32)
-        if views.targets is not None and views.indexed is not None:
-            own = values_at(views.targets, rows, tags)
-            leverage = np.einsum("ij,ij->i", views.components, views.components)[rows]
+        if views.group_targets is not None and views.indexed is not None:
+            own = values_at(views.group_targets, rows, tags)
+            leverage = (views.trained * np.einsum("ij,ij->i", components, components))[rows]
             scores[0] = (scores[0] - leverage * (own - self.mean[tags])) / (1 - leverage).clip(0.01)
             own = own * views.indexed[rows]
         if self.words is not None:

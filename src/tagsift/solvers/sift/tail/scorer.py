@@ -1,6 +1,6 @@
 """The tail's counterparts of the common tags' noise model and predictor."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import sparse
@@ -10,11 +10,13 @@ from tagsift._arrays import Array, Matrix
 from tagsift._state import storable
 from tagsift.solvers.judge import FEWEST_USES
 from tagsift.solvers.judge.scored import lines_of
+from tagsift.solvers.sift.folds import Groups
 from tagsift.solvers.sift.noise import TRUST_IN_CONTEXT, Noise, TailScores
 from tagsift.solvers.sift.tail.link import SHORTLIST, TailLink, draw_cells, fit_tail_link, floor_of
 from tagsift.solvers.sift.tail.regression import (
     TailRegression,
     TailSums,
+    TrainingViews,
     Views,
     fit_tail_regression,
 )
@@ -41,15 +43,37 @@ class Tail:
     def views(self, points: Matrix, features: Array) -> Views:
         return Views(self.components(features), points if self.has_words else None)
 
-    def taught(self, points: Matrix, components: Matrix, index: Array, targets: Matrix) -> Views:
-        """The views of training rows, whose `targets` have a column for every tag."""
-        targets = sparse.csr_array(targets, dtype=np.float32)[:, self.tags]
-        words = points if self.has_words else None
-        return Views(components, words, None, targets, index % self.stride == 0)
+    def remembered(self, views: Views, keys: Array, group_tags: sparse.csr_array) -> Views:
+        """Mark the rows that were trained on: those with a key of their `Groups`, not -1."""
+        return replace(
+            views,
+            group_targets=group_tags[:, self.tags],
+            indexed=keys % self.stride == 0,
+            trained=keys >= 0,
+        )
+
+    def training_views(
+        self,
+        points: Matrix | None,
+        components: Array,
+        groups: Groups,
+        targets: Matrix,
+        group_targets: Matrix,
+    ) -> TrainingViews:
+        """Both kinds of targets have a column for every tag."""
+        views = Views(components, points if self.has_words else None)
+        views = self.remembered(views, groups.keys, sparse.csr_array(group_targets, dtype="f4"))
+        own = sparse.csr_array(targets, dtype=np.float32)[:, self.tags]
+        return TrainingViews(**vars(views), targets=own, weights=groups.weights)
 
 
 def fit_tail(
-    common: Array, words: Matrix, candidates: Matrix, mean: Array, basis: Array, n_rows: int
+    common: Array,
+    words: sparse.csr_array | None,
+    candidates: Matrix,
+    mean: Array,
+    basis: Array,
+    n_rows: int,
 ) -> Tail:
     """From the `words`, if any, and the `candidates` of a sample of the `n_rows` rows."""
     tags = np.delete(np.arange(candidates.shape[1]), common)
@@ -71,7 +95,7 @@ class TailScorer:
     with_context: TailLink
 
     def __call__(self, views: Views) -> TailScores:
-        candidates = views.other_tags[:, self.tail.tags]
+        candidates = sparse.csr_array(views.other_tags)[:, self.tail.tags]
         rows, tags = lines_of(candidates)
         plain, prior = self._log_odds(views, rows, tags)
         rate = self.rate[tags]
@@ -91,7 +115,7 @@ class TailScorer:
 
 
 def fit_tail_scorer(
-    tail: Tail, sums: TailSums, sample: Views, noise: Noise, rng: np.random.Generator
+    tail: Tail, sums: TailSums, sample: TrainingViews, noise: Noise, rng: np.random.Generator
 ) -> TailScorer:
     """The `noise` of the common tags bounds the tail's, whose scores are often too weak to."""
     regression = fit_tail_regression(sums, tail.tags)
@@ -131,7 +155,7 @@ class TailPredictor:
 
 
 def fit_tail_predictor(
-    tail: Tail, sums: TailSums, sample: Views, rng: np.random.Generator
+    tail: Tail, sums: TailSums, sample: TrainingViews, rng: np.random.Generator
 ) -> TailPredictor:
     regression = fit_tail_regression(sums, tail.tags)
     cells, mean = draw_cells(regression, sample, rng), regression.mean
