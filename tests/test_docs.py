@@ -1,4 +1,4 @@
-"""The examples of the README and the manual run, each page in an empty folder."""
+"""The examples of this manual and of the released ones run, each page in an empty folder."""
 
 import os
 import re
@@ -27,6 +27,7 @@ def examples(page):
 
 
 PAGES = [page for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))] if examples(page)]
+PAGES += sorted(ROOT.glob("tests/compatibility/manuals/*.md"))
 
 
 def run_shell(script, run):

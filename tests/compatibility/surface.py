@@ -1,7 +1,11 @@
-"""The public surface as lines of text, one promise a line. Run this module to record new ones."""
+"""What the manual promises, one promise a line. Run this module to record new ones.
+
+A name, flag, key, file or column is recorded only if the manual shows it. The rest may change.
+"""
 
 import inspect
 import json
+import re
 from contextlib import chdir
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -15,20 +19,15 @@ import tagsift
 from tagsift._cluster import connect
 from tagsift.cli import app
 from tagsift.cli.reproduce import PaperName
-from tagsift.methods.registry import METHODS
+from tagsift.methods.registry import CLASSES, METHODS
 from tagsift.review.server import Server
 from tests.compatibility import samples
 
 RECORD = Path(__file__).with_name("surface.txt")
-REQUIRES = " requires:"
-ESTIMATOR_METHODS = [
-    "fit",
-    "decision_function",
-    "predict",
-    "predict_proba",
-    "predict_tags",
-    "score",
-]
+ROOT = Path(__file__).resolve().parents[2]
+MODULES = (tagsift, tagsift.metrics)
+REQUIRES, EVERY = " requires:", "every estimator"
+ESTIMATOR_METHODS = ["fit", "decision_function", "predict", "predict_tags", "score"]
 
 COMMANDS = {
     "demo": "--out demo",
@@ -38,10 +37,13 @@ COMMANDS = {
     "predict": "train/model.tagsift table.csv --scores --out predict/tags.csv",
     "evaluate": "table.csv --folds 2",
     "corrupt": "table.csv --candidates 2 --out corrupt/noisy.npz",
-    "compare": "data/scene.npz --methods pml-ni,ml-knn --folds 2 --jobs 1 --out compare",
+    "compare": "data/scene.npz --methods ml-knn --folds 2 --jobs 1 --out compare",
     "reproduce": "particle --data data --methods ml-knn --jobs 1 --out reproduce",
 }
 COMMANDS_ON_A_CLUSTER = {"audit": "parts", "predict": "audit-parts/model.tagsift parts"}
+# The commands for which the manual lists the keys of --json, and the columns in their order.
+WITH_KEYS = {"inspect", "audit", "evaluate", "corrupt"}
+WITH_COLUMNS = {"audit", "predict"}
 
 
 def recorded():
@@ -60,11 +62,38 @@ def broken(promises, current):
 
 
 def current():
+    """All that holds today. Backticks mark each word that the manual must show for a promise."""
     with TemporaryDirectory() as folder, chdir(folder):
         return {*_names(), *_estimators(), *_results(), *_flags(), *_outputs()}
 
 
+def shown(lines, manual):
+    """The lines whose marked words are all in the code that `manual` shows."""
+    code = " ".join(re.findall(r"```.*?```|``.+?``|`[^`\n]+`", manual, re.DOTALL))
+    words = {*re.findall(r"[\w.-]+", code), *re.findall(r"\w+", code)}
+    return {line for line in lines if words.issuperset(re.findall("`(.*?)`", line))}
+
+
+def without_implied(lines):
+    """Leave out each line that another one says too, in more detail or of every estimator."""
+    details = (
+        re.match(r"(.*)( in place | more than once|, by default |\.`)", line) for line in lines
+    )
+    common = [line.removeprefix(EVERY) for line in lines if line.startswith(EVERY)]
+    repeated = {f"tagsift.{name}{fact}" for name in CLASSES for fact in common}
+    return lines - repeated - {detail[1] for detail in details if detail}
+
+
+def manual():
+    """The pages for users, and the docstrings that the page of the API shows."""
+    pages = {ROOT / "README.md", *ROOT.glob("docs/*.md")} - {ROOT / "docs/contributing.md"}
+    public = [getattr(module, name) for module in MODULES for name in module.__all__]
+    texts = [page.read_text(encoding="utf-8") for page in pages]
+    return "\n".join(texts + [each.__doc__ or "" for each in public])
+
+
 def signature(name, function, only=None):
+    """The page of the API shows the whole signature of everything public."""
     parameters = inspect.signature(function).parameters.values()
     required = [each.name for each in parameters if each.default is each.empty]
     yield " ".join([f"{name}{REQUIRES}", *required])
@@ -78,26 +107,32 @@ def signature(name, function, only=None):
 
 
 def _names():
-    for module in (tagsift, tagsift.metrics):
+    for module in MODULES:
         for short in module.__all__:
             name, value = f"{module.__name__}.{short}", getattr(module, short)
-            yield f"{name} exists"
             if inspect.isfunction(value):
                 yield from signature(name, value)
             elif inspect.isclass(value) and issubclass(value, Exception):
                 yield from (f"{name} is a {base.__name__}" for base in value.__mro__[1:-3])
+            elif short not in CLASSES:
+                yield f"{name} exists"
 
 
 def _estimators():
+    facts = {}
     for method in METHODS:
         model = samples.fitted(method)
         name = f"tagsift.{type(model).__name__}"
         yield f"--method {method} is {name}"
         yield from signature(name, type(model))
-        yield from _attributes(name, model)
+        facts[method, name] = set(_attributes("", model))
         for member in ESTIMATOR_METHODS:
-            if hasattr(model, member):
-                yield from signature(f"{name}.{member}", getattr(model, member))
+            facts[method, name].update(signature(f".{member}", getattr(model, member)))
+        if hasattr(model, "predict_proba"):
+            yield from signature(f"{name}.predict_proba", model.predict_proba)
+    common = set.intersection(*facts.values())
+    yield from (f"{EVERY}{fact}" for fact in common)
+    yield from (f"{name}{fact}" for (_, name), own in facts.items() for fact in own)
 
 
 def _results():
@@ -109,10 +144,11 @@ def _results():
     yield from _attributes("tagsift.Dataset", data)
     yield from _attributes("tagsift.Audit", audit)
     yield from signature("tagsift.Audit.save", audit.save)
+    yield from _attributes("tagsift.train()", tagsift.train(data, "br"))
     evaluation = tagsift.evaluate(data, "pml-ni", folds=2)
-    yield from (f"tagsift.evaluate() has {name}" for name in dir(evaluation) if name[0] != "_")
+    yield from (f"tagsift.evaluate() has `{name}`" for name in dir(evaluation) if name[0] != "_")
     yield from _attributes("tagsift.identifiability()", tagsift.identifiability(X, candidates))
-    yield from _keys("tagsift.metrics.cleaning_scores()", scores)
+    yield from (f"tagsift.metrics.cleaning_scores() has {key}" for key in scores)
 
 
 def _attributes(name, instance):
@@ -132,7 +168,7 @@ def _flags():
         required = [places.get(each.name, each.opts[0]) for each in command.params if each.required]
         yield " ".join([f"{name}{REQUIRES}", *required])
         for each in command.params:
-            for flag in [places[each.name]] if each in arguments else each.opts:
+            for flag in [places[each.name]] if each in arguments else map("`{}`".format, each.opts):
                 takes = f"{name} takes {flag}"
                 yield f"{takes} alone" if getattr(each, "is_flag", False) else takes
                 if each.multiple or each.nargs == -1:
@@ -149,14 +185,15 @@ def _outputs():
     Path("verdicts.csv").write_text("row,tag,verdict\n1,red,keep\n", encoding="utf-8")
     assert {*COMMANDS, "review"} == get_command(app).commands.keys(), "Add it to COMMANDS."
     yield from _review()
-    for name, arguments in COMMANDS.items():
-        yield from _run(f"tagsift {name}", f"{name} {arguments}", Path(name))
+    for command, arguments in COMMANDS.items():
+        yield from _run(command, f"tagsift {command}", arguments, Path(command))
     Path("parts").mkdir()
     samples.table()[["id", "embedding", "tags"]].to_parquet("parts/0.parquet")
     with connect("local", jobs=1) as client:
-        for name, arguments in COMMANDS_ON_A_CLUSTER.items():
-            line = f"{name} {arguments} --out {name}-parts --scheduler {client.scheduler.address}"
-            yield from _run(f"tagsift {name} --scheduler", line, Path(f"{name}-parts"))
+        for command, arguments in COMMANDS_ON_A_CLUSTER.items():
+            out = Path(f"{command}-parts")
+            line = f"{arguments} --out {out} --scheduler {client.scheduler.address}"
+            yield from _run(command, f"tagsift {command} --scheduler", line, out)
 
 
 def _review():
@@ -164,40 +201,46 @@ def _review():
         address, *_ = samples.command("review table.csv --out review --no-browser").splitlines()
     if address.startswith("http://127.0.0.1:") and "key=" in address:
         yield "tagsift review prints its address first"
-    yield from (f"tagsift review writes {path.name}" for path in Path("review").glob("[!.]*"))
+    yield from (f"tagsift review writes `{path.name}`" for path in Path("review").glob("[!.]*"))
 
 
-def _run(name, line, out):
-    yield from _keys(f"{name} --json prints ", json.loads(samples.command(f"{line} --json")))
+def _run(command, name, arguments, out):
+    printed = json.loads(samples.command(f"{command} {arguments} --json"))
+    if command in WITH_KEYS:
+        yield from _keys(f"{name} --json prints ", printed)
     for path in out.glob("[!._]*"):
-        yield f"{name} writes {path.name}"
+        yield f"{name} writes `{path.name}`"
         place = f"{name}'s {path.name}"
         if path.is_dir():
             path = min(path.glob("part-*"), default=path)
-        if path.suffix == ".csv":
-            yield from _columns(place, pd.read_csv(path))
-        elif path.suffix == ".parquet":
-            yield from _columns(place, pd.read_parquet(path))
-        elif path.suffix == ".npz":
+        if path.suffix == ".npz":
             with np.load(path) as members:
-                yield from (f"{place} has {key}" for key in members)
+                yield from (f"{place} has `{key}`" for key in members)
+        # A cleaned copy has the input's columns.
+        elif command in WITH_COLUMNS and "cleaned" not in place:
+            if path.suffix in (".csv", ".parquet"):
+                read = pd.read_csv if path.suffix == ".csv" else pd.read_parquet
+                yield from _columns(place, read(path))
+        elif path.name == "folds.csv":
+            yield from (f"{place} has `{column}`" for column in pd.read_csv(path))
 
 
 def _columns(name, table):
-    return (f"{name} has {column} as column {place}" for place, column in enumerate(table, 1))
+    return (f"{name} has `{column}` as column {place}" for place, column in enumerate(table, 1))
 
 
 def _keys(path, value):
     if isinstance(value, dict):
         for key, item in value.items():
-            yield f"{path}.{key}"
-            yield from _keys(f"{path}.{key}", item)
+            yield f"{path}.`{key}`"
+            yield from _keys(f"{path}.`{key}`", item)
     elif isinstance(value, list):
         for item in value:
             yield from _keys(f"{path}[]", item)
 
 
 if __name__ == "__main__":
-    before, after = recorded(), recorded() | current()
+    before = recorded()
+    after = before | without_implied(shown(current(), manual()))
     RECORD.write_text("".join(f"{line}\n" for line in sorted(after)), "utf-8", newline="\n")
     print(f"Added {len(after - before)} lines to {RECORD.name}.")

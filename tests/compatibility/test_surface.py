@@ -1,13 +1,19 @@
 import pytest
 
-from tests.compatibility.surface import broken, current, recorded, signature
+from tests.compatibility.surface import broken, current, recorded, shown, signature
 
 
 def test_nothing_public_has_gone_or_changed():
     pytest.importorskip("distributed", reason="needs the extra tagsift[dask]")
     promises = recorded()
-    assert "tagsift audit takes --out" in promises
+    assert "tagsift audit takes `--out`" in promises
     assert broken(promises, current()) == []
+
+
+def test_only_what_the_manual_shows_as_code_is_promised():
+    lines = {"audit takes `--out`", "audit takes `--seed`", "prints .`rows`", "prints .`rows`.`n`"}
+    manual = "Give `--out DIR`, but not --seed. It prints:\n```\nrows\n```"
+    assert shown(lines, manual) == {"audit takes `--out`", "prints .`rows`"}
 
 
 @pytest.mark.parametrize(
