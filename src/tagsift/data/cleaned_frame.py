@@ -104,7 +104,9 @@ def _edited(frame: pd.DataFrame, lines: Array, before: pa.Table, after: pa.Table
 def _with_cells(column: pd.Series, cells: dict[int, object]) -> pd.Series:
     """The column with other cells at some places, in its own type or the nearest that has gaps."""
     values, dtype = column.tolist(), column.dtype
-    usual = next((value for value in values if np.ndim(value) or isinstance(value, set)), [])
+    usual: object = next(
+        (value for value in values if np.ndim(value) or isinstance(value, set)), []
+    )
     for row, cell in cells.items():
         like = values[row] if isinstance(values[row], Iterable) else usual
         if isinstance(cell, list) and isinstance(like, np.ndarray):

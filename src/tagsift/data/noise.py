@@ -1,9 +1,10 @@
 """Synthetic noise: false tags added to true ones."""
 
 import math
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy import sparse
 from sklearn.preprocessing import normalize
 from sklearn.utils import gen_batches
@@ -42,12 +43,12 @@ class Noise(NamedTuple):
 
 
 def add_false_tags(
-    truth: Any,
+    truth: ArrayLike | Matrix,
     per_row: int | None = None,
     *,
     noise: str | None = None,
-    X: Any = None,
-    random_state: Any = None,
+    X: ArrayLike | Matrix | None = None,
+    random_state: int | np.random.Generator | np.random.RandomState | None = None,
 ) -> Matrix:
     """Add false tags to true ones. Give either `per_row` or `noise`.
 
@@ -112,8 +113,8 @@ def add_false_tags(
     return candidates if sparse.issparse(truth) else candidates.toarray()
 
 
-def _count(per_row: Any, n_labels: int) -> int:
-    if np.issubdtype(type(per_row), np.integer) and 0 < per_row <= n_labels:
+def _count(per_row: object, n_labels: int) -> int:
+    if isinstance(per_row, int | np.integer) and per_row is not True and 0 < per_row <= n_labels:
         return int(per_row)
     raise InputError(
         f"A row cannot have {per_row} candidates: there are {n_labels} tags. "
@@ -121,7 +122,7 @@ def _count(per_row: Any, n_labels: int) -> int:
     )
 
 
-def _at_random(tags: Matrix, n_false: Array, rng: np.random.Generator) -> list[Array]:
+def _at_random(tags: sparse.csr_array, n_false: Array, rng: np.random.Generator) -> list[Array]:
     false = []
     for true, count in zip(np.split(tags.indices, tags.indptr[1:-1]), n_false, strict=True):
         # Draw among the absent tags, then step over the true ones: no row costs n_labels.
@@ -130,10 +131,15 @@ def _at_random(tags: Matrix, n_false: Array, rng: np.random.Generator) -> list[A
     return false
 
 
-def _by_likeness(tags: Matrix, n_false: Array, X: Any, rng: np.random.Generator) -> list[Array]:
-    if X is not None:
-        X = (sparse.csr_array(X) if sparse.issparse(X) else np.asarray(X)).astype(float)
-    if X is None or X.ndim != 2 or X.shape[0] != tags.shape[0] or not np.isfinite(X.sum()):
+def _by_likeness(
+    tags: sparse.csr_array,
+    n_false: Array,
+    features: ArrayLike | Matrix | None,
+    rng: np.random.Generator,
+) -> list[Array]:
+    X = sparse.csr_array(features) if sparse.issparse(features) else np.asarray(features)
+    X = X.astype(float)
+    if X.ndim != 2 or X.shape[0] != tags.shape[0] or not np.isfinite(X.sum()):
         raise InputError(f"This noise needs X: finite features of all {tags.shape[0]} rows.")
     X = fit_scaling(X, "standard")(X)
     centres = normalize(tags.T.astype(float) @ X)

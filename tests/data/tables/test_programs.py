@@ -148,6 +148,72 @@ def test_annif(tmp_path):
     assert cleaned == f"First text\t<{b}>\nSecond\t<{b}> <{a}>\n"
 
 
+A, B = "http://example.org/p/1", "http://example.org/p/2"
+
+
+@pytest.mark.parametrize(
+    ("name", "before", "after"),
+    [
+        ("t.csv", f"text,subject_uris\nOne,<{A}>\nTwo,<{B}>\nSix,<{B}>\n", f"Two,<{B}> <{A}>\n"),
+        ("t.csv", f"text,subject_uris\nOne,{A}\nTwo,{B}\nSix,{B}\n", f"Two,{B} {A}\n"),
+        ("t.tsv", f"One\t<{A}>\nTwo\t<{B}>\nSix\t<{A}>\t<{B}>\r\n", f"Two\t<{B}>\t<{A}>\n"),
+        (
+            "t.jsonl",
+            jsonl(
+                {"text": "One", "subjects": [subject]}
+                for subject in [{"uri": A}, {"label": "b"}, {"uri": B, "label": "b"}]
+            ),
+            json.dumps([{"label": "b"}, {"uri": A}]),
+        ),
+    ],
+    ids=["one in brackets", "one", "tabs", "labels"],
+)
+def test_annifs_other_layouts(tmp_path, name, before, after):
+    data = load(save(tmp_path, before, name))
+    assert (tag_sets(data)[:2], len(data.records.columns)) == ([{A}, {B}], 1)
+    assert after in clean(data, [{A}, {A, B}, {B}], tmp_path).read_text()
+
+
+def test_a_fasttext_label_ends_only_where_fasttext_ends_it(tmp_path):
+    content = "__label__new\xa0york __label__a\u3000b\xa0 one\n__label__c\vtwo\n"
+    data = load(save(tmp_path, content, "t.txt"))
+    assert tag_sets(data) == [{"new\xa0york", "a\u3000b"}, {"c"}]
+    cleaned = clean(data, [{"a\u3000b"}, {"c", "new\xa0york"}], tmp_path).read_text("utf-8")
+    assert cleaned == "__label__a\u3000b\xa0 one\n__label__new\xa0york __label__c\vtwo\n"
+
+
+def test_argillas_pending_records_do_not_count_where_answers_have_no_status(tmp_path):
+    records = [
+        {"id": status, "fields": {"text": "hi"}, "status": status}
+        | {"responses": {"q": [{"value": [tag], "user_id": "u"}]}}
+        for status, tag in [("pending", "a"), ("completed", "b")]
+    ]
+    data = load(save(tmp_path, jsonl(records), "t.jsonl"))
+    assert (data.ids, data.label_names) == (["completed"], ["b"])
+    assert "flatten=True" in " ".join(data.notes)
+    with pytest.raises(InputError, match="every record is pending"):
+        load(save(tmp_path, jsonl(records[:1]), "t.jsonl"))
+
+
+@pytest.mark.parametrize(
+    "rename",
+    [str.upper, str.lower, lambda title: title.replace("_", " ").replace(".", "_").title()],
+)
+@pytest.mark.parametrize(
+    "header",
+    [
+        ["HITId", "WorkerId", "WorkTimeInSeconds", "AssignmentId", "Input.text", "Answer.topic"],
+        ["id", "annotator", "lead_time", "annotation_id", "text", "topic"],
+    ],
+    ids=["Mechanical Turk", "Label Studio"],
+)
+def test_labellers_are_found_under_a_respelt_header(tmp_path, header, rename):
+    rows = [[1, "u", 5, 7, "hi", "a"], [1, "v", 9, 8, "hi", "b"], [2, "u", 4, 9, "bye", "b"]]
+    data = load(save(tmp_path, csv_text([list(map(rename, header)), *rows])))
+    assert votes(data) == [[0, "u", "a"], [0, "v", "b"], [1, "u", "b"]]
+    assert list(data.records) == [rename(header[4])]
+
+
 CLASSES = {"names": ["joy", "fear", "awe"], "_type": "ClassLabel"}
 
 

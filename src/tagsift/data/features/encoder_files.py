@@ -121,7 +121,7 @@ def hub_file(
 ) -> Path | None:
     """A file in the Hub's cache. None if the Hub has no such file, or it is not to be downloaded.
 
-    Any other failure is an error: a setting that was taken for absent would change the vectors.
+    Every other failure is an error: a setting that was taken for absent would change the vectors.
     """
     hub = import_extra("huggingface_hub", "encoder", "--encoder")
     errors = import_extra("huggingface_hub.errors", "encoder", "--encoder")

@@ -1,7 +1,7 @@
 """A file's feature columns become X, in the same way for training and for prediction."""
 
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 from scipy import sparse
@@ -59,7 +59,7 @@ def make_features(columns: Columns, options: ReadOptions, where: str, notes: lis
         wanted = trained.feature_layout.get("names") or trained.n_features
         X = X[:, _match(names or X.shape[1], wanted, where, notes)]
     X = _fill_missing(X, trained, notes)
-    layout: dict[str, Any] = {} if names is None else {"names": names}
+    layout: dict[str, object] = {} if names is None else {"names": names}
     if not sparse.issparse(X):
         with np.errstate(over="ignore"):
             layout["means"] = X.mean(axis=0, dtype=float)
@@ -85,7 +85,7 @@ def _records(columns: Columns, names: list[str]) -> "pd.DataFrame":
     import pandas as pd
 
     limits.check_memory(16 * columns.values.shape[0] * len(names), "The table of features")
-    cells: dict[str, Any] = dict(zip(names, dense(columns.values).astype(float).T, strict=True))
+    cells = dict(zip(names, dense(columns.values).astype(float).T, strict=True))
     for index, kind in columns.kinds.items():
         values = cells[names[index]]
         if kind == "date":
@@ -102,7 +102,7 @@ def _records_for(
     wanted = list(featuriser.kinds)
     positions = np.arange(columns.values.shape[1])
     positions = positions[_match(columns.names or len(positions), wanted, where, notes)]
-    for name, index in zip(wanted, positions, strict=True):
+    for name, index in zip(wanted, positions.tolist(), strict=True):
         kind, trained_kind = columns.kinds.get(index, "number"), featuriser.kinds[name]
         if kind != trained_kind and {kind, trained_kind} != {"category", "text"}:
             raise InputError(
@@ -160,7 +160,8 @@ def _fill_missing(X: Matrix, trained: Trained | None, notes: list[str]) -> Matri
     if means is None:
         values[missing] = 0
     else:
-        values[missing] = means[X.indices[missing] if sparse.issparse(X) else missing.nonzero()[1]]
+        columns = missing.nonzero()[1] if isinstance(X, np.ndarray) else X.indices[missing]
+        values[missing] = means[columns]
     filler = "0, as an omitted one is" if means is None else "the mean of the training rows"
     notes.append(f"{missing.sum():,} missing feature values are read as {filler}.")
     return X

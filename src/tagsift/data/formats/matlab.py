@@ -30,7 +30,7 @@ _CELL, _STRUCT, _CHAR, _SPARSE, _NUMERIC, _OBJECT = 1, 2, 4, 5, range(6, 16), 17
 _COMPLEX, _LOGICAL = 0x800, 0x200
 
 
-class Mat4(Container):
+class Mat4(Container[Matrix]):
     """A plain list of matrices, which SciPy reads in Python and writes back whole."""
 
     description = "MATLAB 4"
@@ -59,7 +59,7 @@ class _Element(NamedTuple):
     whole: memoryview
 
 
-class Mat5(Container):
+class Mat5(Container[_Element]):
     """A matrix's parts are its flags, its shape, its name, and then its values or members."""
 
     description = "MATLAB"

@@ -3,7 +3,6 @@
 import io
 import math
 from collections.abc import Iterator, Mapping
-from typing import Any
 
 import h5py
 import numpy as np
@@ -17,7 +16,7 @@ from tagsift.data.formats.stored import Container, Stored, char_rows, is_within
 _BYTES_PER_OBJECT = 8
 
 
-class Mat73(Container):
+class Mat73(Container[h5py.HLObject]):
     description = "MATLAB 7.3"
 
     def read(self) -> Stored:
@@ -31,12 +30,12 @@ class Mat73(Container):
                 _write(self._find(file, "", name), values)
         return copy.getvalue()
 
-    def _find(self, node: Any, name: str, wanted: str) -> Any:
+    def _find(self, node: h5py.HLObject, name: str, wanted: str) -> h5py.HLObject:
         while name != wanted:
             name, node = next(m for m in self._members(node, name) if is_within(wanted, m[0]))
         return node
 
-    def _members(self, node: Any, name: str) -> Iterator[tuple[str, Any]]:
+    def _members(self, node: h5py.HLObject, name: str) -> Iterator[tuple[str, h5py.HLObject]]:
         if self._n_variables > len(self._content) // _BYTES_PER_OBJECT:
             raise ValueError("its references repeat without end")
         if isinstance(node, h5py.Group):
@@ -49,7 +48,7 @@ class Mat73(Container):
             for number, reference in enumerate(self._read(node).ravel(), 1):
                 yield f"{name}{{{number}}}", node.file[reference]
 
-    def _value(self, node: Any) -> Matrix | None:
+    def _value(self, node: h5py.HLObject) -> Matrix | None:
         if isinstance(node, h5py.Group):
             return self._read_sparse(node) if "MATLAB_sparse" in node.attrs else None
         is_text = _attribute(node, "MATLAB_class") == b"char"
@@ -59,7 +58,7 @@ class Mat73(Container):
             return None
         return char_rows(self._read(node).T) if is_text else self._read(node).T
 
-    def _read_sparse(self, group: Any) -> Matrix:
+    def _read_sparse(self, group: h5py.Group) -> Matrix:
         members = self._members(group, "")
         parts = {name: self._read(n).ravel() for name, n in members if n.dtype.kind in "biuf"}
         # MATLAB leaves out the values and the rows of a matrix that is all zero.
@@ -67,7 +66,7 @@ class Mat73(Container):
         shape = int(_attribute(group, "MATLAB_sparse")), len(parts["jc"]) - 1
         return self._sparse(values, rows, parts["jc"], shape)
 
-    def _read(self, dataset: Any) -> Array:
+    def _read(self, dataset: h5py.Dataset) -> Array:
         self._refuse_link(dataset.name, dataset.external or dataset.is_virtual)
         n_cells = max(math.prod(dataset.shape), math.prod(dataset.chunks or ()))
         self._will_unpack(n_cells * dataset.dtype.itemsize)
@@ -81,7 +80,7 @@ class Mat73(Container):
             )
 
 
-def _write(node: Any, values: Matrix) -> None:
+def _write(node: h5py.HLObject, values: Matrix) -> None:
     if not sparse.issparse(values):
         node[...] = values.T
         return
@@ -95,7 +94,7 @@ def _write(node: Any, values: Matrix) -> None:
         node["ir"] = values.indices.astype(np.uint64)
 
 
-def _attribute(node: Any, name: str) -> Any:
+def _attribute(node: h5py.HLObject, name: str) -> bytes | int:
     """MATLAB's own are of a fixed size. Others lie in a heap, which is best left unread."""
     is_plain = name in node.attrs and node.attrs.get_id(name).dtype.kind in "Siu"
-    return node.attrs[name] if is_plain else None
+    return node.attrs[name] if is_plain else b""

@@ -15,7 +15,7 @@ from tagsift.data.formats.stored import VERSION_NAME, Container, Stored
 _PARTS = ("data", "indices", "indptr", "shape")
 
 
-class Npz(Container):
+class Npz(Container[Array]):
     description = "NumPy arrays"
 
     def read(self) -> Stored:

@@ -19,7 +19,7 @@ def number_text(number: float) -> str:
 
 
 def stored_values(matrix: Matrix) -> Array:
-    return matrix.data if sparse.issparse(matrix) else matrix
+    return matrix if isinstance(matrix, np.ndarray) else matrix.data
 
 
 def find_cell(matrix: Matrix, test: Callable[[Array], Array]) -> tuple[int, int, float] | None:
@@ -31,7 +31,9 @@ def find_cell(matrix: Matrix, test: Callable[[Array], Array]) -> tuple[int, int,
     return rows[first], columns[first], values[first]
 
 
-def to_csr(rows: list[Array], width: int, lines: list[int], where: str, first: int = 0) -> Matrix:
+def to_csr(
+    rows: list[Array], width: int, lines: list[int], where: str, first: int = 0
+) -> sparse.csr_array:
     """From rows in which an index and a value alternate. The indices count from `first`."""
     indices, values = np.concatenate([[], *rows]).reshape(-1, 2).T
     # scikit-learn's linear models take only 32-bit indices.

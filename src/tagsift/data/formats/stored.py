@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping
-from typing import Any, TypeAlias
+from typing import Generic, TypeAlias, TypeVar
 
 import numpy as np
 from scipy import sparse
@@ -14,9 +14,11 @@ from tagsift.data import limits
 Stored: TypeAlias = dict[str, Matrix]
 # Files that tagsift writes carry this variable, and their features have a row for each example.
 VERSION_NAME, VERSION = "tagsift_version", 1
+# A variable as its format stores it.
+Node = TypeVar("Node")
 
 
-class Container(ABC):
+class Container(ABC, Generic[Node]):
     """A file of variables. A damaged one raises ValueError, or another built-in error."""
 
     description: str
@@ -32,15 +34,15 @@ class Container(ABC):
     def replace(self, changes: Mapping[str, Matrix]) -> bytes:
         """The file, with these variables holding other values of the same shape."""
 
-    def _members(self, node: Any, name: str) -> Iterable[tuple[str, Any]]:
+    def _members(self, node: Node, name: str) -> Iterable[tuple[str, Node]]:
         """The fields of a struct, or the items of a cell."""
         return ()
 
-    def _value(self, node: Any) -> Matrix | None:
+    def _value(self, node: Node) -> Matrix | None:
         """None for all but a matrix or a text."""
         return None
 
-    def _flatten(self, nodes: Iterable[tuple[str, Any]], depth: int = 1) -> Stored:
+    def _flatten(self, nodes: Iterable[tuple[str, Node]], depth: int = 1) -> Stored:
         stored: Stored = {}
         for name, node in nodes:
             self._n_variables += 1

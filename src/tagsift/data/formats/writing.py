@@ -5,13 +5,13 @@ import json
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 from scipy.io import savemat
 
+from tagsift._arrays import Array
 from tagsift._errors import InputError
 from tagsift._labels import to_tag_lists
 from tagsift._spreadsheets import guard
@@ -40,7 +40,7 @@ def writer_for(path: Path) -> Callable[[Dataset], bytes]:
     return writers[suffix]
 
 
-def _row_names(data: Dataset) -> dict[str, Any]:
+def _row_names(data: Dataset) -> dict[str, Array]:
     """The ids, unless they only count the rows."""
     only_count = data.ids == [str(number) for number in range(1, len(data.ids) + 1)]
     return {} if only_count else {"ids": np.array(data.ids)}
@@ -92,7 +92,7 @@ def _delimited(data: Dataset, separator: str) -> bytes:
     return table.to_csv(sep=separator, index=False, lineterminator="\r\n").encode()
 
 
-def _as_text(cell: Any) -> str:
+def _as_text(cell: object) -> str:
     if isinstance(cell, list | np.ndarray):
         return json.dumps(cell if isinstance(cell, list) else cell.tolist(), ensure_ascii=False)
     return guard(cell) if isinstance(cell, str) else ""

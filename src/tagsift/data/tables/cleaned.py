@@ -148,7 +148,7 @@ class TableSource:
         """The new tags of the lines that change, and the (row, tag) pairs that no line can take.
 
         A dropped tag leaves every line of its row. A row's only tag, if it is added, takes the
-        place of all that were dropped. Any other added tag joins one line, an emptied one first.
+        place of all that were dropped. Another added tag joins one line, an emptied one first.
         """
         lines_of: dict[int, list[int]] = {row: [] for row in changed}
         for line in held:

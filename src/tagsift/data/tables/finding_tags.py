@@ -19,7 +19,7 @@ from tagsift.data.tags import tag_key
 # One way of reading a table: the columns that would hold its tags.
 _Reading = list[Column]
 # Mechanical Turk's checkboxes are Answer.sport.on, or Answer.topics.sport.
-_FORM_AFFIXES = [re.compile(r"(?<=\w)\.on$"), re.compile(r"^Answer\.(?:[^.]+\.)?")]
+_FORM_AFFIXES = [re.compile(r"(?i)(?<=\w)\.on$"), re.compile(r"(?i)^Answer\.(?:[^.]+\.)?")]
 
 
 def find_truth(table: Table, free: list[Column], tags: list[str]) -> list[Column]:
@@ -54,7 +54,7 @@ def find_tags(table: Table, free: list[Column], options: ReadOptions) -> list[Co
         return free
     asked = [column for column in free if column.title in export.questions]
     readings = [[column] for column in asked]
-    if len(asked) > 1 and asked[0].title.startswith("Answer."):
+    if len(asked) > 1 and table.description.startswith("Mechanical Turk"):
         # Mechanical Turk's forms also have checkboxes, a column each, and boxes for comments.
         readings = _readings(table, asked) or readings
     elif not export.questions and export.answers is None:

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -88,6 +89,12 @@ def plain(name: str) -> str:
 def same(name: str) -> str:
     """What two spellings of one column's name have in common."""
     return re.sub(r"[\s_-]+", "", unicodedata.normalize("NFKC", name).casefold())
+
+
+def find(name: str, titles: Iterable[str]) -> str | None:
+    """The title that spells `name`, in any case and with any punctuation."""
+    letters = plain(name).replace("_", "")
+    return next((title for title in titles if plain(title).replace("_", "") == letters), None)
 
 
 def are_numbered(titles: list[str]) -> bool:

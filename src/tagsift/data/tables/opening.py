@@ -17,7 +17,7 @@ from tagsift.data.tables.containers.delimited import read_delimited
 from tagsift.data.tables.containers.header import Expected
 from tagsift.data.tables.containers.json_records import read_json_rows
 from tagsift.data.tables.containers.zips import render_members
-from tagsift.data.tables.exports import OF_JSON, doccano, fasttext
+from tagsift.data.tables.exports import OF_JSON, annif, doccano, fasttext
 from tagsift.data.tables.table import TEXT, TEXT_LISTS, Table
 
 DELIMITED = (".csv", ".tsv", ".tab", ".txt", ".dat")
@@ -79,6 +79,8 @@ def _read(content: bytes, name: str, suffix: str, expected: Expected) -> Table:
         table = next(exported, None) or read_json_rows(*parsed, by_line=suffix != ".json")
     elif fasttext.holds(text, suffix):
         table = fasttext.read(text, name)
+    elif annif.holds(text):
+        table = annif.read(text, name)
     else:
         table = read_delimited(text, name, expected)
     table.notes[:0] = text.notes

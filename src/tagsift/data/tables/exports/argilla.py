@@ -4,7 +4,7 @@ Flat, a question's responses are three parallel lists. Nested, and in Argilla 1,
 """
 
 import re
-from typing import Any
+from typing import TypeAlias
 
 import numpy as np
 import pyarrow as pa
@@ -24,6 +24,7 @@ _OWN_IN_OLDEST = re.compile(
     r"status|multi_label|event_timestamp|(prediction|explanation|metrics).*"
 )
 _LABELLER = "user_id"
+_Response: TypeAlias = dict[str, object]
 
 
 def adapt(table: Table, options: ReadOptions) -> None:
@@ -69,12 +70,12 @@ def _choose(questions: list[Column], options: ReadOptions) -> Column | None:
     return chosen[0] if len(chosen) == 1 else None
 
 
-def _lists(column: Column) -> list[list[Any]]:
+def _lists(column: Column) -> list[list]:
     cells = column.values.to_pylist() if column.is_list else map(parse_cell, column.cells())
     return [cell or [] for cell in cells]
 
 
-def _responses(column: Column) -> list[list[dict[str, Any]]]:
+def _responses(column: Column) -> list[list[_Response]]:
     if not column.table.has(f"{column}.users"):
         return _lists(column)
     parallel = {"value": column.title, _LABELLER: f"{column}.users", "status": f"{column}.status"}
@@ -83,19 +84,38 @@ def _responses(column: Column) -> list[list[dict[str, Any]]]:
     return [[dict(zip(keys, one, strict=True)) for one in zip(*row, strict=True)] for row in rows]
 
 
+def _submitted(table: Table, responses: list[list[_Response]]) -> list[tuple[int, int]]:
+    """The record and the place of each response that counts.
+
+    A nested export gives no response its status, so there only a completed record's count.
+    """
+    is_pending = table["status"].is_in("pending") if table.has("status") else np.zeros(len(table))
+    places, n_unknown = [], 0
+    for row, given in enumerate(responses):
+        for at, response in enumerate(given):
+            status = response.get("status")
+            n_unknown += status is None
+            if status == "submitted" or (status is None and not is_pending[row]):
+                places.append((row, at))
+    if n_unknown and table.has("status"):
+        limit = "This export does not tell drafts and discarded answers from submitted ones"
+        remedy = "Export with flatten=True, which keeps each answer's status."
+        if not places:
+            raise InputError(f"{table.name}: every record is pending. {limit}. {remedy}")
+        table.notes.append(f"{limit}, so all those of completed records count. {remedy}")
+    return places
+
+
 def _read_answers(table: Table, title: str) -> None:
     """A line for each submitted response."""
     responses, render, is_flat = _responses(table[title]), table.render, table.has(f"{title}.users")
     cells = None if table[title].is_list else table[title].cells()
-    places = [(row, at) for row, given in enumerate(responses) for at in range(len(given))]
-    places = [
-        (row, at) for row, at in places if responses[row][at].get("status") in (None, "submitted")
-    ]
+    places = _submitted(table, responses)
     submitted = [responses[row][at] for row, at in places]
     is_single_choice = not any(isinstance(one.get("value"), list) for one in submitted)
 
     def render_answers(edits: Edits) -> bytes:
-        changed: dict[int, list[Any]] = {}
+        changed: dict[int, list[_Response]] = {}
         for line, [values] in edits.items():
             (row, at), tags = places[line], values[title]
             if is_single_choice:

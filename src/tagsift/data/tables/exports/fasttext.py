@@ -8,7 +8,9 @@ from tagsift.data.decoding import Text
 from tagsift.data.tables.table import TEXT, TEXT_LISTS, Edits, Export, Table
 
 _MARK = "__label__"
-_LABEL = re.compile(rf"(?<!\S){_MARK}(\S+)[ \t]*")
+# Only these end a word for fastText. A no-break or an ideographic space does not.
+_BLANKS = r" \n\r\t\v\f\x00"
+_LABEL = re.compile(rf"(?<![^{_BLANKS}]){_MARK}([^{_BLANKS}]+)[ \t]*")
 
 
 def holds(text: Text, suffix: str) -> bool:
@@ -37,6 +39,7 @@ def read(text: Text, name: str) -> Table:
 
 
 def _relabelled(line: str, tags: list[str]) -> str:
-    held = _LABEL.findall(line)
-    added = "".join(f"{_MARK}{'_'.join(tag.split())} " for tag in tags if tag not in held)
-    return added + _LABEL.sub(lambda label: label[0] if label[1] in tags else "", line)
+    held = [label.strip() for label in _LABEL.findall(line)]
+    added = [re.sub(f"[{_BLANKS}]+", "_", tag) for tag in tags if tag not in held]
+    kept = _LABEL.sub(lambda label: label[0] if label[1].strip() in tags else "", line)
+    return "".join(f"{_MARK}{tag} " for tag in added) + kept

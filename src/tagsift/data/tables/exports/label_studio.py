@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 import pyarrow as pa
@@ -11,6 +11,7 @@ from tagsift._errors import InputError
 from tagsift._spreadsheets import guard, unguard
 from tagsift.data import limits
 from tagsift.data.options import ReadOptions
+from tagsift.data.tables import names
 from tagsift.data.tables.containers.json_records import gather
 from tagsift.data.tables.containers.json_text import Document, JsonPath, parse_cell, spell_cell
 from tagsift.data.tables.table import TEXT, TEXT_LISTS, Edits, Export, Table, arrow_of, text_of
@@ -30,6 +31,8 @@ _OWN = {
     "agreement",
     "history",
 }
+# For each control's name, the keys by which a result names it.
+_Controls: TypeAlias = dict[str, dict[str, str]]
 
 
 class _Annotation(NamedTuple):
@@ -40,7 +43,7 @@ class _Annotation(NamedTuple):
     path: JsonPath
     n_results: int
     # For each control, the items that its results chose, by the result's index.
-    chosen: dict[str, dict[int, list[Any]]]
+    chosen: dict[str, dict[int, list[object]]]
 
     def tags(self, control: str) -> list[str]:
         return [_tag(item) for items in self.chosen.get(control, {}).values() for item in items]
@@ -51,7 +54,7 @@ def read(document: Document, values: list[Any]) -> Table | None:
     tasks = values[0] if is_list else values
     if not any(map(_is_task, tasks)):
         return None
-    controls: dict[str, Any] = {}
+    controls: _Controls = {}
     annotations: list[_Annotation] = []
     for row, task in enumerate(tasks):
         try:
@@ -79,7 +82,7 @@ def read(document: Document, values: list[Any]) -> Table | None:
         columns[f"data.{title}" if title in columns or title in controls else title] = column
 
     def render(edits: Edits) -> bytes:
-        changes: dict[JsonPath, Any] = {}
+        changes: dict[JsonPath, object] = {}
         for line, [values] in edits.items():
             one = annotations[line]
             for spare, (control, tags) in enumerate(values.items(), start=one.n_results):
@@ -101,12 +104,13 @@ def read(document: Document, values: list[Any]) -> Table | None:
     return Table(name, "Label Studio export", columns, render, positions, "task", export=export)
 
 
-def _is_task(task: Any) -> bool:
-    has_data = isinstance(task, dict) and isinstance(task.get("data"), dict)
-    return has_data and any(isinstance(task.get(key), list) for key in _ANNOTATIONS)
+def _is_task(task: object) -> bool:
+    if not (isinstance(task, dict) and isinstance(task.get("data"), dict)):
+        return False
+    return any(isinstance(task.get(key), list) for key in _ANNOTATIONS)
 
 
-def _annotations(task: Any, row: int, path: JsonPath, controls: Any) -> Iterator[_Annotation]:
+def _annotations(task: Any, row: int, path: JsonPath, controls: _Controls) -> Iterator[_Annotation]:
     """A task's annotations that were not cancelled. New controls are added to `controls`."""
     if not isinstance(task["data"], dict):
         raise TypeError
@@ -118,7 +122,7 @@ def _annotations(task: Any, row: int, path: JsonPath, controls: Any) -> Iterator
         who = who.get("id", who.get("email")) if isinstance(who, dict) else who
         if not isinstance(results, list):
             raise TypeError
-        chosen: dict[str, Any] = {}
+        chosen: dict[str, dict[int, list[object]]] = {}
         for number, result in enumerate(results):
             if (kind := result.get("type")) in _KINDS and _SHAPES.isdisjoint(result["value"]):
                 control, items = text_of(result["from_name"]), result["value"][kind]
@@ -129,25 +133,28 @@ def _annotations(task: Any, row: int, path: JsonPath, controls: Any) -> Iterator
         yield _Annotation(row, text_of(who), is_truth, at, len(results), chosen)
 
 
-def _tag(item: Any) -> str:
+def _tag(item: object) -> str:
     """A taxonomy's item is the path to it."""
     return (_LEVELS.join(map(text_of, item)) if isinstance(item, list) else text_of(item)).strip()
 
 
-def _items(tags: list[str], kind: str) -> list[Any]:
+def _items(tags: list[str], kind: str) -> list[object]:
     return [tag.split(_LEVELS) if kind == "taxonomy" else tag for tag in tags]
 
 
 def adapt(table: Table, options: ReadOptions) -> None:
     """Flat, a line is an annotation, or a task that has none. A bare cell is exactly one choice."""
-    export = table.export
-    export.bookkeeping += _OWN if table.has("annotation_id", "annotator") else ()
-    if not table.has("annotation_id", "annotator", "id", "lead_time"):
+    export, titles = table.export, {name: names.find(name, table.columns) for name in [*_OWN, "id"]}
+    if not ((annotation := titles["annotation_id"]) and titles["annotator"]):
+        return
+    task = titles.pop("id")
+    export.bookkeeping += (own := list(filter(None, titles.values())))
+    if not (task and titles["lead_time"]):
         return
     table.description = f"Label Studio export, as {table.description}"
-    export.id, export.labeller, export.item = "id", "annotator", "id"
-    export.counted, export.separator = ~table["annotation_id"].is_in(""), "none"
-    for column in [one for one in table.select() if one.is_text and one.title not in _OWN]:
+    export.id, export.labeller, export.item = task, titles["annotator"], task
+    export.counted, export.separator = ~table[annotation].is_in(""), "none"
+    for column in [one for one in table.select() if one.is_text and one.title not in own]:
         cells = list(map(unguard, column.cells())) if table.separator else column.cells()
         chosen = list(map(_flat_choices, cells))
         pairs = list(zip(cells, chosen, strict=True))
@@ -167,9 +174,11 @@ def _flat_choices(cell: str) -> list[str] | None:
     return None
 
 
-def _flat_cell(chosen: list[Any], model: str, guards: Any, line: int, tags: list[str]) -> str:
+def _flat_cell(
+    chosen: list[list[str] | None], model: str, separator: str | None, line: int, tags: list[str]
+) -> str:
     if model.startswith("["):
         return spell_cell([{"taxonomy": _items(tags, "taxonomy")}], model)
     if tags[1:] or chosen[line] is not None:
         return spell_cell({"choices": tags}, model)
-    return guard("".join(tags)) if guards else "".join(tags)
+    return guard("".join(tags)) if separator else "".join(tags)
