@@ -209,9 +209,10 @@ def test_argillas_pending_records_do_not_count_where_answers_have_no_status(tmp_
 )
 def test_labellers_are_found_under_a_respelt_header(tmp_path, header, rename):
     rows = [[1, "u", 5, 7, "hi", "a"], [1, "v", 9, 8, "hi", "b"], [2, "u", 4, 9, "bye", "b"]]
-    data = load(save(tmp_path, csv_text([list(map(rename, header)), *rows])))
+    units = ["", "", "-", "", "", ""]
+    data = load(save(tmp_path, csv_text([list(map(rename, header)), units, *rows])))
     assert votes(data) == [[0, "u", "a"], [0, "v", "b"], [1, "u", "b"]]
-    assert list(data.records) == [rename(header[4])]
+    assert (data.ids, list(data.records)) == (["1", "2"], [rename(header[4])])
 
 
 CLASSES = {"names": ["joy", "fear", "awe"], "_type": "ClassLabel"}

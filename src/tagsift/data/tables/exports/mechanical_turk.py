@@ -22,8 +22,10 @@ def adapt(table: Table, options: ReadOptions) -> None:
     table.description = "Mechanical Turk batch results"
     own = [title for title in table.columns if not (_INPUT.match(title) or title in answers)]
     table.export = Export(answers, id=hit, item=hit, labeller=worker, bookkeeping=own)
+    # A line with no HIT, such as one of units under the header, is no assignment.
+    table.export.counted = ~table[hit].is_in("")
     if status := names.find("AssignmentStatus", own):
-        table.export.counted = ~table[status].is_in("Rejected", "rejected", "REJECTED")
+        table.export.counted &= ~table[status].is_in("Rejected", "rejected", "REJECTED")
     for box in table.select(answers):
         # A plain checkbox is sent as "on", or not at all.
         if (is_on := box.is_in("on")).any() and box.is_in("on", "").all():
