@@ -102,7 +102,7 @@ class Outcome:
     time_limit: float | None = None
     # For each fold, the tuned parameters as text.
     chosen: list[dict[str, str]] = field(default_factory=list)
-    # For each fold, the name of the file that holds its test scores.
+    # For each fold, the name of the file that holds its test scores, or "" if none does.
     score_files: list[str] = field(default_factory=list)
     # The code that ran: versions of libraries, and checksums of the user's own modules.
     versions: dict[str, str] = field(default_factory=dict)
@@ -136,8 +136,8 @@ def join(parts: Iterable[Outcome]) -> Outcome:
             return replace(part, versions=whole.versions, sources=whole.sources)
         whole.warnings = list(dict.fromkeys(whole.warnings + part.warnings))
         whole.folds += part.folds
-        whole.chosen += part.chosen or [{}] * len(part.folds)
-        whole.score_files += part.score_files or [""] * len(part.folds)
+        whole.chosen += part.chosen
+        whole.score_files += part.score_files
         whole.predictions += part.predictions
     return whole
 

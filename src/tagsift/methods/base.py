@@ -13,7 +13,7 @@ from tagsift._arrays import Array, Matrix, MatrixLike, dense
 from tagsift._errors import InputError
 from tagsift._labels import Labels, read_labels, to_tag_lists
 from tagsift.methods.checks import check_choice, check_fits_machine, check_jobs, check_seed
-from tagsift.methods.parameters import check_parameters
+from tagsift.methods.parameters import TuningGrid, check_parameters
 from tagsift.metrics import average_precision
 from tagsift.solvers.scaling import ScalingKind, fit_scaling
 
@@ -92,11 +92,10 @@ class ScaledTagger(Tagger):
     """A method that works in memory on scaled features and a dense candidate matrix.
 
     A method is a dataclass whose fields are its parameters, with the types of `parameters`.
-    `tuning_grid` names the few values that ``--tune`` tries for each parameter, the default first.
     """
 
     scale: bool | str
-    tuning_grid: ClassVar[dict[str, tuple[object, ...]]] = {}
+    tuning_grid: ClassVar[TuningGrid] = {}
     _scaling_kind: ClassVar[ScalingKind] = "standard"
 
     def fit(self, X: MatrixLike, y: Labels) -> Self:

@@ -8,7 +8,7 @@ from sklearn.base import BaseEstimator
 from tagsift._arrays import Array, Matrix, dense
 from tagsift.methods.base import ScaledTagger
 from tagsift.methods.checks import check_fits_machine
-from tagsift.methods.parameters import Positive
+from tagsift.methods.parameters import Positive, TuningGrid
 from tagsift.solvers.learners import Learner
 
 
@@ -44,7 +44,7 @@ class BinaryRelevance(ScaledTagger):
     scale: bool | str = True
     n_jobs: int | None = None
 
-    tuning_grid: ClassVar = {"C": (None, 1e-4, 1e-2, 1.0)}
+    tuning_grid: ClassVar[TuningGrid] = {"C": (None, 1e-4, 1e-2, 1.0)}
 
     def _check_size(self, X: Matrix, candidates: Matrix) -> None:
         n_rows, n_labels = candidates.shape

@@ -8,7 +8,7 @@ from sklearn.base import BaseEstimator
 from tagsift._arrays import Array, Matrix, dense
 from tagsift.methods.base import ScaledTagger
 from tagsift.methods.checks import MAX_PAIRS, check_pairs
-from tagsift.methods.parameters import Positive, PositiveCount
+from tagsift.methods.parameters import Positive, PositiveCount, TuningGrid
 from tagsift.solvers.learners import Learner
 from tagsift.solvers.pairwise_votes import fit_pairs, with_virtual_label
 
@@ -51,7 +51,7 @@ class CLR(ScaledTagger):
     scale: bool | str = True
     n_jobs: int | None = None
 
-    tuning_grid: ClassVar = {"C": (None, 1e-4, 1e-2, 1.0)}
+    tuning_grid: ClassVar[TuningGrid] = {"C": (None, 1e-4, 1e-2, 1.0)}
 
     def _check_size(self, X: Matrix, candidates: Matrix) -> None:
         check_pairs("CLR", candidates.shape[1], X.shape[1], self.max_pairs)

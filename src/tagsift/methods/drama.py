@@ -17,6 +17,7 @@ from tagsift.methods.parameters import (
     PositiveCount,
     PositiveShare,
     Seed,
+    TuningGrid,
 )
 from tagsift.solvers.boosting import Boosting, boost, fit_boosting
 from tagsift.solvers.history import History
@@ -96,7 +97,7 @@ class DRAMA(IterativeDisambiguator):
     scale: bool | str = True
     random_state: Seed = None
 
-    tuning_grid: ClassVar = {"gamma": (1.0, 0.3, 3.0), "C": (10.0, 1.0)}
+    tuning_grid: ClassVar[TuningGrid] = {"gamma": (1.0, 0.3, 3.0), "C": (10.0, 1.0)}
 
     def _memory(self, X: Matrix, candidates: Matrix) -> tuple[float, str]:
         n_rows, n_labels = candidates.shape

@@ -7,7 +7,7 @@ from sklearn.utils import check_random_state
 
 from tagsift._arrays import Array, Matrix
 from tagsift.methods.iterative import LinearDisambiguator
-from tagsift.methods.parameters import NonNegative, Positive, PositiveCount, Seed
+from tagsift.methods.parameters import NonNegative, Positive, PositiveCount, Seed, TuningGrid
 from tagsift.solvers.factorisation import TermWeights, factorise
 from tagsift.solvers.matrices import typical_length
 
@@ -66,7 +66,10 @@ class FPML(LinearDisambiguator):
     scale: bool | str = True
     random_state: Seed = None
 
-    tuning_grid: ClassVar = {"sparsity_penalty": (1.0, 0.1, 10.0), "feature_weight": (1.0, 0.1)}
+    tuning_grid: ClassVar[TuningGrid] = {
+        "sparsity_penalty": (1.0, 0.1, 10.0),
+        "feature_weight": (1.0, 0.1),
+    }
 
     def _disambiguate_and_learn(self, X: Matrix, candidates: Array) -> tuple[Array, Array]:
         unit = typical_length(X)

@@ -12,7 +12,7 @@ from tagsift._arrays import Array, Matrix
 from tagsift._progress import track
 from tagsift.methods.checks import check_row_pairs
 from tagsift.methods.iterative import LinearDisambiguator
-from tagsift.methods.parameters import NonNegative, Positive, PositiveCount, Seed
+from tagsift.methods.parameters import NonNegative, Positive, PositiveCount, Seed, TuningGrid
 from tagsift.solvers.history import has_stopped_falling
 from tagsift.solvers.label_sets import credible_candidates, near_the_best, relative_to_best
 from tagsift.solvers.least_squares import RidgeSystem, ridge
@@ -82,7 +82,7 @@ class LENFN(LinearDisambiguator):
     scale: bool | str = True
     random_state: Seed = None
 
-    tuning_grid: ClassVar = {
+    tuning_grid: ClassVar[TuningGrid] = {
         "ridge_penalty": (10.0, 100.0, 1000.0),
         "correlation_weight": (1.0, 10.0),
     }

@@ -17,7 +17,7 @@ from tagsift._arrays import Array, Matrix, dense
 from tagsift._progress import showing_progress, track
 from tagsift.methods.base import ScaledTagger
 from tagsift.methods.checks import check_fits_machine
-from tagsift.methods.parameters import Positive, PositiveShare, Seed
+from tagsift.methods.parameters import Positive, PositiveShare, Seed, TuningGrid
 from tagsift.solvers.learners import Learner
 from tagsift.solvers.matrices import with_short_indices
 
@@ -61,7 +61,7 @@ class LIFT(ScaledTagger):
     scale: bool | str = True
     random_state: Seed = None
 
-    tuning_grid: ClassVar = {"ratio": (0.1, 0.2), "C": (1.0, 0.1)}
+    tuning_grid: ClassVar[TuningGrid] = {"ratio": (0.1, 0.2), "C": (1.0, 0.1)}
     _scaling_kind = "range"
 
     def _centres_a_side(self, candidates: Matrix) -> list[int]:

@@ -15,7 +15,14 @@ from tagsift._errors import TagsiftWarning
 from tagsift._progress import track
 from tagsift.methods.base import Disambiguator
 from tagsift.methods.checks import check_fits_machine, check_row_pairs
-from tagsift.methods.parameters import NonNegative, Number, Positive, PositiveCount, Seed
+from tagsift.methods.parameters import (
+    NonNegative,
+    Number,
+    Positive,
+    PositiveCount,
+    Seed,
+    TuningGrid,
+)
 from tagsift.solvers.cross_fitting import N_FOLDS, CrossFitter
 from tagsift.solvers.history import has_settled, has_stopped_falling
 from tagsift.solvers.information import CountedInformation, select_greedily
@@ -93,7 +100,7 @@ class MILI(Disambiguator):
     n_jobs: int | None = None
     random_state: Seed = None
 
-    tuning_grid: ClassVar = {"epsilon": (0.0, -0.3, 0.3), "C": (None, 0.01)}
+    tuning_grid: ClassVar[TuningGrid] = {"epsilon": (0.0, -0.3, 0.3), "C": (None, 0.01)}
 
     def _check_size(self, X: Matrix, candidates: Matrix) -> None:
         n_rows, n_labels = candidates.shape

@@ -10,7 +10,7 @@ from scipy.special import expit
 from tagsift._arrays import Array, Matrix, MatrixLike, dense
 from tagsift.methods.base import ScaledTagger
 from tagsift.methods.checks import check_fits_machine
-from tagsift.methods.parameters import Positive, PositiveCount
+from tagsift.methods.parameters import Positive, PositiveCount, TuningGrid
 from tagsift.solvers.count_posterior import fit_log_odds, look_up
 from tagsift.solvers.neighbours import nearest_neighbours, neighbour_graph
 
@@ -45,7 +45,7 @@ class MLKNN(ScaledTagger):
     smoothing: Positive = 1.0
     scale: bool | str = True
 
-    tuning_grid: ClassVar = {"n_neighbors": (10, 5, 20, 40)}
+    tuning_grid: ClassVar[TuningGrid] = {"n_neighbors": (10, 5, 20, 40)}
     _scaling_kind = "range"
 
     def predict_proba(self, X: MatrixLike) -> Array:

@@ -5,7 +5,7 @@ from typing import ClassVar
 
 from tagsift._arrays import Array, Matrix
 from tagsift.methods.iterative import LinearDisambiguator
-from tagsift.methods.parameters import NonNegative, Positive, PositiveCount
+from tagsift.methods.parameters import NonNegative, Positive, PositiveCount, TuningGrid
 from tagsift.solvers.matrices import typical_length, with_ones
 from tagsift.solvers.neighbours import nearest_neighbours
 from tagsift.solvers.subspaces import SubspaceSettings, fit_subspaces, heat_laplacian
@@ -73,7 +73,10 @@ class MUSER(LinearDisambiguator):
     tol: NonNegative = 1e-5
     scale: bool | str = True
 
-    tuning_grid: ClassVar = {"factor_penalty": (1.0, 0.1, 10.0), "graph_weight": (1.0, 0.1)}
+    tuning_grid: ClassVar[TuningGrid] = {
+        "factor_penalty": (1.0, 0.1, 10.0),
+        "graph_weight": (1.0, 0.1),
+    }
 
     def _disambiguate_and_learn(self, X: Matrix, candidates: Array) -> tuple[Array, Array]:
         unit = typical_length(X)

@@ -9,7 +9,7 @@ from scipy import sparse
 from tagsift._arrays import Array, Matrix
 from tagsift._progress import track
 from tagsift.methods.iterative import LinearDisambiguator
-from tagsift.methods.parameters import NonNegative, Positive, PositiveCount
+from tagsift.methods.parameters import NonNegative, Positive, PositiveCount, TuningGrid
 from tagsift.solvers.label_sets import near_the_best
 from tagsift.solvers.least_squares import RidgeSystem
 from tagsift.solvers.matrices import squared_norm, with_ones
@@ -68,7 +68,10 @@ class NLR(LinearDisambiguator):
     max_iter: PositiveCount = 100
     scale: bool | str = True
 
-    tuning_grid: ClassVar = {"ridge_penalty": (10.0, 100.0, 1000.0), "noise_penalty": (2.1, 1.7)}
+    tuning_grid: ClassVar[TuningGrid] = {
+        "ridge_penalty": (10.0, 100.0, 1000.0),
+        "noise_penalty": (2.1, 1.7),
+    }
     _scaling_kind = "symmetric"
 
     def _memory(self, X: Matrix, candidates: Matrix) -> tuple[float, str]:

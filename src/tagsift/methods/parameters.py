@@ -17,6 +17,8 @@ PositiveShare = Annotated[float, partial(check_number, above=0, high=1)]
 Count = Annotated[int, partial(check_number, low=0, integer=True)]
 PositiveCount = Annotated[int, partial(check_number, low=1, integer=True)]
 Seed: TypeAlias = int | np.random.RandomState | None
+# For each parameter, the few values that ``--tune`` tries, the default first.
+TuningGrid: TypeAlias = dict[str, tuple[object, ...]]
 
 
 def check_parameters(estimator: object) -> None:

@@ -16,7 +16,7 @@ from tagsift._arrays import Array, Matrix, MatrixLike
 from tagsift._errors import TagsiftWarning
 from tagsift.methods.base import Disambiguator
 from tagsift.methods.checks import MAX_PAIRS, check_fits_machine, check_pairs
-from tagsift.methods.parameters import NonNegative, Positive, PositiveCount, Share
+from tagsift.methods.parameters import NonNegative, Positive, PositiveCount, Share, TuningGrid
 from tagsift.solvers.count_posterior import fit_log_odds, look_up
 from tagsift.solvers.learners import Learner
 from tagsift.solvers.matrices import divide
@@ -99,7 +99,7 @@ class Particle(Disambiguator):
     scale: bool | str = True
     n_jobs: int | None = None
 
-    tuning_grid: ClassVar = {"alpha": (0.95, 0.5, 0.0), "threshold": (0.9, 0.6)}
+    tuning_grid: ClassVar[TuningGrid] = {"alpha": (0.95, 0.5, 0.0), "threshold": (0.9, 0.6)}
     _scaling_kind = "range"
 
     @available_if(lambda self: self.mode == "map")

@@ -7,7 +7,7 @@ import numpy as np
 from sklearn.metrics import euclidean_distances
 
 from tagsift._arrays import Array, Matrix
-from tagsift.methods.parameters import NonNegative, Positive, PositiveCount, Seed
+from tagsift.methods.parameters import NonNegative, Positive, PositiveCount, Seed, TuningGrid
 from tagsift.methods.weighted_ranker import WeightedRanker
 from tagsift.solvers.ranking import Prior
 
@@ -66,7 +66,10 @@ class PMLFP(WeightedRanker):
     scale: bool | str = True
     random_state: Seed = None
 
-    tuning_grid: ClassVar = {"ranking_weight": (30.0, 3.0), "prototype_weight": (10.0, 3.0, 1.0)}
+    tuning_grid: ClassVar[TuningGrid] = {
+        "ranking_weight": (30.0, 3.0),
+        "prototype_weight": (10.0, 3.0, 1.0),
+    }
 
     def _prior(self, X: Matrix, candidates: Array) -> Prior:
         prototypes = (X.T @ (candidates / np.maximum(candidates.sum(axis=0), 1))).T

@@ -6,7 +6,7 @@ from typing import ClassVar
 import numpy as np
 
 from tagsift._arrays import Array, Matrix
-from tagsift.methods.parameters import NonNegative, Positive, PositiveCount, Seed
+from tagsift.methods.parameters import NonNegative, Positive, PositiveCount, Seed, TuningGrid
 from tagsift.methods.weighted_ranker import WeightedRanker
 from tagsift.solvers.ranking import Prior
 
@@ -61,7 +61,10 @@ class PMLLC(WeightedRanker):
     scale: bool | str = True
     random_state: Seed = None
 
-    tuning_grid: ClassVar = {"ranking_weight": (10.0, 1.0), "correlation_weight": (4.0, 1.0, 10.0)}
+    tuning_grid: ClassVar[TuningGrid] = {
+        "ranking_weight": (10.0, 1.0),
+        "correlation_weight": (4.0, 1.0, 10.0),
+    }
 
     def _prior(self, X: Matrix, candidates: Array) -> Prior:
         Y = candidates.astype(float)

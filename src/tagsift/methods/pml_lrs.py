@@ -5,7 +5,7 @@ from typing import ClassVar
 
 from tagsift._arrays import Array, Matrix
 from tagsift.methods.iterative import LinearDisambiguator
-from tagsift.methods.parameters import NonNegative, Positive, PositiveCount
+from tagsift.methods.parameters import NonNegative, Positive, PositiveCount, TuningGrid
 from tagsift.solvers.low_rank import split_labels
 from tagsift.solvers.matrices import typical_length, with_ones
 
@@ -58,7 +58,7 @@ class PMLLRS(LinearDisambiguator):
     tol: NonNegative = 3e-3
     scale: bool | str = True
 
-    tuning_grid: ClassVar = {"fit_weight": (3.0, 1.0), "rank_penalty": (6.0, 0.6, 20.0)}
+    tuning_grid: ClassVar[TuningGrid] = {"fit_weight": (3.0, 1.0), "rank_penalty": (6.0, 0.6, 20.0)}
 
     def _disambiguate_and_learn(self, X: Matrix, candidates: Array) -> tuple[Array, Array]:
         unit = typical_length(X)

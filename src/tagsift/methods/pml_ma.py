@@ -11,7 +11,7 @@ from sklearn.utils import check_random_state
 from tagsift._arrays import Array, Matrix
 from tagsift._progress import track
 from tagsift.methods.iterative import IterativeDisambiguator
-from tagsift.methods.parameters import NonNegative, Positive, PositiveCount, Seed
+from tagsift.methods.parameters import NonNegative, Positive, PositiveCount, Seed, TuningGrid
 from tagsift.solvers.anchors import AnchorKernel, affinities
 from tagsift.solvers.history import has_stopped_falling
 from tagsift.solvers.label_sets import credible_candidates
@@ -90,7 +90,10 @@ class PMLMA(IterativeDisambiguator):
     scale: bool | str = True
     random_state: Seed = None
 
-    tuning_grid: ClassVar = {"ridge_penalty": (1.0, 10.0, 100.0), "rank_penalty": (10.0, 1.0)}
+    tuning_grid: ClassVar[TuningGrid] = {
+        "ridge_penalty": (1.0, 10.0, 100.0),
+        "rank_penalty": (10.0, 1.0),
+    }
     _scaling_kind = "symmetric"
 
     def _memory(self, X: Matrix, candidates: Matrix) -> tuple[float, str]:

@@ -5,7 +5,7 @@ from typing import ClassVar
 
 from tagsift._arrays import Array, Matrix
 from tagsift.methods.iterative import LinearDisambiguator
-from tagsift.methods.parameters import NonNegative, PositiveCount
+from tagsift.methods.parameters import NonNegative, PositiveCount, TuningGrid
 from tagsift.solvers.low_rank import split_weights
 from tagsift.solvers.matrices import with_ones
 
@@ -60,7 +60,10 @@ class PMLNI(LinearDisambiguator):
     tol: NonNegative = 1e-3
     scale: bool | str = True
 
-    tuning_grid: ClassVar = {"ridge_penalty": (100.0, 10.0, 1000.0), "rank_penalty": (0.5, 5.0)}
+    tuning_grid: ClassVar[TuningGrid] = {
+        "ridge_penalty": (100.0, 10.0, 1000.0),
+        "rank_penalty": (0.5, 5.0),
+    }
     _scaling_kind = "symmetric"
 
     def _disambiguate_and_learn(self, X: Matrix, candidates: Array) -> tuple[Array, Array]:

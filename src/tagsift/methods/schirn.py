@@ -8,7 +8,7 @@ import numpy as np
 from tagsift._arrays import Array, Matrix
 from tagsift._progress import track
 from tagsift.methods.iterative import LinearDisambiguator
-from tagsift.methods.parameters import NonNegative, Positive, PositiveCount
+from tagsift.methods.parameters import NonNegative, Positive, PositiveCount, TuningGrid
 from tagsift.solvers.least_squares import RidgeSystem
 from tagsift.solvers.matrices import squared_norm, with_ones
 from tagsift.solvers.proximal import polar
@@ -72,7 +72,10 @@ class Schirn(LinearDisambiguator):
     max_iter: PositiveCount = 100
     scale: bool | str = True
 
-    tuning_grid: ClassVar = {"ridge_penalty": (0.1, 10.0, 100.0), "noise_penalty": (0.5, 0.1)}
+    tuning_grid: ClassVar[TuningGrid] = {
+        "ridge_penalty": (0.1, 10.0, 100.0),
+        "noise_penalty": (0.5, 0.1),
+    }
     _scaling_kind = "symmetric"
 
     def _disambiguate_and_learn(self, X: Matrix, candidates: Array) -> tuple[Array, Array]:

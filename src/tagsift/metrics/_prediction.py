@@ -128,12 +128,8 @@ class _Ranking:
         ranked = np.take_along_axis(scores, order, axis=1)
         true_before = np.pad(np.take_along_axis(truth, order, axis=1).cumsum(1), [(0, 0), (1, 0)])
 
-        border = np.pad(ranked[:, 1:] != ranked[:, :-1], [(0, 0), (1, 1)], constant_values=True)
-        position = np.arange(self.n_labels + 1)
-        self.above = np.maximum.accumulate(np.where(border, position, 0), axis=1)[:, :-1]
-        backwards = np.where(border, position, self.n_labels)[:, :0:-1]
-        end = np.minimum.accumulate(backwards, axis=1)[:, ::-1]
-
+        self.above = rankdata(-ranked, "min", axis=1).astype(int) - 1
+        end = rankdata(-ranked, "max", axis=1).astype(int)
         self.tied = end - self.above
         self.true_above = np.take_along_axis(true_before, self.above, axis=1)
         self.true_tied = np.take_along_axis(true_before, end, axis=1) - self.true_above

@@ -24,7 +24,11 @@ def versions_that_matter(method: str, versions: Mapping[str, str]) -> dict[str, 
 def upgrade(record: dict[str, Any]) -> None:
     """Change the content of a cell's file into that of the current format."""
     if record["version"] == 1:
-        record["outcome"]["versions"] = record["inputs"]["versions"] | {"tagsift": "0.1.0"}
+        outcome = record["outcome"]
+        outcome["versions"] = record["inputs"]["versions"] | {"tagsift": "0.1.0"}
+        # It had no tuning, and kept no scores.
+        outcome["chosen"] = [{} for _ in outcome["folds"]]
+        outcome["score_files"] = ["" for _ in outcome["folds"]]
 
 
 def is_same_cell(record: dict[str, Any], inputs: Mapping[str, Any], given: Collection[str]) -> bool:

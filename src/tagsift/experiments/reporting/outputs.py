@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterable, Iterator
-from itertools import zip_longest
 from pathlib import Path
 
 from tagsift._errors import InputError
@@ -51,10 +50,10 @@ def _lines_of_cells(results: Results) -> Iterator[list[float | str]]:
 def _lines_of_folds(results: Results) -> Iterator[list[float | str]]:
     yield [*_KEYS, "fold", *MEASURES, "repeat", "chosen", "scores"]
     for cell, outcome in results.items():
-        folds = zip_longest(outcome.folds, outcome.chosen, outcome.score_files)
+        folds = zip(outcome.folds, outcome.chosen, outcome.score_files, strict=True)
         for number, (fold, chosen, file) in enumerate(folds, start=1):
             figures = [fold.get(measure, math.nan) for measure in MEASURES]
-            about = [describe_choice(chosen or {}), f"{CELLS}/{file}" if file else ""]
+            about = [describe_choice(chosen), f"{CELLS}/{file}" if file else ""]
             yield [*_key(cell), number, *figures, cell.problem.repeat + 1, *about]
 
 

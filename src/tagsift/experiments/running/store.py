@@ -42,7 +42,7 @@ class CellStore:
         try:
             outcome = _parse(path, inputs)
             for fold, file in zip(outcome.folds, outcome.score_files, strict=False):
-                if METRICS.keys() - fold.keys():
+                if file and METRICS.keys() - fold.keys():
                     fold |= _read_scores(self.folder / file).measures() | fold
         except InputError:
             raise
