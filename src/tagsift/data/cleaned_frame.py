@@ -30,10 +30,10 @@ def cleaned_frame(data: Dataset, kept: Matrix) -> pd.DataFrame:
         return pd.DataFrame({"id": data.ids, "tags": to_tag_lists(kept, data.label_names)})
     changes, table = source.changes(data, kept), source.outline
     render, *others = source.files.values()
-    content = render(changes.edits)
+    content, are_apart = render(changes.edits), bool(others)
     if table.frame is not None:
         copies = np.ones(len(table), int)
-        if source.table.can_copy_lines and not others:
+        if source.table.can_copy_lines and not are_apart:
             edits = table.export.rewrite(changes.edits)
             copies[list(edits)] = list(map(len, edits.values()))
         lines = np.repeat(np.arange(len(table)), copies)
@@ -47,8 +47,11 @@ def cleaned_frame(data: Dataset, kept: Matrix) -> pd.DataFrame:
                 frame[title] = pd.Series(stored[title].to_pylist(), frame.index, object)
     else:
         frame = _as_frame(table.reopen(content), list(source.table.columns))
-    # Label Studio's tasks keep their answers apart from their columns, as a second file does.
-    if others or (table.description.startswith("Label Studio export") and table.unit == "task"):
+        # Label Studio's tasks keep their answers apart from their columns.
+        are_apart |= not source.table.columns.keys() <= set(frame.columns)
+    if are_apart:
+        # A header of column numbers is read as a row until the second file shows it to be none.
+        frame = frame.tail(len(table))
         lists = dict(zip(data.row_numbers - 1, to_tag_lists(kept, data.label_names), strict=True))
         tags = pd.Series([lists.get(row) for row in range(len(frame))], frame.index, object)
         frame.insert(frame.shape[1], "tags", tags, allow_duplicates=True)

@@ -492,3 +492,15 @@ def test_a_file_or_a_matrix_as_a_cleaned_frame(tmp_path):
     data = load(save(tmp_path, "0 1:0.5\n1 1:2\n", "t.svm"))
     after = cleaned_frame(*with_kept(data, ["01", ""]))
     assert after.to_dict("list") == {"id": ["1", "2"], "tags": [["0", "1"], []]}
+
+
+def test_a_tag_that_only_the_truth_has_gains_a_column(tmp_path):
+    data = load(save(tmp_path, "size,p,q,truth\n0.5,1,0,r\n2.5,0,1,q\n"), tags="p,q")
+    path = clean(data, ["r", "q"], tmp_path)
+    assert path.read_text() == "size,p,q,truth,r\n0.5,0,0,r,1\n2.5,0,1,q,0\n"
+
+
+def test_tags_that_are_kept_apart_become_a_column_of_the_cleaned_frame(tmp_path):
+    data = load(save(tmp_path, json.dumps([task(1, "hi"), task(2, "bye", ["a", "b"])]), "t.json"))
+    after = cleaned_frame(*with_kept(data, ["b"]))
+    assert after.to_dict("list") == {"id": [1, 2], "text": ["hi", "bye"], "tags": [None, ["b"]]}

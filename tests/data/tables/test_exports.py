@@ -143,6 +143,13 @@ def test_doccano_with_a_file_for_each_labeller(tmp_path):
         assert archive.read("two.jsonl").decode() == second.replace('["b"]', '["b", "a"]')
 
 
+@pytest.mark.parametrize(("n_untagged", "n_rows"), [(1, 21), (30, 20)])
+def test_doccanos_rows_that_nobody_reached_are_not_labelled(tmp_path, n_untagged, n_rows):
+    lists = [["a"], [], ["b"], ["a"]] * 5 + [[]] * n_untagged
+    rows = [{"id": n, "text": "hi", "label": tags, "Comments": []} for n, tags in enumerate(lists)]
+    assert len(load(save(tmp_path, jsonl(rows), "all.jsonl")).ids) == n_rows
+
+
 def test_doccano_with_one_labeller(tmp_path):
     data = load(save(tmp_path, zipped({"admin.jsonl": documents([], ["a"])}), "export.zip"))
     assert (data.ids, data.voters.tolist()) == (["8"], [1])

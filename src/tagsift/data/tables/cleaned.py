@@ -113,21 +113,19 @@ class TableSource:
             raise InputError("These rows have no tags, so there is nothing to clean.")
         changed, changes = changed_rows(data.candidates_in_file, kept), Changes()
         new_names = data.label_names[len(self.tag_index.names) :]
-        used = sorted({tag for _, tags in changed.values() for tag in tags})
-        # Read for a model, the index also names the targets of its merges, which the file may lack.
-        targets = {*data.merges.into.values()} if self.columns.declared else set()
-        new, in_file = {*new_names, *targets}, {*self.tag_index.indices.values()}
-        used_names = [data.label_names[tag] for tag in used if tag not in in_file]
-        used_names = [name for name in used_names if name in new]
-        written = self.tag_index.written + new_names
-        if first_number := self._n_numbered_tags():
-            # A file of names can grow at no cost; a vector or a schema grows only if it must.
-            if used_names or not (self._is_named_in_schema or self.columns.declared):
-                changes.newly_numbered = new_names
+        written, first_number = self.tag_index.written + new_names, self._n_numbered_tags()
+        if first_number:
             numbers = range(first_number, first_number + len(new_names))
             written = self.tag_index.written + list(map(str, numbers))
-        if used_names:
-            self._check_can_hold(used_names, are_numbered=bool(first_number))
+        # Where each tag has its own column or bit, one that only the truth has is new too.
+        known = set(map(tag_key, self.columns.declared or self.tag_index.written))
+        added = sorted({tag for old, new in changed.values() for tag in new - old})
+        unknown = {tag: written[tag] for tag in added if tag_key(written[tag]) not in known}
+        if unknown:
+            self._check_can_hold([data.label_names[tag] for tag in unknown], bool(first_number))
+        # A file of names can grow at no cost; a vector or a schema grows only if it must.
+        if first_number and (unknown or not (self._is_named_in_schema or self.columns.declared)):
+            changes.newly_numbered = new_names
 
         lines = np.flatnonzero(np.isin(self.rows, list(changed))).tolist()
         held = self.columns.held(self.table, lines)
@@ -137,7 +135,7 @@ class TableSource:
             changes.edits = self._a_line_a_tag(held, wanted)
             return changes
         wanted = {line: tags or self.tag_index.no_tag[:1] for line, tags in wanted.items()}
-        for title, cells in self._cells(wanted, used_names, len(changes.newly_numbered)).items():
+        for title, cells in self._cells(wanted, list(unknown.values()), len(written)).items():
             for line, value in cells.items():
                 changes.edits.setdefault(line, [{}])[0][title] = value
         return changes
@@ -173,13 +171,15 @@ class TableSource:
         return wanted, unplaced
 
     def _cells(
-        self, wanted: Wanted, new_names: list[str], n_new_numbers: int
+        self, wanted: Wanted, new_names: list[str], n_tags: int
     ) -> dict[str, dict[int, object]]:
         """New cells by column and line. A column that the table lacks is added after its last."""
         *_, last = self.table.select()
         notation, every_line = self.columns.notations[last.title], range(len(self.table))
-        if isinstance(notation, Vector) and n_new_numbers:
-            longer = Vector(tuple(map(str, range(len(notation.declared) + n_new_numbers))))
+        if isinstance(notation, Vector) and new_names:
+            longer = Vector(
+                tuple(map(str, range(max(n_tags, *(int(tag) + 1 for tag in new_names)))))
+            )
             filled = np.flatnonzero(~last.is_in("")).tolist()
             return {last.title: longer.edits(last, self.columns.held(self.table, filled) | wanted)}
         added: dict[str, dict[int, object]] = {}
@@ -258,7 +258,7 @@ class TableSource:
         """How many tags the table writes as places in a list of names or in a vector, or 0."""
         notation, listed = next(iter(self.columns.notations.values())), self.tag_index.listed
         if isinstance(notation, Vector):
-            return len(notation.declared)
+            return len(listed.names if listed else notation.declared)
         is_numbered = listed and (self._is_named_in_schema or "0" in self.tag_index.written)
         if listed and is_numbered and isinstance(notation, Lists):
             return len(listed.names) * all(map(str.isdecimal, self.tag_index.written))

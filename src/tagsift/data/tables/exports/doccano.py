@@ -6,12 +6,14 @@ from pathlib import PurePath
 import numpy as np
 import pyarrow as pa
 
+from tagsift._arrays import Array
 from tagsift._errors import InputError
 from tagsift.data.options import ReadOptions
 from tagsift.data.tables.containers.zips import render_members
 from tagsift.data.tables.table import TEXT, Edits, Export, Table, Values, as_text
 
 _LABELLER = "labeller's file"
+_CHANCE = 1e-4
 
 
 def adapt(table: Table, options: ReadOptions) -> None:
@@ -23,11 +25,18 @@ def adapt(table: Table, options: ReadOptions) -> None:
     export.bookkeeping.append("Comments")
     if table.separator and (export.labeller or re.search(r"\w#\w", " ".join(table[label].cells()))):
         export.separator = "#"
-    if export.counted is None and (n_empty := table[label].is_in("").sum()):
-        table.notes.append(
-            f"{n_empty:,} rows with no tag count as labelled, though doccano writes rows that "
-            "nobody opened in the same way. To leave those out, export only approved documents."
-        )
+    if export.counted is None:
+        export.counted = np.arange(len(table)) < _n_opened(~table[label].is_in("", "[]"))
+
+
+def _n_opened(is_tagged: Array) -> int:
+    """doccano writes a row that nobody opened as one with no tag, and people label in order.
+
+    So the last rows were not opened if they have no tag, and are too many for that to be chance.
+    """
+    end = int(np.flatnonzero(is_tagged).max(initial=-1)) + 1
+    share_untagged = (end - is_tagged.sum() + 1) / (end + 2)
+    return end if end and share_untagged ** (len(is_tagged) - end) < _CHANCE else len(is_tagged)
 
 
 def is_per_labeller(files: dict[str, Table]) -> bool:
