@@ -46,7 +46,8 @@ def cleaned_frame(data: Dataset, kept: Matrix) -> pd.DataFrame:
             if pa.types.is_nested(stored[title].type):
                 frame[title] = pd.Series(stored[title].to_pylist(), frame.index, object)
     else:
-        frame = _as_frame(table.reopen(content), list(source.table.columns))
+        is_untyped = bool(table.separator) or table.description.startswith("Excel")
+        frame = _as_frame(table.reopen(content), list(source.table.columns), is_untyped)
         # Label Studio's tasks keep their answers apart from their columns.
         are_apart |= not source.table.columns.keys() <= set(frame.columns)
     if are_apart:
@@ -62,11 +63,11 @@ def _read(parquet: bytes) -> pa.Table:
     return pq.ParquetFile(pa.BufferReader(parquet)).read()
 
 
-def _as_frame(table: Table, tag_titles: list[str]) -> pd.DataFrame:
+def _as_frame(table: Table, tag_titles: list[str], is_untyped: bool) -> pd.DataFrame:
     """CSV files and workbooks are read as text, so their columns of numbers are converted."""
     columns = {}
     for column in table.select():
-        values, is_untyped = column.values, table.separator or table.suffix.startswith(".xls")
+        values = column.values
         if is_untyped and values.type == TEXT and column.sample(1):
             cells = column.text()
             if pc.all(pc.match_substring_regex(cells, _NUMBER)).as_py():

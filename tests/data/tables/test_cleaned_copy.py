@@ -489,6 +489,8 @@ def test_a_file_or_a_matrix_as_a_cleaned_frame(tmp_path):
     data = load(save(tmp_path, "id,size,tags\n007,1.5,a;b\n008,,a\n"))
     expected = pd.DataFrame({"id": ["007", "008"], "size": [1.5, None], "tags": ["b", "a;b"]})
     pd.testing.assert_frame_equal(cleaned_frame(*with_kept(data, ["b", "ab"])), expected)
+    data = load(save(tmp_path, xlsx(S=[["size", "label"], [0.5, 1], [2, 2]]), "t.xlsx"))
+    assert cleaned_frame(*with_kept(data, "21")).to_numpy().tolist() == [[0.5, 2], [2, 1]]
     data = load(save(tmp_path, "0 1:0.5\n1 1:2\n", "t.svm"))
     after = cleaned_frame(*with_kept(data, ["01", ""]))
     assert after.to_dict("list") == {"id": ["1", "2"], "tags": [["0", "1"], []]}
