@@ -60,6 +60,8 @@ def _from_2_to_3(model: StoredModel) -> None:
 def _sift_from_2_to_3(model: StoredModel) -> None:
     for scorer in model.records("sift_scorer"):
         scorer.fields["memory"] = None
+    for noise in model.records("sift_noise"):
+        noise.fields["unseen"] = 0 * noise.fields["rate"]
     if "scorer_" not in model.state:
         # A Sift of 0.1.0 can predict tags, but cannot audit them.
         model.state |= dict.fromkeys(["scorer_", "judge_", "labeller_counts_"])

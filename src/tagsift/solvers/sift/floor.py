@@ -15,6 +15,9 @@ _FEWEST_TOP_CELLS = 100
 # From no trust in the floor to full trust.
 _TRUE_AT_THE_TOP = (0.5, 0.8)
 _TIMES_THE_FLOOR = (5, 10)
+# The floor's share of all uses, from where clean tags can give such a floor to where they cannot.
+LOW_FLOOR = (0.12, 0.2)
+_UNSEEN_USES = 1.2
 
 
 def pooled_rate(expected: Array, tags: Array) -> tuple[float, float]:
@@ -53,6 +56,20 @@ def beside_rare_tags(false_uses: float, uses: Array, n_common: int) -> float:
     near = uses[(false_uses / 4 <= uses) & (uses < min(false_uses, FEWEST_USES))]
     weight = n_common / 20
     return float((near.sum() + weight * false_uses) / (len(near) + weight))
+
+
+def unseen_rate(true: Array, rate: Array, mean: Array) -> Array:
+    """The part of each tag's floor, `rate`, that is taken for true uses which the features miss.
+
+    Any tag has a few of those: about the square root of its uses, or none if the probabilities
+    that it is `true` split its rows into two clear groups. A high floor shows that noise is real,
+    so only a low one is doubted.
+    """
+    uses = true.sum(axis=0) + 1e-9
+    overlap = (true * (1 - true)).sum(axis=0) / uses
+    doubt = np.interp(rate.sum() / (mean.sum() + 1e-9), LOW_FLOOR, [_UNSEEN_USES, 0])
+    unseen = doubt * overlap**2 * np.sqrt(uses) / len(true)
+    return np.minimum(unseen, 0.9 * rate).astype(np.float32)
 
 
 def true_shares(mean: Array, rate: Array, n_rows: int) -> Array:

@@ -17,7 +17,7 @@ from tagsift.solvers.sift.chunks import in_cache
 
 # For the intercept, the relative score, the plain score and the context.
 _START = np.array([0.0, 0.7, 0.3, 0.5])
-_COMMON_DEVIATION = np.array([2.0, 0.7, 0.7, 0.4])
+_COMMON_DEVIATION = np.array([4.0, 1.0, 2.0, 0.4])
 _OWN_DEVIATION = np.array([1.0, 0.2, 0.2, 0.2])
 _MOST_STEPS = 8
 _CELLS_AT_ONCE = 100_000

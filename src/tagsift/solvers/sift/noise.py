@@ -47,6 +47,7 @@ class Noise:
     n_rows: int
     common: Array
     rate: Array
+    unseen: Array  # the rate at which each tag is true although the features show no trace of it
     informed: bool  # whether the features say enough to tell noise from truth
     context: Array
     link: Link
@@ -105,7 +106,7 @@ class Noise:
     def _prior(self, tags: Array, index: Array, scores: Array) -> Array:
         """The log odds that each tag is true, before seeing whether it is a candidate."""
         context = out_of_fold(tags - self.mean - scores, index, self.context)
-        return self.link(scores, TRUST_IN_CONTEXT * context)
+        return _with_unseen(self.link(scores, TRUST_IN_CONTEXT * context), self.unseen)
 
     def _omitted(self, candidates: Matrix, rows: Array, tags: Array, prior: Array) -> Matrix:
         """The probability that a tag is true although it was not given, where it is worth a look.
@@ -145,7 +146,14 @@ def fit_noise(
     agreement = (scores * centred).sum(axis=1, dtype=float)
     signal = agreement.sum() / (np.linalg.norm(agreement) + 1e-12)
     informed = bool(signal > _LEAST_SIGNAL and trust > 0)
-    weights = fit_context(centred - scores, index)
+    true_share = floor.true_shares(mean, np.minimum(pooled, mean), n_rows)
+    explained = agreement.mean() / ((1 - pooled) ** 2 * true_share @ (1 - true_share))
+    is_noisy = pooled > floor.LOW_FLOOR[0] * mean.mean()
+    # Too few second tags mean that wrong tags replace right ones. A row may then have no true tag,
+    # and the gap that the right one leaves would vouch for the wrong one.
+    counts = tags.sum(axis=1)
+    is_added = (counts - 1).clip(0).mean() > pooled * (1 - true_share).sum() / 2
+    weights = is_added * fit_context(centred - scores, tags, index, explained, is_noisy)
     context = out_of_fold(centred - scores, index, weights)
     if informed:
         # Weak features leave true tags in the floor too, so its odds are discounted.
@@ -163,8 +171,16 @@ def fit_noise(
     true = sigmoid(prior)
     omissions = np.full(len(uses), floor.omission_odds(true, tags))
     omissions[common] = np.maximum(omissions[common], floor.own_omission_odds(true, tags))
-    shift = _fit_shift(prior) if tags.any(axis=1).mean() > 0.99 else None
-    return Noise(uses, n_rows, common, rate, informed, weights, link, omissions, shift)
+    unseen = floor.unseen_rate(true, rate, mean)
+    shift = _fit_shift(prior) if (counts > 0).mean() > 0.99 and is_added else None
+    return Noise(
+        uses, n_rows, common, rate - unseen, unseen, informed, weights, link, omissions, shift
+    )
+
+
+def _with_unseen(log_odds: Array, unseen: Array) -> Array:
+    """However low its score, a tag is true at least at its `unseen` rate."""
+    return np.log(np.exp(log_odds.clip(-80, 80)) + unseen) if unseen.any() else log_odds
 
 
 def _fit_shift(prior: Array) -> float:

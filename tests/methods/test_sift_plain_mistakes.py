@@ -1,4 +1,4 @@
-"""Neither a row's near-copies nor a stored model's memory of it vouch for its wrong tags."""
+"""Plain mistakes are found whatever might vouch for them, and clean tags are left alone."""
 
 import numpy as np
 import pytest
@@ -13,12 +13,16 @@ from tagsift.solvers.sift import sampling
 pytestmark = pytest.mark.filterwarnings("ignore::tagsift.TagsiftWarning")
 
 
+def words_of(truth, rng):
+    """Bags of words, in which each tag has ten words of its own."""
+    own = truth.repeat(10, axis=1) * (rng.random((len(truth), 10 * truth.shape[1])) < 0.5)
+    return np.hstack([own, rng.random((len(truth), 1000)) < 0.02])
+
+
 def documents(n_rows, n_tags, rng):
-    """Bags of words, their candidates and their true tags. Each tag has ten words of its own."""
+    """Features, candidates and true tags."""
     truth = np.eye(n_tags, dtype=int)[rng.integers(n_tags, size=n_rows)]
-    own = truth.repeat(10, axis=1) * (rng.random((n_rows, 10 * n_tags)) < 0.5)
-    X = np.hstack([own, rng.random((n_rows, 1000)) < 0.02])
-    return X, truth | (rng.random(truth.shape) < 0.4 / n_tags), truth
+    return words_of(truth, rng), truth | (rng.random(truth.shape) < 0.4 / n_tags), truth
 
 
 def edited(X, rng):
@@ -43,6 +47,42 @@ def test_near_copies_do_not_vouch_for_each_other(sample_size, other_tags):
     false, true = dropped_shares(model.credible_labels_, candidates, truth)
     assert false > 0.85
     assert true < 0.02
+
+
+@pytest.mark.parametrize("n_children", [2, 4])
+def test_a_wrong_leaf_and_its_parent_do_not_vouch_for_each_other(n_children):
+    X, *leaves = documents(800, 12, np.random.default_rng(0))
+    parents = np.eye(12 // n_children, dtype=int).repeat(n_children, axis=0)
+    candidates, truth = (np.hstack([part, part @ parents > 0]) for part in leaves)
+    model = Sift(n_centers=200, random_state=0).fit(X, candidates)
+    false, true = dropped_shares(model.credible_labels_, candidates, truth)
+    assert false > 0.85
+    assert true < 0.02
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_flipped_labels_are_found_in_very_uneven_classes(seed):
+    rng, sizes = np.random.default_rng(seed), np.array([100, 30, 10, 4, 2, 1])
+    classes = rng.choice(6, 2000, p=sizes / sizes.sum())
+    given = (classes + rng.integers(1, 6, 2000) * (rng.random(2000) < 0.05)) % 6
+    truth, candidates = np.eye(6, dtype=int)[[classes, given]]
+    model = Sift(n_centers=200, random_state=0).fit(words_of(truth, rng), candidates)
+    false, true = dropped_shares(model.credible_labels_, candidates, truth * candidates)
+    assert false > 0.8
+    assert true < 0.01
+
+
+def test_empty_rows_do_not_set_the_floor():
+    X, _, truth = documents(900, 6, np.random.default_rng(0))
+    X[::3] = 0
+    assert Sift(n_centers=200, random_state=0).fit(X, truth).scorer_.noise.rate.max() < 0.005
+
+
+@pytest.mark.parametrize("name", ["enron", "cal500"])
+def test_clean_tags_that_the_features_miss_are_kept(shared_data, name):
+    data = tagsift.load(shared_data / f"benchmarks/{name}.arff")
+    model = Sift(random_state=0).fit(data.X, data.candidates)
+    assert model.credible_labels_.sum() > 0.985 * data.candidates.sum()
 
 
 @pytest.fixture
