@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path, PurePath, PurePosixPath
-from typing import Any, NamedTuple
+from typing import IO, NamedTuple
 
 from tagsift._errors import InputError
 from tagsift.data import limits
@@ -19,7 +19,7 @@ from tagsift.data.messages import naming_damage
 
 class _Codec(NamedTuple):
     magic: bytes
-    open: Callable[..., Any]
+    open: Callable[[io.BufferedReader], io.BufferedIOBase | IO[bytes]]
     compress: Callable[[bytes], bytes]
 
 

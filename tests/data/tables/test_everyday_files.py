@@ -167,8 +167,22 @@ def test_a_workbook_with_a_glossary_a_sum_and_merged_cells(tmp_path):
     book.save(tmp_path / "book.xlsx")
     data = load(tmp_path / "book.xlsx")
     assert (tag_sets(data), data.ids) == (SETS, list(map(str, NUMBERS)))
-    assert noted(data, "merged", "C2:C3")
+    assert data.records["Agent"].tolist()[:4] == ["Ann", "Ann", "Ann", ""]
     check_cleaning(data, tmp_path)
+
+
+def test_merged_tags_hold_for_every_row_and_are_cleaned_apart(tmp_path):
+    rows = [["text", "tags"], *zip(TEXTS, ["a, b", "", "", "b", "a", ""], strict=False)]
+    book = openpyxl.load_workbook(io.BytesIO(xlsx(Sheet=rows)))
+    for cells in ("B2:B4", "B6:B7"):
+        book.active.merge_cells(cells)
+    book.save(tmp_path / "book.xlsx")
+    data = load(tmp_path / "book.xlsx")
+    assert tag_sets(data) == list(map(set, ["ab", "ab", "ab", "b", "a", "a"]))
+    for first, merged in [("a", ["B6:B7"]), ("b", [])]:
+        kept = list(map(set, ["ab", "a", "ab", "b", first, "a"]))
+        assert tag_sets(load(copy := clean(data, kept, tmp_path))) == kept
+        assert list(map(str, openpyxl.load_workbook(copy).active.merged_cells)) == merged
 
 
 def test_tags_that_are_objects_with_a_name(tmp_path):

@@ -16,42 +16,51 @@ PAIRS = [list(pair) for pair in permutations("pqrst", 2)]
 pytestmark = pytest.mark.filterwarnings("error::tagsift.TagsiftWarning")
 
 
+def test_tags_that_occur_only_once_are_a_sign(tmp_path):
+    lists = [[f"w{n}", f"w{n + 30}"] for n in range(30)]
+    with pytest.warns(TagsiftWarning, match="only once.*--separator"):
+        load_columns(tmp_path, tags=list(map(" ".join, lists)))
+    data = load_columns(tmp_path, {"separator": "space"}, tags=list(map(" ".join, lists)))
+    assert tag_sets(data) == list(map(set, lists))
+
+
 @pytest.mark.parametrize(
-    ("lists", "mark", "sign", "options"),
+    ("lists", "mark", "options"),
     [
-        (PAIRS, "~", "--separator '~'", {"separator": "~"}),
-        (
-            [[f"w{n}", f"w{n + 30}"] for n in range(30)],
-            " ",
-            "only once.*--separator",
-            {"separator": "space"},
-        ),
-        (
-            [*PAIRS, *([tag, "food, drink"] for tag in "pqr")],
-            ", ",
-            "'food' and 'drink' occur only together.*--labels",
-            {"labels": [*"pqrst", "food, drink"]},
-        ),
+        (PAIRS, "~", {}),
+        ([*PAIRS, *"pqrst"], "-", {}),
+        ([*PAIRS, *([tag, "food, drink, tobacco"] for tag in "pqr")], ", ", {}),
+        ([*PAIRS, *([tag, "CI/CD"] for tag in "pqr")], "/", {}),
+        ([*"abcdefghijkl", ["nonce, key pair"]], ", ", {}),
+        ([*"ab", *[["food, drink"]] * 3], ", ", {}),
+        ([*PAIRS, ["p", "food, drink"]], ", ", {"labels": [*"pqrst", "food, drink"]}),
+        ([[f"{how}{what}"] for how in ("very ", "") for what in ("good", "bad")], ", ", {}),
     ],
 )
-def test_a_sign_names_the_option_that_mends_it(tmp_path, lists, mark, sign, options):
-    with pytest.warns(TagsiftWarning, match=sign):
-        load_columns(tmp_path, tags=list(map(mark.join, lists)))
+def test_a_mark_separates_only_pieces_that_recombine(tmp_path, lists, mark, options):
     data = load_columns(tmp_path, options, tags=list(map(mark.join, lists)))
     assert tag_sets(data) == list(map(set, lists))
     kept = [{*tags[1:], lists[-1][-1]} for tags in lists]
     assert tag_sets(load(clean(data, kept, tmp_path), **options)) == kept
 
 
-@pytest.mark.parametrize("marker", ["(none)", "n/a", "ZZ"])
-def test_a_marker_for_no_tag(tmp_path, marker):
+@pytest.mark.parametrize(
+    ("marker", "options"), [("(none)", {}), ("n/a", {}), ("Z", {"no_tag": "Z"})]
+)
+def test_a_marker_for_no_tag(tmp_path, marker, options):
     cells = [*map("|".join, PAIRS), *[marker] * 9]
-    with pytest.warns(TagsiftWarning, match="never stands beside another.*--no-tag"):
-        load_columns(tmp_path, tags=cells)
-    data = load_columns(tmp_path, {"no_tag": marker}, tags=cells)
+    data = load_columns(tmp_path, options, tags=cells)
     assert (data.label_names, tag_sets(data)[-1]) == (list("pqrst"), set())
     copy = clean(data, [[], *tag_sets(data)[1:-1], "p"], tmp_path)
     assert pd.read_csv(copy, keep_default_na=False)["tags"].tolist() == [marker, *cells[1:-1], "p"]
+
+
+def test_a_tag_may_exclude_all_others(tmp_path):
+    assert (
+        "neutral"
+        in load_columns(tmp_path, tags=[*map("|".join, PAIRS), *["neutral"] * 9]).label_names
+    )
+    assert "none" in load_columns(tmp_path, tags=["low", "high", "none"] * 9).label_names
 
 
 def test_a_separator_of_none_keeps_cells_whole(tmp_path):
@@ -85,15 +94,6 @@ def test_answers_that_pass_for_tags_are_a_sign(tmp_path):
     columns = {name: ["agree", "disagree", "unsure"] for name in "pqrs"}
     with pytest.warns(TagsiftWarning, match="look like the answers.*--tags"):
         load_columns(tmp_path, {"tags": "p,q,r,s"}, **columns, tags=None)
-
-
-def test_features_that_hold_the_tags(tmp_path):
-    cells = list(map(";".join, PAIRS)) * 3
-    columns = {"guess": cells[1:] + cells[:1], "p_score": range(60), "q_score": range(60)}
-    codes = [f"code {sum(2 ** ord(tag) for tag in pair) % 1009}" for pair in PAIRS] * 3
-    data = load_columns(tmp_path, **columns, queue=codes, tags=cells)
-    assert list(data.records) == ["queue", "text"]
-    assert any("--ignore 'queue'" in note for note in data.notes)
 
 
 @pytest.mark.parametrize(

@@ -12,7 +12,6 @@ from tagsift import load
 from tests.data.tables.saving import tag_sets
 
 CASES = Path(__file__).resolve().parents[4] / "shared" / "cases"
-LISTED = CASES / "files" / "expected.json"
 TRADES = {"rows": 30, "labels": 3}
 UNLABELLED = {"rows": 24, "rows_without_tags": 2}
 FORMATS = {
@@ -30,8 +29,9 @@ FORMATS = {
     "spark_sparse_vector.parquet": {"features": 15},
 }
 INPUTS = {f"formats/{name}": {"args": [], "expect": expect} for name, expect in FORMATS.items()}
-if LISTED.is_file():
-    INPUTS |= {f"files/{case['file']}": case for case in json.loads(LISTED.read_text("utf-8"))}
+for listed in sorted(CASES.glob("*/expected.json")):
+    cases = json.loads(listed.read_text("utf-8"))
+    INPUTS |= {f"{listed.parent.name}/{case['file']}": case for case in cases}
 
 pytestmark = pytest.mark.usefixtures("shared_data")
 
@@ -40,7 +40,7 @@ def inspected(run, path, arguments):
     outcome = run("inspect", path, *arguments, "--json")
     assert outcome.status == 0, outcome.err
     summary = json.loads(outcome.out)
-    return summary | {"label_names": sorted(summary["label_names"])}, outcome.err
+    return summary | {"label_names": sorted(summary["label_names"])}
 
 
 def audited(run, path, out, *arguments):
@@ -57,16 +57,16 @@ def test_a_file_is_read_audited_and_read_again(run, tmp_path, name):
         outcome = run("inspect", path, *case["args"])
         assert (outcome.status, case["refusal"] in outcome.err) == (2, True)
         return
-    summary, warned = inspected(run, path, case["args"])
+    summary = inspected(run, path, case["args"])
     found = {key: summary[key] for key in case["expect"]}
     if "candidates_per_row" in found:
         found["candidates_per_row"] = pytest.approx(found["candidates_per_row"], abs=6e-4)
-    assert found == case["expect"] or case.get("or_names", "\0") in warned
+    assert found == case["expect"]
 
     copy = audited(run, path, tmp_path, *case["args"], "--drop-below", 0.9)
     verdicts = pd.read_csv(tmp_path / "tags.csv", dtype=str, keep_default_na=False)
     kept = verdicts[verdicts["verdict"] != "drop"]["tag"].value_counts().to_dict()
-    counts = inspected(run, copy, case["args"])[0]["tag_counts"]
+    counts = inspected(run, copy, case["args"])["tag_counts"]
     assert {tag: count for tag, count in counts.items() if count} == kept
 
 

@@ -35,7 +35,7 @@ def as_items(folder: Folder, layout: Layout) -> Folder:
     rows = [own + part.start for own, part in zip(own_rows, folder.parts, strict=True)]
     origins = np.vstack([np.c_[np.full(n, at), :n] for at, n in enumerate(map(len, rows))])
     cells = {title: pa.concat_arrays([own[title] for own in columns]) for title in columns[0]}
-    numbers: Any = np.arange(len(origins)) + 1
+    numbers = range(1, len(origins) + 1)
     answers = Table(str(folder.path), DESCRIPTION, cells, partial(_list_edits, origins), numbers)
     answers.can_copy_lines = bool(layout.roles.item)
     export = Export(rows=own_item[np.concatenate(rows)], counted=np.concatenate(counted))

@@ -9,10 +9,10 @@ from dataclasses import dataclass, field, replace
 from functools import partial, reduce
 from itertools import accumulate
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 from scipy import sparse
 
 from tagsift._arrays import Array, Matrix
@@ -145,7 +145,8 @@ def settle(folder: Folder, options: ReadOptions) -> tuple[Layout, Dataset]:
         counts = Counter[str]()
         for found in results(tasks(layout.read_spellings, folder.parts), "Listing the tags"):
             counts.update(found)
-        tag_index = TagIndex.of(counts, layout.tag_index.listed, options, str(folder.path))
+        own = replace(options, no_tag=options.no_tag or tuple(layout.tag_index.no_tag))
+        tag_index = TagIndex.of(counts, layout.tag_index.listed, own, str(folder.path))
         layout = replace(layout, reading=replace(reading, tag_index=tag_index))
     names = layout.tag_index.names
     no_tags = sparse.csr_array((0, len(names)), dtype=np.int8)
@@ -186,7 +187,7 @@ def _settle_on(folder: Folder, lines: Array, options: ReadOptions) -> tuple[Layo
     table.positions = (lines + 1).tolist()
     labeller = options.labeller if options.annotations is None else None
     own = replace(options, annotations=None, labeller=labeller)
-    sample, reading = read_with_choices(table, own)
+    sample, reading = read_with_choices(exports.adapt(table, own), own)
     trained = options.trained or Trained(sample.X.shape[1], [], sample.featuriser)
     export, roles = table.export, reading.roles
     roles.trained = match_trained(table, trained)
@@ -204,7 +205,7 @@ def _is_annotated(layout: Layout, given: Annotations, part: Part) -> Array:
     return given.rows(list(dict.fromkeys(layout.read_ids(part))), numbers) >= 0
 
 
-def _take(part: Part, rows: Array) -> Any:
+def _take(part: Part, rows: Array) -> pa.Table:
     return part.read().take(rows - part.start)
 
 

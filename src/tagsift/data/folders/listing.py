@@ -4,10 +4,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from pathlib import Path
-from typing import Any
 from urllib.parse import unquote
 
 import pyarrow as pa
+import pyarrow.parquet as pq
 
 from tagsift._errors import InputError
 from tagsift._progress import track
@@ -129,7 +129,7 @@ def _read_footer(path: Path, root: Path) -> tuple[PartFile, list[tuple[list[int]
     return PartFile(path.absolute(), name, path.stat().st_size, schema, writing, partitions), runs
 
 
-def _runs(metadata: Any) -> Iterator[tuple[list[int], int, int]]:
+def _runs(metadata: pq.FileMetaData) -> Iterator[tuple[list[int], int, int]]:
     """The row groups of each part of a file, with their rows and bytes."""
     groups, n_rows, n_bytes = list[int](), 0, 0
     for at, group in enumerate(map(metadata.row_group, range(metadata.num_row_groups))):
@@ -143,7 +143,7 @@ def _runs(metadata: Any) -> Iterator[tuple[list[int], int, int]]:
     yield groups, n_rows, n_bytes
 
 
-def _common_schema(files: list[PartFile], ignore: Sequence[str]) -> Any:
+def _common_schema(files: list[PartFile], ignore: Sequence[str]) -> pa.Schema:
     """Columns are matched by name, and take the narrowest type that holds every file's."""
     types = [dict(zip(file.schema.names, file.schema.types, strict=True)) for file in files]
     for file, own in zip(files, types, strict=True):
@@ -152,7 +152,7 @@ def _common_schema(files: list[PartFile], ignore: Sequence[str]) -> Any:
     fields = {}
     for name in {name: None for own in types for name in own}:
         is_optional = any(fnmatchcase(name.casefold(), pattern) for pattern in patterns)
-        holders: dict[Any, PartFile] = {}
+        holders: dict[pa.DataType | None, PartFile] = {}
         for file, own in zip(files, types, strict=True):
             holders.setdefault(own.get(name), file)
         if (lacking := holders.pop(None, None)) and not is_optional:
@@ -165,7 +165,7 @@ def _common_schema(files: list[PartFile], ignore: Sequence[str]) -> Any:
     return pa.schema(fields)
 
 
-def _common_type(name: str, kinds: dict[Any, PartFile], is_optional: bool) -> Any:
+def _common_type(name: str, kinds: dict[pa.DataType, PartFile], is_optional: bool) -> pa.DataType:
     (common, first), *others = kinds.items()
     for kind, file in others:
         plain = [k.value_type if pa.types.is_dictionary(k) else k for k in (common, kind)]

@@ -3,7 +3,6 @@
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -22,12 +21,14 @@ class PartFile:
     path: Path
     name: Path  # within the folder
     n_bytes: int
-    schema: Any
-    writing: dict[str, Any]
+    schema: pa.Schema
+    writing: dict[str, object]
     # The columns that its subfolders give, as in ``year=2024/``.
     partitions: dict[str, str | None]
 
-    def write_like(self, tables: Iterable[Any], schemas: Iterable[Any], path: Path) -> None:
+    def write_like(
+        self, tables: Iterable[pa.Table], schemas: Iterable[pa.Schema], path: Path
+    ) -> None:
         """Write `tables`, whose `schemas` are known ahead, with this file's own columns."""
         fields = {}
         for schema in schemas:
@@ -47,14 +48,14 @@ class Part:
     """Whole row groups of a file. `schema` has the columns and types of the whole folder."""
 
     file: PartFile
-    schema: Any
+    schema: pa.Schema
     groups: list[int]
     n_rows: int
     n_bytes: int  # about what it takes in memory
     start: int  # the rows before it in the folder
     start_in_file: int
 
-    def read(self, columns: Collection[str] | None = None) -> Any:
+    def read(self, columns: Collection[str] | None = None) -> pa.Table:
         """An Arrow table of `columns`, or of all."""
         file = self.file
         if not file.path.is_file() or file.path.stat().st_size != file.n_bytes:
@@ -70,7 +71,7 @@ class Part:
         schema = pa.schema(fields, file.schema.metadata)
         return pa.table([self._column(stored, field) for field in fields], schema=schema)
 
-    def _column(self, stored: Any, field: Any) -> Any:
+    def _column(self, stored: pa.Table, field: pa.Field) -> pa.Array | pa.ChunkedArray:
         if field.name not in stored.column_names:
             value = pa.scalar(self.file.partitions.get(field.name), field.type)
             return pa.repeat(value, self.n_rows)

@@ -4,7 +4,6 @@ import shutil
 from dataclasses import dataclass, replace
 from itertools import pairwise
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -72,7 +71,7 @@ def read_folder(path: Path, options: ReadOptions) -> Dataset:
     return data
 
 
-def joined_table(folder: Folder, stored: list[Any]) -> Table:
+def joined_table(folder: Folder, stored: list[pa.Table]) -> Table:
     """One table of Arrow tables from the folder's parts."""
     joined = pa.concat_tables(stored)
     joined = joined.append_column(LINE, pa.array(np.arange(joined.num_rows)))

@@ -2,17 +2,19 @@
 
 import re
 from datetime import datetime, timedelta
+from itertools import islice
 
 import numpy as np
 import pyarrow as pa
 
 from tagsift._arrays import Array
 from tagsift.data.messages import shown
-from tagsift.data.tables.numbers import excuse_strays
+from tagsift.data.tables.numbers import excuse_strays, guess_key, unconfirmed_guess
 from tagsift.data.tables.table import Column
 from tagsift.data.tables.words import present
 
 DAY_FIRST, MONTH_FIRST = "day first", "month first"
+_ORDER = "date order"
 
 _MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
 _MONTH = rf"(?P<name>{'|'.join(_MONTHS)})[a-z]{{0,6}}\.?"
@@ -38,35 +40,43 @@ def is_date(word: str) -> bool:
     return bool(_parse(word, DAY_FIRST) or _parse(word, MONTH_FIRST))
 
 
-def settle_order(columns: list[Column], trained_order: str | None) -> str | None:
-    """The order of day and month in these columns, or None if no cell depends on it.
+def settle_order(columns: list[Column], conventions: dict[str, str]) -> str:
+    """The order of day and month: as the cells prove it, as a model learnt it, or else guessed.
 
-    Where nothing proves it, it is assumed, with a note: a feature is not worth stopping for.
+    A guess is the same for all rows, so it does no harm until other rows are read with the model.
     """
-    words = {column: column.distinct()[0] for column in columns if column.is_text}
+    words = {
+        column: present((column if column.is_text else column[:1000]).distinct()[0])
+        for column in columns
+    }
     proven = {column: _proven_orders(cells) for column, cells in words.items()}
     if len(orders := set().union(*proven.values())) == 1:
-        return orders.pop()
-    for column in [column for column in words if not (proven[column] or trained_order)]:
-        for word in filter(_DAY_AND_MONTH.match, words[column]):
-            if _parse(word, DAY_FIRST) != _parse(word, MONTH_FIRST):
+        conventions[_ORDER] = orders.pop()
+    is_open = _ORDER not in conventions
+    for column, cells in words.items():
+        doubtful = list(filter(_DAY_AND_MONTH.match, cells))
+        if cells and (guess := conventions.get(guess_key(column))):
+            if not doubtful or (proven[column] or {conventions[_ORDER]}) != {guess}:
+                raise unconfirmed_guess(column, f"dates are written {guess}", "2024-12-31")
+        elif is_open and not proven[column]:
+            unclear = (w for w in doubtful if _parse(w, DAY_FIRST) != _parse(w, MONTH_FIRST))
+            for word in islice(unclear, 1):
                 # Semicolons come with decimal commas, from countries that put the day first.
                 order = DAY_FIRST if column.table.separator == ";" else MONTH_FIRST
+                conventions[_ORDER] = conventions[guess_key(column)] = order
                 column.table.notes.append(
                     f"In {shown(column.title)}, dates such as {shown(word)} are read {order}, "
-                    "though nothing shows the order. If that is wrong, save them as 2024-12-31, "
-                    "or use --ignore."
+                    "since nothing shows the order (--ignore)."
                 )
-                return order
-    return trained_order
+    return conventions.get(_ORDER, DAY_FIRST)
 
 
-def read(column: Column, usual_order: str | None) -> Array:
+def read(column: Column, usual_order: str) -> Array:
     """Times in UTC, NaT where missing. `usual_order` serves where the column proves none."""
     if pa.types.is_timestamp(column.values.type):
         return column.values.to_numpy(zero_copy_only=False).astype("M8[s]")
     words, codes = column.distinct()
-    order = min(_proven_orders(words), default=usual_order or DAY_FIRST)
+    order = min(_proven_orders(words), default=usual_order)
     times = [_parse(word, order) for word in words]
     unread = [word for word, time in zip(words, times, strict=True) if time is None]
     excuse_strays(column, present(unread), "a date")

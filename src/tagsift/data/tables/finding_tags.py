@@ -10,10 +10,11 @@ from tagsift._errors import InputError
 from tagsift.data.messages import quoted
 from tagsift.data.options import ReadOptions
 from tagsift.data.tables import names
+from tagsift.data.tables.dates import is_date
 from tagsift.data.tables.kinds import kind_of
 from tagsift.data.tables.spelling import ANGLED_URIS, URIS, Spelling
 from tagsift.data.tables.table import Column, Table, titles_of
-from tagsift.data.tables.words import AMOUNT, MISSING, NO, YES, answer_of
+from tagsift.data.tables.words import AMOUNT, MISSING, NO, YES, answer_of, are_sentences
 from tagsift.data.tags import tag_key
 
 # One way of reading a table: the columns that would hold its tags.
@@ -56,9 +57,12 @@ def find_tags(table: Table, free: list[Column], options: ReadOptions) -> list[Co
     readings = [[column] for column in asked]
     if len(asked) > 1 and table.description.startswith("Mechanical Turk"):
         # Mechanical Turk's forms also have checkboxes, a column each, and boxes for comments.
-        readings = _readings(table, asked) or readings
+        readings = _readings(asked) or readings
     elif not export.questions and export.answers is None:
-        readings = _readings(table, free)
+        readings = _readings(free)
+        is_needed = options.trained is None and options.annotations is None
+        if not readings and (is_needed or table.has("column 1") or export.item):
+            readings = [[column] for column in free if _holds_classes(column)]
     if options.trained is not None:
         return _as_trained(free, readings, set(map(tag_key, options.trained.label_names)))
     if len(readings) > 1:
@@ -125,7 +129,7 @@ def are_indicators(columns: list[Column]) -> bool:
     return n_numbers > 0.95 * len(cells) and (repeats or has_fractions) and not are_slots
 
 
-def _readings(table: Table, free: list[Column]) -> list[_Reading]:
+def _readings(free: list[Column]) -> list[_Reading]:
     indicators = _indicator_readings(free)
     in_group = {column for group in indicators for column in group if column.answers() != set()}
     others = [column for column in free if column not in in_group]
@@ -157,11 +161,16 @@ def _readings(table: Table, free: list[Column]) -> list[_Reading]:
         # Two yes-or-no columns are as often features, beside a "topic".
         rivals = plural if len(indicators[0]) > 2 else maybe
         return [[column] for column in worded] + indicators + [[column] for column in rivals]
-    found = worded + (plural or maybe) or unnamed
-    if not found and (table.has("column 1") or table.export.item):
-        # With no header, or in an export, any column of few values may hold one tag a row.
-        found = [c for c in others if 1 < len(set(c.sample())) <= len(c.sample()) / 2]
-    return [[column] for column in found]
+    return [[column] for column in worded + (plural or maybe) or unnamed]
+
+
+def _holds_classes(column: Column) -> bool:
+    """Whether a column has few values, and so may hold one tag a row."""
+    is_few = 1 < len(set(cells := column.sample())) <= len(cells) / 2
+    if not is_few or column.title in names.TEXT or (kind := kind_of(column)) == "date":
+        return False
+    # Under a header that does not name them as tags, numbers are measurements.
+    return kind != "number" or bool(column.table.has("column 1") or column.table.export.item)
 
 
 def _indicator_readings(free: list[Column]) -> list[_Reading]:
@@ -208,17 +217,21 @@ def _holds_lists(column: Column) -> bool:
     separators: tuple[str, ...] = ()
     if column.is_list and not pa.types.is_floating(column.values.type.value_type):
         lists = [list(map(str, tags or [])) for tags in column.values[:500].to_pylist()]
-    elif column.is_text:
+    elif column.is_text and kind_of(column) != "date":
         cells = [cell for cell in column.sample(300) if len(cell) < 2000]
-        if re.search(r"[^\d.\-]", joined := "".join(cells)):
+        if re.search(r"[^\d.\-]", joined := "".join(cells)) and not are_sentences(cells):
             separators = (spelling := Spelling.infer(cells)).separators
             is_prose = " " in separators and not re.fullmatch(r"[\d ]+", joined)
-            lists = [] if is_prose else spelling.read_all(cells)
+            # Digits between other marks are a month, a time or a fraction.
+            is_value = {*separators} & {*"/:+-"} and not re.search(r"[^\W\d]", joined)
+            lists = [] if is_prose or is_value else spelling.read_all(cells)
     tags = [tag for row in lists for tag in row]
     vocabulary, has_several = set(tags), any(row[1:] for row in lists)
     if ANGLED_URIS in separators or (has_several and URIS in separators):
         return True
-    if not has_several or any(re.fullmatch(r"-?\d*\.\d+", tag) for tag in tags[:50]):
+    if not has_several or any(
+        re.fullmatch(r"-?\d*\.\d+", tag) or is_date(tag) for tag in tags[:50]
+    ):
         return False
     are_short = sum(len(tag.split()) for tag in vocabulary) <= 3 * len(vocabulary)
     # In "Paris, France" the parts recur too, but every cell has two, and they keep their order.

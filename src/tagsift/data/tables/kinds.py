@@ -17,7 +17,11 @@ from tagsift.data.tables import dates, names, numbers
 from tagsift.data.tables.table import TEXT, Column, Table, Values
 from tagsift.data.tables.words import MISSING, present
 
-_DECIMAL_MARK, _DATE_ORDER = "decimal mark", "date order"
+_FILE_ENDING = re.compile(
+    r"(?i)(?:^data:\w+/|\.(?:jpe?g|jfif|png|gif|bmp|tiff?|webp|avif|hei[cf]|svg|jp2|p[gp]m|dcm|nii"
+    r"|wav|mp[34]|flac|og[gv]|opus|m4[av]|aac|aiff?|midi?|avi|mov|mkv|webm|mpe?g|pdf|docx?|txt|np[yz])"
+    r"(?:\.gz)?(?:[?#]\S*|['\"\])}]*)$)"
+)
 _VECTOR = re.compile(
     r"(?:array\()?[\[({](\s*+[-+.]*+\d[-+\d.eE,;\s]*+)[\])}](?:, dtype=\w+)?\)?"
     r"|((?:[-+]?\d*\.\d+(?:[eE][-+]?\d+)?(?:[,; ]+|\Z)){4,}+)"
@@ -58,21 +62,33 @@ def kind_of(column: Column) -> ColumnKind | None:
     return "text" if n_distinct > n_filled / 2 and (n_words >= 2 or n_distinct > 20) else "category"
 
 
+def holds_file_names(column: Column) -> bool:
+    """Names, paths or URLs of pictures or other media, whose spelling says nothing about them."""
+    cells = present(column.sample(30)) if column.is_text or column.is_list else []
+    n_names = sum(cell.count(" ") < 8 and bool(_FILE_ENDING.search(cell)) for cell in cells)
+    if column.title in names.MEDIA and len(set(cells)) > 0.9 * len(cells):
+        n_names = max(
+            n_names, sum(" " not in cell and not numbers.is_number(cell) for cell in cells)
+        )
+    return n_names > 0.8 * len(cells)
+
+
 def read_records(
     table: Table, kinds: dict[str, ColumnKind], conventions: dict[str, str]
 ) -> pd.DataFrame:
     """The typed columns. `conventions` settles what the cells leave open, and learns from them."""
     numeric, dated = (table.select(t for t in kinds if kinds[t] == k) for k in ("number", "date"))
-    if order := dates.settle_order(dated, conventions.get(_DATE_ORDER)):
-        conventions[_DATE_ORDER] = order
-    reader = numbers.NumberReader(numeric, conventions.get(_DECIMAL_MARK))
+    order, reader = (
+        dates.settle_order(dated, conventions),
+        numbers.NumberReader(numeric, conventions),
+    )
     columns = {}
     for title, kind in kinds.items():
         column = table[title]
         if kind == "number":
             columns[title] = reader.read(column)
         elif kind == "date":
-            columns[title] = dates.read(column, conventions.get(_DATE_ORDER))
+            columns[title] = dates.read(column, order)
         elif kind == "embedding":
             columns[title] = pd.Series(_read_vectors(column), dtype=object)
         elif kind == "image":
@@ -82,8 +98,6 @@ def read_records(
             # Not utf8_normalize: asked for NFC, older versions of Arrow give NFD.
             cells = column.text().to_numpy(zero_copy_only=False)
             columns[title] = pd.Series([normalize("NFC", cell) for cell in cells], dtype=object)
-    if reader.mark:
-        conventions[_DECIMAL_MARK] = reader.mark
     return pd.DataFrame(columns, index=pd.RangeIndex(len(table)))
 
 

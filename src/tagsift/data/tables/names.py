@@ -43,6 +43,7 @@ TAGS = Names(
 )
 # These name the tags only where no column has a name from `TAGS`.
 MAYBE_TAGS = Names(rf"(?:{_SUBJECT})(?:_(?:list|names|ids))?")
+ANY_TAGS = TAGS | MAYBE_TAGS | TRUTH
 CANDIDATES = Names(rf"candidates?|(?:candidate|partial|noisy)_{_TAG}")
 NUMBERED_TAG = Names(r"(?:tag|label|topic|category|genre)_?\d+")
 LABELLER = Names(
@@ -53,7 +54,7 @@ FLAG = Names(r"(?:is|has|was)_\w+|\w+_flag")
 ID = Names(r"id|uid|uuid|guid|pk|identifier|key|index|idx|row|row_(?:id|no|num|number)|no|nr")
 MAYBE_ID = Names(
     r"\w+_(?:id|uid|uuid|guid|key|no|nr|number|ref)|id_\w+|ref|reference|number|sku"
-    r"|(?:doc|item|ticket|record|task|user|post|pm|pmc)id|isbn|doi"
+    r"|(?:doc|item|ticket|record|task|user|post|pm|pmc)id|isbn|doi|handle|slug"
 )
 # These head ids as often as texts or counts.
 ITEM = Names(r"ticket|case|issue|order|record|incident|invoice|item|article|patient")
@@ -62,6 +63,9 @@ _THING = (
 )
 # Where lines repeat, these may name the item that they are about.
 MAYBE_ITEM = ID | MAYBE_ID | ITEM | Names(_THING)
+MEDIA = Names(
+    r"(?:image|img|photo|picture|thumbnail|audio|video|clip|file)(?:_?(?:name|path|ur[il]|id))?s?"
+)
 UNNAMED = Names(r"unnamed_\d+|index_level_\d+|level_0")
 TEXT = Names(
     r"(?:\w+_)?(?:text|body|title|description|content|message|comment|summary|abstract|review"

@@ -7,7 +7,7 @@ from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import count
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 import pyarrow as pa
 
@@ -38,14 +38,14 @@ class Lists:
     ) -> "Lists":
         if column.is_list:
             return cls(Spelling())
-        return cls(
-            Spelling.infer(_unguarded(column, column.distinct()[0]), known, separator, whole)
-        )
+        counts = column.counts()
+        cells = dict(zip(_unguarded(column, list(counts)), counts.values(), strict=True))
+        return cls(Spelling.infer(cells, known, separator, whole))
 
     def tags(self, cell: str) -> list[str]:
         return self.spelling.tags(cell)
 
-    def edits(self, column: Column, wanted: Wanted) -> dict[int, Any]:
+    def edits(self, column: Column, wanted: Wanted) -> dict[int, object]:
         if column.is_list:
             item = column.values.type.value_type
             kind = str if item == TEXT else int if pa.types.is_integer(item) else float
@@ -69,7 +69,7 @@ class Lists:
         """
 
         def misread() -> list[int]:
-            inferred = Spelling.infer(set(cells), (), self.spelling.stated, self.spelling.whole)
+            inferred = Spelling.infer(cells, (), self.spelling.stated, self.spelling.whole)
             read = {cell: inferred.read_all([cell]) for cell in set(cells)}
             keys = {cell: lists and {*map(tag_key, lists[0])} for cell, lists in read.items()}
             return [
@@ -148,8 +148,8 @@ class Indicator:
     def tags(self, cell: str) -> list[str]:
         return list(self.declared) if self.amount(cell) else []
 
-    def edits(self, column: Column, wanted: Wanted) -> dict[int, Any]:
-        answers: tuple[Any, Any] = (self.no, self.yes) if column.is_text else (False, True)
+    def edits(self, column: Column, wanted: Wanted) -> dict[int, object]:
+        answers: tuple[object, object] = (self.no, self.yes) if column.is_text else (False, True)
         if is_number(column.values):
             answers = -1 if self.no == "-1" else 0, 1
         return {line: answers[bool(tags)] for line, tags in wanted.items()}
@@ -181,13 +181,13 @@ class Vector:
             )
         return [str(index) for index, bit in enumerate(bits) if answer_of(bit) in YES]
 
-    def edits(self, column: Column, wanted: Wanted) -> dict[int, Any]:
+    def edits(self, column: Column, wanted: Wanted) -> dict[int, object]:
         cells = column.cells()
         model = next(filter(None, cells))
         size = len(self.declared)
         new = {line: _with_bits(cells[line] or model, tags, size) for line, tags in wanted.items()}
         if not column.is_list:
-            return new
+            return dict(new)
         # A stored list was read as "0, 1", whether it holds numbers, booleans or texts.
         are_texts = column.values.type.value_type == TEXT and model[0].isdecimal()
         return {
@@ -204,7 +204,7 @@ def holds_values(kind: pa.DataType) -> bool:
     return pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_boolean(kind)
 
 
-def as_cell(column: Column, text: str) -> Any:
+def as_cell(column: Column, text: str) -> object:
     """`text` as a new value of a column: safe in a spreadsheet, and a number among numbers."""
     if holds_values(column.values.type):
         with suppress(ValueError):

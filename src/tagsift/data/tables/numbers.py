@@ -10,10 +10,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from tagsift._arrays import Array
+from tagsift._errors import InputError
 from tagsift.data.messages import quoted, shown
 from tagsift.data.tables.table import Column, Values
 from tagsift.data.tables.words import YES, answer_of, present
 
+_MARK = "decimal mark"
 _CURRENCY = r"(?:[$€£¥₹₩]|USD|EUR|GBP|CHF)"
 _UNIT = r"(?:%|°[CF]?|kg|g|mg|km|m|cm|mm|ms|s|min|h|l|ml|Hz|V|W|kWh|kB|MB|GB)"
 _NUMBER = re.compile(
@@ -48,16 +50,30 @@ def excuse_strays(column: Column, strays: list[str], kind: str) -> None:
     )
 
 
+def guess_key(column: Column) -> str:
+    """The name under which a model's conventions keep what was only guessed about a column."""
+    return f"guessed for {column.title}"
+
+
+def unconfirmed_guess(column: Column, guess: str, example: str) -> InputError:
+    return InputError(
+        f"{column.table.name}, column {column.title!r}: the model's training rows left it open, so "
+        f"it guessed that {guess}. These rows are written otherwise. Train again on values such as "
+        f"{example}, or give --ignore {column.title!r}."
+    )
+
+
 class NumberReader:
     """Reads a table's columns of numbers, which share a decimal mark where one cannot tell."""
 
-    def __init__(self, columns: list[Column], trained_mark: str | None) -> None:
-        self._columns, self._trained_mark = columns, trained_mark
-        # The decimal mark of the columns that have shown one so far.
-        self.mark = trained_mark
+    def __init__(self, columns: list[Column], conventions: dict[str, str]) -> None:
+        self._columns, self._conventions = columns, conventions
+        self._trained_mark = conventions.get(_MARK)
 
     def read(self, column: Column) -> Array:
         """Floats, NaN where a cell is missing or infinite."""
+        if (guess := self._conventions.get(guess_key(column))) and _shown_marks([column]) - {guess}:
+            raise unconfirmed_guess(column, f"{guess!r} is the decimal mark", "1234.5")
         values = None
         with suppress(pa.ArrowException):
             if (plain := self._plainly(column) if column.is_text else column.values) is not None:
@@ -70,12 +86,12 @@ class NumberReader:
         cells = column.text()
         marks = {".", ","}.intersection(*filter(None, map(_marks, column[:20].cells())))
         if marks == {"."}:
-            self.mark = self.mark or "."
+            self._conventions.setdefault(_MARK, ".")
         elif pc.match_substring(cells, ".").true_count:
             if column.table.separator == ";":
                 return None  # 1.234 may be over a thousand.
         elif marks == {","}:
-            cells, self.mark = pc.replace_substring(cells, ",", "."), ","
+            cells, self._conventions[_MARK] = pc.replace_substring(cells, ",", "."), ","
         return pc.if_else(gaps, None, cells) if (gaps := pc.equal(cells, "")).true_count else cells
 
     def _read_words(self, column: Column) -> Array:
@@ -99,34 +115,35 @@ class NumberReader:
             problem = f"{shown(other)} and {shown(first)} differ in their decimal mark."
             raise column.error(other, f"{problem} Use one throughout.")
         if witnesses:
-            self.mark = min(witnesses)
-            return self.mark
+            self._conventions[_MARK] = min(witnesses)
+            return min(witnesses)
         # All its cells are whole, or like 1,234.
-        word, separator = (
-            next((w for w in marks if "," in w or "." in w), ""),
-            column.table.separator,
-        )
-        if not word or len(self._shown_marks) == 1:
-            return min(self._shown_marks) if word else "."
+        word = next((w for w in marks if "," in w or "." in w), "")
+        separator = column.table.separator
+        if not word or len(self._table_marks) == 1:
+            return min(self._table_marks) if word else "."
         if self._trained_mark and ("," in word or separator == ";"):
             return self._trained_mark
         # Where semicolons separate, 999 beside 1.234 suggests a point between thousands.
         may_group = separator == ";" and any("." not in other for other in marks)
         if separator == "," or ("." in word and not may_group):
             return "."
-        # A feature is not worth stopping for. Semicolons come with decimal commas.
-        self.mark = "," if separator == ";" else "."
+        mark = "," if separator == ";" else "."  # Semicolons come with decimal commas.
+        self._conventions[_MARK] = self._conventions[guess_key(column)] = mark
         column.table.notes.append(
-            f"In {shown(column.title)}, {shown(word)} is read as "
-            f"{_value(_match(word), self.mark):g}, though its mark may be for decimals or "
-            "thousands. If that is wrong, save the numbers without such marks, or use --ignore."
+            f"In {shown(column.title)}, {shown(word)} is read as {_value(_match(word), mark):g}, "
+            "since nothing shows the decimal mark (--ignore)."
         )
-        return self.mark
+        return mark
 
     @cached_property
-    def _shown_marks(self) -> set[str]:
-        cells = (cell for column in self._columns if column.is_text for cell in column.sample(200))
-        return {min(marks) for marks in map(_marks, cells) if len(marks) == 1}
+    def _table_marks(self) -> set[str]:
+        return _shown_marks(self._columns)
+
+
+def _shown_marks(columns: list[Column]) -> set[str]:
+    cells = (cell for column in columns if column.is_text for cell in column.sample(200))
+    return {min(marks) for marks in map(_marks, cells) if len(marks) == 1}
 
 
 def _match(word: str) -> re.Match[str] | None:

@@ -83,7 +83,8 @@ def _read(content: bytes, name: str, suffix: str, expected: Expected) -> Table:
         table = annif.read(text, name)
     else:
         table = read_delimited(text, name, expected)
-    table.notes[:0] = text.notes
+    if not text.encoding.startswith("utf"):
+        table.notes.insert(0, f"Encoding: {text.encoding}, since the file is not UTF-8.")
     return table
 
 

@@ -1,12 +1,14 @@
 """From a table to a data set: find each column's role, gather the items, and read their tags."""
 
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
+from scipy import sparse
 
+from tagsift._arrays import Matrix
 from tagsift._errors import InputError
 from tagsift.data import archives
 from tagsift.data.building import Features, Tagging, build_dataset
@@ -17,6 +19,7 @@ from tagsift.data.tables import exports, feature_columns, ids, labellers, names,
 from tagsift.data.tables.cleaned import TableSource
 from tagsift.data.tables.containers.columnar import read_frame
 from tagsift.data.tables.containers.header import Expected
+from tagsift.data.tables.continued_lines import join_continued_lines
 from tagsift.data.tables.items import Items, gather_items, is_a_line_a_tag
 from tagsift.data.tables.label_file import join_label_file
 from tagsift.data.tables.opening import check_cells, open_table
@@ -27,33 +30,34 @@ from tagsift.data.tables.tag_index import TagIndex, TagList
 from tagsift.data.tags import compact, count_matrix
 
 
-def read_table(source: Any, options: ReadOptions) -> Dataset:
+def read_table(source: object, options: ReadOptions) -> Dataset:
     """Read a path, a frame or a `Table`. The result's notes say what was chosen."""
-    return read_with_choices(source, options)[0]
+    return read_with_choices(*_open(source, options))[0]
 
 
-def read_with_choices(source: Any, options: ReadOptions) -> tuple[Dataset, "Reading"]:
+def read_with_choices(table: Table, options: ReadOptions) -> tuple[Dataset, "Reading"]:
     """Also what was settled, by which other parts of the same data can be read alike."""
-    table, options = _open(source, options)
     roles = find_roles(table, options)
     if options.annotations is not None and not roles.tags:
         labellers.Annotations.open(options).join(table, roles)
         options = replace(options, annotations=None)
+    has_variants = join_continued_lines(table, roles)
     items = gather_items(table, roles.item, keep_unlabelled=options.trained is not None)
+    items = items._replace(is_grouped=items.is_grouped and not has_variants)
     if not len(items.table):
         raise InputError(f"{table.name} has no labelled row. Label some first.")
     reading, given = Reading.settle(table, roles, items, options)
     roles.leave_out(items.differing, "not the same in all the lines of an item")
-    feature_columns.leave_out_copies(table, roles, reading.tag_index)
-    features = feature_columns.read_features(items.table, roles, options)
+    lines, tags = reading.tag_index.pairs(given)
+    by_row = count_matrix(items.rows[lines], tags, (len(items.table), len(reading.tag_index.names)))
+    features = feature_columns.read_features(items.table, roles, options, reading.tag_index, by_row)
     data = reading.dataset(table, items, features, options, given)
-    if roles.tags and options.trained is None:
-        lines, tags = reading.tag_index.pairs(given)
-        signs.warn_of_misreading(data, table.name, reading.tags, lines, tags, options)
+    if roles.tags and options.trained is None and not table.export.is_matrix:
+        signs.check_reading(data, table.name, reading.tags, options)
     return data, reading
 
 
-def _open(source: Any, options: ReadOptions) -> tuple[Table, ReadOptions]:
+def _open(source: object, options: ReadOptions) -> tuple[Table, ReadOptions]:
     if isinstance(source, Path):
         sheet = None
         if archives.format_suffix(source).startswith(".xls") and "!" in "".join(options.tags[:1]):
@@ -102,6 +106,9 @@ class Reading:
             tagged.select(roles.tags), separator, whole, known, export.is_matrix
         )
         counts = (given := tags.read(tagged)).counts(export.counted)
+        if not (options.no_tag or tags.declared or listed):
+            markers = given.no_tag_markers(items.rows)
+            options = replace(options, no_tag=tuple(m for m in markers if m not in known))
         truth = TagColumns.settle(table.select(roles.truth), options.separator, whole, counts)
         if not (true := truth.read(table).counts()).total() and roles.truth:
             table.notes.append(f"{quoted(roles.truth)} holds no tag, so there is no truth.")
@@ -133,7 +140,7 @@ class Reading:
         features: Features,
         options: ReadOptions,
         given: LongTable | None = None,
-        store: Any = compact,
+        store: Callable[[sparse.csr_array], Matrix] = compact,
     ) -> Dataset:
         """`given` are the table's tags, if they have been read. `store` is given each CSR array."""
         roles, tag_index, tagged = self.roles, self.tag_index, table.tagged

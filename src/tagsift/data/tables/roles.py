@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
-from typing import Any
 
 import numpy as np
 
@@ -70,19 +69,19 @@ def find_roles(table: Table, options: ReadOptions) -> Roles:
     taken |= {*roles.trained.values(), *([] if is_apart else [*roles.tags, roles.labeller])}
     free = table.select(title for title in table.columns if title not in taken)
 
-    def take(columns: Iterable[Any], reason: str = "") -> list[str]:
+    def take(columns: Iterable[object], reason: str = "") -> list[str]:
         chosen = dict.fromkeys(map(str, filter(None, columns)))
         roles.left_out |= {title: reason for title in titles_of(free) if reason and title in chosen}
         free[:] = [column for column in free if column.title not in chosen]
         return list(chosen)
 
     take(export.bookkeeping, "bookkeeping")
-    if pooled := take(filter(_holds_a_split, free)):
+    if pooled := take(column for column in free if _holds_a_split(column)):
         table.notes.append(
             f"{quoted(pooled)} names training and test rows, and is no feature. "
             f"The parts are pooled, unless you give --split {pooled[0]!r}."
         )
-    id_titles = take(filter(ids.is_named_id, free))
+    id_titles = take(column for column in free if ids.is_named_id(column))
     if not roles.truth and not export.truths:
         unasked = [column for column in free if column.title not in export.questions]
         roles.truth = take(find_truth(table, unasked, roles.tags))
@@ -101,10 +100,11 @@ def find_roles(table: Table, options: ReadOptions) -> Roles:
         _find_item(table, roles, id_titles, [*titles_of(free), *roles.trained.values()], options)
         take([roles.id, roles.labeller])
 
-    # A file's only other column is a feature, whatever it looks like.
+    # Codes of letters alone, such as stretches of DNA, may be all that there is to learn from.
     unnamed = [column for column in free if ids.looks_like_id(column, is_alone=not id_titles)]
-    if len(unnamed) < len(free) or roles.stated or roles.trained or options.features is not None:
-        id_titles += take(unnamed)
+    if unnamed == free and not (roles.stated or roles.trained) and options.features is None:
+        unnamed = [column for column in free if not all(map(str.isalpha, column.sample(20)))]
+    id_titles += take(unnamed)
     roles.id = roles.id or ids.choose_id(table.select(id_titles))
     for column in table.select(t for t in id_titles if t not in (roles.id, roles.labeller)):
         if not options.trained and ids.names_a_group(column, roles.tags):

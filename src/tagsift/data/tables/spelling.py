@@ -2,11 +2,12 @@
 
 import json
 import re
+from collections import Counter
 from collections.abc import Callable, Collection, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
-from itertools import combinations
+from itertools import combinations, groupby, pairwise
 
 from tagsift.data.tables.brackets import BROKEN_LIST, Item, bracketed_items
 from tagsift.data.tags import tag_key
@@ -17,25 +18,26 @@ _SEPARATORS = {
     "\t": r"\t",
     ";": "[;\uff1b\u061b]",
     ";#": ";#",  # SharePoint
-    "|": r"\|",
-    ",": "[,\uff0c\u3001\u060c]",
-    "#": r"(?<=[^\s,;|])#(?=[^\s,;|#])|(?<=\s)#(?=\s)",
+    "|": "[|\uff5c\u2502\u4e28]",
+    ",": "[,\uff0c\u3001\uff64\u060c]",
+    "#": r"(?<=[^\s,;|])[#\uff03](?=[^\s,;|#])|(?<=\s)#(?=\s)",
 }
 # These are more often inside a tag, so they separate only where the pieces clearly recombine.
-_WEAK_SEPARATORS = ("/", "+", "::", ":", "^", "\u00b7", "\u2022", " & ", " - ", " and ", " ")
+_WEAK_SEPARATORS = ("::", " & ", " - ", " and ", *"/+:^~*&@=!%$\\\u00b7\u2022\u30fb -_")
 # A URI may hold any mark, so only the start of the next one ends it.
 _SCHEME = r"[A-Za-z][\w+.-]{0,30}://"
 URIS, ANGLES, ANGLED_URIS = " ://", "><", "> <"
 _ANGLED = re.compile(r"(?:<[^<>]+>[\s,;|]*+)++")
 _PATTERNS = _SEPARATORS | {
-    "+": r"(?<=\s)\+(?=\s)|(?<=\w)\+(?=\w)",
+    "+": r"(?<=\s)[+\uff0b](?=\s)|(?<=\w)[+\uff0b](?=\w)",
+    " ": "[ \u3000]",
     URIS: rf"[\s,;|]{{1,9}}+(?={_SCHEME}|\Z)",
 }
 _NAMED = {"none": (), "": (), "space": (" ",), "tab": ("\t",), "newline": ("\n",)}
 _NAMED |= {"\\t": ("\t",), "\\n": ("\n",), "comma": (",",), "semicolon": (";",)}
 
 _SAMPLE = 1000
-_MOST_PIECES = 10
+_MOST_PIECES, _FEWEST_USES = 10, 3
 
 
 class MalformedError(ValueError):
@@ -59,6 +61,8 @@ class Spelling:
     whole: frozenset[str] = frozenset()
     # The separator, if the user stated it.
     stated: str | None = None
+    # The keys of further tags that hold a separator: known ones, and those that the cells show.
+    joined: frozenset[str] = frozenset()
 
     @classmethod
     def infer(
@@ -68,19 +72,34 @@ class Spelling:
         separator: str | None = None,
         whole: Collection[str] = (),
     ) -> "Spelling":
-        """The reading of these distinct cells that needs the fewest tags besides the `known`."""
-        whole = frozenset(map(tag_key, whole))
+        """The reading of these cells that needs the fewest tags besides the `known`."""
+        whole, known, counts = (
+            frozenset(map(tag_key, whole)),
+            {*map(tag_key, known)},
+            Counter(cells),
+        )
         cells = sorted({cell.strip() for cell in cells} - {""})
         cells = [cell for cell in cells if tag_key(cell) not in whole] if whole else cells
         bare = [cell for cell in cells if bracketed_items(cell) is None]
         bracketed = len(bare) < len(cells) / 2 or not (bare or whole)
         if separator is None:
-            separators = _find_separators(bare, set(map(tag_key, known)) | whole)
+            separators = _find_separators(bare, known | whole)
         else:
             separators = _NAMED.get(separator.lower(), (separator,))
-        trial = _spread([cell for cell in bare if "(" in cell]) + _spread(bare)
-        nests = min([True, False], key=lambda nests: len(_vocabulary(trial, separators, nests)))
-        return cls(separators, bracketed, nests, whole, separator)
+        nests = True
+        if trial := _spread([cell for cell in bare if "(" in cell]):
+            trial += _spread(bare)
+            nests = len(_vocabulary(trial, separators)) <= len(
+                _vocabulary(trial, separators, False)
+            )
+        joined = set()
+        # Semicolons, bars and line breaks are chosen because no tag holds them.
+        if separator is None and len(separators) == 1 and separators[0] in (",", *_WEAK_SEPARATORS):
+            joined = set(filter(_finder(separators[0]), known))
+            if not whole and any(re.search(r"[^\W\d]", cell) for cell in _spread(bare)):
+                lists = {cell: _items(cell, separators, nests) for cell in bare}
+                joined |= _inseparable(lists, counts, known)
+        return cls(separators, bracketed, nests, whole, separator, frozenset(joined))
 
     def items(self, cell: str) -> list[Item]:
         if self.whole and tag_key(cell) in self.whole:
@@ -95,7 +114,7 @@ class Spelling:
         is_one_bare_word = listed and [one.tag for one in listed] == [cell.strip()[1:-1].strip()]
         if listed is None or (is_one_bare_word and not self.bracketed):
             listed = _items(cell, self.separators, self.nests)
-        return self._rejoined(cell, listed) if self.whole else listed
+        return self._rejoined(cell, listed) if self.whole or self.joined else listed
 
     def _rejoined(self, cell: str, pieces: list[Item]) -> list[Item]:
         """Neighbours that spell a listed tag are that tag. The longest run wins."""
@@ -103,7 +122,8 @@ class Spelling:
         while first < len(pieces):
             item, start = pieces[first], pieces[first].start
             for last in reversed(range(first + 1, min(first + _MOST_PIECES, len(pieces)))):
-                if tag_key(run := cell[start : pieces[last].end]) in self.whole:
+                key = tag_key(run := cell[start : pieces[last].end])
+                if key in self.whole or key in self.joined:
                     item, first = Item(run, start, pieces[last].end), last
                     break
             items.append(item)
@@ -175,7 +195,7 @@ def _find_separators(cells: list[str], known: set[str]) -> tuple[str, ...]:
         return ()
     if not present:
         weak = [name for name in _WEAK_SEPARATORS if any(map(_finder(name), whole))]
-        weak = [name for name in weak if not (has_uris and name in "/::")]
+        weak = [name for name in weak if not (has_uris and name in "/::=&%-_~")]
         weak = [name for name in weak if _recombine(name, whole, known)]
         return tuple(sorted(weak, key=lambda name: len(_vocabulary(whole, (name,)) | known))[:1])
     # The main separator leaves the least text to account for. Others may join it, as when
@@ -200,7 +220,10 @@ def _spread(cells: list[str]) -> list[str]:
 
 
 def _pattern(separator: str) -> str:
-    return _PATTERNS.get(separator) or re.escape(separator)
+    """An ASCII mark also stands for its full-width form."""
+    wide = {code: code + 0xFEE0 for code in range(ord("!"), ord("~") + 1)}
+    either = f"(?:{re.escape(separator)}|{re.escape(separator.translate(wide))})"
+    return _PATTERNS.get(separator, either)
 
 
 @cache
@@ -214,18 +237,46 @@ def _recombine(separator: str, cells: set[str], known: set[str]) -> bool:
     are_tokens = all(p[0] == "#" or p.isdecimal() or p.startswith("__label__") for p in pieces)
     if separator == " " and pieces != cells and are_tokens:
         return True
-    if known:
+    joins_words = separator in ("-", "_")
+    if known and not joins_words:
         return len(pieces - known) < len(cells - known)
-    if keep_their_order([item.tag for item in _items(cell, (separator,))] for cell in cells):
+    # The parts of "web/bug" and "very good" recur too, but one that is first is never second.
+    lists = [items for cell in cells if len(items := _items(cell, (separator,))) > 1]
+    places = {(at, item.tag) for items in lists for at, item in enumerate(items)}
+    if len(places) == len({tag for _, tag in places}) and not (lists and pieces <= cells):
         return False
     stand_alone = len(pieces & cells) > len(pieces) / 2
-    return len(pieces) < len(cells) * (1 if stand_alone else 0.6)
+    are_few = len(pieces) < len(cells) * (0.8 if len(cells) >= 20 else 0.6)
+    return (
+        stand_alone and are_few
+        if joins_words
+        else are_few or (stand_alone and len(pieces) < len(cells))
+    )
 
 
-def keep_their_order(lists: Iterable[list[str]]) -> bool:
-    """The parts of "web/bug" and "ios/docs" recur too, but one that is first is never second."""
-    numbered = {pair for pieces in lists for pair in enumerate(pieces)}
-    return len(numbered) == len({piece for _, piece in numbered})
+def _inseparable(lists: dict[str, list[Item]], counts: Counter[str], known: set[str]) -> set[str]:
+    """Runs such as "Food, drink" whose pieces only ever occur together and in that order."""
+    uses, pairs = Counter[str](), Counter[tuple[str, str]]()
+    for cell, items in lists.items():
+        for item in items:
+            uses[tag_key(item.tag)] += counts[cell]
+        for first, second in pairwise(items):
+            # A program writes "a,b", and no word starts as a number or a hashtag does.
+            is_prose = cell[first.end : second.start] != "," and second.tag[0].isalpha()
+            pairs[tag_key(first.tag), tag_key(second.tag)] += counts[cell] * is_prose
+    tied = {(a, b) for (a, b), n in pairs.items() if uses[a] == n == uses[b] and a not in known}
+    if len(tied) < len(pairs):
+        # In sorted lists, any two tags that go together may stand side by side.
+        is_sorted = all(a <= b for a, b in pairs)
+        tied = {pair for pair in tied if pairs[pair] >= _FEWEST_USES and not is_sorted}
+    elif len(uses) < (4 if min(pairs.values(), default=0) >= _FEWEST_USES else 12) * len(tied):
+        return set()
+    firsts, runs = {first for first, _ in tied}, set()
+    for cell, items in lists.items() if tied else ():
+        for is_tied, run in groupby(pairwise(items), lambda pair: tag_key(pair[0].tag) in firsts):
+            if is_tied and (linked := list(run)):
+                runs.add(tag_key(cell[linked[0][0].start : linked[-1][1].end]))
+    return runs
 
 
 @cache

@@ -19,7 +19,7 @@ from tagsift._errors import InputError
 from tagsift.data.tables.words import NO, YES, answer_of
 
 # An Arrow array of text, numbers, booleans, times, or lists of text or numbers.
-Values: TypeAlias = Any
+Values: TypeAlias = pa.Array
 # For each changed line, the lines that stand in its stead, each as its new values by column.
 # That is one line, unless the table can copy and remove lines. An unknown column is added last.
 Edits: TypeAlias = dict[int, list[dict[str, Any]]]
@@ -110,11 +110,11 @@ class Table:
         columns = {title: values.take(lines) for title, values in self.columns.items()}
         return replace(self, columns=columns, positions=np.take(self.positions, lines).tolist())
 
-    def recode(self, title: str, values: Values, write: Callable[[int, Any], Any]) -> None:
+    def recode(self, title: str, values: Values, write: Callable[[int, Any], object]) -> None:
         """Read a column as other `values`. ``write(line, value)`` gives a changed line's cell."""
         render = self.render
 
-        def written(line: int, new: dict[str, Any]) -> dict[str, Any]:
+        def written(line: int, new: dict[str, object]) -> dict[str, object]:
             return new | {title: write(line, new[title])} if title in new else new
 
         self.columns[title] = values
@@ -137,6 +137,9 @@ class Column:
     def __getitem__(self, lines: slice) -> "Column":
         return replace(self, values=self.values[lines])
 
+    def take(self, lines: Array) -> "Column":
+        return replace(self, values=self.values.take(lines))
+
     @property
     def is_text(self) -> bool:
         return self.values.type == TEXT
@@ -158,6 +161,11 @@ class Column:
         """The different cells, and which of them each line has."""
         encoded = self.text().dictionary_encode()
         return encoded.dictionary.to_pylist(), encoded.indices.to_numpy()
+
+    def levels(self) -> Array:
+        """A number for each line, which is the same where the cells are."""
+        values = self.text() if self.is_list else self.values
+        return values.dictionary_encode("encode").indices.to_numpy()
 
     def counts(self) -> Counter[str]:
         cells, codes = self.distinct()
@@ -228,7 +236,7 @@ def flatten(lists: Values) -> tuple[Array, Values]:
     return np.repeat(np.arange(len(lists)), lengths), pc.list_flatten(lists)
 
 
-def arrow_of(values: list[Any]) -> Values:
+def arrow_of(values: Sequence[Any]) -> Values:
     """An array of Python values. Those of mixed types become text."""
     types = set(map(type, values)) - {type(None)}
     # A number may be too large for 64 bits, and a text may hold half of a surrogate pair.
@@ -248,7 +256,7 @@ def arrow_of(values: list[Any]) -> Values:
     return pa.array(list(map(text_of, values)), TEXT)
 
 
-def text_of(value: Any) -> str:
+def text_of(value: object) -> str:
     """One value as it would stand in a CSV file."""
     if value is None:
         return ""

@@ -2,8 +2,8 @@
 
 from collections import Counter
 from collections.abc import Collection
-from dataclasses import dataclass
-from typing import Any, NamedTuple
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -15,7 +15,10 @@ from tagsift.data.tables import finding_tags, names
 from tagsift.data.tables.notations import Indicator, Lists, Notation, Vector, Wanted
 from tagsift.data.tables.spelling import MalformedError
 from tagsift.data.tables.table import Column, Table, flatten, titles_of
+from tagsift.data.tables.words import NOTHING
 from tagsift.data.tags import tag_key
+
+_SAMPLE_LINES = 2000
 
 
 class LongTable(NamedTuple):
@@ -33,6 +36,34 @@ class LongTable(NamedTuple):
         counts = enumerate(np.bincount(codes, minlength=len(self.spellings)).tolist())
         return Counter({self.spellings[at]: n for at, n in counts if n or at < self.n_declared})
 
+    def no_tag_markers(self, rows: Array) -> list[str]:
+        """Words such as "(none)" that never stand beside a tag. `rows` has each line's row."""
+        owners = rows[self.lines] + 1
+        is_alone = np.bincount(owners)[owners] == 1
+        markers = []
+        for code in [at for at, word in enumerate(self.spellings) if NOTHING.fullmatch(word)]:
+            is_own = self.codes == code
+            chance = (is_alone[~is_own].sum() + 1) / (len(np.unique(owners[~is_own])) + 1)
+            if is_alone[is_own].all() and chance ** is_own.sum() < 0.01:
+                markers.append(self.spellings[code])
+        return markers
+
+    def padding(self) -> tuple[str, int]:
+        """The word that fills short lists up to one length, and that length; or else "" and 0.
+
+        It never comes before a tag. It repeats within lines, as no tag does, or it means nothing.
+        """
+        is_inner = np.diff(self.lines, append=-1) == 0
+        repeats = is_inner & (np.diff(self.codes, append=-1) == 0)
+        lengths = np.bincount(self.lines)[self.lines]
+        for code in np.setdiff1d(self.codes[lengths > 1], self.codes[is_inner & ~repeats]):
+            is_own, word = self.codes == code, self.spellings[code]
+            is_filler = repeats[is_own].sum() >= max(3, 10 * repeats[~is_own].sum())
+            is_filler |= is_own.sum() >= 3 and NOTHING.fullmatch(word) is not None
+            if is_filler and lengths[is_own].max() == lengths.min():
+                return word, int(lengths.min())
+        return "", 0
+
 
 @dataclass(frozen=True)
 class TagColumns:
@@ -40,6 +71,9 @@ class TagColumns:
 
     notations: dict[str, Notation]
     notes: list[str]
+    # The word that fills every line's list up to `width`, if one does.
+    padding: str = ""
+    width: int = 0
 
     @classmethod
     def settle(
@@ -66,17 +100,32 @@ class TagColumns:
         marks = " and ".join(dict.fromkeys(repr(m) for one in lists for m in one.spelling.marks))
         how = f", split at {marks} (--tags, --separator)" if marks else " (--tags)"
         notes = [f"Tags: {quoted(titles)}{how}."] if titles else []
-        return cls(dict(zip(titles, lists, strict=True)), notes)
+        if joined := sorted(
+            {tag for one in lists for tag in one.spelling.joined} - {*map(tag_key, known)}
+        ):
+            notes.append(
+                f"Kept whole, as the parts only occur together: {quoted(joined)} (--separator)."
+            )
+        plain = cls(dict(zip(titles, lists, strict=True)), notes)
+        padding, width = plain._read([column[:_SAMPLE_LINES] for column in columns]).padding()
+        if not padding or width < len(columns) or padding in whole or padding in known:
+            return plain
+        notes.append(f"{shown(padding)} only fills up short lists, and is no tag (--labels).")
+        return replace(plain, padding=padding, width=width)
 
     @property
     def declared(self) -> list[str]:
         return [tag for notation in self.notations.values() for tag in notation.declared]
 
     def read(self, table: Table) -> LongTable:
+        return self._read(table.select(self.notations))
+
+    def _read(self, columns: list[Column]) -> LongTable:
         spellings = {tag: at for at, tag in enumerate(self.declared)}
         n_declared, found = len(spellings), [np.empty((2, 0), np.int32)]
-        for title, notation in self.notations.items():
-            lines, lists, cells = _read_cells(table[title], notation)
+        for column in columns:
+            lines, lists, cells = _read_cells(column, self.notations[column.title])
+            lists = [[tag for tag in one if tag != self.padding] for one in lists]
             codes = [[spellings.setdefault(tag, len(spellings)) for tag in one] for one in lists]
             at, given = flatten(pa.array(codes, pa.large_list(pa.int32())).take(cells))
             found.append(np.array([lines[at], given.to_numpy()], np.int32))
@@ -102,7 +151,7 @@ class TagColumns:
         amounts = np.column_stack(found[1:] or found).ravel()
         return found[0] if (amounts % 1).any() else amounts[amounts > 0]
 
-    def edits(self, table: Table, wanted: Wanted) -> dict[str, dict[int, Any]]:
+    def edits(self, table: Table, wanted: Wanted) -> dict[str, dict[int, object]]:
         """New cells by column and line. An added tag takes its own column, or an empty one."""
         held = {t: TagColumns({t: n}, []).held(table, [*wanted]) for t, n in self.notations.items()}
         owners = {tag_key(tag): [t] for t, n in self.notations.items() for tag in n.declared}
@@ -116,6 +165,10 @@ class TagColumns:
                     kept[min(takers, key=lambda title: bool(kept[title]))].append(tag)
                 else:
                     warn(f"The cleaned copy lacks the tag {tag!r}, which has no column.")
+            if self.padding:
+                # One word a column, and the rest in the last.
+                words, n = tags + [self.padding] * (self.width - len(tags)), len(held) - 1
+                kept = dict(zip(held, [*([word] for word in words[:n]), words[n:]], strict=True))
             for title, own in kept.items():
                 if own != held[title][line]:
                     shares[title][line] = own

@@ -5,6 +5,7 @@ import json
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,7 @@ import pyarrow.parquet as pq
 
 from tagsift.data import limits
 from tagsift.data.messages import naming_damage
+from tagsift.data.tables import names
 from tagsift.data.tables.table import TEXT, Edits, Table, Values, arrow_of, text_of, unique_names
 
 # A column's index in the table, then the index of each field that leads to it in nested structs.
@@ -22,7 +24,7 @@ _Path = tuple[int, ...]
 _CODECS = {"SNAPPY", "GZIP", "BROTLI", "ZSTD", "LZ4"}
 
 
-def open_parquet(source: Any) -> Any:
+def open_parquet(source: Path | pa.NativeFile) -> pq.ParquetFile:
     """In nanoseconds, which pyarrow would use, Spark's INT96 dates wrap around after 2262."""
     return pq.ParquetFile(source, coerce_int96_timestamp_unit="us")
 
@@ -41,7 +43,7 @@ def read_parquet(content: bytes, name: str) -> Table:
         return arrow_table(stored, name, "Parquet", writer_options(file.metadata))
 
 
-def writer_options(metadata: Any) -> dict[str, Any]:
+def writer_options(metadata: pq.FileMetaData) -> dict[str, object]:
     """What makes pyarrow write a file as this one was written."""
     has_values = metadata.num_row_groups and metadata.num_columns
     codec = metadata.row_group(0).column(0).compression if has_values else None
@@ -71,7 +73,7 @@ def read_frame(frame: Any) -> Table:
     return arrow_table(stored, "The DataFrame", "DataFrame", {})
 
 
-def _pandas_table(frame: pd.DataFrame) -> Any:
+def _pandas_table(frame: pd.DataFrame) -> pa.Table:
     """The index is a column too, unless it is of numbers and has no name."""
     index = frame.index
     series = {}
@@ -84,10 +86,13 @@ def _pandas_table(frame: pd.DataFrame) -> Any:
     return pa.table([_from_pandas(column) for column in values], names=titles)
 
 
-def _from_pandas(values: Any) -> Values:
+def _from_pandas(values: pd.Series | pd.Index) -> Values:
     # Its cells may be of several types, or of one that the cleaned copy could not hold.
     with suppress(OverflowError, TypeError, ValueError, pa.ArrowException):
-        if not any(isinstance(value, set | frozenset) for value in values[:100]):
+        # As a struct, objects with different keys would have a field in every row for each key.
+        shapes = {frozenset(value) for value in values[:100] if isinstance(value, dict)}
+        is_mapping = len(shapes) > (1 if str(values.name) in names.ANY_TAGS else 20)
+        if not (is_mapping or any(isinstance(value, set | frozenset) for value in values[:100])):
             array = pa.array(values, from_pandas=True)
             if not pa.types.is_primitive(array.type):
                 pq.write_table(pa.table({"trial": array[:1]}), pa.MockOutputStream())
@@ -95,7 +100,7 @@ def _from_pandas(values: Any) -> Values:
     return arrow_of([_plain(value) for value in values])
 
 
-def _plain(value: Any) -> Any:
+def _plain(value: object) -> object:
     if isinstance(value, np.ndarray | np.generic):
         value = value.tolist()
     if isinstance(value, set | frozenset):
@@ -105,11 +110,11 @@ def _plain(value: Any) -> Any:
     return None if pd.isna(value) is True else value
 
 
-def arrow_table(stored: Any, name: str, description: str, writing: dict[str, Any]) -> Table:
+def arrow_table(stored: pa.Table, name: str, description: str, writing: dict[str, object]) -> Table:
     """The columns of an Arrow table, which is written back as Parquet with these options."""
     leaves: list[tuple[str, _Path, Values]] = []
 
-    def collect(array: Any, title: str, path: _Path) -> None:
+    def collect(array: pa.Array, title: str, path: _Path) -> None:
         limits.check_nesting(len(path), f"{name}, column {title[:40]!r}")
         if not pa.types.is_struct(array.type):
             leaves.append((title.strip() or f"Unnamed: {path[0]}", path, _usual(array)))
@@ -132,11 +137,11 @@ def arrow_table(stored: Any, name: str, description: str, writing: dict[str, Any
     )
 
 
-def _whole(chunks: Any) -> Values:
+def _whole(chunks: pa.ChunkedArray) -> Values:
     return chunks.chunk(0) if chunks.num_chunks == 1 else chunks.combine_chunks()
 
 
-def _usual(array: Any) -> Values:
+def _usual(array: pa.Array) -> Values:
     """The same values in one of the few types that `Values` have."""
     kind, types = array.type, pa.types
     if isinstance(array, pa.ExtensionArray) and hasattr(kind, "shape"):
@@ -169,13 +174,15 @@ def _usual(array: Any) -> Values:
         return pa.array(map(text_of, array.to_pylist()), TEXT)
 
 
-def _render(stored: Any, paths: dict[str, _Path], writing: dict[str, Any], edits: Edits) -> bytes:
+def _render(
+    stored: pa.Table, paths: dict[str, _Path], writing: dict[str, object], edits: Edits
+) -> bytes:
     copies = np.ones(stored.num_rows, dtype=int)
     copies[list(edits)] = list(map(len, edits.values()))
     if (copies != 1).any():
         stored = stored.take(np.repeat(np.arange(len(copies)), copies))
     starts = np.cumsum(copies) - copies
-    by_column: dict[str, dict[int, Any]] = {}
+    by_column: dict[str, dict[int, object]] = {}
     for line, versions in edits.items():
         for row, values in enumerate(versions, start=starts[line]):
             for title, value in values.items():
@@ -194,7 +201,7 @@ def _render(stored: Any, paths: dict[str, _Path], writing: dict[str, Any], edits
     return content.getvalue()
 
 
-def _edited(array: Any, path: list[int], cells: dict[int, Any]) -> Values:
+def _edited(array: pa.Array, path: list[int], cells: dict[int, object]) -> Values:
     if path:
         children, fields = array.flatten(), list(array.type)
         child = children[path[0]] = _edited(children[path[0]], path[1:], cells)

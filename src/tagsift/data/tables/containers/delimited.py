@@ -5,26 +5,26 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, suppress
-from dataclasses import dataclass, replace
-from functools import partial
-from itertools import islice
+from dataclasses import dataclass
+from functools import cache, partial
+from io import StringIO
 
 from tagsift._errors import InputError
 from tagsift._progress import track
 from tagsift.data import limits
 from tagsift.data.decoding import LINE, Text
-from tagsift.data.tables.containers.grid import HEAD_ROWS, Grid, filled
-from tagsift.data.tables.containers.header import Expected, Row, find_start
+from tagsift.data.messages import shown
+from tagsift.data.tables.containers.grid import HEAD_ROWS, Grid, Numbered, take_filled
+from tagsift.data.tables.containers.header import Expected, find_start
 from tagsift.data.tables.table import Edits, Table
 
-_SEPARATORS = {"\t": "tabs", ",": "commas", ";": "semicolons", "|": "bars", " ": "spaces"}
+# Where rows split evenly in several ways, the later marks are the likelier to be inside cells.
+_SEPARATORS = {"\t": "tabs", ";": "semicolons", ",": "commas", "|": "bars", " ": "spaces"}
+_UNUSUAL_SEPARATOR = re.compile(r"([:|@#$%*~^;])\1+|[~^\x01\x1f\xa6\uff0c\uff1b\uff5c]")
 _DECLARATION = re.compile(r'"?sep=([^\r\n"])"?\s*')
 _ENDING = re.compile(r"\r\n?|\n")
+_QUOTED = r'"(?:[^"]++|"")*+"'
 _SHOW_PROGRESS_FROM = 20_000_000  # characters
-
-
-class _QuoteError(InputError):
-    """The quotes of a file do not follow the rules of CSV."""
 
 
 @dataclass(frozen=True)
@@ -33,33 +33,38 @@ class _Dialect:
     quotes: bool = True
     # A space follows each separator, so a quote after one still opens a field.
     spaced: bool = False
+    # Without quotes: after so many separators, the rest of a line is one field.
+    most_splits: int = -1
 
-    def rows(self, lines: Iterable[str], name: str, strict: bool = True) -> Iterator[Row]:
+    def rows(self, lines: Iterable[str], name: str, strict: bool = True) -> Iterator[Numbered]:
+        if not self.quotes:
+            split = (line.rstrip("\r\n").split(self.separator, self.most_splits) for line in lines)
+            yield from enumerate(split, start=1)
+            return
+        trimmed = (line.strip(" \r\n") for line in lines) if self.separator == " " else lines
         reader = csv.reader(
-            (line.strip(" \r\n") for line in lines) if self.separator == " " else lines,
-            delimiter=self.separator,
-            quoting=csv.QUOTE_MINIMAL if self.quotes else csv.QUOTE_NONE,
-            skipinitialspace=self.spaced,
-            strict=strict,
+            trimmed, delimiter=self.separator, skipinitialspace=self.spaced, strict=strict
         )
         position = 1
         try:
             for cells in reader:
-                yield Row(position, cells)
+                yield position, cells
                 position = reader.line_num + 1
         except csv.Error as error:
             if "field limit" in str(error):
                 limits.check_cell(limits.MAX_CELL_CHARACTERS + 1, f"{name}, line {position}")
-            raise _QuoteError(
+            raise InputError(
                 f"{name}, line {position}: a double quote opens a cell and does not close it at "
                 'its end. Close it, and write a quote inside a cell as two ("").'
             ) from None
 
     def fields(self, content: str, start: int) -> tuple[list[str], int]:
         """The fields, as they are written, of the row that begins at `start`, and its end."""
-        quoted = '(?:"(?:[^"]++|"")*+")?+' if self.quotes else ""
-        field = re.compile(rf"{' *+' * self.spaced}{quoted}[^{re.escape(self.separator)}\r\n]*+")
-        fields = []
+        if not self.quotes:
+            end = found.start() if (found := _ENDING.search(content, start)) else len(content)
+            return content[start:end].split(self.separator, self.most_splits), end
+        rest = rf"[^{re.escape(self.separator)}\r\n]*+"
+        field, fields = re.compile(f"{' *+' * self.spaced}(?:{_QUOTED})?+{rest}"), []
         while match := field.match(content, start):
             fields.append(match[0])
             start = match.end() + 1
@@ -72,72 +77,79 @@ class _Dialect:
         padding = like[: len(like) - len(like.lstrip(" "))] if self.spaced else ""
         was_quoted = like.startswith(f'{padding}"')
         if self.quotes and (was_quoted or set(value) & {self.separator, '"', "\r", "\n"}):
-            value = '"' + value.replace('"', '""') + '"'
+            return padding + '"' + value.replace('"', '""') + '"'
+        if self.separator in value and self.separator in (value := value.replace(", ", ",")):
+            raise InputError(
+                f"The cleaned copy cannot hold {shown(value)}, since {self.separator!r} separates "
+                "the fields of the file, which has no quoting. Save the file as CSV."
+            )
         return padding + value
 
 
 def read_delimited(text: Text, name: str, expected: Expected) -> Table:
-    lines = LINE.findall(text.content)
+    # Spaces after a closing quote would be an error.
+    lines = StringIO(re.sub(r'" +(?=[\r\n]|\Z)', '"', text.content), newline="").readlines()
     if declared := _DECLARATION.fullmatch("".join(lines[:1])):
         lines[0] = "\n"
-
-    def read(lines: list[str], dialect: _Dialect) -> Table:
-        is_long = len(text.content) > _SHOW_PROGRESS_FROM
-        rows = dialect.rows(track(lines, "Reading") if is_long else lines, name)
-        grid = Grid(rows, name, dialect.separator, expected)
-        marks = _SEPARATORS.get(dialect.separator, repr(dialect.separator))
-        encoding = "" if text.encoding == "utf-8" else f", in {text.encoding}"
-        columns, grid.columns = grid.columns, {}  # The cleaned copy needs none of them.
-        return Table(
-            name,
-            f"text separated by {marks}{encoding}",
-            columns,
-            partial(_render, text, dialect, grid),
-            grid.positions,
-            unit="line",
-            notes=grid.notes,
-            separator=dialect.separator,
-            can_copy_lines=True,
-        )
-
     with ExitStack() as stack:
         stack.callback(csv.field_size_limit, csv.field_size_limit(limits.MAX_CELL_CHARACTERS))
         dialect = _sniff(lines, name, expected, declared[1] if declared else None)
-        with suppress(_QuoteError):
-            return read(lines, dialect)
-        # Allow for spaces after a closing quote, or for a writer that knows nothing of quotes.
-        try:
-            return read([re.sub(r'" +(?=[\r\n]*\Z)', '"', line) for line in lines], dialect)
-        except _QuoteError:
-            if not _are_even(lines, dialect.separator):
-                raise
-        return read(lines, replace(dialect, quotes=False))
+        is_long = len(text.content) > _SHOW_PROGRESS_FROM
+        rows = dialect.rows(track(lines, "Reading") if is_long else lines, name)
+        grid = Grid(rows, name, dialect.separator, expected)
+    marks = _SEPARATORS.get(dialect.separator, repr(dialect.separator))
+    encoding = "" if text.encoding == "utf-8" else f", in {text.encoding}"
+    columns, grid.columns = grid.columns, {}  # The cleaned copy needs none of them.
+    return Table(
+        name,
+        f"text separated by {marks}{encoding}",
+        columns,
+        partial(_render, text, dialect, grid),
+        grid.positions,
+        unit="line",
+        notes=grid.notes,
+        separator=dialect.separator,
+        can_copy_lines=True,
+    )
 
 
 def _sniff(lines: list[str], name: str, expected: Expected, declared: str | None) -> _Dialect:
     """The separator that shows the most usual column names, and then the most even rows."""
 
+    @cache
     def merit(separator: str) -> tuple[int, float]:
-        head = []
+        head, dialect = [], _Dialect(separator, len(separator) == 1, spaced=True)
         with suppress(InputError):
-            rows = _Dialect(separator, spaced=True).rows(lines, name, strict=False)
-            head = list(islice(filled(rows), HEAD_ROWS))
+            head = take_filled(dialect.rows(lines, name, strict=False))
         if not head:
             return 0, 0.0
         first, *_ = body = head[find_start(head, expected) :]
         evenness = sum(len(row.cells) == len(first.cells) for row in body) / len(head)
-        return expected.among(first.cells), evenness if first.cells[1:] else 0.0
+        is_table = first.cells[1:] and (separator in _SEPARATORS or evenness > 0.9)
+        return expected.among(first.cells), evenness if is_table else 0.0
 
-    # Where rows split evenly both ways, commas are the likelier to be inside the cells.
-    separator = declared or max(["\t", ";", ",", "|"], key=merit)
-    start = lines[:HEAD_ROWS]
-    if not declared and not merit(separator)[1]:
+    start = [line for line in lines[:HEAD_ROWS] if line.strip()]
+    unusual = sorted({found[0] for found in _UNUSUAL_SEPARATOR.finditer("".join(start[-1:]))})
+    separator = declared or max([*"\t;,", *unusual, "|"], key=merit)
+    n_known, evenness = merit(separator)
+    if not declared and n_known < 2 and evenness < 0.9 and _start_with_tags(start):
+        return _Dialect(" ", quotes=False, most_splits=1)
+    if not (declared or evenness):
         # Or else it is one column, in whose cells a comma is just a comma.
         separator = " " if _are_spaced_numbers(start) else "\t"
     split = [line for line in start if separator in line]
-    spaced = bool(split) and all(f"{separator} " in line for line in split)
-    dialect = _Dialect(separator, spaced=spaced or separator == " ")
-    return replace(dialect, quotes=separator != "\t" or not _quotes_join_lines(lines, dialect))
+    spaced = separator == " " or (bool(split) and all(f"{separator} " in line for line in split))
+    return _Dialect(separator, len(separator) == 1 and _uses_quotes(lines, separator), spaced)
+
+
+def _start_with_tags(lines: list[str]) -> bool:
+    """Whether each line is its tags, one space and a text, as in "bug|login Cannot sign in"."""
+    firsts = [line.partition(" ")[0] for line in lines]
+    tags = [tag for first in firsts for tag in re.split("[|,;\uff5c]", first)]
+    have_one_space = all(line.strip().count(" ") == 1 for line in lines)
+    are_lists = "" not in tags[:-1] and len(tags) > 1.1 * len(lines) and " " in lines[0]
+    are_words = len(set(tags)) < len(tags) / 2 and not _are_spaced_numbers(lines)
+    return are_words and (have_one_space or are_lists) and "\t" not in "".join(lines)
 
 
 def _are_spaced_numbers(lines: list[str]) -> bool:
@@ -148,23 +160,20 @@ def _are_spaced_numbers(lines: list[str]) -> bool:
     return len(set(map(len, rows))) == 1 and n_numbers >= len(fields) / 2 >= len(rows)
 
 
-def _quotes_join_lines(lines: list[str], dialect: _Dialect) -> bool:
-    """In a TSV with no quoting, a text that starts with a quote would swallow whole rows."""
-    if not _are_even(lines, "\t"):
-        return False
-    width = 1 + (lines[-1].count("\t") or max(line.count("\t") for line in lines))
-    quoted = (line for line in lines if '"' in line and "\t" in line)
-    try:
-        return any(len(next(dialect.rows([line], "")).cells) != width for line in quoted)
-    except _QuoteError:
-        return True
-
-
-def _are_even(lines: list[str], separator: str) -> bool:
-    """Whether every line below any title has the same number of separators."""
-    counts = [line.count(separator) for line in lines if line.strip()]
+def _uses_quotes(lines: list[str], separator: str) -> bool:
+    """False if the writer knew nothing of quoting, so that a text may well start with a quote."""
+    counts = [line.count(separator) for line in lines if not line.isspace()]
     usual = Counter(counts).most_common(1)[0][0] if counts else 0
-    return usual > 0 and set(counts[counts.index(usual) :]) == {usual}
+    # Below any title, such a file has the same number of separators in every line.
+    if not usual or set(counts[counts.index(usual) :]) != {usual} or separator == " ":
+        return True
+    mark = re.escape(separator)
+    # A quote that spans a tab or a line of a TSV file would swallow whole fields.
+    quoted = r'"(?:[^"\t\r\n]++|"")*+"' if separator == "\t" else _QUOTED
+    field = re.compile(rf'(?<![^{mark}\r\n]) *+(?:{quoted}(?![^{mark}\r\n])|(?P<stray>"))')
+    return not any(
+        match["stray"] for match in field.finditer("".join(x for x in lines if '"' in x))
+    )
 
 
 def _render(text: Text, dialect: _Dialect, grid: Grid, edits: Edits) -> bytes:

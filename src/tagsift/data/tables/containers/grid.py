@@ -5,6 +5,7 @@ from array import array
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from itertools import chain, count, islice, pairwise, takewhile
+from typing import TypeAlias
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -26,14 +27,21 @@ _TOTAL = re.compile(r"(?:grand )?(?:totals?|sum|summe|gesamt):?", re.IGNORECASE)
 _MAY_BE_LACKING = names.NUMBERED_TAG | names.Names("approve|reject")
 
 
-def filled(rows: Iterable[Row]) -> Iterator[Row]:
-    return (row for row in rows if any(map(str.strip, row.cells)))
+# A row's number in the file, and its cells. A plain tuple is made much faster than a `Row`.
+Numbered: TypeAlias = tuple[int, list[str]]
+
+
+def take_filled(rows: Iterable[Numbered], most: int = HEAD_ROWS) -> list[Row]:
+    """The first rows that are not empty."""
+    return list(islice((Row(*row) for row in rows if "".join(row[1]).strip()), most))
 
 
 class Grid:
     """Finds the header and gathers the columns. A sheet has no `separator`, and no fixed width."""
 
-    def __init__(self, rows: Iterable[Row], name: str, separator: str | None, expected: Expected):
+    def __init__(
+        self, rows: Iterator[Numbered], name: str, separator: str | None, expected: Expected
+    ):
         self._name, self._separator, self._unit = name, separator, "line" if separator else "row"
         self._remarks: dict[str, list[int]] = defaultdict(list)
         self.notes: list[str] = []
@@ -46,13 +54,12 @@ class Grid:
         # The header's number in the file, and how many of the first columns it does not name.
         self._header, self._n_unnamed = 0, 0
 
-        titles, head = self._read_head(rows := filled(rows), expected)
+        titles, head = self._read_head(rows, expected)
+        self._fewest, last = _fewest_fields(titles, head), titles[-1]
+        # Whether further fields are part of the last column.
+        self._is_open = last in names.TAGS | names.MAYBE_TAGS or names.same(last) in expected.tags
         body = self._data_rows(chain(head, rows), titles)
-        if separator:
-            last = titles[-1]
-            is_open = last in names.TAGS | names.MAYBE_TAGS or names.same(last) in expected.tags
-            body = self._fitted(body, titles, _fewest_fields(titles, head), is_open)
-        else:
+        if not separator:
             # A spreadsheet's column may have cells and no name.
             body = iter(cells := list(body))
             titles = titles + [""] * (max(map(len, cells), default=0) - len(titles))
@@ -80,16 +87,18 @@ class Grid:
             placed[self.positions[line]] = texts
         return placed
 
-    def _read_head(self, rows: Iterator[Row], expected: Expected) -> tuple[list[str], list[Row]]:
+    def _read_head(
+        self, rows: Iterator[Numbered], expected: Expected
+    ) -> tuple[list[str], list[Row]]:
         """The header, and the rows of data that it took to find it."""
-        head = list(islice(rows, HEAD_ROWS))
+        head = take_filled(rows)
         if not head:
             raise InputError(f"{self._name} is empty. Check that it was saved whole.")
         if start := header.find_start(head, expected):
             self._remarks["Skipped the title above"].append(head[start].position)
         head, titles = head[start:], head[start].cells
         if len(titles) < _MANY_COLUMNS:
-            head += islice(rows, 1000)  # The first row's tags may be rare ones.
+            head += take_filled(rows, 1000)  # The first row's tags may be rare ones.
         if not header.is_header(head, expected):
             self.notes.append("No header was found, so the columns are 'column 1', 'column 2', ...")
             width = len(titles) if self._separator else max(len(row.cells) for row in head)
@@ -103,48 +112,44 @@ class Grid:
             self.notes.append(f"Skipped a second header at {self._unit} {head.pop(0).position}.")
         return titles, head
 
-    def _data_rows(self, rows: Iterable[Row], titles: list[str]) -> Iterator[list[str]]:
+    def _data_rows(self, rows: Iterable[Numbered], titles: list[str]) -> Iterator[list[str]]:
         width, above = len(titles), titles
-        for (position, cells), following in pairwise(chain(rows, [Row(0, [])])):
+        filled = (row for row in rows if row[1] and (row[1][0].strip() or "".join(row[1]).strip()))
+        for (position, cells), (following, _) in pairwise(chain(filled, [(0, [])])):
             if cells == titles and not "".join(titles).isdecimal():
                 self._remarks["Skipped a repeated header at"].append(position)
-            elif not following.cells and width > 1 and _is_totals(cells):
+            elif not following and width > 1 and _is_totals(cells):
                 self._remarks["Skipped the totals at"].append(position)
-            elif not following.cells and width > 2 and _is_remark(cells, above):
+            elif not following and width > 2 and _is_remark(cells, above):
                 self._remarks["Skipped a closing remark at"].append(position)
-            elif len(cells) < width and self._separator and cells[0].startswith("# "):
+            elif len(above := cells) == width or not self._separator:
+                self.positions.append(position)
+                yield cells
+            elif len(cells) < width and cells[0].startswith("# "):
                 self._remarks["Skipped a comment at"].append(position)
             else:
                 self.positions.append(position)
-                yield (above := cells)
+                yield self._fitted(cells, titles, self._separator)
 
-    def _fitted(
-        self, rows: Iterator[list[str]], titles: list[str], fewest: int, is_open: bool
-    ) -> Iterator[list[str]]:
-        """No line longer than the header. If it `is_open`, further fields are part of the last."""
-        width, mark = len(titles), self._separator or ""
-        for cells in rows:
-            if len(cells) == width:
-                yield cells
-                continue
-            if len(cells) < fewest:
-                raise InputError(
-                    f"{self._name}, line {self.positions[-1]} has {len(cells)} of the table's "
-                    f"{width} fields. Remove the line if it is not data, or put double quotes "
-                    "around a cell that holds a line break."
-                )
-            if len(cells) < width and titles[-1].strip():
-                remark = "Fields missing at the end are read as empty, at"
-                self._remarks[remark].append(self.positions[-1])
-            elif len(cells) > width and any(map(str.strip, cells[width:])):
-                if not is_open:
-                    raise self._too_long(-1, len(cells), width)
-                remark = "Fields past the last column are read as further tags, at"
-                self._remarks[remark].append(self.positions[-1])
-                self.overlong.append(len(self.positions) - 1)
-                tags = filter(str.strip, cells[width - 1 :])
-                cells[width - 1] = mark.join(f'"{tag}"' if mark in tag else tag for tag in tags)
-            yield cells[:width]
+    def _fitted(self, cells: list[str], titles: list[str], mark: str) -> list[str]:
+        """The latest line, which has more or fewer fields than the header, cut to its length."""
+        width, position = len(titles), self.positions[-1]
+        if len(cells) < self._fewest:
+            raise InputError(
+                f"{self._name}, line {position} has {len(cells)} of the table's {width} fields. "
+                "Remove the line if it is not data, or put double quotes around a cell that holds "
+                "a line break."
+            )
+        if len(cells) < width and titles[-1].strip():
+            self._remarks["Fields missing at the end are read as empty, at"].append(position)
+        elif "".join(cells[width:]).strip():
+            if not self._is_open:
+                raise self._too_long(-1, len(cells), width)
+            self._remarks["Fields past the last column are further tags, at"].append(position)
+            self.overlong.append(len(self.positions) - 1)
+            tags = filter(str.strip, cells[width - 1 :])
+            cells[width - 1] = mark.join(f'"{tag}"' if mark in tag else tag for tag in tags)
+        return cells[:width]
 
     def _check_overlong(self, cells: list[str], mark: str, width: int) -> None:
         """A separator in an unquoted text makes a line long too. Its last words pass for a tag."""

@@ -5,6 +5,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from tagsift.data.tables import names
+from tagsift.data.tables.dates import is_date
 from tagsift.data.tables.words import MISSING, NO, YES, present
 
 _USUAL = names.TAGS | names.TRUTH | names.ID | names.TEXT
@@ -39,6 +40,12 @@ class Expected(NamedTuple):
 def find_start(head: list[Row], expected: Expected) -> int:
     """Which of the first rows is the header, or else the first row of data."""
     counts = [sum(map(bool, map(str.strip, row.cells))) for row in head]
+    # Narrow rows that an empty line sets apart from the rest are a title.
+    gaps = [b.position - a.position > 1 + "".join(a.cells).count("\n") for a, b in pairwise(head)]
+    for at in range(min(len(gaps) - 1, 10)):
+        is_narrow = max(counts[: at + 1]) < min(counts[at + 1 : at + 3])
+        if gaps[at] and not gaps[at + 1] and is_narrow and expected.among(head[at].cells) < 2:
+            return at + 1 + find_start(head[at + 1 :], expected)
     # A header may lack the name of an index column, and a row may have a remark beside it.
     most = max(counts)
     wide = next(at for at, n in enumerate(counts) if n >= max(min(most, 2), most - 1 - most // 4))
@@ -60,9 +67,7 @@ def find_start(head: list[Row], expected: Expected) -> int:
         return wide
     # With no header, a text whose second field is empty is a row with no tags.
     is_pair = len(head[wide].cells) == 2
-    return next(
-        at for at, n in enumerate(counts) if n > 1 or (is_pair and len(head[at].cells) == 2)
-    )
+    return next(at for at, n in enumerate(counts) if n > 1 or (is_pair and head[at].cells[1:]))
 
 
 def is_header(rows: list[Row], expected: Expected) -> bool:
@@ -82,20 +87,36 @@ def is_header(rows: list[Row], expected: Expected) -> bool:
         counting = counting and first[0] == "0" and len(first) > 2
     # A text beside an empty cell is a row that has no tags.
     is_text = not known and (len(first) == 2 or any(cell.count(" ") > 2 for cell in first))
-    alike = 0
+    # Cells that are values like those below, words that recur below, and cells unlike any below.
+    n_values = n_recurring = n_marks = n_unlike = 0
     for offset, cell in enumerate(first):
         below = _under(rows[1:], offset)
-        if _NUMBER.fullmatch(cell) or re.fullmatch(r"\d+([, ] ?\d+)+", cell):
-            alike += not counting and any(text.lstrip("-+.")[:1].isdecimal() for text in below)
+        if _NUMBER.fullmatch(cell) or re.fullmatch(r"\d+([, ] ?\d+)+", cell) or is_date(cell):
+            n_values += not counting and any(text.lstrip("-+.")[:1].isdecimal() for text in below)
         elif "://" in cell:
-            alike += any("://" in text for text in below)
-        elif cell and not expected.among([cell]):
-            pieces = {piece for text in below for piece in _pieces(text)}
-            alike += len(_pieces(cell) & pieces) > len(_pieces(cell)) / 2
-        elif not cell and offset and is_text:
-            alike += sum(map(bool, below)) > len(below) / 2
-    is_numbers = len(numbers) == len(first) > 1 and not counting
-    return not (alike or is_numbers) or (known == 1 and len(numbers) == alike)
+            n_values += any("://" in text for text in below)
+        elif not cell:
+            n_values += offset > 0 and is_text and sum(map(bool, below)) > len(below) / 2
+        elif expected.among([cell]):
+            continue
+        elif len(_pieces(cell) & _pieces(*set(below))) > len(_pieces(cell)) / 2:
+            # A column may say yes by repeating its own name.
+            n_marks += set(below) == {cell, ""}
+            n_recurring += set(below) != {cell, ""}
+        else:
+            n_unlike += _stands_out(cell, list(filter(None, below)))
+    if n_values or (len(numbers) == len(first) > 1 and not counting):
+        return known == 1 and len(numbers) == n_values
+    return not n_recurring + n_marks or n_unlike > n_recurring or known == 1
+
+
+def _stands_out(word: str, below: list[str]) -> bool:
+    """Whether a word stands over numbers, over longer texts, or over a few words that recur."""
+    return len(below) >= _FEWEST_ROWS_BELOW and (
+        all(map(_is_value, below))
+        or min(cell.count(" ") for cell in below) > word.count(" ")
+        or len(_pieces(*below)) < len(below) / 4
+    )
 
 
 def lacks_first_name(header: list[str], rows: list[Row]) -> bool:
@@ -114,8 +135,9 @@ def _under(rows: list[Row], offset: int) -> list[str]:
     return [row.cells[offset].strip() for row in rows if offset < len(row.cells)]
 
 
-def _pieces(cell: str) -> set[str]:
-    return {piece.strip(" []'\"") for piece in re.split("[,;|#]", cell[:1000])} - {""}
+def _pieces(*cells: str) -> set[str]:
+    pieces = re.split("[,;|#\uff0c\uff1b\uff5c\u3001]", ",".join(cell[:1000] for cell in cells))
+    return {piece.strip(" []'\"") for piece in pieces} - {""}
 
 
 def is_second_header(row: Row, below: list[Row]) -> bool:

@@ -1,16 +1,20 @@
 """Rows in JSON: one object a line, a list of objects, or one of the layouts that pandas writes."""
 
+from collections import Counter
 from collections.abc import Sequence
 from functools import cache
+from itertools import chain
 from typing import Any, NamedTuple
 
 from tagsift._errors import InputError
 from tagsift.data import limits
-from tagsift.data.messages import quoted
+from tagsift.data.messages import quoted, warn
+from tagsift.data.tables import names
 from tagsift.data.tables.containers.json_text import Copies, Document, JsonPath
 from tagsift.data.tables.table import Edits, Table, Values, arrow_of, text_of, unique_names
 
 _KEY = "Unnamed: 0"
+_MOST_RARE_KEYS = 300
 
 
 class _Layout(NamedTuple):
@@ -56,7 +60,7 @@ def read_json_rows(document: Document, values: list[Any], by_line: bool) -> Tabl
         return paths.get(title) or (*parents.get(start, ()), title.removeprefix(start))
 
     def render(edits: Edits) -> bytes:
-        changes: dict[JsonPath, Any] = {}
+        changes: dict[JsonPath, object] = {}
         for row, versions in edits.items():
             copies = Copies({path_of(title): new for title, new in one.items()} for one in versions)
             if len(copies) == 1:
@@ -72,18 +76,26 @@ def read_json_rows(document: Document, values: list[Any], by_line: bool) -> Tabl
 
 
 def gather(records: list[Any], name: str) -> tuple[dict[str, Values], dict[str, JsonPath]]:
-    """One column for each key, a nested one as ``outer.inner``, and the keys that lead to it."""
-    leaves: dict[JsonPath, Values] = {}
+    """One column for each key, a nested one as ``outer.inner``, and the keys that lead to it.
 
-    def collect(objects: list[Any], outer: JsonPath) -> None:
-        keys = dict.fromkeys(key for keys in dict.fromkeys(map(tuple, objects)) for key in keys)
-        limits.check_memory(64 * len(objects) * (len(leaves) + len(keys)), name)
-        for key in keys:
+    Past a few hundred, the keys that hardly any row has are left out: each costs a whole column.
+    """
+    leaves: dict[JsonPath, Values] = {}
+    n_rare = 0
+
+    def collect(objects: list[dict[str, object]], outer: JsonPath) -> None:
+        nonlocal n_rare
+        counts = Counter(chain.from_iterable(objects))
+        fewest = min(max(2, len(objects) // 50), len(objects))
+        rare = {key for key, n in counts.items() if n < fewest and key not in names.ANY_TAGS}
+        if (n_rare := n_rare + len(rare)) > _MOST_RARE_KEYS and rare:
+            warn(f"{name}: keys that hardly any row has are not read: {quoted(sorted(rare), 3)}.")
+            counts = Counter({key: n for key, n in counts.items() if key not in rare})
+        limits.check_memory(64 * len(objects) * (len(leaves) + len(counts)), name)
+        for key in counts:
             cells = [item.get(key) for item in objects]
-            is_nested = set(map(type, cells)) - {type(None)} == {dict}
-            # Label Studio's short export wraps a list of tags as {"choices": [...]}.
-            if is_nested and any(list(cell) != ["choices"] for cell in cells if cell is not None):
-                collect([cell or {} for cell in cells], (*outer, key))
+            if _are_records(key, cells):
+                collect([cell if isinstance(cell, dict) else {} for cell in cells], (*outer, key))
             else:
                 leaves[*outer, key] = arrow_of(cells)
 
@@ -92,8 +104,23 @@ def gather(records: list[Any], name: str) -> tuple[dict[str, Values], dict[str, 
     return dict(zip(titles, leaves.values(), strict=True)), dict(zip(titles, leaves, strict=True))
 
 
+def _are_records(title: str, cells: Sequence[object]) -> bool:
+    """Whether cells are objects whose keys name columns. Other objects hold a row's tags."""
+    if set(map(type, cells)) - {type(None)} != {dict}:
+        return False
+    objects = [cell for cell in cells if isinstance(cell, dict)]
+    shapes = set(map(frozenset, objects))
+    if title in names.ANY_TAGS and len(shapes) > 1:
+        values = [value for one in objects for value in one.values()]
+        is_small = len(set().union(*shapes)) <= _MOST_RARE_KEYS
+        are_scores = all(isinstance(value, int | float) for value in values)
+        return not are_scores or (is_small and set(values) <= {0, 1})
+    # Label Studio's short export wraps a list of tags as {"choices": [...]}.
+    return shapes != {frozenset(["choices"])}
+
+
 def _rows_in_object(top: dict[str, Any], name: str) -> tuple[list[Any], _Layout] | None:
-    def is_list_of(kind: type, value: Any) -> bool:
+    def is_list_of(kind: type, value: object) -> bool:
         return isinstance(value, list) and set(map(type, value)) == {kind}
 
     if isinstance(top.get("columns"), list) and is_list_of(list, top.get("data")):
@@ -114,7 +141,7 @@ def _rows_in_object(top: dict[str, Any], name: str) -> tuple[list[Any], _Layout]
         return None
     keys = list(inner[0])
     is_even = all(list(cells) == keys for cells in inner)
-    are_numbers = [all(map(str.isdecimal, names)) for names in (keys, top)]
+    are_numbers = [all(map(str.isdecimal, side)) for side in (keys, top)]
     if is_even and (are_numbers[0] or (not are_numbers[1] and len(keys) > len(top))):
         records = [{title: cells[key] for title, cells in top.items()} for key in keys]
         return records, _Layout((0,), keys, by_column=True)

@@ -15,14 +15,15 @@ from tagsift.data.tables.table import text_of
 
 # The index of a top-level value, then the keys and indices that lead into it.
 JsonPath: TypeAlias = tuple[int | str, ...]
-_Spans: TypeAlias = dict[Any, tuple[int, int]]
+_Spans: TypeAlias = dict[int | str, tuple[int, int]]
+_Changes: TypeAlias = Mapping[JsonPath, object]
 
 _VALUE = re.compile(r"[^ \t\r\n]")
 _MEMBER = re.compile(r"[^ \t\r\n,:]")
 _DECODER = json.JSONDecoder(strict=False)
 
 
-class Copies(list[dict[JsonPath, Any]]):
+class Copies(list[_Changes]):
     """Stands for an item of a list: it is written once with each set of changes, or not at all."""
 
 
@@ -38,7 +39,7 @@ def parse_cell(cell: str) -> Any:
     return None
 
 
-def spell_cell(value: Any, like: str) -> str:
+def spell_cell(value: object, like: str) -> str:
     """`value` in the notation of the cell `like`."""
     if like.lstrip("[{ ").startswith("'"):
         return repr(value)
@@ -70,12 +71,11 @@ def parse(text: Text, name: str) -> tuple["Document", list[Any]]:
         lines.append(line)
     if not values:
         raise InputError(f"{name} is empty. Check that it was saved whole.")
-    return Document(
-        name, text, spans, lines, content.isascii() or text.encoding == "cp1252"
-    ), values
+    is_ascii = content.isascii() or text.encoding == "cp1252"
+    return Document(name, text, spans, lines, is_ascii), values
 
 
-def _depth(value: Any) -> int:
+def _depth(value: object) -> int:
     level, depth = [value], 0
     while level := [item for item in level if isinstance(item, list | dict)]:
         groups = (item.values() if isinstance(item, dict) else item for item in level)
@@ -94,12 +94,12 @@ class Document:
     lines: list[int]
     is_ascii: bool
 
-    def render(self, changes: Mapping[JsonPath, Any]) -> bytes:
+    def render(self, changes: _Changes) -> bytes:
         """The file with the value at each path replaced, or added if its key is missing."""
-        whole, spans = (0, len(self.text.content)), dict(enumerate(self.spans))
-        return self.text.encode(self._spliced(*whole, spans, _by_first_step(changes), "\n"))
+        end, inner = len(self.text.content), _by_first_step(changes)
+        return self.text.encode(self._spliced(0, end, dict(enumerate(self.spans)), inner, "\n"))
 
-    def _rewritten(self, start: int, end: int, changes: Mapping[JsonPath, Any]) -> str:
+    def _rewritten(self, start: int, end: int, changes: _Changes) -> str:
         """One value, with `changes` whose paths start from it."""
         if not changes:
             return self.text.content[start:end]
@@ -115,13 +115,15 @@ class Document:
         inside = text[:-1].rstrip()
         return inside + ", ".join([""] * bool(spans) + added) + text[len(inside) :]
 
-    def _spliced(self, start: int, end: int, spans: _Spans, inner: dict[Any, Any], gap: str) -> str:
+    def _spliced(
+        self, start: int, end: int, spans: _Spans, inner: Mapping[int | str, _Changes], gap: str
+    ) -> str:
         """A list, an object or the whole file, with changes to the members that it has."""
         content, pieces = self.text.content, []
-        copies = {key: own[()] for key, own in inner.items() if isinstance(own.get(()), Copies)}
+        copies = {key: new for key, own in inner.items() if isinstance(new := own.get(()), Copies)}
         if copies:
             for key, span in spans.items():
-                pieces += [self._rewritten(*span, c) for c in copies.get(key, [inner.get(key)])]
+                pieces += [self._rewritten(*span, c) for c in copies.get(key, [inner.get(key, {})])]
             gap = content[spans[0][1] : spans[1][0]] if len(spans) > 1 else gap
             last = spans[len(spans) - 1][1]
             return content[start : spans[0][0]] + gap.join(pieces) + content[last:end]
@@ -135,12 +137,12 @@ class Document:
         content, end, found = self.text.content, start + 1, []
         while (first := _MEMBER.search(content, end)) and first[0] not in "]}":
             value, end = _DECODER.raw_decode(content, first.start())
-            found.append((value if isinstance(value, str) else None, (first.start(), end)))
+            found.append((value if isinstance(value, str) else "", (first.start(), end)))
         if content[start] == "[":
             return {index: span for index, (_, span) in enumerate(found)}
         return {key: span for (key, _), (_, span) in zip(found[::2], found[1::2], strict=True)}
 
-    def _respelt(self, start: int, end: int, value: Any) -> str:
+    def _respelt(self, start: int, end: int, value: object) -> str:
         """`value` in the layout of the old one, whose items keep their spelling."""
         content = self.text.content
         if isinstance(value, str) and content[start] in "[{" and value.startswith("["):
@@ -157,19 +159,19 @@ class Document:
         items = [spelt.get(text_of(item)) or self._dump(item) for item in value]
         return opening + gap.join(items) + closing
 
-    def _dump(self, value: Any) -> str:
+    def _dump(self, value: object) -> str:
         return json.dumps(value, ensure_ascii=self.is_ascii)
 
 
-def _by_first_step(changes: Mapping[JsonPath, Any]) -> dict[Any, dict[JsonPath, Any]]:
-    inner: dict[Any, dict[JsonPath, Any]] = {}
+def _by_first_step(changes: _Changes) -> dict[int | str, dict[JsonPath, object]]:
+    inner: dict[int | str, dict[JsonPath, object]] = {}
     for path, value in changes.items():
         inner.setdefault(path[0], {})[path[1:]] = value
     return inner
 
 
-def _built(changes: Mapping[JsonPath, Any]) -> Any:
+def _built(changes: _Changes) -> object:
     """The value that `changes` make from nothing."""
     if () not in changes:
         return {key: _built(inner) for key, inner in _by_first_step(changes).items()}
-    return json.loads(changes[()]) if isinstance(changes[()], JsonText) else changes[()]
+    return json.loads(value) if isinstance(value := changes[()], JsonText) else value

@@ -19,12 +19,31 @@ _ELEMENT = (
     r"(?s)<(?P<prefix>\w+:|){0}(?P<attributes>(?:\s[^<>]*?)?)"
     r"(?:/>|>(?P<body>.*?)(?:</(?P=prefix){0}>|\Z))"
 )
-_ROW, _CELL, FORMULA = (re.compile(_ELEMENT.format(tag)) for tag in ("row", "c", "f"))
+_ROW, _CELL, _FORMULA = (re.compile(_ELEMENT.format(tag)) for tag in ("row", "c", "f"))
+_MERGED = re.compile(r'<(?:\w+:)?mergeCell ref="([A-Z]{1,3}(\d{1,7}):[A-Z]{1,3}(\d{1,7}))" ?/>')
 _UNWRITABLE = re.compile("[\x00-\x08\x0b-\x1f\ufffe\uffff]")
+_LISTINGS = {"[Content_Types].xml", "xl/_rels/workbook.xml.rels"}
 _CALCULATION_ORDER = re.compile(rb"<[^<>]*calcChain\.xml[^<>]*/>")
 
 
-def render_sheet(content: bytes, name: str, part: str, by_row: dict[int, dict[int, str]]) -> bytes:
+def uncalculated_formulas(xml: str) -> dict[tuple[int, int], str]:
+    """By row and column: text such as "=1+1", which a program wrote and no spreadsheet has run."""
+    return {
+        coordinate_to_tuple(reference): f"={unescape(formula['body'])}"
+        for cell in (_CELL.finditer(xml) if _FORMULA.search(xml) else ())
+        if (formula := _FORMULA.search(cell[0])) and formula["body"]
+        if _attribute(cell, "t") in (None, "n") and (reference := _attribute(cell, "r"))
+    }
+
+
+def tall_merges(xml: str) -> list[str]:
+    """The ranges of cells that are merged over several rows."""
+    return [match[1] for match in _MERGED.finditer(xml) if match[2] != match[3]]
+
+
+def render_sheet(
+    content: bytes, name: str, part: str, by_row: dict[int, dict[int, str]], unmerged: list[str]
+) -> bytes:
     """The workbook with new values in the sheet stored as `part`, by row number and offset."""
     if not by_row:
         return content
@@ -35,7 +54,7 @@ def render_sheet(content: bytes, name: str, part: str, by_row: dict[int, dict[in
         nonlocal position
         position = int(float(_attribute(row, "r") or position + 1))
         values, body = by_row.get(position, {}), row["body"] or ""
-        if not (values or FORMULA.search(body)):
+        if not (values or _FORMULA.search(body)):
             return row[0]
         start, end = (at - row.start() for at in row.span("body"))
         new = _edit_cells(body, row["prefix"], position, values, orphaned)
@@ -43,13 +62,16 @@ def render_sheet(content: bytes, name: str, part: str, by_row: dict[int, dict[in
 
     with archives.open_zip(content, name) as book, naming_damage(name, "an Excel workbook"):
         new = _ROW.sub(edit, old := book.read(part).decode("utf-8"))
+        if split := set(unmerged):
+            new = _MERGED.sub(lambda merge: "" if merge[1] in split else merge[0], new)
+            # The count is optional, and an empty list is an error.
+            new = re.sub(r'(?<=mergeCells) count="\d+"', "", new)
+            new = re.sub(r"<((?:\w+:)?mergeCells)>\s*</\1>", "", new)
         changed: dict[str, bytes | None] = {part: new.encode("utf-8")}
-        if len(FORMULA.findall(new)) < len(FORMULA.findall(old)):
+        if len(_FORMULA.findall(new)) < len(_FORMULA.findall(old)):
             # Excel calls a workbook damaged if this optional list names a cell with no formula.
             changed["xl/calcChain.xml"] = None
-            for listing in {"[Content_Types].xml", "xl/_rels/workbook.xml.rels"} & {
-                *book.namelist()
-            }:
+            for listing in _LISTINGS.intersection(book.namelist()):
                 changed[listing] = _CALCULATION_ORDER.sub(b"", book.read(listing))
     return render_members(content, changed, name)
 
@@ -70,7 +92,7 @@ def _edit_cells(
     pieces = []
     for offset in sorted(cells.keys() | values.keys()):
         old, reference = cells.get(offset), f"{get_column_letter(offset + 1)}{row}"
-        formula = FORMULA.search(old[0]) if old else None
+        formula = _FORMULA.search(old[0]) if old else None
         group = _attribute(formula, "si")
         if offset in values:
             if formula and group and formula["body"]:

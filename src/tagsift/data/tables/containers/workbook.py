@@ -5,25 +5,29 @@ import io
 import re
 import warnings
 from collections.abc import Iterator
-from itertools import islice, repeat
-from typing import Any
+from itertools import islice
 
-from openpyxl.reader.excel import ExcelReader, load_workbook
+from openpyxl.cell import ReadOnlyCell
+from openpyxl.reader.excel import ExcelReader
 from openpyxl.utils.cell import range_boundaries
+from openpyxl.worksheet.worksheet import Worksheet
 
 from tagsift._errors import InputError
 from tagsift.data import archives
 from tagsift.data.messages import naming_damage, quoted
 from tagsift.data.tables import names
-from tagsift.data.tables.containers.grid import HEAD_ROWS, Grid, filled
+from tagsift.data.tables.containers.grid import Grid, take_filled
 from tagsift.data.tables.containers.header import Expected, Row, find_start
-from tagsift.data.tables.containers.sheet_xml import FORMULA, render_sheet
+from tagsift.data.tables.containers.sheet_xml import (
+    render_sheet,
+    tall_merges,
+    uncalculated_formulas,
+)
 from tagsift.data.tables.table import Edits, Table, text_of
 
 _EXCEL_ROWS = 2**20
 _PADDED = re.compile(r"(0+)(?:\.(0+))?")
 _ESCAPE = re.compile(r"_x(00[01][0-9A-Fa-f])_")
-_MERGED = re.compile(r'mergeCell ref="([A-Z]{1,3}\d{1,7}:[A-Z]{1,3}\d{1,7})"')
 
 
 def read_workbook(content: bytes, name: str, expected: Expected) -> Table:
@@ -37,23 +41,29 @@ def read_workbook(content: bytes, name: str, expected: Expected) -> Table:
         book.read()
         sheet = _choose_sheet(book.wb.worksheets, name, expected)
         part = {one.name: link.target for one, link in book.parser.find_sheets()}[sheet.title]
-        xml, formulas = archive.read(part).decode("utf-8", "replace"), None
-        if FORMULA.search(xml):
-            formulas = load_workbook(io.BytesIO(content), True, keep_links=False)[sheet.title]
-        grid = Grid(_rows(sheet, formulas), name, None, expected)
-        notes = grid.notes + _merged_notes(_MERGED.findall(xml), set(grid.positions))
+        xml = archive.read(part).decode("utf-8", "replace")
+        rows = list(_rows(sheet, uncalculated_formulas(xml)))
+        merged = _fill_merged(rows, tall_merges(xml), expected)
+        grid = Grid(iter(rows), name, None, expected)
     if len(book.wb.worksheets) > 1:
-        notes.insert(0, f"Read the sheet {sheet.title!r} (--tags 'SHEET!COLUMN').")
+        grid.notes.insert(0, f"Read the sheet {sheet.title!r} (--tags 'SHEET!COLUMN').")
     columns, grid.columns = grid.columns, {}  # The cleaned copy needs none of them.
 
     def render(edits: Edits) -> bytes:
         by_row = {position: values for position, [values] in grid.place(edits).items()}
-        return render_sheet(content, name, part, by_row)
+        split = []
+        for reference, (offset, top, end, value) in merged.items():
+            # A merged cell that changes for one of its rows becomes a cell for each.
+            if any(offset in by_row.get(row, {}) for row in range(top, end + 1)):
+                split.append(reference)
+                for row in range(top, end + 1):
+                    by_row.setdefault(row, {}).setdefault(offset, value)
+        return render_sheet(content, name, part, by_row, split)
 
-    return Table(name, "Excel workbook", columns, render, grid.positions, notes=notes)
+    return Table(name, "Excel workbook", columns, render, grid.positions, notes=grid.notes)
 
 
-def _choose_sheet(sheets: list[Any], name: str, expected: Expected) -> Any:
+def _choose_sheet(sheets: list[Worksheet], name: str, expected: Expected) -> Worksheet:
     if expected.sheet is not None:
         for sheet in sheets:
             if names.same(sheet.title) == names.same(expected.sheet):
@@ -61,8 +71,8 @@ def _choose_sheet(sheets: list[Any], name: str, expected: Expected) -> Any:
         titles = quoted(sheet.title for sheet in sheets)
         raise InputError(f"{name} has no sheet {expected.sheet!r}. Its sheets are {titles}.")
 
-    def merit(sheet: Any) -> tuple[bool, ...]:
-        head = list(islice(filled(_rows(sheet)), HEAD_ROWS))
+    def merit(sheet: Worksheet) -> tuple[bool, ...]:
+        head = take_filled(_rows(sheet, {}))
         rows = head[find_start(head, expected) :] if head else []
         header = rows[0].cells if rows else []
         is_table = len(head) > 1 and sum(map(bool, header)) > 1
@@ -93,36 +103,39 @@ def _is_glossary(rows: list[Row]) -> bool:
     return False
 
 
-def _merged_notes(ranges: list[str], rows: set[int]) -> list[str]:
-    """A cell that is merged down over several rows holds its value in the first alone."""
-    spans = {reference: range_boundaries(reference)[1::2] for reference in ranges}
-    tall = [cells for cells, (top, end) in spans.items() if top != end and {top, end} <= rows]
-    note = (
-        f"The merged cells {quoted(tall, 3)} count for their first row only. Unmerge and fill "
-        "them if they hold for every row."
-    )
-    return [note] if tall else []
+def _fill_merged(
+    rows: list[Row], references: list[str], expected: Expected
+) -> dict[str, tuple[int, int, int, str]]:
+    """A cell that is merged down holds for all its rows of data, and is stored in the first.
+
+    Returns each such cell's offset, first row, last row and value.
+    """
+    head, merged = take_filled(rows), {}
+    first = head[find_start(head, expected)].position if head else len(rows)
+    for reference in references:
+        column, top, _, end = range_boundaries(reference)
+        # Rows that are merged in every column are one row.
+        lower = take_filled(rows[top:end], end) if top > first else []
+        if lower and (value := "".join(rows[top - 1].cells[column - 1 : column])):
+            merged[reference] = column - 1, top, lower[-1].position, value
+    for offset, top, end, value in merged.values():
+        for _, cells in take_filled(rows[top:end], end):
+            cells += [""] * (offset + 1 - len(cells))
+            cells[offset] = value
+    return merged
 
 
-def _rows(sheet: Any, formulas: Any = None) -> Iterator[Row]:
-    """A formula that was never calculated is text that a program wrote, such as "=1+1"."""
+def _rows(sheet: Worksheet, typed: dict[tuple[int, int], str]) -> Iterator[Row]:
+    """`typed` has the text of some cells that have no value, by their row and column from 1."""
     sheet.reset_dimensions()  # Many programs record a wrong size.
-    typed: Any = repeat(())
-    if formulas is not None:
-        formulas.reset_dimensions()
-        typed = formulas.iter_rows(values_only=True)
-    rows = zip(range(1, _EXCEL_ROWS + 1), sheet.iter_rows(), typed, strict=False)
-    for position, row, sources in rows:
-        cells = [_shown(cell) for cell in row]
-        for offset, source in enumerate(sources):
-            if isinstance(source, str) and not cells[offset] and row[offset].data_type == "n":
-                cells[offset] = source
+    for position, row in enumerate(islice(sheet.iter_rows(), _EXCEL_ROWS), start=1):
+        cells = [_shown(cell) or typed.get((position, at), "") for at, cell in enumerate(row, 1)]
         while cells and not cells[-1]:
             cells.pop()
         yield Row(position, cells)
 
 
-def _shown(cell: Any) -> str:
+def _shown(cell: ReadOnlyCell) -> str:
     value = cell.value
     if isinstance(value, str):
         return _ESCAPE.sub(lambda match: chr(int(match[1], 16)), value)

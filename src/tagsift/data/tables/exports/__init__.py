@@ -15,6 +15,7 @@ from tagsift.data.tables.exports import (
     mechanical_turk,
     named_objects,
     prodigy,
+    scored_tags,
     spark,
 )
 from tagsift.data.tables.table import Table
@@ -26,6 +27,6 @@ _PROGRAMS += [prodigy, spark]
 
 
 def adapt(table: Table, options: ReadOptions) -> Table:
-    for adapter in [*_PROGRAMS, named_objects]:
+    for adapter in [*_PROGRAMS, named_objects, scored_tags]:
         adapter.adapt(table, options)
     return table
