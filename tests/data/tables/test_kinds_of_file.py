@@ -255,7 +255,9 @@ def test_it_is_read_and_cleaned(tmp_path, name):
         assert (data.annotations is None) == (name != "argilla 1.jsonl")
 
     dropped, added = data.label_names[:2]
-    kept = [tags - {dropped} or {added} for tags in tag_sets(data)]
+    # COCO takes no added tag, since nobody has drawn its box.
+    spare = set() if name == "coco.json" else {added}
+    kept = [tags - {dropped} or spare for tags in tag_sets(data)]
     copy = load(clean(data, kept, tmp_path))
     # An item whose first line is dropped comes later in the copy.
     order = list(map(copy.ids.index, data.ids))

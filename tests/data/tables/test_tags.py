@@ -5,7 +5,7 @@ import json
 import numpy as np
 import pytest
 
-from tagsift._errors import InputError, TagsiftWarning
+from tagsift._errors import InputError
 from tests.data.tables.saving import load_columns, tag_sets
 
 LISTS = [["b", "a"], ["a"], [], ["c", "a", "c"], ["b"], ["c"], ["b", "c"], ["a", "b", "c"]]
@@ -112,7 +112,6 @@ def test_what_is_not_a_flat_list_is_refused(tmp_path, cell):
         load_columns(tmp_path, tags=["['a']", cell])
 
 
-def test_truth_outside_the_candidates_is_a_warning(tmp_path):
-    with pytest.warns(TagsiftWarning, match="row 2"):
-        data = load_columns(tmp_path, tags=["a, b", "b"], truth=["A", "c"])
+def test_truth_outside_the_candidates_is_read(tmp_path):
+    data = load_columns(tmp_path, tags=["a, b", "b"], truth=["A", "c"])
     assert tag_sets(data, data.truth) == [{"a"}, {"c"}]
