@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import CancelledError
 from contextlib import contextmanager
 from itertools import pairwise
-from typing import Any
+from typing import Any, Self
 from uuid import uuid4
 
 import dask
@@ -17,15 +17,50 @@ from scipy import sparse
 
 from tagsift._arrays import Matrix
 from tagsift._errors import import_extra
+from tagsift._parts import Parts, Result, Summand, Value, add_up
 from tagsift._progress import track
 
 distributed = import_extra("distributed", "dask", "Working on Dask arrays")
+
+_SUMMED_AT_ONCE = 4
+
+
+class DaskParts(Parts[Value]):
+    """Each value is a task. Unless it is persisted, each use makes it again from its source."""
+
+    def map(self, work: Callable[..., Result], *others: Parts[Any]) -> "DaskParts[Result]":
+        return DaskParts(tasks(work, self._values, *(other._values for other in others)))
+
+    def persist(self) -> Self:
+        """Start the tasks. A result that is lost with its worker is computed again."""
+        with _sending_models():
+            return type(self)(dask.persist(*self._values))
+
+    def collect(self, description: str) -> Iterator[Value]:
+        return results(self._values, description)
+
+    def sum(self: "DaskParts[Summand]", description: str) -> Summand:
+        """Add up on the workers, a few at a time."""
+        sums = self._values
+        while len(sums) > 1:
+            starts = range(0, len(sums), _SUMMED_AT_ONCE)
+            sums = tasks(add_up, [list(sums[at : at + _SUMMED_AT_ONCE]) for at in starts])
+        [total] = results(sums, description)
+        return total
+
+    def beside(self, values: Iterable[Result]) -> "DaskParts[Result]":
+        return DaskParts(map(shared, values))
+
+    def stacked(self: "DaskParts[Matrix]", lengths: Sequence[int], like: Matrix) -> da.Array:
+        width, meta = like.shape[1], like[:0, :0]
+        blocks = zip(self._values, lengths, strict=True)
+        return da.concatenate([da.from_delayed(b, (n, width), meta=meta) for b, n in blocks])
 
 
 def tasks(work: Callable[..., Any], *arguments: Iterable[Any]) -> list[Any]:
     """Like ``map``, but lazy. A worker gets `work` once, whatever a ``partial`` has put in it."""
     # The scheduler holds tasks that read back until they are needed only if they share a name.
-    name = getattr(work, "func", work).__name__.strip("_")
+    name = getattr(getattr(work, "func", work), "__name__", "task").strip("_<>")
     call, once = dask.delayed(operator.call), shared(work)
     rows = zip(*arguments, strict=True)
     return [call(once, *row, dask_key_name=f"{name}-{uuid4().hex}") for row in rows]
@@ -51,12 +86,6 @@ def results(pending: Sequence[Any], description: str) -> Iterator[Any]:
         # After an error, the rest is of no use.
         if futures:
             client.cancel(futures)
-
-
-def keep_on_workers(pending: Sequence[Any]) -> tuple[Any, ...]:
-    """Start the tasks. A result that is lost with its worker is computed again."""
-    with _sending_models():
-        return dask.persist(*pending)
 
 
 def with_known_shape(array: Any) -> Any:
@@ -93,13 +122,6 @@ def row_blocks(array: Any, lengths: Sequence[int]) -> list[Any]:
                 pieces.append(dask.delayed(_rows)(max(start - low, 0), end - low, stored[at]))
         blocks.append(pieces[0] if len(pieces) == 1 else dask.delayed(_concatenate)(0, *pieces))
     return blocks
-
-
-def from_row_blocks(blocks: Sequence[Any], lengths: Sequence[int], like: Matrix) -> Any:
-    """A Dask array of the tasks' results, which have the columns and the type of `like`."""
-    width, meta = like.shape[1], like[:0, :0]
-    pairs = zip(blocks, lengths, strict=True)
-    return da.concatenate([da.from_delayed(b, (length, width), meta=meta) for b, length in pairs])
 
 
 def in_memory(array: Any) -> Matrix:

@@ -1,7 +1,6 @@
-"""Verdicts on a data set's tags, the cleaned copy, and the report to review them in."""
+"""The audit: which tags are wrong or missing, a repaired copy, and proof that it is better."""
 
-from tagsift.auditing.result import Audit
-from tagsift.auditing.running import audit
+from tagsift.auditing.result import Audit, audit
 from tagsift.auditing.tagging.training import train
 
 __all__ = ["Audit", "audit", "train"]

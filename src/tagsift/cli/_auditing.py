@@ -15,9 +15,8 @@ from tagsift.cli._terminal import tell
 from tagsift.methods.registry import DEFAULT_METHOD
 
 if TYPE_CHECKING:
-    from tagsift.auditing.judging import Policy
-    from tagsift.auditing.parts import InMemory
-    from tagsift.auditing.scoring import Scorer
+    from tagsift.auditing.settings import Settings
+    from tagsift.auditing.source import DataSource
 
 
 def _file(flag: str, meaning: str) -> Any:
@@ -37,33 +36,26 @@ Protect = Annotated[
     list[str] | None, Option("--protect", metavar="TAG", help="Never drop this tag. Repeatable.")
 ]
 KeepOne = Annotated[bool, Option("--keep-one", help="Never leave a row with no tag.")]
+NoAdd = Annotated[bool, Option("--no-add", help="Only drop. Add no tag unless a person gave it.")]
 
 
 @dataclass(frozen=True)
 class Auditing:
-    scorer: "Scorer"
-    policy: "Policy"
-    verified: list[Path]
+    settings: "Settings"
     merge: Path | None
     reading: Reading
-    seed: int
     jobs: int | None
 
-    @property
-    def inputs(self) -> list[Path]:
-        """The files that are read besides the data."""
-        return [*self.verified, *self.scorer.paths]
-
-    def read(self, file: Path) -> "InMemory":
-        from tagsift.auditing.parts import InMemory
+    def read(self, file: Path) -> "DataSource":
+        from tagsift.auditing.source import DataSource
 
         data = options.read_data(file, **self.reading)
         if data.is_test is not None:
             tell("An audit learns from the test rows too. To score a tagger, use train --split.")
-        return InMemory(data, self.merge)
+        return DataSource.in_memory(data, self.merge)
 
 
-def settings(
+def read_auditing(
     *,
     verified: options.Verified = None,
     wrong_share: options.WrongShare = None,
@@ -71,6 +63,7 @@ def settings(
     drop_below: DropBelow = None,
     protect: Protect = None,
     keep_one: KeepOne = False,
+    no_add: NoAdd = False,
     merge: Merge = None,
     probabilities: Probabilities = None,
     model: Model = None,
@@ -80,30 +73,35 @@ def settings(
     jobs: options.Jobs = None,
     reading: Reading,
 ) -> Auditing:
-    from tagsift.auditing.judging import Policy
-    from tagsift.auditing.scoring import Scorer
+    from tagsift.auditing.settings import Scorer, Settings
+    from tagsift.judge import Knowledge, Rules
 
     estimator = options.build_method(method, param, seed, jobs)
     is_replaced = (probabilities or model) and method == DEFAULT_METHOD and not param
-    knowledge = {"wrong_share": wrong_share, "max_true": max_true}
-    scorer = Scorer(method if is_replaced else estimator, probabilities, model, seed, **knowledge)
-    if scorer.model is not None:
-        scorer.model.set_params(n_jobs=estimator.n_jobs)
-        options.move_encoder(scorer.model, reading.pop("encoder", None))
-    policy = Policy(drop_below, tuple(protect or ()), keep_one)
-    return Auditing(scorer, policy, verified or [], merge, scorer.reading(reading), seed, jobs)
+    knowledge = Knowledge(wrong_share, max_true)
+    scorer = Scorer.choose(
+        method if is_replaced else estimator, probabilities, model, knowledge, seed
+    )
+    if scorer.stored is not None:
+        scorer.stored.set_params(n_jobs=estimator.n_jobs)
+        options.move_encoder(scorer.stored, reading.pop("encoder", None))
+    rules = Rules(drop_below, keep_one=keep_one, add=not no_add)
+    settings = Settings(scorer, verified or [], rules, tuple(protect or ()), seed)
+    return Auditing(settings, merge, scorer.reading(reading), jobs)
 
 
 def audits() -> Callable[[Callable[..., None]], Any]:
-    """Give a command the options of `settings`, which it receives together as ``auditing``."""
+    """Give a command the options of `read_auditing`, which it receives together as ``auditing``."""
 
     def decorate(command: Callable[..., None]) -> Any:
-        own, shared = (dict(inspect.signature(each).parameters) for each in (command, settings))
+        own, shared = (
+            dict(inspect.signature(each).parameters) for each in (command, read_auditing)
+        )
         del own["auditing"]
 
         @wraps(command)
         def with_options(**given: Any) -> None:
-            auditing = settings(**{name: given.pop(name) for name in shared})
+            auditing = read_auditing(**{name: given.pop(name) for name in shared})
             command(**given, auditing=auditing)
 
         parameters = [*own.values(), *shared.values()]

@@ -2,50 +2,77 @@
 
 from contextlib import ExitStack
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Exit, Option
 
 from tagsift.cli import _options as options
 from tagsift.cli._auditing import Auditing, audits
 from tagsift.cli._folders import check_fits_in_parts, on_cluster
-from tagsift.cli._terminal import print_json
+from tagsift.cli._terminal import print_json, tell
 
 if TYPE_CHECKING:
-    from tagsift.auditing.parts import Parts
+    from tagsift.auditing.findings import Summary
+
+FailAbove = Annotated[
+    float | None,
+    Option(
+        "--fail-above", metavar="SHARE", min=0, max=1, help="Exit with 1 if more tags seem wrong."
+    ),
+]
 
 
 @audits()
 def audit(
     file: options.DataFile,
     out: options.OutFolder,
+    fail_above: FailAbove = None,
     scheduler: options.Scheduler = None,
     json: options.Json = False,
     *,
     auditing: Auditing,
 ) -> None:
-    """Find the wrong tags, and write a cleaned copy and a report to review them in."""
-    audit_file(file, out, auditing, scheduler, json)
+    """Find the wrong and the missing tags, and write a repaired copy, a report and a tagger."""
+    summary = audit_file(file, out, auditing, scheduler, json)
+    if fail_above is not None:
+        _gate(summary, fail_above)
 
 
-def audit_file(file: Path, out: Path, how: Auditing, scheduler: str | None, json: bool) -> None:
-    from tagsift.auditing.judging.summary import next_step
+def audit_file(
+    file: Path, out: Path, how: Auditing, scheduler: str | None, json: bool
+) -> "Summary":
+    from tagsift.auditing.checks import as_sources
+    from tagsift.auditing.findings.sentences import describe, next_step
     from tagsift.auditing.running import run
-    from tagsift.auditing.writing.outputs import REPORT, SPOT_CHECK, check_folder, write
+    from tagsift.auditing.writing.outputs import ROW_CHECK, check_folder, write
 
     with ExitStack() as stack:
         if scheduler is None:
-            parts: Parts = how.read(file)
+            source = how.read(file)
         else:
-            check_fits_in_parts(how.scorer.model or how.scorer.estimator)
+            check_fits_in_parts(how.settings.scorer.estimator)
             reached = on_cluster(file, out, scheduler, how.jobs, how.merge, **how.reading)
-            parts = stack.enter_context(reached)
-        check_folder(out, parts, how.inputs)
-        findings = run(parts, how.scorer, how.policy, how.verified)
-        written = write(findings, out, how.inputs)
+            source = stack.enter_context(reached)
+        check_folder(out, source, how.settings.input_paths)
+        findings = run(source, how.settings)
+        written = write(findings, out)
     if json:
         print_json({**findings.summary, "files": [str(path) for path in written]})
-        return
-    print(*findings.summary.sentences(), sep="\n")
-    print(f"\nWrote {', '.join(path.name for path in written)} in {out}.")
-    print(f"Open {out / REPORT} to check the verdicts.")
-    for line in next_step(findings.summary, str(out / SPOT_CHECK)):
-        print(line)
+    else:
+        print(*describe(findings.summary), sep="\n")
+        print(f"\nWrote {', '.join(path.name for path in written)} in {out}.")
+        for line in next_step(findings.summary, out / ROW_CHECK, as_sources(how.settings.verified)):
+            print(line)
+    return findings.summary
+
+
+def _gate(summary: "Summary", limit: float) -> None:
+    if measured := summary["measured"]:
+        share, basis = measured["wrong_share"]["estimate"], "as measured on random checks"
+    else:
+        share = summary["expected_wrong_share"]
+        basis = "in the model's belief, which is not measured and misses consistent mistakes"
+    outcome, relation = ("Failed", "above") if share > limit else ("Passed", "within")
+    tell(f"{outcome}: {share:.1%} of the tags are wrong {basis}. That is {relation} {limit:.1%}.")
+    if share > limit:
+        raise Exit(1)

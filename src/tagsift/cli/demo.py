@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from tagsift.cli import _options as options
-from tagsift.cli._auditing import settings
+from tagsift.cli._auditing import read_auditing
 from tagsift.cli._terminal import tell
 from tagsift.cli.audit import audit_file
 
@@ -20,4 +20,4 @@ def demo(
     tickets = write_tickets(out)
     tell(f"Wrote {tickets}: made-up support tickets, with false tags added.")
     tell(f"Now running: tagsift audit {tickets} --out {out}")
-    audit_file(tickets, out, settings(seed=seed, jobs=jobs, reading={}), None, json)
+    audit_file(tickets, out, read_auditing(seed=seed, jobs=jobs, reading={}), None, json)

@@ -9,6 +9,7 @@ import numpy as np
 from tagsift._arrays import Array, Matrix
 from tagsift._errors import InputError
 from tagsift._labels import read_labels
+from tagsift._parts import Parts
 from tagsift.metrics import average_precision
 
 
@@ -45,6 +46,20 @@ def aligned(X: Any, y: Any, *evidence: Any, names: list[str] | None = None) -> t
     if len(set(lengths)) > 1 or not lengths[0]:
         raise InputError(f"X and its labels must have the same rows, but have {lengths}.")
     return names, *arrays
+
+
+def in_parts(X: Any, y: Any, *others: Any) -> tuple[list[int], list[Parts[Any]]]:
+    """The lengths of the blocks of `X`, and each array cut likewise. The `others` may be None."""
+    if not is_dask(X):
+        return [X.shape[0]], [Parts([brought_here(array)]) for array in (X, y, *others)]
+    from tagsift._blocks import DaskParts, row_blocks
+
+    arrays = aligned(X, y, *others)[1:]
+    lengths = list(filter(None, arrays[0].chunks[0]))
+    blocks = (
+        [None] * len(lengths) if each is None else row_blocks(each, lengths) for each in arrays
+    )
+    return lengths, list(map(DaskParts, blocks))
 
 
 def map_rows(work: Callable[[Matrix], Array], X: Any, n_features: int, like: Array) -> Any:

@@ -1,10 +1,10 @@
 """Fit any estimator on a `Dataset`, passing on the evidence that it can use."""
 
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 from scipy import sparse
+from sklearn.base import BaseEstimator
 from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import has_fit_parameter
 
@@ -43,13 +43,15 @@ def texts_of(data: Dataset) -> Array | None:
     return (first.str.cat(others, " ") if others else first).to_numpy(object)
 
 
-def fit_dataset(model: Any, data: Dataset, verified: Matrix | None = None, **told: Any) -> Any:
+def fit_dataset(
+    model: BaseEstimator, data: Dataset, verified: Matrix | None = None
+) -> BaseEstimator:
     """Fit `model` on the candidates of `data`, never its truth, and name its tags and features.
 
     `verified` (+1, -1, 0) reaches the methods that learn from it. The others are given
-    candidates in which it is already obeyed. `told` goes to its `fit`, in place of what `data` has.
+    candidates in which it is already obeyed.
     """
-    candidates, evidence = data.candidates, {}
+    candidates, evidence = data.candidates, dict[str, object]()
     if verified is not None and has_fit_parameter(model, "verified"):
         evidence["verified"] = verified
     elif verified is not None:
@@ -62,14 +64,19 @@ def fit_dataset(model: Any, data: Dataset, verified: Matrix | None = None, **tol
         evidence |= {"votes": data.votes, "voters": data.voters}
     if has_fit_parameter(model, "label_names"):
         evidence["label_names"] = data.label_names
-    model.fit(data.X, candidates, **evidence | told)
+    model.fit(data.X, candidates, **evidence)
+    return remember_reading(model, data)
+
+
+def remember_reading(model: BaseEstimator, data: Dataset) -> BaseEstimator:
+    """Give a fitted `model` what it needs to read new rows as `data` was read."""
     model.label_names_ = list(data.label_names)
-    model.featuriser_ = data.featuriser
-    model.feature_layout_ = dict(data.feature_layout)
+    model.featuriser_, model.feature_layout_ = data.featuriser, dict(data.feature_layout)
+    model.vocabulary_, model.merges_ = data.vocabulary, data.merges
     return model
 
 
-def label_scores(model: Any, X: Matrix) -> Array:
+def label_scores(model: BaseEstimator, X: Matrix) -> Array:
     """Scores of shape (n_rows, n_labels), from the best method that `model` has for them."""
     if hasattr(model, "decision_function"):
         return model.decision_function(X)
@@ -83,7 +90,7 @@ def label_scores(model: Any, X: Matrix) -> Array:
     return np.column_stack([chance @ (np.asarray(seen) == 1) for chance, seen in labels])
 
 
-def final_step(model: Any) -> Any:
+def final_step(model: BaseEstimator) -> BaseEstimator:
     """The estimator that judged the candidates, inside any pipeline or parameter search."""
     model = getattr(model, "best_estimator_", model)
     return final_step(model[-1]) if isinstance(model, Pipeline) else model

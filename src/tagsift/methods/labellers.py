@@ -1,7 +1,7 @@
 """Who gave each tag: the table that a fit takes, and the table that it gives back."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 from scipy import sparse
@@ -9,8 +9,8 @@ from scipy.special import betaincinv
 
 from tagsift._arrays import Array, Matrix
 from tagsift._errors import InputError
+from tagsift.judge.crowd import LabellerCounts
 from tagsift.methods.dask_input import brought_here
-from tagsift.solvers.judge import LabellerCounts
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -23,9 +23,12 @@ _MOST_OVERUSED = 3
 
 
 def read_annotations(
-    annotations: Any, candidates: Any, tags: Sequence[str], known: Sequence[str] | None = None
-) -> tuple[list[str], Matrix, Matrix]:
-    """The labellers' names, and their votes and panels as `Scored.told` takes them.
+    annotations: "pd.DataFrame",
+    candidates: Matrix,
+    tags: Sequence[str],
+    known: Sequence[str] | None = None,
+) -> tuple[list[str], sparse.csr_array, sparse.csr_array]:
+    """The labellers' names, and their votes and panels as `RowFacts` holds them.
 
     Labellers who are not among the `known` ones share the last column. So does whoever gave the
     candidates that have no vote.
@@ -83,7 +86,7 @@ def labeller_table(
     return table.iloc[order[counts.rows[order] > 0]].reset_index(drop=True)
 
 
-def _checked(annotations: Any, n_rows: int) -> "pd.DataFrame":
+def _checked(annotations: "pd.DataFrame", n_rows: int) -> "pd.DataFrame":
     if not set(_COLUMNS) <= set(getattr(annotations, "columns", ())):
         raise InputError("annotations must be a DataFrame with the columns row, labeller and tag.")
     table = annotations[_COLUMNS]
@@ -99,7 +102,7 @@ def _checked(annotations: Any, n_rows: int) -> "pd.DataFrame":
     return table.assign(labeller=table["labeller"].astype(str), tag=tags).drop_duplicates()
 
 
-def _counts(rows: Array, columns: Array, shape: tuple[int, int]) -> Matrix:
+def _counts(rows: Array, columns: Array, shape: tuple[int, int]) -> sparse.csr_array:
     return sparse.csr_array((np.ones(len(rows), np.float32), (rows, columns)), shape)
 
 

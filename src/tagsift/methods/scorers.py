@@ -1,72 +1,55 @@
-"""Scores for the judge from elsewhere: a stored model, a user's probabilities, another method.
-
-Each scorer gives the table of candidates, and the probabilities of tags that rows seem to lack.
-"""
+"""The table of pairs from other scores than Sift's: a user's probabilities, or another method."""
 
 import warnings
-from collections.abc import Iterator
-from dataclasses import replace
-from typing import Any
+from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy import sparse
 from scipy.special import expit, logit
-from sklearn.base import clone
+from sklearn.base import BaseEstimator, clone
 from sklearn.model_selection import KFold
 
-from tagsift._arrays import Array, Matrix, dense, stack, values_at
+from tagsift._arrays import Array, Matrix, dense
 from tagsift._errors import InputError, TagsiftWarning
+from tagsift._parts import Parts
 from tagsift._progress import track
 from tagsift.data.dataset import Dataset
+from tagsift.judge import Pairs, Verdict
 from tagsift.methods.base import Tagger
-from tagsift.methods.evidence import find_names, read_votes
-from tagsift.methods.fitting import final_step, fit_dataset, label_scores, texts_of
-from tagsift.methods.labellers import read_annotations
-from tagsift.solvers.judge import Scored
-from tagsift.solvers.judge.scored import lines_of
-from tagsift.solvers.sift.chunks import row_batches
-from tagsift.solvers.sift.noise import columns, common_tags, fit_noise
+from tagsift.methods.fitting import final_step, fit_dataset, label_scores
+from tagsift.solvers.sift.chunks import Chunk, Chunks
+from tagsift.solvers.sift.noise import Noise, columns, common_tags, fit_noise
+from tagsift.solvers.sift.pairing import RowScores, to_pairs
+from tagsift.solvers.sift.sampling import draw_sample
 from tagsift.solvers.sift.shares import in_proportion
 
 _FOLDS = 5
-_OWN_RANGE = (0.05, 0.95)  # another method's confidence is a score, and no certainty
+_SAMPLE_ROWS = 50_000
+_OWN_RANGE = (0.05, 0.95)  # Another method's confidence is a score, and no certainty.
 _FLAWLESS = 0.005  # the share of pairs, of rows with a tag and without, that are out of order
 
 
-def score_new_rows(model: Any, data: Dataset) -> tuple[Scored, Matrix]:
-    """Score with a stored `Sift`, fitting nothing. `data` has the model's tags and features."""
-    check_can_judge(model)
-    parts = [
-        model.scorer_(*model.predictor_.map(data.X[rows]), data.candidates[rows])
-        for rows in row_batches(data.X)
-    ]
-    scored, suggestions = zip(*parts, strict=True)
-    return _told(Scored.join(scored), data, model.labeller_names_), stack(suggestions)
+@dataclass(frozen=True)
+class _Calibration:
+    """A line for each common tag turns scores of any scale into departures from its rate."""
+
+    centres: Array
+    slopes: Array
+    noise: Noise
+
+    def __call__(self, chunk: Chunk) -> Pairs:
+        tags = columns(chunk.candidates, self.noise.common)
+        scores = (columns(chunk.X, self.noise.common) - self.centres) * self.slopes
+        found = RowScores(chunk.index, scores, in_proportion(scores + self.noise.mean, tags))
+        return to_pairs(self.noise, chunk.index, chunk.candidates, found)
 
 
-def strangeness(model: Any, X: Matrix) -> Array:
-    """For each row, the share of a stored `Sift`'s training rows that are more typical."""
-    return np.concatenate([model.scorer_.strangeness(part) for part in _kernel_values(model, X)])
-
-
-def _kernel_values(model: Any, X: Matrix) -> Iterator[Array]:
-    check_can_judge(model)
-    kernel = model.predictor_.kernel
-    return (model.predictor_.map(X[rows])[1] + kernel.mean for rows in row_batches(X, 1))
-
-
-def check_can_judge(model: Any) -> None:
-    if getattr(model, "scorer_", None) is None:
-        raise InputError(
-            f"This {type(model).__name__} model tags rows, but holds no judge: only Sift stores "
-            "one, and tagsift 0.1 did not. Train it again with tagsift audit or tagsift train."
-        )
-
-
-def score_probabilities(probabilities: Matrix, data: Dataset) -> tuple[Scored, Matrix]:
-    """Score from out-of-sample probabilities in the shape of the candidates."""
-    common = common_tags(_uses(data))
-    if _look_fitted(columns(probabilities, common), columns(data.candidates, common)):
+def pairs_from_scores(rows: Chunks, warn_if_fitted: bool = False) -> Parts[Pairs]:
+    """Read the noise from out-of-sample scores, which stand in `rows` in place of the features."""
+    sample = draw_sample(rows, _SAMPLE_ROWS, np.random.default_rng(0))
+    uses = rows.sum(lambda chunk: np.asarray(chunk.candidates.sum(axis=0), float), "Counting")
+    common = common_tags(uses)
+    tags, scores = columns(sample.candidates, common), columns(sample.X, common)
+    if warn_if_fitted and _look_fitted(scores, tags):
         warnings.warn(
             "The probabilities repeat the tags almost without fault, as they would if their model "
             "was fitted on these very rows. It would then vouch for the wrong tags too. Unless "
@@ -75,24 +58,35 @@ def score_probabilities(probabilities: Matrix, data: Dataset) -> tuple[Scored, M
             TagsiftWarning,
             stacklevel=2,
         )
-    return _from_scores(probabilities, data)
+    centres = scores.mean(axis=0)
+    scores -= centres
+    slopes = ((scores * tags).sum(axis=0) / ((scores * scores).sum(axis=0) + 1e-9)).clip(0)
+    noise = fit_noise(tags, sample.index, scores * slopes, uses, rows.n_rows, common)
+    return rows.pairs(_Calibration(centres, slopes, noise), "Scoring the tags")
 
 
 def score_estimator(
-    estimator: Any, data: Dataset, verified: Matrix | None, seed: int | None
-) -> tuple[Any, Scored, Matrix, bool]:
-    """Fit a clone of any method but Sift. The last result says whether folds were needed.
+    estimator: BaseEstimator, data: Dataset, seed: int | None
+) -> tuple[BaseEstimator, Pairs]:
+    """Fit a clone of any method but Sift on the tags as given, and make its table of pairs."""
+    model = fit_other_method(estimator, data)
+    results = final_step(model)
+    has_confidences = hasattr(results, "confidence_")
+    chances = _chances(model, data.X) if has_confidences else _out_of_fold(estimator, data, seed)
+    [pairs] = pairs_from_scores(Chunks.in_memory(chances, data.candidates)).collect("Scoring")
+    return model, _with_own_verdicts(pairs, results) if has_confidences else pairs
 
-    The model learns from `verified`. The scores do not, so that the checks can measure them.
-    """
+
+def fit_other_method(
+    estimator: BaseEstimator, data: Dataset, verified: Matrix | None = None
+) -> BaseEstimator:
+    """Fit a clone, and explain it if an estimator of the user's cannot take the data."""
     if isinstance(estimator, Tagger):
-        return _score_estimator(estimator, data, verified, seed)
+        return fit_dataset(clone(estimator), data, verified)
     # Few of scikit-learn's own classifiers take sparse labels.
     data = replace(data, candidates=dense(data.candidates))
     try:
-        return _score_estimator(
-            estimator, data, None if verified is None else dense(verified), seed
-        )
+        return fit_dataset(clone(estimator), data, None if verified is None else dense(verified))
     except InputError:
         raise
     except (ValueError, TypeError) as error:
@@ -102,92 +96,48 @@ def score_estimator(
         ) from error
 
 
-def labeller_names(data: Dataset) -> list[str]:
-    """The labellers of the columns of `Scored.votes`, unless a stored model scored."""
-    return [] if data.annotations is None else sorted(map(str, set(data.annotations["labeller"])))
-
-
-def _score_estimator(
-    estimator: Any, data: Dataset, verified: Matrix | None, seed: int | None
-) -> tuple[Any, Scored, Matrix, bool]:
-    model = fit_dataset(clone(estimator), data, verified)
-    if not hasattr(final_step(model), "confidence_"):
-        return model, *_from_scores(_out_of_fold(estimator, data, seed), data), True
-    unaided = model if verified is None else fit_dataset(clone(estimator), data)
-    suggestions = getattr(final_step(model), "suggestions_", None)
-    if suggestions is None:
-        suggestions = _from_scores(_chances(model, data.X), data)[1]
-    return model, _from_confidences(final_step(unaided), data), sparse.csr_array(suggestions), False
-
-
-def _out_of_fold(estimator: Any, data: Dataset, seed: int | None) -> Array:
-    tags = dense(data.candidates).astype(int)
-    if len(tags) < 2 * _FOLDS:
+def _out_of_fold(estimator: BaseEstimator, data: Dataset, seed: int | None) -> Array:
+    n_rows = data.candidates.shape[0]
+    if n_rows < 2 * _FOLDS:
         raise InputError(
             f"{type(estimator).__name__} gives no confidences, so it is judged on folds, which "
-            f"needs {2 * _FOLDS} rows; there are {len(tags)}. Use the default method."
+            f"needs {2 * _FOLDS} rows; there are {n_rows}. Use the default method."
         )
-    chances = np.empty(tags.shape)
+    chances, tags = np.empty(data.candidates.shape), dense(data.candidates).astype(int)
     folds = KFold(_FOLDS, shuffle=True, random_state=seed).split(tags)
     for train, test in track(folds, "Predicting each fold", _FOLDS):
-        chances[test] = _chances(clone(estimator).fit(data.X[train], tags[train]), data.X[test])
+        model = fit_other_method(estimator, Dataset(data.X[train], tags[train]))
+        chances[test] = _chances(model, data.X[test])
     return chances
 
 
-def _chances(model: Any, X: Matrix) -> Array:
+def _chances(model: BaseEstimator, X: Matrix) -> Array:
     scores = dense(label_scores(model, X)).astype(float)
     return expit(scores) if hasattr(model, "decision_function") else scores
 
 
-def _from_scores(chances: Matrix, data: Dataset) -> tuple[Scored, Matrix]:
-    """Read the noise from any scores, as Sift does from its own."""
-    uses, index = _uses(data), np.arange(data.candidates.shape[0])
-    common = common_tags(uses)
-    tags, scores = columns(data.candidates, common), columns(chances, common)
-    # A line for each tag turns scores of any scale into departures from the tag's rate.
-    scores -= scores.mean(axis=0)
-    scores *= ((scores * tags).sum(axis=0) / ((scores * scores).sum(axis=0) + 1e-9)).clip(0)
-    noise = fit_noise(tags, index, scores, uses, len(index), common)
-    shares = in_proportion(scores + noise.mean, tags)
-    scored, suggestions = noise.scored(data.candidates, index, scores, shares)
-    return _told(scored, data), suggestions
-
-
-def _from_confidences(results: Any, data: Dataset) -> Scored:
-    rows, tags = lines_of(data.candidates)
-    confidence = values_at(results.confidence_, rows, tags).astype(float)
+def _with_own_verdicts(pairs: Pairs, results: BaseEstimator) -> Pairs:
+    """The method's confidences take the place of the scores of the given tags."""
+    given, confidence = pairs.given, pairs.at(results.confidence_).astype(np.float32)
     credible = getattr(results, "credible_labels_", None)
-    kept = confidence >= 0.5 if credible is None else values_at(credible, rows, tags) > 0
-    unsure = values_at(getattr(results, "unsure_", None), rows, tags) > 0
-    scored = Scored.of(
-        data.candidates,
-        log_odds=logit(confidence.clip(*_OWN_RANGE)),
-        scores=confidence,
-        shares=confidence / (np.bincount(rows, confidence)[rows] + 1e-12),
-        uses=_uses(data),
-        n_rows=data.candidates.shape[0],
-        judgeable=np.ones(len(rows), bool),
+    kept = confidence >= 0.5 if credible is None else pairs.at(credible) > 0
+    unsure = pairs.at(getattr(results, "unsure_", None)) > 0
+    log_odds = logit(confidence.clip(*_OWN_RANGE))
+    own = {
+        "log odds": log_odds,
+        "score": confidence,
+        "share": confidence / (pairs.row_sums(confidence)[pairs.rows] + 1e-12),
+    }
+    for name, values in own.items():
+        pairs = pairs.with_evidence(name, np.where(given, values, pairs.evidence[name]))
+    return replace(
+        pairs,
+        log_odds=np.where(given, log_odds, pairs.log_odds),
+        is_scored=given | pairs.is_scored,
+        is_informed=True,
+        own_confidence=confidence,
+        own_verdict=np.select([~kept, unsure], [Verdict.DROP, Verdict.UNSURE], Verdict.KEEP),
     )
-    return replace(_told(scored, data), own=np.column_stack([confidence, kept, unsure]))
-
-
-def _told(scored: Scored, data: Dataset, labellers: list[str] | None = None) -> Scored:
-    candidates, names = data.candidates, data.label_names
-    if data.annotations is not None:
-        _, votes, panels = read_annotations(data.annotations, candidates, names, labellers)
-    else:
-        votes, panels = (
-            (None, None)
-            if labellers
-            else read_votes(
-                data.votes, None if data.votes is None else data.voters, candidates, names
-            )
-        )
-    return scored.told(find_names(texts_of(data), candidates, names), votes, panels)
-
-
-def _uses(data: Dataset) -> Array:
-    return np.asarray(data.candidates.sum(axis=0), float)
 
 
 def _look_fitted(probabilities: Array, tags: Array) -> bool:

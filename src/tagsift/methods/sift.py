@@ -1,20 +1,20 @@
-"""Sift, the default method. Its scorer is in `solvers.sift`, and its judge in `solvers.judge`."""
+"""Sift, the default method. Its scorer is in `solvers.sift`, and its judge in `judge`."""
 
-import warnings
 from collections.abc import Sequence
-from contextlib import nullcontext
 from functools import partial
-from typing import Any, Self
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 from scipy import sparse
-from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
-from tagsift._arrays import Array, Matrix
-from tagsift._errors import InputError, TagsiftWarning
-from tagsift._labels import read_labels, to_tag_lists
-from tagsift.data.limits import check_tag_count
+from tagsift._arrays import Array, Matrix, MatrixLike
+from tagsift._errors import InputError
+from tagsift._labels import Labels, read_labels, to_tag_lists
+from tagsift.evidence import RowFacts
+from tagsift.judge import Answers, Judge, Knowledge, Rules, judge_pairs
+from tagsift.judge.crowd import LabellerCounts
+from tagsift.methods import fit_inputs, sift_fitting
 from tagsift.methods import sift_predictions as steps
 from tagsift.methods.base import Tagger
 from tagsift.methods.checks import check_jobs, check_number, check_seed
@@ -22,23 +22,17 @@ from tagsift.methods.dask_input import (
     aligned,
     blockwise_precision,
     brought_here,
+    in_parts,
     is_dask,
     map_rows,
 )
-from tagsift.methods.evidence import check_knowledge, find_names, read_verified, read_votes
 from tagsift.methods.labellers import labeller_table, read_annotations
-from tagsift.solvers.judge import FEWEST_USES, fit_judge
-from tagsift.solvers.judge.judge import ENOUGH_CHECKS
-from tagsift.solvers.sift.chunks import (
-    Chunk,
-    Chunks,
-    ChunksInMemory,
-    one_blas_thread,
-)
-from tagsift.solvers.sift.training import train
+from tagsift.solvers.sift.chunks import Chunk, Chunks
+from tagsift.solvers.sift.predictor import Predictor
+from tagsift.solvers.sift.scorer import Scorer
 
-# Below this, NumPy's and SciPy's pools of BLAS threads wait on each other more than they help.
-_FEW_ROWS = 10_000
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 class Sift(Tagger):
@@ -63,8 +57,8 @@ class Sift(Tagger):
     n_centers : int, optional
         The centres of the kernel map. By default 500 to 1,000, growing with the rows.
     sample_size : int, default=50000
-        The most rows from which the settings and the noise are learnt. The kernel regression and
-        the verdicts use every row.
+        About the most rows from which the settings and the noise are learnt. The kernel
+        regression and the verdicts use every row.
     random_state : int, RandomState or None, default=None
         Draws the sample and the centres.
     n_jobs : int, optional
@@ -103,6 +97,18 @@ class Sift(Tagger):
     array([[0, 1, 0]])
     """
 
+    # Set by `sift_fitting.learn`.
+    scorer_: Scorer
+    judge_: Judge
+    rules_: Rules
+    predictor_: Predictor
+    threshold_: float
+    always_tagged_: bool
+    noise_rate_: Array
+    score_sums_: Array | None
+    labeller_counts_: LabellerCounts | None
+    labeller_names_: list[str]
+
     def __init__(
         self,
         *,
@@ -122,15 +128,15 @@ class Sift(Tagger):
 
     def fit(
         self,
-        X: Any,
-        y: Any,
-        verified: Any = None,
+        X: MatrixLike,
+        y: Labels,
+        verified: MatrixLike | None = None,
         *,
-        votes: Any = None,
-        voters: Any = None,
+        votes: MatrixLike | None = None,
+        voters: MatrixLike | None = None,
         label_names: Sequence[str] | None = None,
-        annotations: Any = None,
-        texts: Any = None,
+        annotations: "pd.DataFrame | None" = None,
+        texts: Sequence[str] | None = None,
     ) -> Self:
         """Learn from rows and their candidate tags.
 
@@ -142,8 +148,8 @@ class Sift(Tagger):
             lists, give scikit-learn's searches a splitter such as ``cv=KFold(5)``, not a number.
         verified : array or sparse matrix of shape (n_rows, n_labels), optional
             +1 for a confirmed tag, -1 for a rejected one, 0 for an unreviewed one. These are
-            obeyed, and correct the other confidences. A confirmed tag outside the candidates is
-            learnt as true.
+            obeyed. If they look like a random sample, they also correct the other confidences.
+            A confirmed tag outside the candidates is learnt as true.
         votes : array or sparse matrix of shape (n_rows, n_labels), optional
             How many labellers gave each tag.
         voters : array of shape (n_rows,), optional
@@ -156,73 +162,60 @@ class Sift(Tagger):
         texts : sequence of str, optional
             Each row's text. That it names a tag is evidence for the tag.
         """
-        if self.n_centers is not None:
-            check_number(self.n_centers, "n_centers", low=1, integer=True)
-        check_number(self.sample_size, "sample_size", low=100, integer=True)
-        check_knowledge(self.wrong_share, self.max_true)
-        on_dask = is_dask(X) and y is not None
-        keep_sparse = sparse.issparse(y._meta if is_dask(y) else y)
-        X, y = (self._check_on_dask if on_dask else self._check_in_memory)(X, y)
-        check_tag_count(y.shape[1], "y")
-        if label_names is not None:
-            if len(label_names) != y.shape[1]:
-                raise InputError(f"There are {len(label_names)} names for {y.shape[1]} labels.")
-            self.label_names_ = [str(name) for name in label_names]
-        self.labeller_names_: list[str] = []
+        keep_sparse = sparse.issparse(getattr(y, "_meta", y))
+        X, y = self._checked(X, y, label_names)
+        self.labeller_names_ = []
         if annotations is not None:
-            self.labeller_names_, votes, voters = read_annotations(
-                annotations, y, self.label_names_
-            )
-        rows = self._chunks(X, y, verified, texts, votes, voters)
+            found = read_annotations(annotations, y, self.label_names_)
+            self.labeller_names_, votes, voters = found
+        lengths, (features, tags, *told) = in_parts(X, y, verified, texts, votes, voters)
+        starts = features.beside(np.cumsum([0, *lengths[:-1]]).tolist())
+        chunks = features.map(_checked_chunk if is_dask(X) else _chunk, tags, starts)
+        facts = chunks.map(partial(_facts, self.label_names_, annotations is not None), *told[1:])
+        answers = Answers()
+        if verified is not None:
+            read = partial(_answers, self.label_names_)
+            of_parts = told[0].map(read, starts, starts.beside(lengths))
+            answers = Answers.join(list(of_parts.collect("Reading the answers")))
 
-        seed = check_random_state(self.random_state).randint(2**31 - 1)
-        judging = partial(fit_judge, wrong_share=self.wrong_share, max_true=self.max_true)
-        with one_blas_thread() if rows.shape[0] < _FEW_ROWS else nullcontext():
-            fit = train(rows, judging, self.n_centers, self.sample_size, seed, self.n_jobs)
-
-        self.scorer_, self.judge_, self.predictor_ = fit.scorer, fit.judge, fit.predictor
-        self.always_tagged_ = fit.always_tagged
-        self.noise_rate_ = fit.noise_rate
-        self.labeller_counts_ = fit.labellers
-        self._scored = rows.spread(fit.per_row.pop("scored"))
-        per_row = {name: rows.as_array(rows.spread(part)) for name, part in fit.per_row.items()}
-        self.confidence_ = _as_given(per_row["confidence"], np.float32, keep_sparse)
-        self.credible_labels_ = _as_given(per_row["credible"], np.int32, keep_sparse)
-        self.unsure_ = _as_given(per_row["unsure"], np.int32, keep_sparse)
-        self.suggestions_ = per_row["suggestions"]
-        for message in [*self._thin_evidence(), *self.judge_.warnings]:
-            warnings.warn(message, TagsiftWarning, stacklevel=2)
+        rows = Chunks(chunks, lengths, len(self.label_names_), None if is_dask(X) else self.n_jobs)
+        scored = sift_fitting.score(self, rows, facts)
+        judgement = judge_pairs(scored.pairs, answers, self.knowledge, Rules())
+        sift_fitting.learn(self, scored, judgement, keep_sparse)
         return self
 
     @property
-    def scored_(self) -> Any:
-        """The training rows as the judge takes them; on Dask, a task for each block."""
-        return self._scored
+    def knowledge(self) -> Knowledge:
+        return Knowledge(self.wrong_share, self.max_true)
 
     @property
-    def labellers_(self) -> Any:
+    def labellers_(self) -> "pd.DataFrame | None":
         check_is_fitted(self)
-        counts = self.labeller_counts_
-        return counts and labeller_table(counts, self.labeller_names_, self.label_names_)
+        if self.labeller_counts_ is None:
+            return None
+        return labeller_table(self.labeller_counts_, self.labeller_names_, self.label_names_)
 
-    def decision_function(self, X: Any) -> Array:
+    def decision_function(self, X: MatrixLike) -> Array:
         """The log odds that each label is true, shape (n_rows, n_labels)."""
         return self._apply(X, steps.log_odds, float)
 
-    def predict_proba(self, X: Any) -> Array:
+    def predict_proba(self, X: MatrixLike) -> Array:
         """The probability that each label is true, shape (n_rows, n_labels)."""
         return self._apply(X, steps.probabilities, float)
 
-    def predict(self, X: Any) -> Array:
-        """The labels more likely than not, as 0/1; at least one, if training rows had one."""
+    def predict(self, X: MatrixLike) -> Array:
+        """The labels that are likely enough to raise the expected F1, as 0/1.
+
+        A row gets at least one if the training rows had one, and only one if they had only one.
+        """
         return self._apply(X, partial(steps.marks, self._label_sets()), int)
 
-    def predict_tags(self, X: Any) -> list[list[str]]:
+    def predict_tags(self, X: MatrixLike) -> list[list[str]]:
         """Predict each row's labels as a list of names. The lists are in memory, whatever `X`."""
         chosen = self._apply(X, partial(steps.marks, self._label_sets()), bool, is_sparse=True)
         return to_tag_lists(brought_here(chosen), self.label_names_)
 
-    def predict_top_k(self, X: Any, k: int | None = 5) -> Matrix:
+    def predict_top_k(self, X: MatrixLike, k: int | None = 5) -> Matrix:
         """The probabilities of each row's `k` likeliest labels, as CSR (n_rows, n_labels).
 
         Of a long vocabulary only a shortlist is scored, so time and memory follow `k`. A row has
@@ -234,7 +227,7 @@ class Sift(Tagger):
         check_number(k, "k", low=1, integer=True)
         return self._apply(X, partial(steps.top_k, k), float, is_sparse=True)
 
-    def score(self, X: Any, y: Any) -> float:
+    def score(self, X: MatrixLike, y: Labels) -> float:
         """The average precision of the ranked labels against `y`."""
         if not is_dask(X):
             return super().score(X, brought_here(y))
@@ -243,11 +236,15 @@ class Sift(Tagger):
 
     def _label_sets(self) -> steps.Step:
         check_is_fitted(self)
+        if self.judge_ is not None and self.judge_.one_label:
+            return partial(steps.top_k, 1)
         if hasattr(self, "thresholds_"):
             return partial(steps.above, self.thresholds_)
-        return partial(steps.likelier_than_not, self.always_tagged_)
+        return partial(steps.likely, self.threshold_, self.always_tagged_)
 
-    def _apply(self, X: Any, step: steps.Step, dtype: type, *, is_sparse: bool = False) -> Matrix:
+    def _apply(
+        self, X: MatrixLike, step: steps.Step, dtype: type, *, is_sparse: bool = False
+    ) -> Matrix:
         check_is_fitted(self)
         empty: Array = np.empty((0, len(self.label_names_)), dtype)
         like = sparse.csr_array(empty) if is_sparse else empty
@@ -256,72 +253,52 @@ class Sift(Tagger):
             return work(self._check_features(X), self.n_jobs)
         return map_rows(work, X, self.n_features_in_, like)
 
-    def _check_in_memory(self, X: Any, y: Any) -> tuple[Matrix, Matrix]:
-        return self._check_training_data(X, brought_here(y))
-
-    def _check_on_dask(self, X: Any, y: Any) -> tuple[Any, Any]:
-        check_jobs(self.n_jobs)
-        check_seed(self.random_state)
-        names, X, y = aligned(X, y)
-        self.__dict__.pop("feature_names_in_", None)
-        self.n_features_in_ = X.shape[1]
-        self._name_labels(y.shape[1], names)
-        return X, y
-
-    def _chunks(self, X: Any, y: Any, *evidence: Any) -> Chunks:
-        names = self.label_names_, self.labeller_names_
-        if not is_dask(X):
-            return ChunksInMemory(
-                _chunk(*names, 0, X, y, *map(brought_here, evidence)), self.n_jobs
-            )
-        from tagsift.solvers.sift.dask_chunks import ChunksOnDask
-
-        return ChunksOnDask.of(partial(_checked_chunk, *names), *aligned(X, y, *evidence)[1:])
-
-    def _thin_evidence(self) -> list[str]:
-        uses = self.scorer_.noise.uses
-        rare = np.flatnonzero((uses > 0) & (uses < FEWEST_USES))
-        if not self.scorer_.noise.informed and self.judge_.n_checks < ENOUGH_CHECKS:
-            return [
-                "The features say too little about the tags to tell false ones from true ones, "
-                "so a tag with no other evidence is left as unsure. Add features, or check some "
-                "tags."
-            ]
-        if not rare.size:
-            return []
-        names = ", ".join(repr(self.label_names_[label]) for label in rare[:5])
-        return [
-            f"Tags with under {FEWEST_USES} uses are too rare to judge by the features, and are "
-            f"left as unsure: {names}" + (f" and {rare.size - 5:,} more." if rare.size > 5 else ".")
-        ]
+    def _checked(
+        self, X: MatrixLike, y: Labels, label_names: Sequence[str] | None
+    ) -> tuple[Matrix, Matrix]:
+        """The features and the candidates. Of Dask arrays, only the shapes can be checked yet."""
+        if is_dask(X) and y is not None:
+            check_jobs(self.n_jobs)
+            check_seed(self.random_state)
+            names, features, candidates = aligned(X, y)
+            self.__dict__.pop("feature_names_in_", None)
+            self.n_features_in_ = features.shape[1]
+            self._name_labels(candidates.shape[1], names)
+        else:
+            features, candidates = self._check_training_data(X, brought_here(y))
+        if label_names is not None:
+            if len(label_names) != (n_labels := candidates.shape[1]):
+                raise InputError(f"There are {len(label_names)} names for {n_labels} labels.")
+            self.label_names_ = [str(name) for name in label_names]
+        return features, candidates
 
 
-def _chunk(
-    names: list[str], labellers: list[str], start: int, X: Matrix, candidates: Matrix, *told: Any
-) -> Chunk:
-    verified, texts, votes, voters = told
-    if not labellers:
-        votes, voters = read_votes(votes, voters, candidates, names)
-    verified = read_verified(verified, candidates.shape, names)
-    index = np.arange(start, start + X.shape[0])
-    return Chunk(
-        index, X, candidates, verified, find_names(texts, candidates, names), votes, voters
-    )
+def _chunk(X: Matrix, candidates: Matrix, start: int) -> Chunk:
+    return Chunk(np.arange(start, start + X.shape[0]), X, candidates)
 
 
-def _checked_chunk(
-    names: list[str], labellers: list[str], start: int, X: Any, y: Any, *told: Any
-) -> Chunk:
+def _checked_chunk(X: MatrixLike, y: Labels, start: int) -> Chunk:
     """A block of Dask arrays, whose values could not be checked before."""
     try:
-        candidates = read_labels(y, "The candidates")[0]
-        return _chunk(names, labellers, start, steps.checked_features(X), candidates, *told)
+        return _chunk(steps.checked_features(X), read_labels(y, "The candidates")[0], start)
     except InputError as error:
         raise InputError(f"In the block that starts at row {start}: {error}") from None
 
 
-def _as_given(matrix: Matrix, dtype: type, keep_sparse: bool) -> Matrix:
-    if is_dask(matrix):
-        convert = partial(_as_given, dtype=dtype, keep_sparse=keep_sparse)
-        return matrix.map_blocks(convert, meta=convert(matrix._meta))
-    return matrix.astype(dtype) if keep_sparse else matrix.astype(dtype).toarray()
+def _facts(
+    names: list[str],
+    by_labeller: bool,
+    chunk: Chunk,
+    texts: Sequence[str] | None,
+    votes: Matrix | None,
+    voters: Matrix | None,
+) -> RowFacts:
+    """`by_labeller` says that `read_annotations` has made the `votes` and the `voters`."""
+    if not by_labeller:
+        votes, voters = fit_inputs.read_votes(votes, voters, chunk.candidates, names)
+    fit_inputs.check_texts(texts, len(chunk))
+    return RowFacts(names, fit_inputs.has_no_entries(chunk.X), texts, votes, voters)
+
+
+def _answers(names: list[str], verified: MatrixLike, start: int, length: int) -> Answers:
+    return fit_inputs.read_verified(verified, np.arange(start, start + length), names)

@@ -1,14 +1,13 @@
 """Sift's predictions for a block of rows, a batch at a time."""
 
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 from scipy import sparse
-from scipy.special import expit
+from scipy.special import expit, logit
 from sklearn.utils import check_array
 
-from tagsift._arrays import Array, Matrix, dense, stack
+from tagsift._arrays import Array, Matrix, MatrixLike, dense, stack
 from tagsift._errors import InputError
 from tagsift._memory import machine_memory
 from tagsift.methods.base import check_finite
@@ -21,7 +20,7 @@ Step = Callable[[Predictor, Matrix], Matrix]
 
 
 def predict_block(
-    predictor: Predictor, step: Step, like: Matrix, X: Any, n_jobs: int | None = None
+    predictor: Predictor, step: Step, like: Matrix, X: MatrixLike, n_jobs: int | None = None
 ) -> Matrix:
     """The results of `step` for all of `X`, in the container and the type of `like`."""
     X = checked_features(X)
@@ -41,7 +40,7 @@ def predict_block(
     return result
 
 
-def checked_features(X: Any) -> Matrix:
+def checked_features(X: MatrixLike) -> Matrix:
     try:
         X = check_array(X, accept_sparse="csr", ensure_all_finite=False, ensure_min_samples=0)
     except ValueError as error:
@@ -60,7 +59,7 @@ def probabilities(predictor: Predictor, X: Matrix) -> Array:
 
 def marks(step: Step, predictor: Predictor, X: Matrix) -> Matrix:
     """True wherever one of the steps below gives a probability."""
-    chosen = step(predictor, X)
+    chosen = sparse.csr_array(step(predictor, X))
     return sparse.csr_array(
         (np.ones(chosen.nnz, bool), chosen.indices, chosen.indptr), chosen.shape
     )
@@ -76,9 +75,9 @@ def above(thresholds: Array, predictor: Predictor, X: Matrix) -> Matrix:
     return stack(parts)
 
 
-def likelier_than_not(always_tagged: bool, predictor: Predictor, X: Matrix) -> Matrix:
+def likely(threshold: float, always_tagged: bool, predictor: Predictor, X: Matrix) -> Matrix:
     tags, scores = predictor.shortlist(X, _MOST_PREDICTED)
-    is_chosen = scores > 0
+    is_chosen = scores > logit(threshold)
     if always_tagged:
         is_chosen[np.arange(len(scores)), scores.argmax(axis=1)] = True
     return _chosen(tags, scores, is_chosen, predictor.n_tags)

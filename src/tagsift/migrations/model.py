@@ -58,6 +58,11 @@ def _from_2_to_3(model: StoredModel) -> None:
 
 
 def _sift_from_2_to_3(model: StoredModel) -> None:
+    model.state |= {"threshold_": 0.5, "score_sums_": None}
+    rules = {"drop_below": None, "protected": (), "keep_one": False, "add": True}
+    model.state["rules_"] = Record("rules", rules)
+    for judge in model.records("judge"):
+        judge.fields = _judge_with_named_weights(judge.fields)
     for scorer in model.records("sift_scorer"):
         scorer.fields["memory"] = None
     for noise in model.records("sift_noise"):
@@ -66,6 +71,38 @@ def _sift_from_2_to_3(model: StoredModel) -> None:
         # A Sift of 0.1.0 can predict tags, but cannot audit them.
         model.state |= dict.fromkeys(["scorer_", "judge_", "labeller_counts_"])
         model.state["labeller_names_"] = []
+
+
+def _judge_with_named_weights(judge: dict[str, Any]) -> dict[str, Any]:
+    """Version 2 held weights by position, and only for given tags."""
+    signals = [f"given: {name}" for name in ("log odds", "score", "share", "frequency", "named")]
+    terms = ["given", *signals, "unscored"]
+
+    def view(old: dict[str, Any]) -> Record:
+        # A view that does not trust the scorer has learnt nothing that speaks for a missing tag.
+        missing = {"missing": 0.0 if old["trust"] else -20.0}
+        fields = {
+            "log_belief": old["log_belief"],
+            "trust": old["trust"],
+            "correlation": old["echo"],
+            "weights": dict(zip(terms, old["weights"].tolist(), strict=True)) | missing,
+            "deviations": dict(zip(terms, old["deviations"].tolist(), strict=True)),
+            "leeway": 1.0,
+            "checked_tags": old["checked_tags"],
+            "tag_weights": old["local_weights"],
+            "mix_ups": None,
+        }
+        return Record("judge_view", fields)
+
+    return {
+        "centres": dict(zip(signals, judge["centre"].tolist(), strict=True)),
+        "views": [view(each.fields) for each in judge["views"]],
+        **{name: judge[name] for name in ("typical", "max_true", "crowd", "n_checks", "defers")},
+        "n_classes": 0,
+        "cut": 0.4,
+        "margin": 0.0,
+        "knows_recall": False,
+    }
 
 
 _STEPS = (_from_1_to_2, _from_2_to_3)

@@ -9,7 +9,7 @@ from scipy import sparse
 
 from tagsift._errors import InputError, TagsiftWarning
 from tagsift.auditing.checks.files import Line
-from tagsift.auditing.parts import Part, Parts
+from tagsift.auditing.source import DataSource, Part
 from tagsift.data.spellings import Spellings, as_number, could_be
 
 _PROBLEMS_SHOWN = 5
@@ -25,14 +25,14 @@ class _Row(NamedTuple):
         return (tag in self.tags) == line.given
 
 
-def match_verdicts(lines: list[Line], parts: Parts) -> dict[tuple[int, int], Line]:
+def match_verdicts(lines: list[Line], parts: DataSource) -> dict[tuple[int, int], Line]:
     """The line that decides each (row, tag). One error names the problems of all the lines."""
-    rows_of_line, names = defaultdict(list), parts.heading.label_names
-    for found in parts.map(partial(_rows_meant, lines), doing="Finding the checked rows"):
+    rows_of_line, names = defaultdict(list), parts.schema.label_names
+    for found in parts.parts.map(partial(_rows_meant, lines)).collect("Finding the checked rows"):
         for at, row in found:
             rows_of_line[at].append(row)
     tags, by_cell, problems, gone = Spellings(names), defaultdict(list), [], []
-    targets = parts.targets
+    targets = parts.merge_targets
     for at, line in enumerate(lines):
         try:
             row = _only_row(line, rows_of_line[at])

@@ -13,8 +13,8 @@ import pandas as pd
 from pandas.util import hash_array
 
 from tagsift._arrays import Array
-from tagsift.auditing.checks.answers import Checks
-from tagsift.auditing.parts import Part, Parts
+from tagsift.auditing.checks.lines import Lines
+from tagsift.auditing.source import DataSource, Part
 from tagsift.auditing.wording import plural
 
 _LINES = 200
@@ -24,15 +24,15 @@ _MOST_SKIPPED = 0.1
 _SHORTEST_RUN = 10
 
 
-def draw_spot_check(parts: Parts, size: int, seed: int) -> tuple[Array, Array]:
+def draw_spot_check(parts: DataSource, size: int, seed: int) -> tuple[Array, Array]:
     """The rows and the tags of its first `size` candidates."""
-    firsts = parts.map(partial(_first_of_part, size, seed), doing="Drawing the spot check")
+    firsts = parts.parts.map(partial(_first_of_part, size, seed)).collect("Drawing the spot check")
     keys, rows, tags = map(np.concatenate, zip(*firsts, strict=True))
     order = np.argsort(keys, kind="stable")[:size]
     return rows[order], tags[order]
 
 
-def lines_to_offer(checks: Checks) -> int:
+def lines_to_offer(checks: Lines) -> int:
     """The sheet grows before its open lines run out."""
     return _LINES * (1 + (len(checks.random) + _LINES // 4) // _LINES)
 
@@ -53,13 +53,13 @@ def random_prefix(answered: Array) -> int:
     return 0 if length < _SHORTEST_RUN and answered[length:].any() else length
 
 
-def mark_random(checks: Checks, parts: Parts) -> Checks:
+def mark_random(checks: Lines, parts: DataSource) -> Lines:
     """The `checks` from a spot check come marked as random. Keep the mark where it is earned."""
     from_sheet = checks.random
     rows, tags = draw_spot_check(parts, _LINES + 2 * len(from_sheet), checks.seed)
     answered = from_sheet.at(rows, tags) != 0
     length = random_prefix(answered)
-    sample = Checks(rows[:length], tags[:length], answered[:length], answered[:length])
+    sample = Lines(rows[:length], tags[:length], answered[:length], answered[:length])
     n_random, warnings = int(answered[:length].sum()), []
     if n_random < length:
         warnings.append(

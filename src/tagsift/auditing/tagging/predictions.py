@@ -17,10 +17,10 @@ from tagsift._arrays import Array, dense
 from tagsift._errors import InputError
 from tagsift._files import refuse_overwriting, staged_folder
 from tagsift._progress import track
-from tagsift.auditing.parts import Part, Parts, own_folder
+from tagsift.auditing.source import DataSource, Part, own_folder
 from tagsift.auditing.tagging.quality import batches
 from tagsift.auditing.wording import tags_as_text
-from tagsift.auditing.writing.tables import write_table
+from tagsift.auditing.writing.csv_files import write_table
 from tagsift.data.dataset import Dataset
 
 _SUFFIXES = (".csv", ".tsv", ".xlsx", ".parquet", ".json", ".jsonl", ".ndjson")
@@ -98,7 +98,9 @@ def write_predictions(table: pd.DataFrame, path: Path, label_names: Sequence[str
             write_table(table, path, "\t" if suffix == ".tsv" else ",", ".6g")
 
 
-def predict_folder(parts: Parts, model: Any, out: Path, inputs: list[Path], **choice: Any) -> Array:
+def predict_folder(
+    parts: DataSource, model: Any, out: Path, inputs: list[Path], **choice: Any
+) -> Array:
     """Replace the folder `out`, whose suffix names the parts' format. Return `count_tags`."""
     inputs = [*inputs, *parts.input_paths]
     refuse_overwriting(out, inputs)
@@ -113,9 +115,9 @@ def predict_folder(parts: Parts, model: Any, out: Path, inputs: list[Path], **ch
         TemporaryDirectory(dir=stage, ignore_cleanup_errors=True) as scratch,
     ):
         (stage / out.name).mkdir()
-        paths = [stage / out.name / f"{name}{suffix}" for name in parts.part_names]
+        paths = [(stage / name).with_suffix(suffix) for name in parts.table_files(out.name)]
         predict = partial(_predict_part, model, choice, Path(scratch))
-        return np.sum(list(parts.map(predict, paths, doing="Predicting")), axis=0)
+        return parts.parts.map(predict, parts.parts.beside(paths)).sum("Predicting")
 
 
 def _predict_part(model: Any, choice: Any, scratch: Path, part: Part, path: Path) -> Array:

@@ -15,8 +15,8 @@ from tagsift._arrays import Matrix
 from tagsift._errors import InputError, TagsiftWarning
 from tagsift._progress import track
 from tagsift.auditing.checks import Verified, read_checks
-from tagsift.auditing.parts import InMemory
-from tagsift.auditing.scoring.scores import check_read_for
+from tagsift.auditing.scores import check_read_for
+from tagsift.auditing.source import DataSource
 from tagsift.auditing.tagging.quality import Quality, assess, best_thresholds, score_histograms
 from tagsift.data.dataset import Dataset
 from tagsift.data.loading import load
@@ -95,8 +95,11 @@ def train(
     estimator, seed = as_estimator(method, random_state), random_state
     if not isinstance(estimator, Tagger):
         raise InputError("Give one of tagsift's methods. For your own, use tagsift.evaluate.")
-    parts = InMemory(data if isinstance(data, Dataset) else load(data, **reading))
-    data, checks = parts.data, read_checks(verified, parts).matrix(parts.shape)
+    parts = DataSource.in_memory(data if isinstance(data, Dataset) else load(data, **reading))
+    data, checks = (
+        parts.schema,
+        read_checks(verified, parts).answers.matrix(parts.schema.candidates),
+    )
     if data.is_test is not None:
         if test is not None:
             raise InputError("Both --test and --split hold out rows. Give one of them.")

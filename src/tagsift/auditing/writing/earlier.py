@@ -20,8 +20,7 @@ import pandas as pd
 from tagsift._errors import InputError, TagsiftWarning
 from tagsift.auditing.checks import read_checks
 from tagsift.auditing.checks.reading import documents
-from tagsift.auditing.judging import Judged
-from tagsift.auditing.judging.verdicts import VERDICTS
+from tagsift.auditing.findings import Findings
 from tagsift.auditing.wording import plural
 from tagsift.data.tables import read_cells
 
@@ -38,12 +37,12 @@ def table_notes(table: pd.DataFrame) -> dict[str, Any]:
     if {"row", "verdict"} <= set(table.columns):
         # These sums change if a verdict is typed over, but not if the lines are sorted.
         sums = pd.to_numeric(table["row"], errors="coerce").groupby(table["verdict"]).sum()
-        notes["verdicts"] = [int(sums.get(verdict, 0)) for verdict in VERDICTS]
+        notes["verdicts"] = [int(sums.get(verdict, 0)) for verdict in ("drop", "unsure", "keep")]
     return notes
 
 
 def make_way(
-    folder: Path, stage: Path, notes: Notes, judged: Judged, inputs: Sequence[Path]
+    folder: Path, stage: Path, notes: Notes, findings: Findings, inputs: Sequence[Path]
 ) -> list[Path]:
     """Add to `stage` a manifest, and copies of what it would destroy. Return what is then stale."""
     recorded, new, stale = _read_manifest(folder), {entry.name for entry in stage.iterdir()}, []
@@ -52,7 +51,7 @@ def make_way(
     for entry in sorted(folder.iterdir()):
         is_input = any(path.resolve().is_relative_to(entry.resolve()) for path in inputs)
         if entry.name in new or (entry.name in listed and not is_input):
-            _keep_what_matters(entry, recorded, stage, judged)
+            _keep_what_matters(entry, recorded, stage, findings)
             stale += [entry] * (entry.name not in new)
         elif entry.name == "review.sqlite" and not is_input:
             _warn(f"This audit did not use the answers in {entry}. Pass it with --verified.")
@@ -69,7 +68,7 @@ def same_content(path: Path, other: Path) -> bool:
     return other.is_file() and filecmp.cmp(path, other, shallow=False)
 
 
-def _keep_what_matters(entry: Path, recorded: Notes, stage: Path, judged: Judged) -> None:
+def _keep_what_matters(entry: Path, recorded: Notes, stage: Path, findings: Findings) -> None:
     notes, changed = {}, []
     for file in documents(entry) if entry.is_dir() else filter(Path.is_file, [entry]):
         name = file.relative_to(entry.parent).as_posix()
@@ -79,7 +78,9 @@ def _keep_what_matters(entry: Path, recorded: Notes, stage: Path, judged: Judged
     advice = _NOT_OURS if changed else None
     if entry.name.removesuffix(".csv") in _ANSWERED:
         typed = [file for file in notes if file in changed or notes[file].get("has_checks")]
-        advice = _advice({file: notes[file] for file in typed}, changed, judged) if typed else None
+        advice = (
+            _advice({file: notes[file] for file in typed}, changed, findings) if typed else None
+        )
         changed = typed if advice else changed
     if changed:
         copy = _copy(entry, changed, stage)
@@ -87,18 +88,18 @@ def _keep_what_matters(entry: Path, recorded: Notes, stage: Path, judged: Judged
             _warn(f"The earlier {entry} is kept as {copy}. {advice}")
 
 
-def _advice(tables: dict[Path, Any], changed: list[Path], judged: Judged) -> str | None:
+def _advice(tables: dict[Path, Any], changed: list[Path], findings: Findings) -> str | None:
     """None if all that was typed in the `tables`, which come with their notes, has been used."""
     try:
         with warnings.catch_warnings(action="ignore"):
-            typed = read_checks(list(tables), judged.scores.parts)
+            typed = read_checks(list(tables), findings.source).answers
     except InputError:
         return "It could not be read as checks of this data."
     for file in changed:
         sums = tables[file].get("verdicts")
         if sums and sums != table_notes(read_cells(file)).get("verdicts"):
             return "Its verdicts were changed, but answers belong under 'checked'."
-    if n_unused := int((judged.checks.at(typed.rows, typed.tags) != typed.answers).sum()):
+    if n_unused := int((findings.checks.answers.at(typed.rows, typed.tags) != typed.values).sum()):
         return f"This run did not use {plural(n_unused, 'check')} in it: pass it with --verified."
     return None if len(typed) else _NOT_OURS
 

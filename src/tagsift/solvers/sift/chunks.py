@@ -1,11 +1,10 @@
-"""Training rows, seen a chunk at a time, so that one fit serves arrays and clusters."""
+"""Training rows, a chunk at a time, so that working arrays stay small."""
 
-import operator
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, fields
-from functools import cache, reduce
-from typing import Any, Protocol
+from dataclasses import dataclass, replace
+from functools import cache, partial
+from typing import TypeVar
 
 import numpy as np
 from joblib import Parallel, delayed, effective_n_jobs
@@ -14,101 +13,98 @@ from sklearn.utils import gen_batches
 from threadpoolctl import ThreadpoolController
 
 from tagsift._arrays import Array, Matrix, stack
+from tagsift._parts import Parts, Summand, add_up
 from tagsift._progress import track
-from tagsift.solvers.judge import Scored
+from tagsift.judge import Pairs
 
 _CELLS_A_CHUNK = 4_000_000
 _CELLS_IN_CACHE = 50_000
 _WIDEST_FEATURE_MAP = 1000
 
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
 
 @dataclass(frozen=True)
 class Chunk:
-    """Some rows, with all that is known of them. Each matrix is dense or CSR."""
+    """Some rows. Each matrix is dense or CSR."""
 
-    index: Array  # each row's number among all the rows
+    index: Array  # each row's position among all the rows
     X: Matrix
     candidates: Matrix
-    verified: Matrix | None = None
-    # As `Scored.told` takes them.
-    named: Matrix | None = None
-    votes: Matrix | None = None
-    panels: Matrix | None = None
 
     def __len__(self) -> int:
         return len(self.index)
 
     def __getitem__(self, rows: slice | Array) -> "Chunk":
-        parts: list[Any] = [None if part is None else part[rows] for part in self._parts()]
-        return Chunk(*parts)
+        return Chunk(self.index[rows], self.X[rows], self.candidates[rows])
 
-    @staticmethod
-    def join(chunks: Sequence["Chunk"]) -> "Chunk":
-        columns = zip(*(chunk._parts() for chunk in chunks), strict=True)
-        joined: list[Any] = [None if parts[0] is None else stack(parts) for parts in columns]
-        return Chunk(*joined)
-
-    def _parts(self) -> list[Any]:
-        return [getattr(self, field.name) for field in fields(self)]
-
-
-# Gives something to add up over the chunks, and named results for each row: matrices, or `Scored`.
-Step = Callable[[Chunk], tuple[Any, dict[str, Matrix]]]
-
-
-class Chunks(Protocol):
-    """All the training rows, wherever they are."""
-
-    @property
-    def shape(self) -> tuple[int, int, int]:
-        """The numbers of rows, features and tags."""
-
-    def gather(self, choose: Callable[[Chunk], Array]) -> Chunk:
-        """Bring here the rows that `choose` marks."""
-
-    def scan(self, step: Step, description: str) -> tuple[Any, dict[str, Matrix]]:
-        """Run `step` on every chunk. Add up its first results, and stack its second."""
-
-    def spread(self, result: Any) -> Any:
-        """Put a result for each row where the rows are."""
-
-    def as_array(self, spread: Any) -> Matrix:
-        """A matrix that was spread, as one array."""
+    def among(self, index: Array) -> "Chunk":
+        """Those of its rows whose positions are in `index`."""
+        is_chosen = np.isin(self.index, index)
+        return self if is_chosen.all() else self[np.flatnonzero(is_chosen)]
 
 
 @dataclass(frozen=True)
-class ChunksInMemory:
-    """Rows in this process. Chunks are shared among `n_jobs` threads."""
+class Chunks:
+    """All the training rows. The chunks of one part are shared among `n_jobs` threads."""
 
-    whole: Chunk
+    parts: Parts[Chunk]
+    lengths: Sequence[int]
+    n_tags: int
     n_jobs: int | None = None
 
+    @classmethod
+    def in_memory(cls, X: Matrix, candidates: Matrix, n_jobs: int | None = None) -> "Chunks":
+        whole = Chunk(np.arange(X.shape[0]), X, candidates)
+        return cls(Parts([whole]), [len(whole)], candidates.shape[1], n_jobs)
+
     @property
-    def shape(self) -> tuple[int, int, int]:
-        return len(self.whole), self.whole.X.shape[1], self.whole.candidates.shape[1]
+    def n_rows(self) -> int:
+        return sum(self.lengths)
 
-    def gather(self, choose: Callable[[Chunk], Array]) -> Chunk:
-        chosen = choose(self.whole)
-        return self.whole if chosen.all() else self.whole[np.flatnonzero(chosen)]
+    @property
+    def indices(self) -> list[Array]:
+        """The positions of each part's rows."""
+        return np.split(np.arange(self.n_rows), np.cumsum(self.lengths)[:-1])
 
-    def scan(self, step: Step, description: str) -> tuple[Any, dict[str, Matrix]]:
-        batches = row_batches(self.whole.X)
-        results = in_threads(lambda rows: step(self.whole[rows]), batches, self.n_jobs)
-        totals, parts = [], []
-        for summand, part in track(results, description, len(batches)):
-            totals.append(summand)
-            parts.append(part)
-            # Sparse sums grow, so like is added to like, as a binary counter carries.
-            while len(totals) > len(parts).bit_count():
-                totals[-2:] = [totals[-2] + totals[-1]]
-        total = reduce(operator.add, totals)
-        return total, {name: join([part.pop(name) for part in parts]) for name in list(parts[0])}
+    def gather(self, index: Array) -> Chunk:
+        """Bring here the rows at these positions."""
+        found = list(self.parts.map(partial(Chunk.among, index=index)).collect("Drawing a sample"))
+        if len(found) == 1:
+            return found[0]
+        return Chunk(*(stack([getattr(each, name) for each in found]) for name in vars(found[0])))
 
-    def spread(self, result: Any) -> Any:
-        return result
+    def rows_of(self, matrices: Parts[sparse.csr_array], index: Array) -> sparse.csr_array:
+        """Bring here some rows of a matrix whose parts match these."""
+        wanted = matrices.beside(np.flatnonzero(np.isin(own, index)) for own in self.indices)
+        return stack(list(matrices.map(lambda part, rows: part[rows], wanted).collect("Gathering")))
 
-    def as_array(self, spread: Any) -> Matrix:
-        return spread
+    def with_tags(self, tags: Parts[sparse.csr_array]) -> "Chunks":
+        parts = self.parts.map(lambda chunk, own: replace(chunk, candidates=own), tags)
+        return replace(self, parts=parts)
+
+    def sum(self, step: Callable[[Chunk], Summand], description: str) -> Summand:
+        """Add up what `step` makes of each chunk."""
+        return self.parts.map(partial(_over_chunks, add_up, step, description, self.n_jobs)).sum(
+            description
+        )
+
+    def pairs(self, step: Callable[[Chunk], Pairs], description: str) -> Parts[Pairs]:
+        """For each part, the table that `step` makes of its chunks."""
+        return self.parts.map(partial(_over_chunks, Pairs.join, step, description, self.n_jobs))
+
+
+def _over_chunks(
+    combine: Callable[[Iterator[Item]], Result],
+    step: Callable[[Chunk], Item],
+    description: str,
+    n_jobs: int | None,
+    part: Chunk,
+) -> Result:
+    batches = row_batches(part.X)
+    results = in_threads(lambda rows: step(part[rows]), batches, n_jobs)
+    return combine(iter(track(results, description, len(batches))))
 
 
 def row_batches(X: Matrix, n_columns: int = 1) -> list[slice]:
@@ -136,8 +132,8 @@ def _thread_pools() -> ThreadpoolController:
 
 
 def in_threads(
-    work: Callable[[Any], Any], items: Sequence[Any], n_jobs: int | None
-) -> Iterator[Any]:
+    work: Callable[[Item], Result], items: Sequence[Item], n_jobs: int | None
+) -> Iterator[Result]:
     """Map `work` over `items` in order. Each thread gets one BLAS thread, not a pool of them."""
     n_threads = min(effective_n_jobs(n_jobs), len(items))
     if n_threads <= 1:
@@ -146,8 +142,3 @@ def in_threads(
     with one_blas_thread():
         run = Parallel(n_threads, backend="threading", return_as="generator", batch_size=1)
         yield from run(delayed(work)(item) for item in items)
-
-
-def join(parts: Sequence[Any]) -> Any:
-    """Join the results for each row of consecutive chunks."""
-    return Scored.join(parts) if isinstance(parts[0], Scored) else stack(parts)

@@ -7,7 +7,7 @@ flattens out at the lowest scores. That floor is all that tells noise from rarit
 import numpy as np
 
 from tagsift._arrays import Array
-from tagsift.solvers.judge import FEWEST_USES
+from tagsift.judge import FEWEST_USES
 
 _LOWEST_SHARES = (0.2, 0.3)
 HIGHEST_RATE = 0.97

@@ -1,18 +1,19 @@
 """What each pass does to a chunk: map its rows, sum them up, and score their candidates."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
 from tagsift._arrays import Array, Matrix
-from tagsift.solvers.judge import Scored
+from tagsift._sums import AddsUp
+from tagsift.judge import Pairs
 from tagsift.solvers.sift.chunks import Chunk
 from tagsift.solvers.sift.copies import NearCopies
 from tagsift.solvers.sift.folds import Groups
 from tagsift.solvers.sift.kernel_map import KernelMap, Sphere
 from tagsift.solvers.sift.memory import Memory
 from tagsift.solvers.sift.noise import Noise, TailScores, columns
+from tagsift.solvers.sift.pairing import RowScores, to_pairs
 from tagsift.solvers.sift.regression import (
     Mapped,
     Regression,
@@ -28,25 +29,13 @@ from tagsift.solvers.sift.tail.scorer import (
 )
 
 
-class Summands(tuple[Any, ...]):
-    """Adds up item by item."""
-
-    def __add__(self, other: tuple[Any, ...]) -> "Summands":
-        pairs = zip(self, other, strict=True)
-        return Summands(None if mine is None else mine + theirs for mine, theirs in pairs)
-
-
 @dataclass(frozen=True)
-class Lesson:
-    """Some rows and their targets: dense ones for the common tags, and the tail's."""
+class TargetSums(AddsUp):
+    """All that the regressions need to know of some rows and their targets."""
 
-    mapped: Mapped
-    targets: Array
-    tail: TrainingViews | None
-
-    def sums(self) -> Summands:
-        dense_sums = Sums.of(self.mapped.features, self.targets, self.mapped.groups)
-        return Summands([dense_sums, self.tail and TailSums.of(self.tail)])
+    common: Sums
+    tail: TailSums | None = None
+    uses: Array | None = None  # of every tag
 
 
 @dataclass(frozen=True)
@@ -60,23 +49,19 @@ class Mapping:
     tail: Tail | None
     copies: NearCopies
 
-    def __call__(self, chunk: Chunk) -> Mapped:
+    def __call__(self, chunk: Chunk, with_leverage: bool = True) -> Mapped:
         points = self.sphere(chunk.X)
-        return self.of(points, self.kernel(points), self.copies.groups_of(chunk.index))
-
-    def of(self, points: Matrix, features: Array, groups: Groups) -> Mapped:
-        components = self.tail.components(features) if self.tail else None
-        leverage = self.spectrum.leverage(features)
-        return Mapped(points if self.wide else None, features, leverage, groups, components)
-
-    def lesson(self, chunk: Chunk, mapped: Mapped, targets: Matrix) -> Lesson:
-        tags = np.arange(targets.shape[1])
-        if self.tail is None or mapped.components is None:
-            return Lesson(mapped, columns(targets, tags), None)
-        views = self.tail.training_views(
-            mapped.points, mapped.components, mapped.groups, targets, targets
+        return self.of(
+            points, self.kernel(points), self.copies.groups_of(chunk.index), with_leverage
         )
-        return Lesson(mapped, columns(targets, np.delete(tags, self.tail.tags)), views)
+
+    def of(
+        self, points: Matrix, features: Array, groups: Groups, with_leverage: bool = True
+    ) -> Mapped:
+        """The leverage costs most, and only left-out scores need it."""
+        components = self.tail.components(features) if self.tail else None
+        leverage = self.spectrum.leverage(features) if with_leverage else np.empty(0)
+        return Mapped(points if self.wide else None, features, leverage, groups, components)
 
 
 @dataclass(frozen=True)
@@ -95,17 +80,16 @@ class Scoring:
         axes = self.mapping.spectrum.axes()
         return Weights(axes, -self.mapping.spectrum.mean @ axes)
 
-    def __call__(self, chunk: Chunk, mapped: Mapped) -> tuple[Scored, Matrix]:
-        tags = columns(chunk.candidates, self.noise.common)
-        return self.finish(chunk, mapped, self.regression.left_out(mapped, tags))
+    def __call__(self, chunk: Chunk) -> Pairs:
+        mapped, tags = self.mapping(chunk), columns(chunk.candidates, self.noise.common)
+        return self.pairs(chunk, mapped, self.regression.left_out(mapped, tags))
 
-    def finish(self, chunk: Chunk, mapped: Mapped, scores: Array) -> tuple[Scored, Matrix]:
-        tags = columns(chunk.candidates, self.noise.common)
-        shares = self.shares(chunk.index, mapped, tags)
+    def pairs(self, chunk: Chunk, mapped: Mapped, scores: Array) -> Pairs:
+        shares = self.shares(chunk.index, mapped, columns(chunk.candidates, self.noise.common))
         positions = self.positions.in_single_precision(mapped.features)
         tail = self._tail_scores(chunk, mapped)
-        keys = mapped.groups.keys
-        return self.noise.scored(chunk.candidates, keys, scores, shares, positions, tail)
+        found = RowScores(mapped.groups.keys, scores, shares, positions, tail)
+        return to_pairs(self.noise, chunk.index, chunk.candidates, found)
 
     def _tail_scores(self, chunk: Chunk, mapped: Mapped) -> TailScores | None:
         if self.tail is None or mapped.components is None:

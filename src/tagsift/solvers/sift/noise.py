@@ -3,19 +3,15 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import sparse
 from scipy.optimize import brentq
-from scipy.special import logit
 
-from tagsift._arrays import Array, Matrix, dense, values_at
+from tagsift._arrays import Array, Matrix, dense
 from tagsift._state import storable
-from tagsift.solvers.judge import FEWEST_USES, Scored
-from tagsift.solvers.judge.scored import lines_of
+from tagsift.judge import FEWEST_USES
 from tagsift.solvers.sift import floor
 from tagsift.solvers.sift.context import fit_context
 from tagsift.solvers.sift.folds import out_of_fold
 from tagsift.solvers.sift.link import Link, fit_link, sigmoid
-from tagsift.solvers.sift.shares import LEAST_SCORE
 from tagsift.solvers.sift.tag_rates import tag_rates
 
 MOST_COMMON = 2000  # tags that are scored densely, and related to each other
@@ -25,7 +21,6 @@ TRUST_IN_CONTEXT = 0.6
 _EMPTY_ROW_ODDS = 0.02
 _LEAST_SIGNAL = 3.0  # in standard errors
 _LEAST_RATE = 1e-5
-_SUGGEST_FROM = (0.7, 0.25)  # before and after allowing for how rare omissions are
 
 
 @dataclass(frozen=True)
@@ -58,67 +53,18 @@ class Noise:
     def mean(self) -> Array:
         return (self.uses[self.common] / self.n_rows).astype(np.float32)
 
-    def scored(
-        self,
-        candidates: Matrix,
-        index: Array,
-        scores: Array,
-        shares: Array,
-        positions: Array | None = None,
-        tail: TailScores | None = None,
-    ) -> tuple[Scored, Matrix]:
-        """The table for the judge, and the probabilities of the tags that rows seem to lack.
-
-        `scores`, as departures from the mean, and `shares` have a column for each common tag.
-        """
-        tags = columns(candidates, self.common)
-        prior = self._prior(tags, index, scores)
-        rows, lines = lines_of(candidates)
-        is_common, cells = np.isin(lines, self.common), np.nonzero(tags)
-        is_scored, values = is_common, np.zeros((3, len(lines)), np.float32)
-        # P(true | candidate) = p / (p + (1 - p) rate), so the odds are those of p over the rate.
-        values[0, is_common] = prior[cells] - np.log(self.rate)[cells[1]]
-        values[1:, is_common] = scores[cells] + self.mean[cells[1]], shares[cells]
-        likely = np.nonzero(prior >= logit(_SUGGEST_FROM[0]))
-        suggestions = self._omitted(candidates, likely[0], self.common[likely[1]], prior[likely])
-        if tail is not None:
-            is_scored = np.ones(len(lines), bool)
-            values[:2, ~is_common] = tail.log_odds, tail.scores
-            values[2] = _with_the_tail(values[2], values[1], rows, is_common)
-            suggestions += self._omitted(candidates, *tail.shortlist, tail.prior)
-        judgeable = is_scored & (self.uses[lines] >= FEWEST_USES)
-        if self.shift is not None:
-            shifted = values[0, judgeable] + self.shift
-            values[0, judgeable] = _given_a_true_tag(shifted, rows[judgeable])
-        scored = Scored.of(
-            candidates,
-            log_odds=values[0],
-            scores=values[1],
-            shares=values[2],
-            uses=self.uses,
-            n_rows=self.n_rows,
-            judgeable=judgeable,
-            positions=positions,
-            informed=self.informed,
-        )
-        return scored, suggestions
-
-    def _prior(self, tags: Array, index: Array, scores: Array) -> Array:
+    def predicted(self, tags: Array, index: Array, scores: Array) -> Array:
         """The log odds that each tag is true, before seeing whether it is a candidate."""
         context = out_of_fold(tags - self.mean - scores, index, self.context)
         return _with_unseen(self.link(scores, TRUST_IN_CONTEXT * context), self.unseen)
 
-    def _omitted(self, candidates: Matrix, rows: Array, tags: Array, prior: Array) -> Matrix:
-        """The probability that a tag is true although it was not given, where it is worth a look.
-
-        Where tags are seldom left out, a high score without its tag is likelier a slip.
-        """
-        true = sigmoid(prior)
-        omitted = np.minimum(true, self.omission_odds[tags] * true / sigmoid(-prior))
-        chosen = (true >= _SUGGEST_FROM[0]) & (omitted >= _SUGGEST_FROM[1]) & self.informed
-        chosen &= (self.uses[tags] >= FEWEST_USES) & (values_at(candidates, rows, tags) == 0)
-        cells = omitted[chosen], (rows[chosen].astype(np.int32), tags[chosen].astype(np.int32))
-        return sparse.csr_array(cells, candidates.shape, dtype=np.float32)
+    def given_a_true_tag(self, log_odds: Array, rows: Array) -> Array:
+        """Where rows have a true tag, a candidate gains as far as its row's others seem false."""
+        if self.shift is None:
+            return log_odds
+        log_false = np.log(sigmoid(-log_odds - self.shift))
+        others_false = np.exp(np.bincount(rows, log_false)[rows] - log_false)
+        return log_odds + self.shift - np.log1p(-(1 - _EMPTY_ROW_ODDS) * others_false)
 
 
 def common_tags(uses: Array, most: int = MOST_COMMON) -> Array:
@@ -194,17 +140,3 @@ def _fit_shift(prior: Array) -> float:
         return float((true.sum(axis=1) / allowed).sum() - wanted)
 
     return brentq(excess, -5, 0, xtol=1e-4) if excess(-5) < 0 < excess(0) else 0.0
-
-
-def _given_a_true_tag(log_odds: Array, rows: Array) -> Array:
-    """A candidate gains as far as all the row's others are likely to be false."""
-    log_false = np.log(sigmoid(-log_odds))
-    others_false = np.exp(np.bincount(rows, log_false)[rows] - log_false)
-    return log_odds - np.log1p(-(1 - _EMPTY_ROW_ODDS) * others_false)
-
-
-def _with_the_tail(shares: Array, scores: Array, rows: Array, is_common: Array) -> Array:
-    """The tail's candidates take their part of a row by their scores. The rest share the rest."""
-    weights = scores.clip(0) + LEAST_SCORE
-    weights /= np.bincount(rows, weights)[rows]
-    return np.where(is_common, shares * np.bincount(rows, weights * is_common)[rows], weights)

@@ -12,9 +12,9 @@ from sklearn.utils import gen_batches
 
 from tagsift._arrays import Array
 from tagsift._sums import AddsUp
-from tagsift.solvers.judge.scored import POSITIONS
 from tagsift.solvers.sift.folds import N_FOLDS, Groups
 
+POSITIONS = 32  # the leading components that tell the judge where a row lies
 PENALTIES = 2 ** np.arange(-5.0, 14.0)
 _ROWS_AT_ONCE, _BAND = 2000, 128
 

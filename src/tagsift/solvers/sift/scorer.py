@@ -6,9 +6,11 @@ import numpy as np
 
 from tagsift._arrays import Array, Matrix
 from tagsift._state import storable
-from tagsift.solvers.judge import Scored
+from tagsift.judge import Pairs
+from tagsift.solvers.sift.chunks import Chunk
 from tagsift.solvers.sift.memory import Memory
 from tagsift.solvers.sift.noise import Noise, columns
+from tagsift.solvers.sift.pairing import RowScores, to_pairs
 from tagsift.solvers.sift.regression import Weights
 from tagsift.solvers.sift.shares import in_proportion
 from tagsift.solvers.sift.tail.scorer import TailScorer
@@ -30,9 +32,8 @@ class Scorer:
     tail: TailScorer | None
     memory: Memory | None  # None in the models of tagsift 0.2.0
 
-    def __call__(
-        self, points: Matrix, features: Array, candidates: Matrix
-    ) -> tuple[Scored, Matrix]:
+    def __call__(self, chunk: Chunk, points: Matrix, features: Array) -> Pairs:
+        candidates = chunk.candidates
         scores, shares = self.scores(points, features), self.shares(points, features)
         views = self.tail and self.tail.tail.views(points, features).beside(candidates)
         keys = np.full(len(features), -1)
@@ -47,7 +48,8 @@ class Scorer:
         positions = self.positions(points, features)
         tail = self.tail(views) if self.tail and views else None
         # Every fold's context is as good for a new row, so the first is used.
-        return self.noise.scored(candidates, keys.clip(0), scores, shares, positions, tail)
+        found = RowScores(keys.clip(0), scores, shares, positions, tail)
+        return to_pairs(self.noise, chunk.index, candidates, found)
 
     def strangeness(self, kernel_values: Array) -> Array:
         """For each row, the share of training rows that lie nearer to the centres."""

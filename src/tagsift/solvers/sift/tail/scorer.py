@@ -8,8 +8,7 @@ from scipy.special import expit
 
 from tagsift._arrays import Array, Matrix
 from tagsift._state import storable
-from tagsift.solvers.judge import FEWEST_USES
-from tagsift.solvers.judge.scored import lines_of
+from tagsift.judge.pairs import FEWEST_USES, nonzero_pairs
 from tagsift.solvers.sift.folds import Groups
 from tagsift.solvers.sift.noise import TRUST_IN_CONTEXT, Noise, TailScores
 from tagsift.solvers.sift.tail.link import SHORTLIST, TailLink, draw_cells, fit_tail_link, floor_of
@@ -96,7 +95,7 @@ class TailScorer:
 
     def __call__(self, views: Views) -> TailScores:
         candidates = sparse.csr_array(views.other_tags)[:, self.tail.tags]
-        rows, tags = lines_of(candidates)
+        rows, tags = nonzero_pairs(candidates)
         plain, prior = self._log_odds(views, rows, tags)
         rate = self.rate[tags]
         listed_rows, listed = self.regression.shortlisted(views, SHORTLIST)

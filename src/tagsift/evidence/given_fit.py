@@ -1,0 +1,18 @@
+"""A row whose given tags fit it well seldom needs another."""
+
+import numpy as np
+
+from tagsift._arrays import Array
+from tagsift.evidence.base import RowFacts
+from tagsift.judge import Pairs
+
+
+class FitOfGivenTags:
+    """For a missing tag, the mean score of the tags that its row was given."""
+
+    name = "fit of the given tags"
+
+    def measure(self, pairs: Pairs, facts: RowFacts) -> Array:
+        counted = pairs.given & pairs.is_scored
+        totals = pairs.row_sums(np.where(counted, pairs.evidence["score"], 0))
+        return np.where(pairs.given, np.nan, (totals / pairs.row_sums(counted).clip(1))[pairs.rows])
