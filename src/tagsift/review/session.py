@@ -10,7 +10,7 @@ import numpy as np
 from tagsift._errors import InputError
 from tagsift.auditing.checks.review_store.placing import Cell, spent_spot_check
 from tagsift.auditing.checks.review_store.records import Answer, How
-from tagsift.auditing.report.evidence import Evidence
+from tagsift.review.evidence import Evidence
 from tagsift.review.auditor import Auditor, Opinion
 from tagsift.review.ledger import Answers, Ledger
 from tagsift.review.queue import Question, Queue, Wish
