@@ -17,7 +17,7 @@ from tagsift.data.dataset import Dataset
 from tagsift.data.folders.items import as_items, stored_pieces
 from tagsift.data.folders.layout import Layout, settle
 from tagsift.data.folders.listing import Folder
-from tagsift.data.folders.parts import Part as RowGroups
+from tagsift.data.folders.parts import RowGroups
 from tagsift.data.folders.whole import CLEANED, check_cleanable, start_cleaned
 from tagsift.data.merging import Merges, MergeSource, merge_paths, read_merges
 from tagsift.data.options import ReadOptions

@@ -18,7 +18,7 @@ from tagsift._arrays import Array
 from tagsift._blocks import results, tasks
 from tagsift.data.folders.layout import Layout
 from tagsift.data.folders.listing import Folder
-from tagsift.data.folders.parts import ItemPart, Part
+from tagsift.data.folders.parts import ItemRowGroups, RowGroups
 from tagsift.data.folders.whole import DESCRIPTION
 from tagsift.data.tables.items import gather_items, number_rows
 from tagsift.data.tables.table import Edits, Export, Table, Values, as_text
@@ -44,7 +44,7 @@ def as_items(folder: Folder, layout: Layout) -> Folder:
     items = gather_items(whole, None, layout.keeps_unlabelled)
 
     first_lines, order = np.array(items.table.positions), np.argsort(items.rows, kind="stable")
-    owners, parts = items.rows[order], list[Part]()
+    owners, parts = items.rows[order], list[RowGroups]()
     for part in folder.parts:
         start, end = np.searchsorted(first_lines, [part.start, part.start + part.n_rows]).tolist()
         lines = order[slice(*np.searchsorted(owners, [start, end]))]
@@ -53,7 +53,7 @@ def as_items(folder: Folder, layout: Layout) -> Folder:
         fields: dict[str, Any] = vars(part) | {"n_rows": end - start, "start": start}
         fields |= {"lines": first_lines[start:end] - part.start, "export": export}
         if end > start:
-            parts.append(ItemPart(**fields, stored=part, numbers=items.numbers[start:end]))
+            parts.append(ItemRowGroups(**fields, stored=part, numbers=items.numbers[start:end]))
     return replace(folder, parts=parts)
 
 
@@ -71,7 +71,7 @@ def stored_pieces(
     return list(results(tasks(write, folder.parts, list(map(json.dumps, edits))), "Cleaning"))
 
 
-def _lines(layout: Layout, part: Part) -> tuple[Values, Array, Array, dict[str, Values]]:
+def _lines(layout: Layout, part: RowGroups) -> tuple[Values, Array, Array, dict[str, Values]]:
     """Each row's item; and for each line of tags, its row, whether it counts, and its cells."""
     table, roles = layout.open(part), layout.roles
     export, tagged = table.export, table.tagged
@@ -87,7 +87,9 @@ def _list_edits(origins: Array, edits: Edits) -> bytes:
     return json.dumps([[*origins[line].tolist(), new] for line, new in edits.items()]).encode()
 
 
-def _write_piece(layout: Layout, new_folder: Callable[[], Path], part: Part, edits: str) -> Path:
+def _write_piece(
+    layout: Layout, new_folder: Callable[[], Path], part: RowGroups, edits: str
+) -> Path:
     by_line = {int(line): versions for line, versions in json.loads(edits).items()}
     piece = new_folder() / "cleaned.parquet"
     piece.write_bytes(layout.open(part).tagged.render(by_line))

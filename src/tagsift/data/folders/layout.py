@@ -21,7 +21,7 @@ from tagsift._errors import InputError
 from tagsift.data.building import Features, with_vocabulary_and_merges
 from tagsift.data.dataset import Dataset
 from tagsift.data.folders.listing import Folder
-from tagsift.data.folders.parts import ItemPart, Part
+from tagsift.data.folders.parts import ItemRowGroups, RowGroups
 from tagsift.data.folders.whole import DESCRIPTION, joined_table
 from tagsift.data.options import ReadOptions, Trained
 from tagsift.data.tables import exports
@@ -71,9 +71,9 @@ class Layout:
     def label_names(self) -> list[str]:
         return [*self.tag_index.names, *self.unused_tags]
 
-    def open(self, part: Part, titles: Iterable[str | None] | None = None) -> Table:
+    def open(self, part: RowGroups, titles: Iterable[str | None] | None = None) -> Table:
         """The cells of a part: at least those of `titles`, or all."""
-        if isinstance(part, ItemPart):
+        if isinstance(part, ItemRowGroups):
             table = self.open(part.stored).take(part.lines)
             export = replace(table.export, answers=part.export.answers, rows=part.export.rows)
             return replace(table, export=replace(export, counted=None))
@@ -90,10 +90,10 @@ class Layout:
         table = table if rows is None else table.take(rows)
         return trained_features(table, self.roles, self.trained)
 
-    def labelled(self, part: Part, table: Table) -> Dataset:
+    def labelled(self, part: RowGroups, table: Table) -> Dataset:
         """A part's ids, tags, truth and votes, as CSR arrays. It has no features."""
         items = gather_items(table, None, keep_unlabelled=True)
-        numbers = part.numbers if isinstance(part, ItemPart) else items.numbers + part.start
+        numbers = part.numbers if isinstance(part, ItemRowGroups) else items.numbers + part.start
         items, features = items._replace(numbers=numbers), Features(np.empty((part.n_rows, 0)))
         data = self.reading.dataset(table, items, features, ReadOptions(), store=sparse.csr_array)
         if self.annotations is not None:
@@ -102,21 +102,21 @@ class Layout:
         data = self.trained.merges.apply(data.with_tags(self.unused_tags))
         return replace(data, vocabulary=self.vocabulary)
 
-    def read_labelled(self, part: Part) -> Dataset:
+    def read_labelled(self, part: RowGroups) -> Dataset:
         roles = self.roles
         titles = [*roles.tags, *roles.truth, roles.id, roles.labeller, roles.split]
         return self.labelled(part, self.open(part, titles))
 
-    def read_candidates(self, part: Part) -> Matrix:
+    def read_candidates(self, part: RowGroups) -> Matrix:
         roles = replace(self.roles, id=None, split=None, truth=[])
         reading = replace(self.reading, roles=roles, has_voters=False)
         alone = replace(self, reading=reading, annotations=None)
         return alone.labelled(part, self.open(part, roles.tags)).candidates
 
-    def read_ids(self, part: Part) -> list[str]:
+    def read_ids(self, part: RowGroups) -> list[str]:
         return id_cells(self.open(part, [title])[title]) if (title := self.roles.id) else []
 
-    def read_spellings(self, part: Part) -> Counter[str]:
+    def read_spellings(self, part: RowGroups) -> Counter[str]:
         table = self.open(part, [*self.roles.tags, *self.roles.truth])
         return self.reading.count_spellings(table)
 
@@ -195,21 +195,21 @@ def _settle_on(folder: Folder, lines: Array, options: ReadOptions) -> tuple[Layo
     return Layout(reading, trained, table.folder, has_items, bool(options.trained)), sample
 
 
-def _lines_of(layout: Layout, ids: set[str], part: Part) -> Array:
+def _lines_of(layout: Layout, ids: set[str], part: RowGroups) -> Array:
     return part.start + np.flatnonzero([name in ids for name in layout.read_ids(part)])
 
 
-def _is_annotated(layout: Layout, given: Annotations, part: Part) -> Array:
+def _is_annotated(layout: Layout, given: Annotations, part: RowGroups) -> Array:
     """Which lines of the annotations are about this part."""
     numbers = np.arange(part.n_rows) + part.start + 1
     return given.rows(list(dict.fromkeys(layout.read_ids(part))), numbers) >= 0
 
 
-def _take(part: Part, rows: Array) -> pa.Table:
+def _take(part: RowGroups, rows: Array) -> pa.Table:
     return part.read().take(rows - part.start)
 
 
-def _stored_names(part: Part, titles: Iterable[str]) -> set[str] | None:
+def _stored_names(part: RowGroups, titles: Iterable[str]) -> set[str] | None:
     """A title is a column's trimmed name, or a path into it. None stands for all the columns."""
     owners = [set(accumulate(title.split("."), "{}.{}".format)) for title in titles]
     trimmed, wanted = {name.strip() for name in part.schema.names}, set().union(*owners)

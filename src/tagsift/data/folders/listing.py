@@ -12,7 +12,7 @@ import pyarrow.parquet as pq
 from tagsift._errors import InputError
 from tagsift._progress import track
 from tagsift.data import limits
-from tagsift.data.folders.parts import Part, PartFile
+from tagsift.data.folders.parts import PartFile, RowGroups
 from tagsift.data.messages import naming_damage, no_such_file, quoted
 from tagsift.data.tables.containers.columnar import open_parquet, writer_options
 from tagsift.data.tables.tag_index import natural_order
@@ -32,7 +32,7 @@ class Folder:
 
     path: Path
     files: list[PartFile]
-    parts: list[Part]
+    parts: list[RowGroups]
     notes: list[str]
 
     @property
@@ -60,7 +60,9 @@ def list_folder(path: Path, ignore: Sequence[str] = ()) -> Folder:
         file_start = start
         for groups, n_rows, n_bytes in runs:
             limits.check_unpacked(n_bytes // 4, file.n_bytes, str(file.path))
-            parts.append(Part(file, schema, groups, n_rows, n_bytes, start, start - file_start))
+            parts.append(
+                RowGroups(file, schema, groups, n_rows, n_bytes, start, start - file_start)
+            )
             start += n_rows
     notes = [f"Parquet files: {len(found):,}, whose rows are numbered in the order of their names."]
     if others:

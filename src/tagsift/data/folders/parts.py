@@ -44,7 +44,7 @@ class PartFile:
 
 
 @dataclass(frozen=True)
-class Part:
+class RowGroups:
     """Whole row groups of a file. `schema` has the columns and types of the whole folder."""
 
     file: PartFile
@@ -85,10 +85,10 @@ class Part:
 
 
 @dataclass(frozen=True)
-class ItemPart(Part):
+class ItemRowGroups(RowGroups):
     """The items whose first line is in a `stored` part. `start` and `n_rows` count items."""
 
-    stored: Part
+    stored: RowGroups
     lines: Array
     numbers: Array
     # Its answers are all these items' lines of tags, whichever part they are stored in.

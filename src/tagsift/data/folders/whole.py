@@ -15,7 +15,7 @@ from tagsift._memory import machine_memory
 from tagsift._progress import track
 from tagsift.data.dataset import Dataset
 from tagsift.data.folders.listing import Folder, list_folder
-from tagsift.data.folders.parts import Part
+from tagsift.data.folders.parts import RowGroups
 from tagsift.data.options import ReadOptions
 from tagsift.data.tables import read_table
 from tagsift.data.tables.cleaned import TableSource
@@ -91,9 +91,9 @@ def check_cleanable(folder: Folder, titles: list[str]) -> None:
             )
 
 
-def start_cleaned(folder: Folder, cleaned: Path) -> list[list[Part]]:
+def start_cleaned(folder: Folder, cleaned: Path) -> list[list[RowGroups]]:
     """Make the subfolders, and copy the files with no rows. Return the parts of each other file."""
-    by_file: dict[Path, list[Part]] = {}
+    by_file: dict[Path, list[RowGroups]] = {}
     for part in folder.parts:
         by_file.setdefault(part.file.name, []).append(part)
     for file in folder.files:
