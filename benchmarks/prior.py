@@ -1,7 +1,9 @@
-"""Fit the judge's prior on the real sets, or on all but the family that is to be scored."""
+"""Fit the judge's prior on the public sets, or on all but the family that is to be scored.
 
-import warnings
-from collections.abc import Iterable
+Each set has weights of its own, drawn from one normal distribution. Its mean and its deviations
+are the prior, and are found by expectation-maximisation (a random-effects model).
+"""
+
 from contextlib import AbstractContextManager
 from functools import cache
 from pathlib import Path
@@ -9,68 +11,72 @@ from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit
-from sklearn.linear_model import LogisticRegression
+from scipy import sparse
 
 from benchmarks.cases import parser
-from benchmarks.real_sets import FAMILIES, REAL_SETS, load_real
+from benchmarks.real_sets import FAMILIES, scored_real_set
 from benchmarks.scoring import print_table
-from tagsift import Sift
+from benchmarks.text_sets import TEXT_SETS, ScoredSet, scored_text_set
 from tagsift._arrays import Array
-from tagsift.solvers.judge import Scored, prior
-from tagsift.solvers.judge.scored import SIGNALS
+from tagsift.judge import Knowledge, prior
+from tagsift.judge.fitting import fit_unaided
+from tagsift.judge.regression import fit_logistic
 
-_PENALTY = 0.0025  # for each line, on weights in units of their signals' typical deviation
-
-
-@cache
-def scored_set(data_dir: Path, name: str) -> tuple[Scored, Array]:
-    """Sift's table of a set's candidates, and which of them are true."""
-    data = load_real(data_dir, name)
-    with warnings.catch_warnings(action="ignore"):
-        model = Sift(random_state=0, n_jobs=-1)
-        model.fit(data.X, data.candidates, label_names=data.label_names, texts=data.texts)
-    return model.scored_, model.scored_.at(data.truth) > 0
+ALL_FAMILIES = FAMILIES | TEXT_SETS
+TERMS = list(prior.WEIGHTS)
+# Every set counts as this many rows, so that none outweighs another. A sample is quicker.
+_WORTH_IN_ROWS, _SAMPLE_ROWS = 300, 2000
+_VAGUE = 10.0  # the deviation of the prior under which each set's own weights are fitted
 
 
-def fit_prior(tables: Iterable[tuple[Scored, Array]]) -> tuple[Array, Array]:
-    """The weights that suit all the sets best, and how far each set's own lie from them."""
-    sets = [(scored.signals[scored.judgeable], true[scored.judgeable]) for scored, true in tables]
-    spreads = np.array([signals.std(axis=0) for signals, _ in sets])
-    varies = spreads > 0
-    unit = spreads.sum(axis=0) / np.maximum(varies.sum(axis=0), 1) + 1e-9
-    own, information = [], []
-    for signals, is_true in sets:
-        terms = (signals / unit).astype(float)
-        model = LogisticRegression(C=1 / (_PENALTY * len(terms))).fit(terms, is_true)
-        chance = expit(model.decision_function(terms))
-        weights = chance * (1 - chance)
-        own.append(model.coef_[0])
-        information.append(np.cov(terms.T, aweights=weights) * weights.mean())
-    total = sum(information) + 4 * _PENALTY * len(sets) * np.eye(len(unit))
-    common = np.linalg.solve(total, sum(map(np.matmul, information, own)))
-    gaps = ((own - common) ** 2 * varies).sum(axis=0) / np.maximum(varies.sum(axis=0), 1)
-    # So few sets understate the spread, so it is widened by a third of the weight and a little.
-    return common / unit, np.sqrt(gaps + common**2 / 9 + 0.02) / unit
+def own_weights(scored: ScoredSet) -> tuple[Array, Array]:
+    """The weights that suit one set best, and the information that it has on them."""
+    rows = np.sort(scored.random_rows(_SAMPLE_ROWS, seed=0))
+    pairs = scored.pairs.take(rows)
+    terms = fit_unaided(pairs, Knowledge()).terms(pairs)
+    design = pd.DataFrame(terms.values, columns=terms.names).reindex(columns=TERMS, fill_value=0)
+    is_true = pairs.at(scored.truth[rows]).astype(float)
+    found = fit_logistic(
+        sparse.csr_array(_VAGUE * design.to_numpy(float)),
+        0 * is_true,
+        is_true,
+        _WORTH_IN_ROWS / len(rows),
+    )
+    return _VAGUE * found.weights, (found.precision.toarray() - np.eye(len(TERMS))) / _VAGUE**2
+
+
+def fit_prior(sets: list[tuple[Array, Array]]) -> dict[str, tuple[float, float]]:
+    mean, variance = np.zeros(len(TERMS)), np.ones(len(TERMS))
+    for _ in range(30):
+        spreads = [np.linalg.inv(information + np.diag(1 / variance)) for _, information in sets]
+        pulls = [information @ own + mean / variance for own, information in sets]
+        weights = np.array(list(map(np.matmul, spreads, pulls)))
+        mean = weights.mean(axis=0)
+        variance = weights.var(axis=0) + np.mean(list(map(np.diag, spreads)), axis=0)
+    return dict(
+        zip(TERMS, zip(mean.tolist(), np.sqrt(variance).tolist(), strict=True), strict=True)
+    )
 
 
 def prior_without(data_dir: Path, name: str) -> AbstractContextManager:
     """Within this context, the judge's prior has not seen the family of the set `name`."""
-    others = [other for other in REAL_SETS if FAMILIES[other] != FAMILIES.get(name)]
-    weights, deviations = _prior_of(data_dir, tuple(others))
-    return patch.multiple(prior, WEIGHTS=weights, DEVIATIONS=deviations)
+    others = [other for other, family in ALL_FAMILIES.items() if family != ALL_FAMILIES.get(name)]
+    return patch.object(
+        prior, "WEIGHTS", fit_prior([_weights_of(data_dir, each) for each in others])
+    )
 
 
 @cache
-def _prior_of(data_dir: Path, names: tuple[str, ...]) -> tuple[Array, Array]:
-    return fit_prior(scored_set(data_dir, name) for name in names)
+def _weights_of(data_dir: Path, name: str) -> tuple[Array, Array]:
+    return own_weights((scored_text_set if name in TEXT_SETS else scored_real_set)(data_dir, name))
 
 
 def main() -> None:
-    weights, deviations = _prior_of(parser(__doc__).parse_args().data, tuple(REAL_SETS))
-    table = {"Weight": weights, "Shipped": prior.WEIGHTS}
-    table |= {"Deviation": deviations, "Shipped deviation": prior.DEVIATIONS}
-    print_table(pd.DataFrame(table, SIGNALS), "Signal", digits=2)
+    data_dir = parser(__doc__).parse_args().data
+    fitted = fit_prior([_weights_of(data_dir, name) for name in ALL_FAMILIES])
+    columns = ["Weight", "Deviation", "Shipped weight", "Shipped deviation"]
+    table = pd.DataFrame([fitted[term] + prior.WEIGHTS[term] for term in TERMS], TERMS, columns)
+    print_table(table, "Term", digits=2)
 
 
 if __name__ == "__main__":

@@ -12,6 +12,7 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 
 import tagsift
 from benchmarks.cases import load_case
+from benchmarks.text_sets import MEMORY, ScoredSet, pairs_of, scoring_code
 from tagsift._arrays import Array, Matrix, dense
 
 # Sets of one family share their rows, so a prior that saw one has seen the other.
@@ -49,6 +50,22 @@ def load_real(data_dir: Path, name: str) -> RealSet:
         data = tagsift.load(path.with_suffix(".mat"))
     tags = (dense(matrix).astype(int) for matrix in (data.candidates, data.truth))
     return RealSet(data.X, *tags, data.label_names)
+
+
+@cache
+def scored_real_set(data_dir: Path, name: str) -> ScoredSet:
+    """Sift's table of a set, without the votes."""
+    return _scored_real_set(data_dir.resolve(), name, scoring_code())
+
+
+@MEMORY.cache
+def _scored_real_set(data_dir: Path, name: str, code: str) -> ScoredSet:
+    real = load_real(data_dir, name)
+    data = tagsift.Dataset(real.X, real.candidates, label_names=real.label_names)
+    if real.texts is not None:
+        data.records, data.kinds = pd.DataFrame({"text": real.texts}), {"text": "text"}
+    truth = sparse.csr_array(real.truth)
+    return ScoredSet(pairs_of(data), truth, truth.sum(axis=1), real.label_names)
 
 
 def _from_text(path: Path) -> RealSet:

@@ -6,19 +6,19 @@ from tagsift.judge.views import Terms, View
 
 # For each term: its weight over public sets with real wrong tags, and how far the sets differ.
 WEIGHTS = {
-    "given": (0.0, 1.5),
-    "given: log odds": (0.16, 0.21),
-    "given: score": (1.09, 2.09),
-    "given: share": (2.25, 3.45),
-    "given: frequency": (-0.23, 0.47),
-    "given: named": (1.14, 0.75),
-    "missing": (-3.0, 1.0),
-    "missing: log odds": (0.2, 0.2),
-    "missing: score": (2.0, 2.0),
-    "missing: frequency": (0.0, 0.3),
-    "missing: named": (1.0, 1.0),
-    "missing: fit of the given tags": (-1.0, 1.0),
-    "unscored": (0.0, 0.8),
+    "given": (1.18, 1.44),
+    "given: log odds": (0.14, 0.23),
+    "given: score": (2.30, 2.42),
+    "given: share": (2.77, 3.03),
+    "given: frequency": (-0.56, 0.58),
+    "given: named": (0.62, 0.42),
+    "missing": (-3.86, 1.29),
+    "missing: log odds": (0.65, 0.48),
+    "missing: score": (-0.12, 3.25),
+    "missing: frequency": (-0.34, 1.01),
+    "missing: named": (0.45, 0.39),
+    "missing: fit of the given tags": (-0.45, 1.09),
+    "unscored": (-1.82, 0.43),
 }
 
 # Unless there is other evidence, tags that fit their rows are left alone. With one label a row
