@@ -27,6 +27,9 @@ class Evidence(Protocol):
 
     The judge learns its weight from people's answers, once for given tags and once for missing
     ones. It starts from the weight in `judge.prior.WEIGHTS`, or else from none.
+
+    To word its part in a reason, a piece may also have ``explain(value, tag)``, which returns a
+    clause such as "the text names 'billing'". Without one, it is called by its `name`.
     """
 
     name: str  # Stored models hold their weights under this name.

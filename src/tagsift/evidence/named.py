@@ -31,6 +31,11 @@ class Named:
                 shares[of_tag] += np.array([stem in text for text in own_texts]) / len(stems)
         return shares
 
+    def explain(self, value: float, tag: str) -> str:
+        if value == 0:
+            return f"the text does not name {tag}"
+        return f"the text {'names' if value > 0.99 else 'has part of the name'} {tag}"
+
 
 def _spaced(text: str) -> str:
     return f" {' '.join(_WORD.findall(text.casefold()))} "

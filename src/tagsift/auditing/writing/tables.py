@@ -8,6 +8,7 @@ import pandas as pd
 
 from tagsift._arrays import Array
 from tagsift.auditing.findings import Findings
+from tagsift.auditing.findings.reasons import Reasons
 from tagsift.auditing.source import Part
 from tagsift.auditing.wording import row_texts, tags_as_text
 from tagsift.data.dataset import Dataset
@@ -27,23 +28,27 @@ class TableMaker:
     """Makes one part's tables, by name."""
 
     judge: Judge
+    reasons: Reasons
 
     @classmethod
     def of(cls, findings: Findings) -> "TableMaker":
-        return cls(findings.judgement.judge)
+        return cls(
+            findings.judgement.judge, Reasons.of(findings.judgement, findings.source.tag_names)
+        )
 
     def __call__(self, part: Part, pairs: Pairs) -> Tables:
         data = part.read_records()
         texts = np.array(row_texts(data, _LONGEST_TEXT), dtype=object)
+        reasons = self.reasons.column(pairs)
         tables = {
-            "tags": self._given(data, pairs, texts),
-            "suggestions": self._missing(data, pairs, texts),
+            "tags": self._given(data, pairs, reasons, texts),
+            "suggestions": self._missing(data, pairs, reasons, texts),
         }
         if data.votes is not None:
             tables["consensus"] = _consensus(data, pairs, texts)
         return tables
 
-    def _given(self, data: Dataset, pairs: Pairs, texts: Array) -> pd.DataFrame:
+    def _given(self, data: Dataset, pairs: Pairs, reasons: Array, texts: Array) -> pd.DataFrame:
         # A tag that could not be judged, or may not be dropped, is no suspect.
         is_spared = np.isin(
             pairs.reason, [Reason.TOO_LITTLE_EVIDENCE, Reason.PROTECTED, Reason.KEEP_ONE]
@@ -66,9 +71,9 @@ class TableMaker:
                 pairs.tags[is_added]
             ]
         table["replacement"] = np.where(pairs.kept[at], "", replacements[rows])
-        return table.assign(text=texts[rows])
+        return table.assign(reason=reasons[at], text=texts[rows])
 
-    def _missing(self, data: Dataset, pairs: Pairs, texts: Array) -> pd.DataFrame:
+    def _missing(self, data: Dataset, pairs: Pairs, reasons: Array, texts: Array) -> pd.DataFrame:
         # A tag that a person turned down is listed, so that the table carries the answer on.
         is_declined = (pairs.answer < 0) & (pairs.row_drawn == 0)[pairs.rows]
         at = np.flatnonzero(~pairs.given & ((pairs.verdict != Verdict.DROP) | is_declined))
@@ -76,6 +81,7 @@ class TableMaker:
         return _first_columns(data, pairs, at).assign(
             checked=_ANSWERS[pairs.answer[at] + 1],
             verdict=_OF_MISSING[pairs.verdict[at]],
+            reason=reasons[at],
             text=texts[pairs.rows[at]],
         )
 
