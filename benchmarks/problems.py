@@ -25,7 +25,7 @@ from benchmarks.cases import parser
 from benchmarks.scoring import print_table
 from tagsift import Dataset
 from tagsift._arrays import Array
-from tagsift.auditing.problems import find_problems
+from tagsift.auditing.findings.problems import find_problems
 
 # Each set, and the one from which its outliers come.
 SETS = {

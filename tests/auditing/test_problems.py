@@ -7,7 +7,7 @@ from scipy import sparse
 
 import tagsift
 from tagsift import Dataset
-from tagsift.auditing.problems import find_problems, leaked_rows
+from tagsift.auditing.findings.problems import find_problems, leaked_rows
 
 N_PLAIN = 200
 
