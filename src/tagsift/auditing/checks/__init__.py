@@ -1,5 +1,12 @@
 """What a person answered: read from files, and matched to rows and tags."""
 
+from tagsift.auditing.checks.finding_rows import Found, Match, RememberedRow, find_rows
+from tagsift.auditing.checks.random_order import (
+    fresh_seed,
+    random_prefix,
+    random_row_order,
+    random_tag_order,
+)
 from tagsift.auditing.checks.reading import (
     Checks,
     Verified,
@@ -8,5 +15,22 @@ from tagsift.auditing.checks.reading import (
     read_checks,
     read_verified,
 )
+from tagsift.auditing.checks.row_keys import row_keys
 
-__all__ = ["Checks", "Verified", "as_sources", "make_sheets", "read_checks", "read_verified"]
+__all__ = [
+    "Checks",
+    "Found",
+    "Match",
+    "RememberedRow",
+    "Verified",
+    "as_sources",
+    "find_rows",
+    "fresh_seed",
+    "make_sheets",
+    "random_prefix",
+    "random_row_order",
+    "random_tag_order",
+    "read_checks",
+    "read_verified",
+    "row_keys",
+]
