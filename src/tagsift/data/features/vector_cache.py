@@ -1,24 +1,13 @@
-"""Vectors on disk, under a text or a picture's digest, so that nothing is encoded twice.
+"""Vectors on disk, under a text or a picture's digest, so that nothing is encoded twice."""
 
-SQLite keeps the file whole when a run is killed, and lets several runs share it.
-"""
-
-import hashlib
-import os
-import sqlite3
-import warnings
 from collections.abc import Callable, Iterable
-from contextlib import closing
-from pathlib import Path
 
 import numpy as np
-from platformdirs import user_cache_dir
 
 from tagsift._arrays import Array
-from tagsift._errors import TagsiftWarning
+from tagsift._cache import Cache
 
 Vectors = dict[str, Array]
-_CREATE = "CREATE TABLE IF NOT EXISTS vectors (key BLOB PRIMARY KEY, vector BLOB NOT NULL)"
 
 
 def cached_vectors(
@@ -31,43 +20,12 @@ def cached_vectors(
 
     `other_caches` names further files that hold the same vectors. They are only read.
     """
-    # The texts themselves are not kept.
-    keys = {text: hashlib.blake2b(text.encode(), digest_size=16).digest() for text in texts}
-    current, vectors = _Database(f"vectors-v2-{checksum}"), Vectors()
-    for database in (current, *map(_Database, other_caches)):
-        wanted = {text: [key] for text, key in keys.items() if text not in vectors}
-        if wanted and database.path.exists():
-            found = database.run("SELECT vector FROM vectors WHERE key = ?", wanted.values())
-            pairs = zip(wanted, found, strict=False)
-            vectors |= {text: np.frombuffer(row[0], "<f4") for text, row in pairs if row}
-    for batch in encode([text for text in keys if text not in vectors]):
-        rows = [[keys[text], vector.astype("<f4").tobytes()] for text, vector in batch.items()]
-        current.run("INSERT OR IGNORE INTO vectors VALUES (?, ?)", rows)
+    distinct = dict.fromkeys(texts)
+    current, vectors = Cache("vector", f"vectors-v2-{checksum}"), Vectors()
+    for cache in (current, *(Cache("vector", name) for name in other_caches)):
+        found = cache.read([text for text in distinct if text not in vectors])
+        vectors |= {text: np.frombuffer(stored, "<f4") for text, stored in found.items()}
+    for batch in encode([text for text in distinct if text not in vectors]):
+        current.write({text: vector.astype("<f4").tobytes() for text, vector in batch.items()})
         vectors |= batch
     return vectors
-
-
-class _Database:
-    """A cache that cannot be used costs one warning, not the run."""
-
-    def __init__(self, name: str) -> None:
-        folder = os.environ.get("TAGSIFT_CACHE") or user_cache_dir("tagsift")
-        self.path, self._is_usable = Path(folder, f"{name}.sqlite").expanduser(), True
-
-    def run(self, statement: str, rows: Iterable[list[bytes]]) -> list[tuple | None]:
-        try:
-            if self._is_usable:
-                self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-                with closing(sqlite3.connect(self.path, timeout=60)) as database, database:
-                    database.execute(_CREATE)
-                    database.execute("BEGIN")
-                    return [database.execute(statement, row).fetchone() for row in rows]
-        except (OSError, sqlite3.Error) as error:
-            self._is_usable = False
-            warnings.warn(
-                f"The cache {self.path} cannot be used ({error}), so its vectors will be computed "
-                "again next time. Delete it, or set TAGSIFT_CACHE to another folder.",
-                TagsiftWarning,
-                stacklevel=2,
-            )
-        return []
