@@ -44,7 +44,7 @@ $(VENV)/.has-core: pyproject.toml | $(VENV)/.has-pip
 	$(INSTALL) --editable .
 	@touch $@
 
-# Every extra, and one dependency group of pyproject.toml.
+# Every extra, with the tested release of torch, and one more dependency group of pyproject.toml.
 $(addprefix $(VENV)/.has-,test lint docs installs): $(VENV)/.has-%: pyproject.toml | $(VENV)/.has-pip
-	$(INSTALL) --editable ".[all]" --group $*
+	$(INSTALL) --editable ".[all]" --group torch --group $*
 	@touch $@

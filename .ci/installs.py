@@ -3,12 +3,15 @@
 Run it with ``make installs``. Arguments go to the run of pytest on the lowest versions.
 """
 
+import json
 import os
 import subprocess
 import sys
 import tarfile
+import threading
 import tomllib
 import zipfile
+from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -16,12 +19,30 @@ ROOT = Path(__file__).resolve().parents[1]
 UV = [sys.executable, "-m", "uv", "--quiet"]
 TICKETS = "demo/tickets.csv"
 
+
+class Undecided(BaseHTTPRequestHandler):
+    """Stands in for a chat server, and gives every tag an even chance."""
+
+    def do_POST(self) -> None:
+        request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        tags = json.loads(request["messages"][-1]["content"])["tags"]
+        message = {"content": json.dumps(dict.fromkeys(tags, 0.5))}
+        self.send_response_only(200)
+        self.end_headers()
+        self.wfile.write(json.dumps({"choices": [{"message": message}]}).encode())
+
+
+CHAT_SERVER = HTTPServer(("127.0.0.1", 0), Undecided)
+ASK = f"audit {TICKETS} --out asked --opinion-rows 5 --opinion"
+
 # For each extra, a command that needs it.
 USES = {
+    "chat": f"{ASK} undecided --opinion-url http://127.0.0.1:{CHAT_SERVER.server_port}/v1",
     "dask": f"compare {TICKETS} --methods br --folds 2 --scheduler local --jobs 1 --out study",
     "encoder": f"train {TICKETS} --encoder Xenova/all-MiniLM-L6-v2 --out encoded.tagsift",
     "images": "train pictures.csv --image picture --out seeing.tagsift",
     "neighbours": "train dense.npz --method particle-vls --param search=approximate --out m",
+    "opinion": f"{ASK} cross-encoder/nli-deberta-v3-small",
 }
 WRITE_DATA = """
 import numpy as np
@@ -47,6 +68,11 @@ class Environment:
 
     def install(self, *requirements: object) -> None:
         call(*UV, "pip", "install", "--python", self.folder / "venv", *requirements)
+
+    def install_torch(self) -> None:
+        """With pip, since uv ignores the settings through which pip may find a CPU build."""
+        pip = [sys.executable, "-m", "pip", "--python", self.python]
+        call(*pip, "install", "--no-compile", "--group", "torch")
 
     def tagsift(self, command: str, status: int = 0) -> str:
         return call(self.bin / "tagsift", *command.split(), cwd=self.folder, status=status)
@@ -107,6 +133,8 @@ def check_git_url(environment: Environment) -> None:
 
 
 def check_extra(environment: Environment, wheel: Path, extra: str) -> None:
+    if extra == "opinion":
+        environment.install_torch()
     environment.install(f"tagsift[{extra}] @ {wheel.as_uri()}")
     environment.run_main_job()
     environment.tagsift(USES[extra])
@@ -119,9 +147,12 @@ def check_lowest_versions(environment: Environment, pytest_arguments: list[str])
     # What those depend on is left open, for the test tools to choose.
     lowest += ["--no-deps", "--no-strip-extras"]
     call(*UV, "pip", "compile", "pyproject.toml", *lowest, "--output-file", pins)
+    environment.install_torch()
     environment.install("--requirements", pins, "--editable", ROOT, "--group", "test")
     one_thread = os.environ | {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
     pytest = [environment.python, "-m", "pytest", "-q", "-n", "logical", *pytest_arguments]
+    # The lowest version of transformers has no chat server.
+    pytest += ["--ignore", "tests/opinions/test_real_server.py"]
     passed = subprocess.run(pytest, cwd=ROOT, env=one_thread).returncode == 0
     require(passed, "The tests fail on the lowest versions.")
 
@@ -130,6 +161,7 @@ def main() -> None:
     project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
     extras = project["optional-dependencies"].keys() - {"all"}
     require(extras == USES.keys(), "Give each extra a line in USES.")
+    threading.Thread(target=CHAT_SERVER.serve_forever, daemon=True).start()
     with TemporaryDirectory() as temporary:
         work = Path(temporary)
         # Vectors cached by an earlier run would hide that an extra is missing.
