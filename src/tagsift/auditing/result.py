@@ -16,7 +16,7 @@ from tagsift.auditing.checks import Verified, as_sources
 from tagsift.auditing.findings import Findings
 from tagsift.auditing.findings.sentences import describe, next_step
 from tagsift.auditing.running import run
-from tagsift.auditing.settings import Probabilities, Scorer, Settings
+from tagsift.auditing.settings import OPINION_ROWS, Probabilities, Scorer, Settings, opinion_from
 from tagsift.auditing.source import DataSource, Part
 from tagsift.auditing.writing import write
 from tagsift.auditing.writing.tables import TableMaker
@@ -26,6 +26,7 @@ from tagsift.data.loading import load
 from tagsift.data.merging import MergeSource
 from tagsift.judge import Knowledge, Rules
 from tagsift.methods.registry import DEFAULT_METHOD
+from tagsift.opinions import OpinionFunction
 
 
 def audit(
@@ -42,6 +43,9 @@ def audit(
     keep_one: bool = False,
     add: bool = True,
     merge: "MergeSource | None" = None,
+    opinion: OpinionFunction | str | PathLike[str] | None = None,
+    opinion_url: str | None = None,
+    opinion_rows: int = OPINION_ROWS,
     random_state: int | None = 0,
 ) -> "Audit":
     """Find the wrong and the missing tags of a data set, and repair it.
@@ -77,6 +81,15 @@ def audit(
     merge : dict, path or DataFrame, optional
         Each tag to merge, with the tag that it becomes, a new name or ``"(delete)"``; or a table
         of ``tag`` and ``into``.
+    opinion : function, str or path, optional
+        A second opinion on the rows' texts. ``f(texts, tags)`` takes two lists of equal length,
+        and returns for each pair the probability that the tag fits the text. A name or a folder
+        is a zero-shot classifier, which runs on this machine.
+    opinion_url : str, optional
+        A server that speaks OpenAI's protocol. `opinion` then names a chat model there, and the
+        texts are sent to it. The key comes from ``OPENAI_API_KEY``.
+    opinion_rows : int, default=1000
+        Ask for an opinion on at most this many rows.
     random_state : int or None, default=0
         Seeds the sheets of checks and the folds, and the method unless it has a seed of its own.
 
@@ -105,9 +118,11 @@ def audit(
         Rules(drop_below, keep_one=keep_one, add=add),
         tuple(map(str, names)),
         int(random_state) if isinstance(random_state, Integral) else 0,
+        opinion_from(opinion, opinion_url),
+        opinion_rows,
     )
     if not isinstance(data, Dataset):
-        data = load(data, **scorer.reading({}))
+        data = load(data, **scorer.reading({}, opinion is not None))
     return Audit(run(DataSource.in_memory(data, merge), settings))
 
 

@@ -9,6 +9,7 @@ from tagsift.auditing.checks import read_checks
 from tagsift.auditing.findings import Findings, gather_findings
 from tagsift.auditing.repair import Repair, judge, train_tagger
 from tagsift.auditing.scores import score
+from tagsift.auditing.second_opinion import check_can_ask, with_second_opinion
 from tagsift.auditing.settings import Settings
 from tagsift.auditing.source import DataSource
 
@@ -16,8 +17,10 @@ from tagsift.auditing.source import DataSource
 def repair(source: DataSource, settings: Settings) -> Repair:
     """Every audit and every training, in memory or on Dask."""
     rules = settings.rules_for(source)
+    check_can_ask(source, settings)
     checks = read_checks(settings.verified, source, settings.seed)
     scores = score(source, settings.scorer, settings.seed)
+    scores = with_second_opinion(scores, source, settings, checks.answers)
     judgement = judge(scores, settings, checks.answers, rules)
     model = train_tagger(source, settings, scores, judgement)
     return Repair(source, settings, checks, scores, judgement, model)

@@ -18,7 +18,10 @@ from tagsift.methods.checks import check_number
 from tagsift.methods.fit_inputs import check_knowledge
 from tagsift.methods.registry import DEFAULT_METHOD, as_estimator
 from tagsift.methods.sift import Sift
+from tagsift.opinions import Opinion, OpinionFunction, open_opinion
 from tagsift.storage import load_model
+
+OPINION_ROWS = 1000
 
 Probabilities: TypeAlias = "str | PathLike[str] | pd.DataFrame | MatrixLike"
 
@@ -63,9 +66,9 @@ class Scorer:
             knowledge = estimator.knowledge
         return cls(estimator, knowledge=knowledge)
 
-    def reading(self, options: dict[str, Any]) -> dict[str, Any]:
+    def reading(self, options: dict[str, Any], needs_text: bool = False) -> dict[str, Any]:
         """The `options` of `tagsift.load`, with what this scorer needs of the features."""
-        if self.probabilities is not None and options.get("features") is None:
+        if self.probabilities is not None and options.get("features") is None and not needs_text:
             return options | {"features": False}
         return options | {"model": self.stored}
 
@@ -77,10 +80,13 @@ class Settings:
     rules: Rules = field(default_factory=Rules)
     protect: tuple[str, ...] = ()  # by name; `rules_for` finds them in the data
     seed: int = 0
+    opinion: Opinion | None = None
+    opinion_rows: int = OPINION_ROWS
 
     def __post_init__(self) -> None:
         if self.rules.drop_below is not None:
             check_number(self.rules.drop_below, "drop_below", low=0, high=1)
+        check_number(self.opinion_rows, "opinion_rows", low=0, integer=True)
 
     @property
     def input_paths(self) -> list[Path]:
@@ -102,6 +108,12 @@ class Settings:
             stored.keep_one or rules.keep_one,
             stored.add and rules.add,
         )
+
+
+def opinion_from(
+    opinion: OpinionFunction | str | PathLike[str] | None, url: str | None
+) -> Opinion | None:
+    return None if opinion is None and url is None else open_opinion(opinion, url)
 
 
 def _with_a_judge(model: BaseEstimator, knowledge: Knowledge) -> Sift:

@@ -28,7 +28,7 @@ def tags_as_text(rows: Iterable[list[str]], label_names: Iterable[str]) -> list[
     return [", ".join(tags) for tags in rows]
 
 
-def row_texts(data: Dataset, longest: int) -> list[str]:
+def row_texts(data: Dataset, longest: int | None) -> list[str]:
     """Each row's text and pictures on one line; without any, its other values by name."""
     titles = {name: "" for name, kind in data.kinds.items() if kind in ("text", "image")}
     titles = titles or {

@@ -36,6 +36,18 @@ Protect = Annotated[
     list[str] | None, Option("--protect", metavar="TAG", help="Never drop this tag. Repeatable.")
 ]
 KeepOne = Annotated[bool, Option("--keep-one", help="Never leave a row with no tag.")]
+OpinionModel = Annotated[
+    str | None,
+    Option("--opinion", metavar="MODEL", help="Ask a zero-shot classifier for a second opinion."),
+]
+OpinionUrl = Annotated[
+    str | None,
+    Option("--opinion-url", metavar="URL", help="Send the texts to MODEL on this chat server."),
+]
+OpinionRows = Annotated[
+    int | None,
+    Option("--opinion-rows", metavar="N", min=0, help="The most rows to ask about. Default: 1000."),
+]
 NoAdd = Annotated[bool, Option("--no-add", help="Only drop. Add no tag unless a person gave it.")]
 
 
@@ -65,6 +77,9 @@ def read_auditing(
     keep_one: KeepOne = False,
     no_add: NoAdd = False,
     merge: Merge = None,
+    opinion: OpinionModel = None,
+    opinion_url: OpinionUrl = None,
+    opinion_rows: OpinionRows = None,
     probabilities: Probabilities = None,
     model: Model = None,
     method: options.Method = DEFAULT_METHOD,
@@ -73,7 +88,7 @@ def read_auditing(
     jobs: options.Jobs = None,
     reading: Reading,
 ) -> Auditing:
-    from tagsift.auditing.settings import Scorer, Settings
+    from tagsift.auditing.settings import OPINION_ROWS, Scorer, Settings, opinion_from
     from tagsift.judge import Knowledge, Rules
 
     estimator = options.build_method(method, param, seed, jobs)
@@ -86,8 +101,16 @@ def read_auditing(
         scorer.stored.set_params(n_jobs=estimator.n_jobs)
         options.move_encoder(scorer.stored, reading.pop("encoder", None))
     rules = Rules(drop_below, keep_one=keep_one, add=not no_add)
-    settings = Settings(scorer, verified or [], rules, tuple(protect or ()), seed)
-    return Auditing(settings, merge, scorer.reading(reading), jobs)
+    settings = Settings(
+        scorer,
+        verified or [],
+        rules,
+        tuple(protect or ()),
+        seed,
+        opinion_from(opinion, opinion_url),
+        OPINION_ROWS if opinion_rows is None else opinion_rows,
+    )
+    return Auditing(settings, merge, scorer.reading(reading, opinion is not None), jobs)
 
 
 def audits() -> Callable[[Callable[..., None]], Any]:

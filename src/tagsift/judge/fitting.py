@@ -10,6 +10,7 @@ from tagsift._arrays import Array
 from tagsift.judge.answers import Drawn
 from tagsift.judge.crowd import fit_crowd
 from tagsift.judge.model import ENOUGH_CHECKS, Judge
+from tagsift.judge.opinion import OPINION, with_opinion
 from tagsift.judge.pairs import Pairs
 from tagsift.judge.prior import prior_views
 
@@ -37,6 +38,8 @@ def fit_unaided(sample: Pairs, knowledge: Knowledge, n_classes: int = 0) -> Judg
         return judge
     if given.votes is not None:
         judge = _with_votes(judge, given)
+    if OPINION in sample.evidence:
+        judge = with_opinion(judge, sample)
     if max_true is not None:
         # A limit on each row's true tags says how many tags are wrong, at the least.
         uncapped, judge = judge.probability(given).mean(), replace(judge, max_true=max_true)
@@ -45,7 +48,12 @@ def fit_unaided(sample: Pairs, knowledge: Knowledge, n_classes: int = 0) -> Judg
             wrong_share = 1 - capped
     if wrong_share is not None:
         judge = _with_share(judge, sample, wrong_share)
-    is_told = knowledge != Knowledge() or given.votes is not None or judge.one_label
+    is_told = (
+        knowledge != Knowledge()
+        or given.votes is not None
+        or judge.one_label
+        or OPINION in sample.evidence
+    )
     return replace(judge, defers=given.own_confidence is not None and not is_told)
 
 
@@ -69,11 +77,12 @@ def fit_to_answers(unaided: Judge, checked: Pairs) -> Judge:
 
 
 def _centres(sample: Pairs) -> dict[str, float]:
+    """The opinion is left out: `with_opinion` learns from it before it becomes a term."""
     centres = {}
     for side, is_on_side in {"given": sample.given, "missing": ~sample.given}.items():
         for name, values in sample.evidence.items():
             known = values[is_on_side & sample.is_scored & ~np.isnan(values)]
-            if len(known) or not np.isnan(values[is_on_side]).all():
+            if name != OPINION and not np.isnan(values[is_on_side]).all():
                 centres[f"{side}: {name}"] = float(known.sum(dtype=float) / max(len(known), 1))
     return centres
 

@@ -14,7 +14,7 @@ from scipy import sparse
 from tagsift._arrays import Array
 from tagsift._state import storable
 from tagsift.judge.pairs import Pairs
-from tagsift.judge.regression import Posterior, fit_logistic
+from tagsift.judge.regression import CAREFUL, Posterior, Rates, fit_logistic
 
 # Prior deviations of a tag's offset, its weights on the position, and a mix-up's offset.
 _TAG_DEVIATION, _POSITION_DEVIATION, _MIX_UP_DEVIATION = 0.8, 1.2, 1.2
@@ -71,29 +71,32 @@ class View:
             self, weights=self.weights | moved, log_belief=self.log_belief + log_evidence
         )
 
-    def taught(self, terms: Terms, base: Array, targets: Array, weight: float) -> "View":
+    def taught(
+        self, terms: Terms, base: Array, targets: Array, weight: float, rates: Rates = CAREFUL
+    ) -> "View":
         """The view with the most probable weights. A pair whose target is NaN has no answer."""
-        design, posterior = self.posterior(terms, base, targets, weight)
+        design, posterior = self.posterior(terms, base, targets, weight, rates)
         own, mix_ups, common = np.split(posterior.weights * design.deviations, design.splits)
         shape = terms.pairs.n_tags, terms.pairs.n_tags
         moved = self.shifted(
             dict(zip(terms.names, common.tolist(), strict=True)), posterior.log_evidence
         )
-        return replace(
-            moved,
-            checked_tags=design.tags,
-            tag_weights=own.reshape(len(design.tags), -1).astype(np.float32),
-            mix_ups=sparse.csr_array((mix_ups, np.divmod(design.mix_ups, shape[1])), shape),
-        )
+        tags, own = np.union1d(self.checked_tags, design.tags), own.reshape(len(design.tags), -1)
+        tag_weights = np.zeros((len(tags), own.shape[1]), np.float32)
+        tag_weights[tags.searchsorted(self.checked_tags)] = self.tag_weights
+        tag_weights[tags.searchsorted(design.tags)] += own
+        learnt = sparse.csr_array((mix_ups, np.divmod(design.mix_ups, shape[1])), shape)
+        learnt = learnt if self.mix_ups is None else learnt + self.mix_ups
+        return replace(moved, checked_tags=tags, tag_weights=tag_weights, mix_ups=learnt)
 
     def posterior(
-        self, terms: Terms, base: Array, targets: Array, weight: float
+        self, terms: Terms, base: Array, targets: Array, weight: float, rates: Rates = CAREFUL
     ) -> tuple["Design", Posterior]:
         """The answers are modelled given the evidence, so pairs may be chosen by any of that."""
         answered = np.flatnonzero(~np.isnan(targets))
         design = Design.of(self, terms, answered)
         offset = self.log_odds(terms, base)[answered]
-        return design, fit_logistic(design.matrix, offset, targets[answered], weight)
+        return design, fit_logistic(design.matrix, offset, targets[answered], weight, rates)
 
 
 @dataclass(frozen=True)

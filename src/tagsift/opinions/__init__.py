@@ -12,7 +12,7 @@ __all__ = ["Counts", "Opinion", "OpinionFunction", "Question", "open_opinion"]
 
 
 def open_opinion(
-    opinion: OpinionFunction | str | os.PathLike[str], url: str | None = None
+    opinion: OpinionFunction | str | os.PathLike[str] | None, url: str | None = None
 ) -> Opinion:
     """Open a function, a zero-shot classifier or, with `url`, a chat model on that server."""
     if isinstance(opinion, str | os.PathLike) and (name := os.fspath(opinion)):
