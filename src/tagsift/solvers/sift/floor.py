@@ -4,12 +4,14 @@ Rows where a tag is surely absent still carry it at the noise rate, so the candi
 flattens out at the lowest scores. That floor is all that tells noise from rarity.
 """
 
+from itertools import pairwise
+
 import numpy as np
 
 from tagsift._arrays import Array
 from tagsift.judge import FEWEST_USES
 
-_LOWEST_SHARES = (0.2, 0.3)
+_LOWEST_SHARES = (0.2, 0.3, 0.45)
 HIGHEST_RATE = 0.97
 _FEWEST_TOP_CELLS = 100
 # From no trust in the floor to full trust.
@@ -26,11 +28,15 @@ def pooled_rate(expected: Array, tags: Array) -> tuple[float, float]:
     With weak features the floor may as well be true tags that they cannot see. It is believed
     where the highest-scored cells are nearly all true, or tower over it.
     """
-    first, second = (int(share * tags.size) + 1 for share in _LOWEST_SHARES)
-    lowest, wider = (_rate_in_lowest(expected, tags, count) for count in (first, second))
+    counts = [int(share * tags.size) + 1 for share in _LOWEST_SHARES]
+    rate = _rate_in_lowest(expected, tags, counts[0])
     # More cells give a steadier floor, unless the rate has plainly begun to climb in them.
-    error = np.sqrt(wider * (1 - wider) * (1 / first - 1 / second))
-    rate = min(wider if wider - lowest < 2 * error else lowest, HIGHEST_RATE)
+    for fewer, more in pairwise(counts):
+        wider = _rate_in_lowest(expected, tags, more)
+        if wider - rate >= 2 * np.sqrt(wider * (1 - wider) * (1 / fewer - 1 / more)):
+            break
+        rate = wider
+    rate = min(rate, HIGHEST_RATE)
 
     n_true = tags.size * (float(tags.mean(dtype=float)) - rate) / (1 - rate)
     top = _rate_in_lowest(-expected, tags, max(int(n_true / 10), _FEWEST_TOP_CELLS))
