@@ -137,12 +137,14 @@ def _min_hashes(points: sparse.csr_array) -> Array:
 def _distances(left: Array, right: Array) -> Array:
     """Between signatures, row by row: the squared Euclidean distance, or the Jaccard distance."""
     if left.dtype == np.int8:
-        gaps = np.subtract(left, right, dtype=np.float32)
-        return np.einsum("...j,...j->...", gaps, gaps)
-    differing, filled = (
-        np.einsum("...j->...", flags.view(np.uint8)) for flags in (left != right, left | right > 0)
-    )
-    return differing / np.maximum(filled, np.float32(1))
+        gaps = np.subtract(left, right, dtype=np.int16).astype(np.float32)
+        return np.vecdot(gaps, gaps)
+    return _count(left != right) / np.maximum(_count(left | right > 0), np.float32(1))
+
+
+def _count(flags: Array) -> Array:
+    """The true flags in each row of 64, which fit in one word."""
+    return np.bitwise_count(np.packbits(flags).view(np.uint64))
 
 
 def _neighbour_distances(distinct: Array) -> tuple[float, float]:
@@ -162,7 +164,7 @@ def _sort_keys(signatures: Array) -> Iterator[Array]:
     for _ in range(_ORDERS):
         columns = rng.permutation(_BYTES)
         if signatures.dtype == np.int8:
-            digits = np.packbits(signatures.take(columns, axis=1) > 0, axis=1)
+            digits = np.packbits(signatures.take(columns, axis=1) > 0)
         else:
             digits = signatures.take(columns[:8], axis=1)
         yield digits.view(">u8").ravel().astype(np.uint64)

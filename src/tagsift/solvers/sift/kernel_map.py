@@ -32,7 +32,8 @@ class Sphere:
 
     def __call__(self, X: Matrix) -> Matrix:
         if self.offset is None:
-            points = sparse.csr_array(X)[:, self.columns] @ sparse.diags_array(self.factor)
+            points = sparse.csr_array(X)[:, self.columns]
+            points.data = points.data * self.factor[points.indices]
         else:
             # A constant coordinate keeps a row's distance from the mean readable in its direction.
             points = np.full((X.shape[0], len(self.columns) + 1), np.sqrt(len(self.columns)) / 2)
@@ -78,15 +79,25 @@ def fit_sphere(X: Matrix) -> Sphere:
         deviation = X.std(axis=0)[columns]
         factor = 1 / np.where(deviation > 0, deviation, 1)
         return Sphere(columns, X.mean(axis=0)[columns], factor, *bounds[:, columns])
-    cells = sparse.coo_array(X, dtype=float, copy=True)
-    cells.eliminate_zeros()
+    cells = sparse.csr_array(X)
+    if not cells.data.all():
+        cells = cells.copy()
+        cells.eliminate_zeros()
     if not cells.nnz:
         return Sphere(np.arange(1), None, np.ones(1))
-    uses = np.bincount(cells.col)
+    entry_columns = cells.indices.astype(np.intp)
+    uses = np.bincount(entry_columns)
     used = np.flatnonzero(uses)
     columns = np.sort(used[np.argsort(-uses[used], kind="stable")[:_MOST_SPARSE_COLUMNS]])
-    size = np.sqrt(np.bincount(cells.col, cells.data**2)[columns] / uses[columns])
+    squares = np.bincount(entry_columns, np.square(cells.data, dtype=float))
+    size = np.sqrt(squares[columns] / uses[columns])
     return Sphere(columns, None, np.minimum(1, _LARGEST_COLUMN * np.median(size) / size))
+
+
+def default_centres(n_rows: int, n_features: int, n_tags: int) -> int:
+    """500 to 1,000, growing with the rows. A problem that is small in every way needs only 250."""
+    enough = max(250, n_rows // 16, 2 * n_features, 4 * n_tags)
+    return min(int(np.clip(6 * np.sqrt(n_rows), 500, 1000)), enough)
 
 
 def fit_kernel_map(points: Matrix, n_centers: int, rng: np.random.Generator) -> KernelMap:

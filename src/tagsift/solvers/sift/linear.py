@@ -42,7 +42,7 @@ class Linear:
 
 @dataclass(frozen=True)
 class _Design:
-    """One fold's training points and their weights, as the products that the solver needs."""
+    """The training points as one fold's solver needs them. The fold's own rows weigh nothing."""
 
     times: Callable[[Array], Array]
     transposed_times: Callable[[Array], Array]
@@ -50,16 +50,22 @@ class _Design:
     mean: Array
     squares: Array  # of each column, as a column
 
-    @classmethod
-    def of(cls, points: Matrix, weights: Array, is_large: bool) -> "_Design":
-        transposed, multiply = points.T, operator.matmul
-        if is_large:
-            from tagsift.solvers.sift.products import product
 
-            transposed, multiply = sparse.csr_array(transposed), product
-        mean, squares = transposed @ weights / weights.sum(), transposed**2 @ weights[:, None]
-        times, transposed_times = partial(multiply, points), partial(multiply, transposed)
-        return cls(times, transposed_times, weights[:, None], mean, squares)
+def _designs(points: Matrix, groups: Groups, is_large: bool) -> list[_Design]:
+    transposed, multiply = points.T, operator.matmul
+    if is_large:
+        from tagsift.solvers.sift.products import product
+
+        transposed, multiply = sparse.csr_array(transposed), product
+    is_seen = groups.keys[:, None] % N_FOLDS != np.arange(N_FOLDS)
+    weights = is_seen * groups.weights[:, None].astype(np.float32)
+    means = multiply(transposed, weights / np.maximum(weights.sum(axis=0), 1e-9))
+    squares = multiply(transposed**2, weights)
+    products = partial(multiply, points), partial(multiply, transposed)
+    return [
+        _Design(*products, weights[:, [fold]], means[:, fold].copy(), squares[:, [fold]])
+        for fold in range(N_FOLDS)
+    ]
 
 
 def fit_linear(points: Matrix, targets: Array, groups: Groups, n_jobs: int | None) -> Linear:
@@ -69,17 +75,15 @@ def fit_linear(points: Matrix, targets: Array, groups: Groups, n_jobs: int | Non
         columns = np.sort(np.argsort(-(points != 0).sum(axis=0), kind="stable")[:most])
         points = points[:, columns]
     is_large = not isinstance(points, np.ndarray) and points.nnz * targets.shape[1] > _LARGE_PRODUCT
+    designs = _designs(points, groups, is_large)
 
     weights = np.zeros((N_FOLDS, len(columns), targets.shape[1]), np.float32)
     intercepts = np.zeros((N_FOLDS, targets.shape[1]), np.float32)
 
     def fit(fold: int) -> None:
-        rows = np.flatnonzero(groups.keys % N_FOLDS != fold)
-        if not rows.size:
-            return
-        seen = _Design.of(points[rows], groups.weights[rows], is_large)
+        seen = designs[fold]
         for tags in gen_even_slices(targets.shape[1], -(-targets.shape[1] // _TAGS_AT_ONCE)):
-            weights[fold, :, tags] = _ridge(seen, targets[rows, tags])
+            weights[fold, :, tags] = _ridge(seen, targets[:, tags])
         intercepts[fold] = -seen.mean @ weights[fold]
 
     list(in_threads(fit, range(N_FOLDS), n_jobs))
@@ -102,9 +106,10 @@ def fit_mix(kernel: Array, linear: Array, centred_targets: Array) -> Array:
 
 def _ridge(design: _Design, targets: Array) -> Array:
     """The weights of all the `targets` at once. Scaling by the diagonal halves the steps."""
-    mean = design.row_weights.T @ targets / design.row_weights.sum()
-    residual = design.transposed_times((targets - mean) * design.row_weights)
-    penalty = _penalties(residual, design.squares, targets)
+    shares = design.row_weights[:, 0] / max(design.row_weights.sum(), 1e-9)
+    centred = targets - shares @ targets
+    residual = design.transposed_times(centred * design.row_weights)
+    penalty = _penalties(residual, design.squares, shares @ centred**2)
     scale = 1 / (design.squares + penalty)
     weights, direction = np.zeros_like(residual), scale * residual
     size = _dots(residual, direction)
@@ -125,12 +130,12 @@ def _ridge(design: _Design, targets: Array) -> Array:
     return weights
 
 
-def _penalties(cross: Array, squares: Array, targets: Array) -> Array:
+def _penalties(cross: Array, squares: Array, variances: Array) -> Array:
     """Few words bear on a tag, so a weight is held back less the more its word alone stands out."""
     squares = squares + np.float32(_LEAST_SQUARES)
     z_squared = cross * cross
     z_squared *= 1 / squares
-    z_squared *= 1 / (targets.var(axis=0) + np.float32(1e-9))
+    z_squared *= 1 / (variances + np.float32(1e-9))
     z_squared += 0.5
     return np.divide(_PENALTY * squares, z_squared, out=z_squared)
 

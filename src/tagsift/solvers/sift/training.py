@@ -13,7 +13,7 @@ from tagsift.solvers.sift import sampling
 from tagsift.solvers.sift.chunks import Chunk, Chunks
 from tagsift.solvers.sift.copies import NearCopies, SignedRows, find_copies, is_empty
 from tagsift.solvers.sift.folds import Groups
-from tagsift.solvers.sift.kernel_map import KernelMap, Sphere, fit_kernel_map, fit_sphere
+from tagsift.solvers.sift.kernel_map import KernelMap, Sphere, default_centres, fit_kernel_map, fit_sphere
 from tagsift.solvers.sift.mapping import Mapping, Scoring, TargetSums, candidate_views
 from tagsift.solvers.sift.memory import Memory, largest_corrections
 from tagsift.solvers.sift.noise import columns, common_tags, fit_noise
@@ -94,7 +94,7 @@ def _fit_scorer(
     signed = SignedRows.of(sample, points)
     copies = NearCopies.among([signed, *_sign_other_rows(rows, sample.index, sphere)])
     groups = copies.groups_of(sample.index)
-    n_centers = n_centers or int(np.clip(6 * np.sqrt(n_rows), 500, 1000))
+    n_centers = n_centers or default_centres(n_rows, points.shape[1], sample.candidates.shape[1])
     kernel = fit_kernel_map(points, n_centers, rng)
     features, whitening = kernel(points), kernel.whitening()
     wide = min(points.shape) > n_centers and len(sample) >= 50
