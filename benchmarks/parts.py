@@ -27,7 +27,7 @@ SCORER = {
     "The linear model": patch.object(training, "fit_regression", _kernel_alone),
     "The row's other tags": patch.object(noise, "TRUST_IN_CONTEXT", 0),
     "Rates by tag": patch.object(
-        noise, "tag_rates", lambda scores, tags, pooled: np.full(tags.shape[1], pooled)
+        noise, "tag_rates", lambda scores, tags, pooled, _: np.full(tags.shape[1], pooled)
     ),
     "One true tag a row": patch.object(noise, "_EMPTY_ROW_ODDS", 1),
     "The view of random noise": patch.object(prior, "_BELIEF_IN_RANDOM", 1e-9),

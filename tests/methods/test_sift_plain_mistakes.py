@@ -7,7 +7,6 @@ from scipy import sparse
 import tagsift
 from tagsift import Sift
 from tagsift._arrays import dense
-from tagsift.methods.scorers import score_new_rows
 from tagsift.solvers.sift import sampling
 
 pytestmark = pytest.mark.filterwarnings("ignore::tagsift.TagsiftWarning")
@@ -104,6 +103,18 @@ def test_nor_do_they_in_the_tail_of_a_long_vocabulary():
     assert true < 0.03
 
 
+@pytest.mark.usefixtures("with_a_tail")
+def test_nor_does_a_wrong_parent_vouch_for_a_leaf_in_the_tail():
+    X, *leaves = documents(1200, 30, np.random.default_rng(0))
+    parents = np.eye(6, dtype=int).repeat(5, axis=0)
+    candidates, truth = (np.hstack([part, part @ parents > 0]) for part in leaves)
+    model = Sift(n_centers=200, random_state=0).fit(sparse.csr_array(X), candidates)
+    tail = model.scorer_.tail.tail.tags
+    false, true = dropped_shares(*(m[:, tail] for m in (model.credible_labels_, candidates, truth)))
+    assert false > 0.8
+    assert true < 0.03
+
+
 @pytest.fixture(params=[6, 30], ids=["few tags", "a tail"])
 def stored(request, tmp_path):
     if request.param > 10:
@@ -115,8 +126,8 @@ def stored(request, tmp_path):
 
 
 def kept_by(model, X, candidates):
-    scored, _ = score_new_rows(model, tagsift.Dataset(sparse.csr_array(X), candidates))
-    return dense(scored.matrix(model.judge_.verdicts(scored)[1]))
+    data = tagsift.Dataset(sparse.csr_array(X), candidates)
+    return dense(tagsift.audit(data, model=model).kept) * candidates
 
 
 def test_a_stored_model_judges_its_own_rows_as_if_it_had_not_seen_them(stored):

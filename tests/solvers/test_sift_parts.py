@@ -1,5 +1,7 @@
 """Each part of Sift against something independent."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 from scipy import sparse
@@ -145,7 +147,8 @@ def test_conditioning_on_a_true_tag_matches_enumeration():
     sets = np.array(list(np.ndindex(2, 2, 2)))
     weight = np.where(sets, chance, 1 - chance).prod(axis=1)
     weight[0] *= noise._EMPTY_ROW_ODDS
-    log_odds = noise._given_a_true_tag(logit([*chance, 0.9]), np.array([0, 0, 0, 1]))
+    fitted = SimpleNamespace(shift=0.0)
+    log_odds = noise.Noise.given_a_true_tag(fitted, logit([*chance, 0.9]), np.array([0, 0, 0, 1]))
     np.testing.assert_allclose(expit(log_odds[:3]), weight @ sets / weight.sum())
 
 

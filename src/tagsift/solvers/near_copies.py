@@ -47,8 +47,8 @@ def near_copy_groups(X: Matrix) -> Array:
 def row_signatures(points: Matrix) -> Array:
     """The signatures of rows of length 1, as one `Sphere` gives them: shape (n_rows, 64).
 
-    Sparse rows get unsigned bytes, and dense rows signed ones. Zeros mean that the row has too
-    little content to be a copy. Model files hold signatures, so they must never change.
+    Sparse rows get unsigned bytes, and dense rows signed ones. Zeros stand for an empty row.
+    Model files hold signatures, so they must never change.
     """
     if isinstance(points, np.ndarray):
         directions = np.random.RandomState(0).normal(size=(points.shape[1], _BYTES))
@@ -59,7 +59,7 @@ def row_signatures(points: Matrix) -> Array:
 
 def copy_distance(signatures: Array) -> float:
     """The distance up to which these rows are near-copies. It is negative if none can be."""
-    signatures = signatures[signatures.any(axis=1)]
+    signatures = signatures[_has_content(signatures)]
     firsts, counts = np.unique(_as_values(signatures), return_index=True, return_counts=True)[1:]
     if len(firsts) < 2:
         return -1.0
@@ -77,7 +77,7 @@ def copy_distance(signatures: Array) -> float:
 
 def group_signatures(signatures: Array, limit: float) -> Array:
     """For each signature, the first of its group. `limit` comes from `copy_distance`."""
-    groups, rows = np.arange(len(signatures)), np.flatnonzero(signatures.any(axis=1))
+    groups, rows = np.arange(len(signatures)), np.flatnonzero(_has_content(signatures))
     if limit < 0 or not rows.size:
         return groups
     _, firsts, equal = np.unique(
@@ -98,7 +98,10 @@ class SignatureIndex:
         self._orders = [(np.sort(each), each.argsort().astype(np.int32)) for each in keys]
 
     def nearest(self, signatures: Array, limit: float) -> Array:
-        """For each signature, the nearest known row that was found within `limit`, or -1."""
+        """For each signature, the nearest known row that was found within `limit`, or -1.
+
+        An equal signature is found whatever the limit.
+        """
         nearest, least = np.full(len(signatures), -1), np.full(len(signatures), np.inf)
         keys = [_as_values(signatures), *_sort_keys(signatures)]
         for own, (known_keys, order) in zip(keys, self._orders, strict=True):
@@ -107,7 +110,11 @@ class SignatureIndex:
                 distances = _distances(signatures, self._known[rows])
                 nearest = np.where(distances < least, rows, nearest)
                 least = np.minimum(distances, least)
-        return np.where((least <= limit) & signatures.any(axis=1), nearest, -1)
+        return np.where((least <= max(limit, 0)) & signatures.any(axis=1), nearest, -1)
+
+
+def _has_content(signatures: Array) -> Array:
+    return _count(signatures != 0) >= _FEWEST_ENTRIES
 
 
 def _min_hashes(points: sparse.csr_array) -> Array:
@@ -130,7 +137,7 @@ def _min_hashes(points: sparse.csr_array) -> Array:
         best = np.full(len(lengths) * _BYTES, 0xFFFFFF00, np.uint32)
         cells = np.arange(0, len(best), _BYTES).repeat(lengths) + bins[columns]
         np.minimum.at(best, cells, times.view(np.uint32) >> 8 << 8 | codes[columns])
-        signatures[rows] = best.reshape(-1, _BYTES) * (lengths >= _FEWEST_ENTRIES)[:, None]
+        signatures[rows] = best.reshape(-1, _BYTES)
     return signatures
 
 

@@ -6,8 +6,8 @@ from tagsift._arrays import Array
 from tagsift.solvers.sift.folds import N_FOLDS
 
 _PENALTY = 64.0  # times the residuals' total variance
-_FAIRLY_EXPLAINED, _WELL_EXPLAINED = 0.35, (0.65, 0.8)
-_NEARLY_ALWAYS = 0.85
+_FAIRLY_EXPLAINED, WELL_EXPLAINED = 0.35, (0.65, 0.8)
+NEARLY_ALWAYS = 0.85
 
 
 def fit_context(
@@ -34,7 +34,7 @@ def fit_context(
         allowed = ~_bring_each_other(tags)
         weights *= allowed
         weights -= allowed * (variance @ weights / np.maximum(variance @ allowed, 1e-9))[:, None]
-    return (np.interp(explained, _WELL_EXPLAINED, [1, 0]) * weights).astype(np.float32)
+    return (np.interp(explained, WELL_EXPLAINED, [1, 0]) * weights).astype(np.float32)
 
 
 def _bring_each_other(tags: Array) -> Array:
@@ -42,7 +42,7 @@ def _bring_each_other(tags: Array) -> Array:
     together = tags.T @ tags
     uses = np.diag(together)[:, None]
     by_chance = uses * uses.T / len(tags)
-    brings = together - by_chance >= _NEARLY_ALWAYS * (uses - by_chance)
+    brings = together - by_chance >= NEARLY_ALWAYS * (uses - by_chance)
     return brings | brings.T
 
 

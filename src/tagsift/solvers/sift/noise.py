@@ -9,7 +9,7 @@ from tagsift._arrays import Array, Matrix, dense
 from tagsift._state import storable
 from tagsift.judge import FEWEST_USES
 from tagsift.solvers.sift import floor
-from tagsift.solvers.sift.context import fit_context
+from tagsift.solvers.sift.context import WELL_EXPLAINED, fit_context
 from tagsift.solvers.sift.folds import out_of_fold
 from tagsift.solvers.sift.link import Link, fit_link, sigmoid
 from tagsift.solvers.sift.tag_rates import tag_rates
@@ -53,9 +53,9 @@ class Noise:
     def mean(self) -> Array:
         return (self.uses[self.common] / self.n_rows).astype(np.float32)
 
-    def predicted(self, tags: Array, index: Array, scores: Array) -> Array:
+    def predicted(self, tags: Array, keys: Array, scores: Array) -> Array:
         """The log odds that each tag is true, before seeing whether it is a candidate."""
-        context = out_of_fold(tags - self.mean - scores, index, self.context)
+        context = out_of_fold(tags - self.mean - scores, keys, self.context)
         return _with_unseen(self.link(scores, TRUST_IN_CONTEXT * context), self.unseen)
 
     def given_a_true_tag(self, log_odds: Array, rows: Array) -> Array:
@@ -81,9 +81,12 @@ def columns(candidates: Matrix, chosen: Array) -> Array:
 
 
 def fit_noise(
-    tags: Array, index: Array, scores: Array, uses: Array, n_rows: int, common: Array
+    tags: Array, keys: Array, scores: Array, uses: Array, n_rows: int, common: Array
 ) -> Noise:
-    """Learn from a sample's `common` tags and scores. `uses` counts every tag in all `n_rows`."""
+    """Learn from a sample's `common` tags and scores. `uses` counts every tag in all `n_rows`.
+
+    The rows' `keys` choose their folds.
+    """
     mean = (uses[common] / n_rows).astype(np.float32)
     centred = tags - mean
     # A tag's mean must leave the row out too, or tags that are rare by luck would set the floor.
@@ -92,18 +95,19 @@ def fit_noise(
     agreement = (scores * centred).sum(axis=1, dtype=float)
     signal = agreement.sum() / (np.linalg.norm(agreement) + 1e-12)
     informed = bool(signal > _LEAST_SIGNAL and trust > 0)
-    true_share = floor.true_shares(mean, np.minimum(pooled, mean), n_rows)
-    explained = agreement.mean() / ((1 - pooled) ** 2 * true_share @ (1 - true_share))
-    is_noisy = pooled > floor.LOW_FLOOR[0] * mean.mean()
     # Too few second tags mean that wrong tags replace right ones. A row may then have no true tag,
     # and the gap that the right one leaves would vouch for the wrong one.
-    counts = tags.sum(axis=1)
-    is_added = (counts - 1).clip(0).mean() > pooled * (1 - true_share).sum() / 2
-    weights = is_added * fit_context(centred - scores, tags, index, explained, is_noisy)
-    context = out_of_fold(centred - scores, index, weights)
+    true_share, counts = floor.true_shares(mean, np.minimum(pooled, mean), n_rows), tags.sum(axis=1)
+    are_added = (counts - 1).clip(0).mean() > pooled * (1 - true_share).sum() / 2
+    explained = agreement.mean() / ((1 - pooled) ** 2 * true_share @ (1 - true_share))
+    is_noisy = pooled > floor.LOW_FLOOR[0] * mean.mean()
+    weights = are_added * fit_context(centred - scores, tags, keys, explained, is_noisy)
+    context = out_of_fold(centred - scores, keys, weights)
     if informed:
         # Weak features leave true tags in the floor too, so its odds are discounted.
-        floors = tag_rates(scores + context, tags, pooled)
+        floors = tag_rates(
+            scores + context, tags, pooled, is_noisy and explained > WELL_EXPLAINED[0]
+        )
         discounted = floors * (0.3 + 0.7 * trust)
         rate = discounted / (discounted + 1 - floors)
     else:
@@ -118,7 +122,7 @@ def fit_noise(
     omissions = np.full(len(uses), floor.omission_odds(true, tags))
     omissions[common] = np.maximum(omissions[common], floor.own_omission_odds(true, tags))
     unseen = floor.unseen_rate(true, rate, mean)
-    shift = _fit_shift(prior) if (counts > 0).mean() > 0.99 and is_added else None
+    shift = _fit_shift(prior) if (counts > 0).mean() > 0.99 and are_added else None
     return Noise(
         uses, n_rows, common, rate - unseen, unseen, informed, weights, link, omissions, shift
     )

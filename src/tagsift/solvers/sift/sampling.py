@@ -12,7 +12,6 @@ ALWAYS_DENSE, _DENSE_SHARE = 256, 1 / 500
 _MOST_SAMPLE_CELLS = 8_000_000
 # Passes over all the rows cost more than this many more rows in the sample.
 _NEARLY_ALL = 0.85
-_NEARLY_ALL = 0.8
 
 
 def draw_sample(rows: Chunks, size: int, rng: np.random.Generator) -> Chunk:

@@ -1,7 +1,7 @@
 """Noise rates that differ by tag, from each tag's own curve of candidates against score."""
 
 import numpy as np
-from scipy.special import bdtr, expit, logit, softmax, xlogy
+from scipy.special import bdtr, bdtrc, expit, logit, softmax, xlogy
 
 from tagsift._arrays import Array
 from tagsift.solvers.sift.floor import HIGHEST_RATE
@@ -21,12 +21,13 @@ _FLAT, _LOW = (1.15, 1.35), (0.4, 0.6)
 _LEAST_GAIN = 10  # in log likelihood, over one floor for all tags
 
 
-def tag_rates(scores: Array, tags: Array, pooled: float) -> Array:
+def tag_rates(scores: Array, tags: Array, pooled: float, is_clear: bool = False) -> Array:
     """Each tag's rate: the pooled one, unless the tag's own curve shows another floor.
 
     A higher floor has to be a plateau, not just a tag that is common. The prior is a spike at
     the pooled rate and an even spread above it; the spike's weight and the spread's width are
-    averaged over, by how well they explain all the tags.
+    averaged over, by how well they explain all the tags. Where the scores split the rows clearly
+    (`is_clear`), the curves are steps, and a raised floor is simply read off.
     """
     x, y, sizes = _curves(scores, tags)
     mean = y @ sizes / len(tags)
@@ -54,7 +55,24 @@ def tag_rates(scores: Array, tags: Array, pooled: float) -> Array:
     given, n_lower = y[:, lower] @ sizes[lower], sizes[lower].sum()
     too_few = bdtr(np.round(given), n_lower, pooled) < 1e-3
     rates = np.where(too_few & (given < 0.7 * pooled * n_lower), given / n_lower, raised)
-    return _by_popularity(y, sizes, rates)
+    rates = _by_popularity(y, sizes, rates)
+    return _below_the_steps(y, sizes, rates) if is_clear else rates
+
+
+def _below_the_steps(y: Array, sizes: Array, rates: Array) -> Array:
+    """Raise the `rates` of tags that plainly have more uses, but still few, below their steps."""
+    mean, given, n_rows = _lower_bands(y, sizes)
+    given, n_rows = given.sum(axis=0), np.maximum(n_rows.sum(axis=0), 1)
+    too_many = bdtrc(np.round(given) - 1, n_rows, rates) < 1e-3
+    return np.where(too_many & (given < _LOW[0] * mean * n_rows), given / n_rows, rates)
+
+
+def _lower_bands(y: Array, sizes: Array) -> tuple[Array, Array, Array]:
+    """Each tag's mean, and its uses and rows in two bands of low scores."""
+    mean = y @ sizes / sizes.sum()
+    height = (sizes.cumsum() - sizes / 2) / sizes.sum() / (1 - mean[:, None] + 1e-9)
+    bands = np.stack([height < 0.4, (height >= 0.4) & (height < 0.8)]) * sizes
+    return mean, (bands * y).sum(axis=2), bands.sum(axis=2)
 
 
 def _by_popularity(y: Array, sizes: Array, rates: Array) -> Array:
@@ -63,10 +81,7 @@ def _by_popularity(y: Array, sizes: Array, rates: Array) -> Array:
     One tag's curve seldom holds enough false uses to. True tags that the features half see are in
     proportion too, but they climb with the score, and noise does not.
     """
-    mean = y @ sizes / sizes.sum()
-    height = (sizes.cumsum() - sizes / 2) / sizes.sum() / (1 - mean[:, None] + 1e-9)
-    bands = np.stack([height < 0.4, (height >= 0.4) & (height < 0.8)]) * sizes
-    given, n_rows = (bands * y).sum(axis=2), bands.sum(axis=2)
+    mean, given, n_rows = _lower_bands(y, sizes)
     expected = n_rows * mean + 1e-9
     low, middle = given.sum(axis=1) / expected.sum(axis=1)
     is_flat = np.interp(middle / (low + 1e-9), _FLAT, [1, 0]) * np.interp(low, _LOW, [1, 0])

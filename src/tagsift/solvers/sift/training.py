@@ -13,7 +13,13 @@ from tagsift.solvers.sift import sampling
 from tagsift.solvers.sift.chunks import Chunk, Chunks
 from tagsift.solvers.sift.copies import NearCopies, SignedRows, find_copies, is_empty
 from tagsift.solvers.sift.folds import Groups
-from tagsift.solvers.sift.kernel_map import KernelMap, Sphere, default_centres, fit_kernel_map, fit_sphere
+from tagsift.solvers.sift.kernel_map import (
+    KernelMap,
+    Sphere,
+    default_centres,
+    fit_kernel_map,
+    fit_sphere,
+)
 from tagsift.solvers.sift.mapping import Mapping, Scoring, TargetSums, candidate_views
 from tagsift.solvers.sift.memory import Memory, largest_corrections
 from tagsift.solvers.sift.noise import columns, common_tags, fit_noise

@@ -12,6 +12,8 @@ from scipy import sparse
 from tagsift._arrays import Array
 from tagsift._state import storable
 from tagsift._sums import AddsUp
+from tagsift.judge import FEWEST_USES
+from tagsift.solvers.sift.context import NEARLY_ALWAYS
 from tagsift.solvers.sift.tail import loops
 
 TAGS_A_KEY = 64
@@ -55,14 +57,20 @@ class Index:
         return loops().best_products(_parts(keys), _parts(self.weights), self.weights.shape[1], k)
 
 
-def fit_index(sums: KeySums, own_keys: Array | None = None) -> Index:
-    """Where the keys are tags, `own_keys` has each target's own key, which says nothing."""
+def fit_index(sums: KeySums, own_keys: Array | None = None, is_noisy: bool = False) -> Index:
+    """Where the keys are tags, `own_keys` has each target's own key, which says nothing.
+
+    Among noisy tags, nor does a key that brings the target or is brought by it, such as its parent.
+    """
     cross = sums.cross
     lengths = np.diff(cross.indptr)
     mean, uses = (sums.keys / max(sums.n_rows, 1)).astype("f4"), sums.targets.astype("f4")
     excess = cross.data - mean.repeat(lengths) * uses[cross.indices]
     if own_keys is not None:
         excess[np.arange(len(mean)).repeat(lengths) == own_keys[cross.indices]] = 0
+    if is_noisy:
+        rarer = np.minimum(sums.keys.astype("f4").repeat(lengths), uses[cross.indices])
+        excess[(cross.data >= NEARLY_ALWAYS * rarer) & (rarer >= FEWEST_USES)] = 0
     excess -= (
         loops().next_highest(excess, cross.indptr.astype(np.int64), TAGS_A_KEY).repeat(lengths)
     )

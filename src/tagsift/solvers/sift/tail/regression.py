@@ -133,11 +133,11 @@ class TailRegression:
         return np.vstack([loops().best_columns(block, k) for block in scores])
 
 
-def fit_tail_regression(sums: TailSums, tags: Array) -> TailRegression:
+def fit_tail_regression(sums: TailSums, tags: Array, is_noisy: bool = False) -> TailRegression:
     return TailRegression(
         tags,
         (sums.targets / sums.n_rows).astype(np.float32),
         np.ascontiguousarray(sums.cross, np.float32),
         fit_index(sums.words) if sums.words else None,
-        fit_index(sums.other_tags, tags) if sums.other_tags else None,
+        fit_index(sums.other_tags, tags, is_noisy) if sums.other_tags else None,
     )

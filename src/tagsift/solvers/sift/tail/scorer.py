@@ -9,6 +9,7 @@ from scipy.special import expit
 from tagsift._arrays import Array, Matrix
 from tagsift._state import storable
 from tagsift.judge.pairs import FEWEST_USES, nonzero_pairs
+from tagsift.solvers.sift.floor import LOW_FLOOR
 from tagsift.solvers.sift.folds import Groups
 from tagsift.solvers.sift.noise import TRUST_IN_CONTEXT, Noise, TailScores
 from tagsift.solvers.sift.tail.link import SHORTLIST, TailLink, draw_cells, fit_tail_link, floor_of
@@ -117,12 +118,12 @@ def fit_tail_scorer(
     tail: Tail, sums: TailSums, sample: TrainingViews, noise: Noise, rng: np.random.Generator
 ) -> TailScorer:
     """The `noise` of the common tags bounds the tail's, whose scores are often too weak to."""
-    regression = fit_tail_regression(sums, tail.tags)
+    noise_share = noise.rate.sum() / max(noise.mean.sum(), 1e-9)
+    regression = fit_tail_regression(sums, tail.tags, noise_share > LOW_FLOOR[0])
     mean, n_rows = regression.mean, sums.n_rows
     cells = draw_cells(regression, sample, rng)
     n_views = len(cells.scores)
     without_noise = fit_tail_link(cells, n_views, mean, np.zeros_like(mean), n_rows)
-    noise_share = noise.rate.sum() / max(noise.mean.sum(), 1e-9)
     even, by_use = floor_of(cells, without_noise, mean, sums.targets >= FEWEST_USES, noise_share)
     even = min(even, float(np.median(noise.rate)))
     unit = without_noise.unit
