@@ -25,6 +25,7 @@ RESTATEMENTS = {
     "one of one-hot": lambda n, tags: int("bug" in tags),
     "count": lambda n, tags: len(tags),
     "finer code": lambda n, tags: f"K{sum(2 ** NAMES.index(tag) for tag in tags)}-{'xy'[n % 2]}",
+    "start of an id": lambda n, tags: f"K{sum(2 ** NAMES.index(tag) for tag in tags)} no {n}",
     "path": lambda n, tags: f"all/{tags[0].replace(' ', '_')}/{'x' * (n % 50)}",
     "field": lambda n, tags: f"Category: {', '.join(tags).title()}",
     "sentence": lambda n, tags: f"Filed {n} under {' and '.join(tags)} today",

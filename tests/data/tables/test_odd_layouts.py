@@ -75,6 +75,7 @@ FILES = {
     "hive.txt": lines("{}\x01{}\x01{}"),
     "one space.txt": lines("{2} {3}"),
     "first word.txt": lines("{2} {1}"),
+    "first line in capitals.tsv": lines("{1}\t{2}").replace(CELLS[0], CELLS[0].upper(), 1),
     "title.tsv": "Faults, all of 2024\n" + lines("{1}\t{2}"),
     "title that names the tags.tsv": "Tags\n" + lines("{}\t{}\t{}"),
     "padded title.tsv": "Faults of 2024\t\n\t\n" + lines("{1}\t{2}"),

@@ -1,7 +1,7 @@
 """Columns that were made from the tags. As features, they would vouch for every wrong tag."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from itertools import chain
 
 import numpy as np
@@ -51,9 +51,8 @@ def find_leaks(
 
     def restates(column: Column) -> bool:
         kind, is_main = kinds[column.title], column == main_text
-        if kind in ("text", "category") and (
-            _lists_tags(column, keys) or _quotes_tags(column.cells(), named, is_main)
-        ):
+        is_words = kind in ("text", "category")
+        if is_words and (_lists_tags(column, keys) or _quotes_tags(column.cells(), named, is_main)):
             return True
         if column.answers() and len(rows) >= 2 * _FEWEST_MISSES_BY_CHANCE:
             cells, codes = column.distinct()
@@ -62,7 +61,7 @@ def find_leaks(
                 return True
         return not is_main and (
             _determines(tag_sets, column.levels())
-            or (kind in ("text", "category") and _determines(tag_sets, _unordered(column)))
+            or (is_words and any(_determines(tag_sets, p) for p in _parts(column)))
             or (kind == "category" and _determines(column.levels(), tag_sets))
         )
 
@@ -93,11 +92,12 @@ def _determines(cause: Array, effect: Array) -> bool:
     return _is_beyond_chance(differs.sum(), np.mean(np.diff(effect) != 0) * len(differs))
 
 
-def _unordered(column: Column) -> Array:
-    """Levels in which the lists "3;7" and "7;3" are the same."""
+def _parts(column: Column) -> Iterator[Array]:
+    """The levels of the cells' words in any order, as in "3;7", and of each first or last word."""
     cells, codes = column.distinct()
-    words = pd.Series([frozenset(re.findall(r"\w+", cell[:200])) for cell in cells])
-    return pd.factorize(words)[0][codes]
+    words = [re.findall(r"[^\W_]+", cell[:200]) for cell in cells]
+    for part in (slice(None), slice(0, 1), slice(1, 2), slice(2, 3), slice(-1, None)):
+        yield pd.factorize(pd.Series([frozenset(own[part]) for own in words]))[0][codes]
 
 
 def _lists_tags(column: Column, keys: set[str]) -> bool:

@@ -3,11 +3,9 @@
 import re
 import unicodedata
 from collections.abc import Iterable
-from dataclasses import dataclass
 from functools import lru_cache
 
 
-@dataclass(frozen=True)
 class Names:
     """The names of one kind, in any spelling.
 
@@ -15,15 +13,17 @@ class Names:
     (True, False, True)
     """
 
-    pattern: str
+    def __init__(self, *patterns: str) -> None:
+        self.patterns = patterns
 
     def __contains__(self, name: str) -> bool:
         if len(name) > 60 or name.count(" ") > 2:
             return False
-        return any(re.fullmatch(self.pattern, plain(end)) for end in {name, name.split(".")[-1]})
+        ends = {plain(name), plain(name.split(".")[-1])}
+        return any(re.fullmatch(pattern, end) for pattern in self.patterns for end in ends)
 
     def __or__(self, other: "Names") -> "Names":
-        return Names(f"{self.pattern}|{other.pattern}")
+        return Names(*self.patterns, *other.patterns)
 
 
 _TAG = "(?:tag|label)s?"
@@ -85,9 +85,8 @@ def plain(name: str) -> str:
     """``ticket_id`` for ``Ticket ID``, ``ticketId`` and the like."""
     letters = unicodedata.normalize("NFKD", name.replace("(s)", "s"))
     letters = "".join(letter for letter in letters if not unicodedata.combining(letter))
-    return re.sub(r"[\W_]+", "_", re.sub(r"(?<=[a-z])(?=[A-Z])", "_", letters).casefold()).strip(
-        "_"
-    )
+    words = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", letters).casefold()
+    return re.sub(r"[\W_]+", "_", words).strip("_")
 
 
 def same(name: str) -> str:

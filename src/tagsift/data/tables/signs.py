@@ -94,6 +94,8 @@ def _unrelated_tags(X: Matrix, given: sparse.csr_array) -> Array:
         variance = 2 * (values**2 * (similarity**2 @ values**2)).sum(axis=0)
         return (values * (similarity @ values)).sum(axis=0) / np.sqrt(variance + 1e-12)
 
-    if np.median(dependence(centred)) < _CLEAR:
-        return used[:0]
-    return used[is_independent & (dependence(residuals) < _CHANCE)]
+    # What one of the weaker tags would show, were it as frequent.
+    found = dependence(centred)
+    expected = np.quantile(found / Y.var(axis=0), 0.25) * Y.var(axis=0)
+    is_weak = (expected > _CLEAR) & (found < expected / 2) & (dependence(residuals) < _CHANCE)
+    return used[is_independent & is_weak]

@@ -137,7 +137,7 @@ def _under(rows: list[Row], offset: int) -> list[str]:
 
 def _pieces(*cells: str) -> set[str]:
     pieces = re.split("[,;|#\uff0c\uff1b\uff5c\u3001]", ",".join(cell[:1000] for cell in cells))
-    return {piece.strip(" []'\"") for piece in pieces} - {""}
+    return {piece.strip(" []'\"").casefold() for piece in pieces} - {""}
 
 
 def is_second_header(row: Row, below: list[Row]) -> bool:

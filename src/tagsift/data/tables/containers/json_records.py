@@ -81,25 +81,31 @@ def gather(records: list[Any], name: str) -> tuple[dict[str, Values], dict[str, 
     Past a few hundred, the keys that hardly any row has are left out: each costs a whole column.
     """
     leaves: dict[JsonPath, Values] = {}
-    n_rare = 0
+    rare: list[tuple[list[dict[str, object]], JsonPath, str]] = []
 
     def collect(objects: list[dict[str, object]], outer: JsonPath) -> None:
-        nonlocal n_rare
-        counts = Counter(chain.from_iterable(objects))
         fewest = min(max(2, len(objects) // 50), len(objects))
-        rare = {key for key, n in counts.items() if n < fewest and key not in names.ANY_TAGS}
-        if (n_rare := n_rare + len(rare)) > _MOST_RARE_KEYS and rare:
-            warn(f"{name}: keys that hardly any row has are not read: {quoted(sorted(rare), 3)}.")
-            counts = Counter({key: n for key, n in counts.items() if key not in rare})
-        limits.check_memory(64 * len(objects) * (len(leaves) + len(counts)), name)
-        for key in counts:
-            cells = [item.get(key) for item in objects]
-            if _are_records(key, cells):
-                collect([cell if isinstance(cell, dict) else {} for cell in cells], (*outer, key))
+        for key, n_rows in Counter(chain.from_iterable(objects)).items():
+            if n_rows >= fewest or key in names.ANY_TAGS:
+                add(objects, outer, key)
             else:
-                leaves[*outer, key] = arrow_of(cells)
+                rare.append((objects, outer, key))
+
+    def add(objects: list[dict[str, object]], outer: JsonPath, key: str) -> None:
+        limits.check_memory(64 * len(objects) * len(leaves), name)
+        cells = [item.get(key) for item in objects]
+        if _are_records(key, cells):
+            collect([cell if isinstance(cell, dict) else {} for cell in cells], (*outer, key))
+        else:
+            leaves[*outer, key] = arrow_of(cells)
 
     collect(records, ())
+    for at, place in enumerate(rare):  # It grows as nested keys are found.
+        if len(rare) > _MOST_RARE_KEYS:
+            unread = quoted([key for _, _, key in rare[at:]], 3)
+            warn(f"{name}: keys that hardly any row has are not read: {unread}.")
+            break
+        add(*place)
     titles = unique_names(text_of(".".join(map(str, keys))).strip() or _KEY for keys in leaves)
     return dict(zip(titles, leaves.values(), strict=True)), dict(zip(titles, leaves, strict=True))
 
