@@ -99,3 +99,10 @@ def test_a_model_remembers_what_it_only_guessed(tmp_path, learnt, alike, others)
         with pytest.raises(InputError, match=r"column 'v'.*guessed"):
             load(path := save(tmp_path, f"v\tn\n{cell}\t1\n"), model=model)
         assert load(path, model=model, ignore="v").records["v"].isna().all()
+
+
+def test_nothing_is_guessed_about_a_models_new_rows(tmp_path):
+    model = model_of(load(save(tmp_path, "v,n,tags\n2024-01-02,1,a\n2024-03-04,2,b\n")))
+    assert load(save(tmp_path, "v,n\n15/07/2024,1\n"), model=model).records["v"][0].month == 7
+    with pytest.raises(InputError, match=r"column 'v'.*two ways"):
+        load(save(tmp_path, "v,n\n01/07/2024,1\n"), model=model)

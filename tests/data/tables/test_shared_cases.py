@@ -63,7 +63,7 @@ def test_a_file_is_read_audited_and_read_again(run, tmp_path, name):
         found["candidates_per_row"] = pytest.approx(found["candidates_per_row"], abs=6e-4)
     assert found == case["expect"]
 
-    copy = audited(run, path, tmp_path, *case["args"], "--drop-below", 0.9)
+    copy = audited(run, path, tmp_path, *case["args"], "--drop-below", 0.9, "--no-add")
     verdicts = pd.read_csv(tmp_path / "tags.csv", dtype=str, keep_default_na=False)
     kept = verdicts[verdicts["verdict"] != "drop"]["tag"].value_counts().to_dict()
     counts = inspected(run, copy, case["args"])["tag_counts"]

@@ -45,10 +45,8 @@ def settle_order(columns: list[Column], conventions: dict[str, str]) -> str:
 
     A guess is the same for all rows, so it does no harm until other rows are read with the model.
     """
-    words = {
-        column: present((column if column.is_text else column[:1000]).distinct()[0])
-        for column in columns
-    }
+    # Stored times prove nothing, so a few of them are enough.
+    words = {c: present((c if c.is_text else c[:1000]).distinct()[0]) for c in columns}
     proven = {column: _proven_orders(cells) for column, cells in words.items()}
     if len(orders := set().union(*proven.values())) == 1:
         conventions[_ORDER] = orders.pop()

@@ -17,6 +17,7 @@ from tagsift.data.options import ReadOptions, Trained
 from tagsift.data.tables import names
 from tagsift.data.tables.kinds import holds_file_names, kind_of, read_records
 from tagsift.data.tables.leaks import find_leaks
+from tagsift.data.tables.numbers import guess_key
 from tagsift.data.tables.roles import Roles
 from tagsift.data.tables.table import TEXT, Export, Table
 from tagsift.data.tables.tag_index import TagIndex
@@ -84,7 +85,13 @@ def trained_features(table: Table, roles: Roles, trained: Trained) -> Features:
     if (featuriser := trained.featuriser) is None:
         kinds: dict[str, ColumnKind] = dict.fromkeys(columns, "number")
         return _plain_numbers(renamed, kinds or _kinds(table, roles), ReadOptions(trained=trained))
-    records = read_records(renamed, featuriser.kinds, dict(featuriser.conventions))
+    records = read_records(renamed, featuriser.kinds, conventions := dict(featuriser.conventions))
+    for column in renamed.select(featuriser.kinds):
+        if guess_key(column) in conventions.keys() - featuriser.conventions.keys():
+            raise InputError(
+                f"{table.name}, column {column.title!r}: its values can be read in two ways, and "
+                "the model's rows do not show which. Write them as 2024-12-31 or 1234.5."
+            )
     with _naming(table):
         return Features(featuriser.transform(records), records, featuriser)
 

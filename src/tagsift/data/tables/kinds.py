@@ -17,11 +17,12 @@ from tagsift.data.tables import dates, names, numbers
 from tagsift.data.tables.table import TEXT, Column, Table, Values
 from tagsift.data.tables.words import MISSING, present
 
-_FILE_ENDING = re.compile(
-    r"(?i)(?:^data:\w+/|\.(?:jpe?g|jfif|png|gif|bmp|tiff?|webp|avif|hei[cf]|svg|jp2|p[gp]m|dcm|nii"
-    r"|wav|mp[34]|flac|og[gv]|opus|m4[av]|aac|aiff?|midi?|avi|mov|mkv|webm|mpe?g|pdf|docx?|txt|np[yz])"
-    r"(?:\.gz)?(?:[?#]\S*|['\"\])}]*)$)"
+_SUFFIX = (
+    "jpe?g|jfif|png|gif|bmp|tiff?|webp|avif|hei[cf]|svg|jp2|p[gp]m|dcm|nii|pdf|docx?|txt|np[yz]"
+    "|wav|mp[34]|flac|og[gv]|opus|m4[av]|aac|aiff?|midi?|avi|mov|mkv|webm|mpe?g"
 )
+# It may be followed by a URL's query, or by the end of a list.
+_FILE_NAME = re.compile(rf"""(?i)^data:\w+/|\.(?:{_SUFFIX})(?:\.gz)?(?:[?#]\S*|['"\])]*)$""")
 _VECTOR = re.compile(
     r"(?:array\()?[\[({](\s*+[-+.]*+\d[-+\d.eE,;\s]*+)[\])}](?:, dtype=\w+)?\)?"
     r"|((?:[-+]?\d*\.\d+(?:[eE][-+]?\d+)?(?:[,; ]+|\Z)){4,}+)"
@@ -65,12 +66,10 @@ def kind_of(column: Column) -> ColumnKind | None:
 def holds_file_names(column: Column) -> bool:
     """Names, paths or URLs of pictures or other media, whose spelling says nothing about them."""
     cells = present(column.sample(30)) if column.is_text or column.is_list else []
-    n_names = sum(cell.count(" ") < 8 and bool(_FILE_ENDING.search(cell)) for cell in cells)
+    found = {cell for cell in cells if cell.count(" ") < 8 and _FILE_NAME.search(cell)}
     if column.title in names.MEDIA and len(set(cells)) > 0.9 * len(cells):
-        n_names = max(
-            n_names, sum(" " not in cell and not numbers.is_number(cell) for cell in cells)
-        )
-    return n_names > 0.8 * len(cells)
+        found |= {cell for cell in cells if " " not in cell and not numbers.is_number(cell)}
+    return sum(cell in found for cell in cells) > 0.8 * len(cells)
 
 
 def read_records(

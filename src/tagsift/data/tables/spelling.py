@@ -73,11 +73,8 @@ class Spelling:
         whole: Collection[str] = (),
     ) -> "Spelling":
         """The reading of these cells that needs the fewest tags besides the `known`."""
-        whole, known, counts = (
-            frozenset(map(tag_key, whole)),
-            {*map(tag_key, known)},
-            Counter(cells),
-        )
+        whole, known = frozenset(map(tag_key, whole)), set(map(tag_key, known))
+        counts = Counter(cells)
         cells = sorted({cell.strip() for cell in cells} - {""})
         cells = [cell for cell in cells if tag_key(cell) not in whole] if whole else cells
         bare = [cell for cell in cells if bracketed_items(cell) is None]
@@ -89,9 +86,7 @@ class Spelling:
         nests = True
         if trial := _spread([cell for cell in bare if "(" in cell]):
             trial += _spread(bare)
-            nests = len(_vocabulary(trial, separators)) <= len(
-                _vocabulary(trial, separators, False)
-            )
+            nests = min([True, False], key=lambda nests: len(_vocabulary(trial, separators, nests)))
         joined = set()
         # Semicolons, bars and line breaks are chosen because no tag holds them.
         if separator is None and len(separators) == 1 and separators[0] in (",", *_WEAK_SEPARATORS):
@@ -247,11 +242,9 @@ def _recombine(separator: str, cells: set[str], known: set[str]) -> bool:
         return False
     stand_alone = len(pieces & cells) > len(pieces) / 2
     are_few = len(pieces) < len(cells) * (0.8 if len(cells) >= 20 else 0.6)
-    return (
-        stand_alone and are_few
-        if joins_words
-        else are_few or (stand_alone and len(pieces) < len(cells))
-    )
+    if joins_words:
+        return stand_alone and are_few
+    return are_few or (stand_alone and len(pieces) < len(cells))
 
 
 def _inseparable(lists: dict[str, list[Item]], counts: Counter[str], known: set[str]) -> set[str]:
@@ -270,7 +263,7 @@ def _inseparable(lists: dict[str, list[Item]], counts: Counter[str], known: set[
         is_sorted = all(a <= b for a, b in pairs)
         tied = {pair for pair in tied if pairs[pair] >= _FEWEST_USES and not is_sorted}
     elif len(uses) < (4 if min(pairs.values(), default=0) >= _FEWEST_USES else 12) * len(tied):
-        return set()
+        return set()  # The mark separates nothing else, but there are too few other tags to tell.
     firsts, runs = {first for first, _ in tied}, set()
     for cell, items in lists.items() if tied else ():
         for is_tied, run in groupby(pairwise(items), lambda pair: tag_key(pair[0].tag) in firsts):

@@ -100,17 +100,16 @@ class TagColumns:
         marks = " and ".join(dict.fromkeys(repr(m) for one in lists for m in one.spelling.marks))
         how = f", split at {marks} (--tags, --separator)" if marks else " (--tags)"
         notes = [f"Tags: {quoted(titles)}{how}."] if titles else []
-        if joined := sorted(
-            {tag for one in lists for tag in one.spelling.joined} - {*map(tag_key, known)}
-        ):
-            notes.append(
-                f"Kept whole, as the parts only occur together: {quoted(joined)} (--separator)."
-            )
+        joined = {tag for one in lists for tag in one.spelling.joined}
+        if new := quoted(sorted(joined.difference(map(tag_key, known)))):
+            notes.append(f"Kept whole, as the parts only occur together: {new} (--separator).")
         plain = cls(dict(zip(titles, lists, strict=True)), notes)
         padding, width = plain._read([column[:_SAMPLE_LINES] for column in columns]).padding()
         if not padding or width < len(columns) or padding in whole or padding in known:
             return plain
-        notes.append(f"{shown(padding)} only fills up short lists, and is no tag (--labels).")
+        notes.append(
+            f"{shown(padding)} only fills up short lists, and is no tag unless --labels lists it."
+        )
         return replace(plain, padding=padding, width=width)
 
     @property
