@@ -133,7 +133,7 @@ def check_git_url(environment: Environment) -> None:
 
 
 def check_extra(environment: Environment, wheel: Path, extra: str) -> None:
-    if extra == "opinion":
+    if extra in ("images", "opinion"):
         environment.install_torch()
     environment.install(f"tagsift[{extra}] @ {wheel.as_uri()}")
     environment.run_main_job()

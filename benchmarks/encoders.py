@@ -1,8 +1,8 @@
-"""tagsift's vectors beside those of sentence-transformers, and of transformers for pictures.
+"""tagsift's vectors beside those of sentence-transformers.
 
     python -m benchmarks.encoders [--by-name MODEL] [--exported MODEL]
 
-It needs tagsift[encoder,images], sentence-transformers and onnx. One model is found by name, as
+It needs tagsift[encoder], sentence-transformers and onnx. One model is found by name, as
 users find it. The other is exported to ONNX here, and is also compared under changed settings.
 """
 
@@ -16,14 +16,11 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import torch
-from PIL import Image
 from sentence_transformers import SentenceTransformer
-from sklearn.datasets import load_sample_images
 from sklearn.preprocessing import normalize
-from transformers import AutoModel
 
 from tagsift.data.demo.tickets import make_tickets
-from tagsift.data.features import dinov2, fit_featuriser
+from tagsift.data.features import fit_featuriser
 from tagsift.data.features.encoder_files import POOLING, SETTINGS
 from tagsift.data.features.encoder_settings import POOLINGS
 
@@ -77,17 +74,6 @@ def exported(name: str, folder: Path) -> Iterator[Comparison]:
         (folder / file).write_bytes(saved)
 
 
-def pictures() -> Comparison:
-    paths = load_sample_images().filenames
-    ours = fit_featuriser(pd.DataFrame({"picture": paths}), {"picture": "image"})[1]
-    squares = np.stack([Image.open(path).resize((dinov2.SIDE, dinov2.SIDE)) for path in paths])
-    colours = (squares / 255 - [0.485, 0.456, 0.406]) / [0.229, 0.224, 0.225]
-    model = AutoModel.from_pretrained(dinov2.NAME, revision=dinov2.REVISION)
-    with torch.no_grad():
-        tokens = model(torch.tensor(colours).float().permute(0, 3, 1, 2)).last_hidden_state.numpy()
-    return dinov2.NAME, ours, np.hstack([tokens[:, 0], tokens[:, 1:].mean(axis=1)])
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--by-name", default="sentence-transformers/all-MiniLM-L6-v2")
@@ -98,7 +84,6 @@ def main() -> None:
         comparisons = [
             both(arguments.by_name, arguments.by_name),
             *exported(arguments.exported, Path(folder, "model")),
-            pictures(),
         ]
     print("| Model | Largest difference, at length 1 |\n|---|---|")
     for title, ours, theirs in comparisons:

@@ -186,8 +186,6 @@ def test_labellers_get_a_table_a_chart_votes_and_a_consensus(run, tmp_path):
 
 
 def test_pictures_are_shown_and_an_unreadable_one_keeps_its_tags(tmp_path, monkeypatch):
-    pytest.importorskip("safetensors", reason="needs the extra tagsift[images]")
-
     class MeanColour:
         def encode(self, pixels):
             return np.resize(pixels.mean(axis=(0, 1)) / 255, dinov2.WIDTH).astype(np.float32)

@@ -14,8 +14,6 @@ from tagsift._arrays import dense
 from tagsift.data.features import dinov2, fit_featuriser, pictures
 from tests.pretrained import skip_without_picture_encoder
 
-pytest.importorskip("safetensors", reason="needs the extra tagsift[images]")
-
 
 @pytest.fixture(autouse=True)
 def in_an_empty_folder(tmp_path, monkeypatch):
