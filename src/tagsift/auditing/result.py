@@ -15,6 +15,7 @@ from tagsift._arrays import Array, Matrix
 from tagsift.auditing.checks import Verified, as_sources
 from tagsift.auditing.findings import Findings
 from tagsift.auditing.findings.sentences import describe, next_step
+from tagsift.auditing.report.rendering import render_for_notebook
 from tagsift.auditing.running import run
 from tagsift.auditing.settings import OPINION_ROWS, Probabilities, Scorer, Settings, opinion_from
 from tagsift.auditing.source import DataSource, Part
@@ -127,12 +128,14 @@ def audit(
 
 
 class Audit:
-    """The result of `tagsift.audit`, which alone makes one. It prints as a summary.
+    """The result of `tagsift.audit`, which alone makes one. It prints as a summary, and a
+    notebook shows it as a short report.
 
     Attributes
     ----------
     tags : DataFrame
-        One line for each given tag, the most suspect first, as in ``tags.csv``.
+        One line for each given tag, the most suspect first, as in ``tags.csv``. ``reason`` says
+        why it was dropped or doubted, and is empty where it is simply kept.
     suggestions : DataFrame
         Tags that a row may lack, the likeliest first, as in ``suggestions.csv``.
     row_check : DataFrame
@@ -144,6 +147,15 @@ class Audit:
     by_tag : DataFrame
         One line for each tag, the worst first: ``tag``, ``given``, ``drop``, ``unsure``,
         ``keep``, ``noise_rate``, ``suggested``, ``added``.
+    patterns : DataFrame
+        The ten largest mistakes that recur, as in ``patterns.csv``: the wrong ``tag`` (empty if
+        one is missing), what it ``should_be`` (empty for no tag), about how many ``rows`` have it,
+        changed or not, whether random checks of whole rows have ``measured`` that, the ``words``
+        that mark it, a ``sentence``, and ``example_1`` to ``example_3``.
+    problems : DataFrame
+        ``row``, ``id``, ``kind`` and ``other_id``, as in ``problems.csv``. The kinds are ``copy``,
+        ``conflict`` (copies whose tags differ), ``empty``, ``outlier`` and ``leak`` (a test row
+        that is in the training rows too). No row is deleted.
     merges : DataFrame
         Tags that may be one, as in ``merges.csv``.
     labellers : DataFrame or None
@@ -174,6 +186,7 @@ class Audit:
             findings.merges,
             findings.labellers,
         )
+        self.patterns, self.problems = findings.patterns, findings.problems
         self.kept = self._like_candidates(self._pairs.kept.astype(np.int8))
         self.summary, self.model = findings.summary, findings.model
 
@@ -187,6 +200,9 @@ class Audit:
 
     def __repr__(self) -> str:
         return "\n".join([*describe(self.summary), *next_step(self.summary)])
+
+    def _repr_html_(self) -> str:
+        return render_for_notebook(self._findings)
 
     def save(self, folder: str | PathLike[str]) -> list[Path]:
         """Write the tables, the cleaned copy, the report and the model, all or none.

@@ -108,6 +108,7 @@ class DataSource:
             ids=[id for each in sets for id in each.ids],
             row_numbers=stack([each.row_numbers for each in sets]),
             records=None if first.records is None else pd.concat([each.records for each in sets]),
+            is_test=None if first.is_test is None else stack([each.is_test for each in sets]),
             **dict.fromkeys(["truth", "votes", "voters", "annotations"]),
         )
 

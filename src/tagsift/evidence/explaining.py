@@ -1,7 +1,6 @@
 """Each column of evidence in words, as a clause of a reason."""
 
 from collections.abc import Callable
-from math import exp
 
 from tagsift.evidence import EVIDENCE
 
@@ -9,17 +8,12 @@ from tagsift.evidence import EVIDENCE
 Explain = Callable[[float, str], str]
 
 
-def _frequency(value: float, tag: str) -> str:
-    share = exp(value)
-    return f"{tag} is given to {'under 1%' if share < 0.01 else f'{share:.0%}'} of all rows"
-
-
 def _opinion(value: float, tag: str) -> str:
     return f"the second opinion puts the chance that {tag} fits at {(value + 1) / 2:.0%}"
 
 
 # The columns that no piece in `EVIDENCE` measures.
-_OTHER_COLUMNS: dict[str, Explain] = {"frequency": _frequency, "opinion": _opinion}
+_OTHER_COLUMNS: dict[str, Explain] = {"opinion": _opinion}
 
 
 def explainer(name: str) -> Explain:

@@ -17,7 +17,6 @@ from tagsift.judge.measuring import Totals
 from tagsift.methods.sift_fitting import score_sums
 
 CUTS = (0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9)
-_BINS = 20
 
 
 @dataclass(frozen=True)
@@ -36,13 +35,12 @@ class Losses(AddsUp):
 
 @dataclass(frozen=True)
 class Counts(AddsUp):
-    """The last axis of `given`, `missing`, `doubt` and `histogram` follows `Verdict`."""
+    """The last axis of `given`, `missing` and `doubt` follows `Verdict`."""
 
     events: Counter[str]  # single numbers, by their names in the summary
     given: Array  # (n_tags, 3)
     missing: Array  # (n_tags, 3)
     doubt: Array  # (n_tags, 3): the expected number of wrong uses
-    histogram: Array  # (n_bins, 3): the given tags by their probability
     score_sums: Array
     losses: Losses
     at_cuts: Array  # of `Losses`, for each of `CUTS`
@@ -67,7 +65,6 @@ class Counting:
         # No cut can bring in a tag that is neither given nor likely, unless it replaces a label.
         in_play = pairs if self.judge.one_label else pairs.where(pairs.given | pairs.kept)
         at_cuts = (decide(in_play, self.judge, replace(self.rules, drop_below=cut)) for cut in CUTS)
-        bins = (given.probability * _BINS).astype(int).clip(0, _BINS - 1)
         matrix = given.matrix(np.ones(len(given), int))
         events = _events(pairs, self.judge.one_label)
         if self.unaided is not None:
@@ -84,7 +81,6 @@ class Counting:
             given=_by_verdict(given, given.tags, n_tags),
             missing=_by_verdict(missing, missing.tags, n_tags),
             doubt=_by_verdict(given, given.tags, n_tags, 1 - given.probability),
-            histogram=_by_verdict(given, bins, _BINS),
             score_sums=score_sums(given),
             losses=Losses.of(pairs),
             at_cuts=np.array([Losses.of(each) for each in at_cuts]),

@@ -11,6 +11,8 @@ from tagsift.auditing.checks import Checks, make_sheets
 from tagsift.auditing.findings.batch import compare_with_training
 from tagsift.auditing.findings.counts import CUTS, Counting, Counts
 from tagsift.auditing.findings.merges import propose_merges
+from tagsift.auditing.findings.patterns import find_patterns
+from tagsift.auditing.findings.row_problems import problems_of
 from tagsift.auditing.findings.summary import Changes, Cut, Labellers, Stated, Summary
 from tagsift.auditing.findings.tagger import measure_tagger
 from tagsift.auditing.repair import Repair
@@ -40,6 +42,8 @@ class Findings:
     counts: Counts
     summary: Summary
     by_tag: pd.DataFrame
+    patterns: pd.DataFrame
+    problems: pd.DataFrame
     merges: pd.DataFrame
     labellers: pd.DataFrame | None
     sheets: dict[str, pd.DataFrame]  # for people to answer, by the names of their files
@@ -62,6 +66,8 @@ def gather_findings(repair: Repair, warnings: list[str]) -> Findings:
     summary = _summarise(repair, counts, by_tag)
     summary["look_alikes"] = merges.head(_LOOK_ALIKES_SHOWN).to_dict("records")
     summary["labellers"] = None if labellers is None else _by_pattern(labellers)
+    summary["patterns"], patterns = find_patterns(source, judgement)
+    summary["problems"], problems = problems_of(repair)
     summary["warnings"] = warnings
     return Findings(
         source,
@@ -72,6 +78,8 @@ def gather_findings(repair: Repair, warnings: list[str]) -> Findings:
         counts,
         summary,
         by_tag,
+        patterns,
+        problems,
         merges,
         labellers,
         make_sheets(source, repair.checks),
@@ -142,6 +150,8 @@ def _summarise(repair: Repair, counts: Counts, by_tag: pd.DataFrame) -> Summary:
         settings=_stated(repair),
         cuts=_cuts(judgement, counts),
         look_alikes=[],
+        patterns=[],
+        problems={"counts": {}, "complete": False},
         changes=changes if len(judgement.answers) else None,
         batch=batch,
         truth=_against_truth(counts),
@@ -188,6 +198,12 @@ def _cuts(judgement: Judgement, counts: Counts) -> list[Cut]:
                 remaining=measured["remaining"] if measured else None,
             )
         )
+    # Dropping more cannot leave more. Sorting noisy estimates and the ends of their intervals
+    # only brings them closer to such a truth (Chernozhukov et al. 2009).
+    figures = [figure for each in cuts if (figure := each["remaining"])]
+    for end in ("estimate", "low", "high"):
+        for figure, value in zip(figures[::-1], sorted([f[end] for f in figures]), strict=True):
+            figure[end] = value
     return cuts
 
 

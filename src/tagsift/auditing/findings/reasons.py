@@ -10,6 +10,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from tagsift._arrays import Array
+from tagsift.auditing.wording import percent
 from tagsift.evidence.explaining import explainer
 from tagsift.judge import Drawn, Judge, Judgement, Pairs, Reason, Verdict
 from tagsift.judge.prior import WEIGHTS
@@ -17,7 +18,7 @@ from tagsift.judge.prior import WEIGHTS
 # What had the last word. ``{evidence}`` stands for the clauses on the evidence.
 SENTENCES = {
     Reason.EVIDENCE: "{evidence}",
-    Reason.TOO_LITTLE_EVIDENCE: "there is too little evidence to judge it",
+    Reason.TOO_LITTLE_EVIDENCE: "there is too little to go on: a rare tag, or unhelpful features",
     Reason.MAX_TRUE: "the row has no room for it, since other tags come first",
     Reason.PROTECTED: "it stays because it is protected, although {evidence}",
     Reason.KEEP_ONE: "it stays so that the row keeps a tag, although {evidence}",
@@ -124,7 +125,8 @@ class Reasons:
         score, given = pairs.evidence["score"], pairs.given
         if self.judge.one_label:
             return np.where(given[at], best(pairs.probability, ~given), best(given * 1.0, given))
-        rivals = best(score, pairs.is_scored & (~given | (pairs.own_confidence is None)))
+        may_fit = pairs.is_scored & (pairs.kept | ~given)
+        rivals = best(score, may_fit & (~given | (pairs.own_confidence is None)))
         fits_better = score[rivals] > np.maximum(score[at], _LEAST_RIVAL_SCORE)
         return np.where(given[at] & fits_better, rivals, -1)
 
@@ -147,6 +149,22 @@ class Reasons:
                 else f"the record of the labeller who gave {self.names[tag]} speaks "
                 f"{'for' if is_for else 'against'} it"
                 for tag, gave, saw, is_for in zip(tags, *counts, in_favour.tolist(), strict=True)
+            ]
+        if name == "frequency":
+            outcomes = np.array(
+                [
+                    ["less often missing", "more often missing"],
+                    ["more often wrong", "more often right"],
+                ]
+            )
+            return [
+                f"tags as common as {self.names[tag]} ({percent(share)} of the rows) are {outcome}"
+                for tag, share, outcome in zip(
+                    tags,
+                    np.exp(pairs.evidence[name][at]).tolist(),
+                    outcomes[pairs.given[at] * 1, in_favour * 1].tolist(),
+                    strict=True,
+                )
             ]
         explain, values = explainer(name), pairs.evidence[name][at].tolist()
         notes = [self._note_on_sign(f"{side}: {name}") for side in ("missing", "given")]

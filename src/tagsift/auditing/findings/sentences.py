@@ -5,64 +5,95 @@ from collections.abc import Callable, Sequence
 from itertools import starmap
 from pathlib import Path
 
-from tagsift.auditing.findings.summary import Summary
+from tagsift.auditing.findings.summary import Pattern, Problems, Summary
 from tagsift.auditing.wording import percent, plural
 from tagsift.judge.measuring import Figure, Measured
 
-FIRST_ROWS = 100
-_LABELLERS_NAMED, _TAGS_NAMED = 3, 5
+FIRST_ROWS, _ENOUGH_ROWS = 100, 80
+_LABELLERS_NAMED, _TAGS_NAMED, _PATTERNS_NAMED = 3, 5, 3
+_SHARE_WORTH_SAYING = 0.2
+_PROBLEMS = {
+    "leak": ("test row", " that the training rows have too"),
+    "conflict": ("row", " with a copy whose tags differ"),
+    "copy": ("repeated row", ""),
+    "empty": ("empty row", ""),
+    "outlier": ("row", " unlike all the others"),
+}
 
 
 def describe(summary: Summary) -> list[str]:
     """All the findings, a sentence or two a line, with the main one first."""
     return [
         headline(summary),
+        *about_batch(summary),
         what_changed(summary),
         *what_was_measured(summary),
+        *recurring(summary["patterns"]),
         *other_findings(summary),
         *how_far_to_trust(summary),
     ]
 
 
 def headline(summary: Summary) -> str:
-    measured = summary["measured"]
+    measured, noun = summary["measured"], _noun(summary)
     if measured and "gain" in measured:
         name = "The share of right labels" if summary["one_label"] else "The tags' F1"
         before, after = (measured[when]["f1"]["estimate"] for when in ("before", "after"))
         return (
-            f"{name} went from {percent(before)} to {percent(after)}: a gain of "
-            f"{interval(measured['gain'], points)} points, measured on "
+            f"{name} went from {before:.1%} to {after:.1%}, as measured on "
             f"{plural(measured['rows'], 'random row')}."
+            + " That may be no gain."
+            * (measured["gain"]["low"] <= 0)
         )
     if measured:
         return (
-            f"About {interval(measured['wrong_share'], percent)} of the given tags are wrong, "
-            f"measured on {plural(measured['checks'], 'random tag')}."
+            f"About {interval(measured['wrong_share'], percent)} of the given {noun}s are wrong, "
+            f"as measured on {plural(measured['checks'], f'random {noun}')}."
         )
     n_rows, verb = summary["rows_to_look_at"], "is" if summary["rows_to_look_at"] == 1 else "are"
     found = f"{n_rows:,} of {plural(summary['rows'], 'row')} {verb} worth a look."
     if not n_rows:
         found = f"Nothing stands out in {plural(summary['rows'], 'row')}, but that is no proof."
-    return f"{found} How many tags are wrong is not measured yet."
+    return f"{found} How many {noun}s are wrong is not measured yet."
+
+
+def about_batch(summary: Summary) -> list[str]:
+    """How the rows compare with those that a stored model was trained on."""
+    if not (batch := summary["batch"]):
+        return []
+    worse, share = batch["worse_tags"], batch["extra_wrong_share"]
+    if not worse and share < _SHARE_WORTH_SAYING:
+        return ["No tag fits its rows clearly worse than in the training data."]
+    named = ", ".join(f"'{tag}'" for tag in worse[:_TAGS_NAMED])
+    named += f" and {len(worse) - _TAGS_NAMED:,} more" * (len(worse) > _TAGS_NAMED)
+    return [
+        "The tags fit their rows worse than in the training data, as if "
+        f"{percent(share)} of them had been swapped at random."
+        + f" These got worse: {named}."
+        * bool(worse)
+    ]
 
 
 def what_changed(summary: Summary) -> str:
-    replaced, of_all = (
-        summary["replaced"],
-        plural(summary["candidates"], "label" if summary["one_label"] else "tag"),
-    )
+    if not (n_rows := summary["rows_changed"]):
+        return changes(summary)
+    return f"The cleaned copy changes {plural(n_rows, 'row')}. {changes(summary, 'It')}"
+
+
+def changes(summary: Summary, subject: str = "The cleaned copy") -> str:
+    replaced, noun = summary["replaced"], _noun(summary)
     counts = {
-        "replaced": replaced,
-        "dropped": summary["drop"] - replaced,
-        "added": summary["added"] - replaced,
+        "replaces": replaced,
+        "drops": summary["drop"] - replaced,
+        "adds": summary["added"] - replaced,
     }
-    done = ", ".join(f"{number:,} {what}" for what, number in counts.items() if number)
+    done = [f"{verb} {number:,}" for verb, number in counts.items() if number]
     if not done:
-        return f"The cleaned copy changes none of the {of_all} ({summary['method']})."
-    return (
-        f"The cleaned copy changes {plural(summary['rows_changed'], 'row')}. "
-        f"Of {of_all}: {done} ({summary['method']})."
-    )
+        return f"{subject} keeps all {plural(summary['candidates'], noun)} as they are."
+    if counts["adds"] == sum(counts.values()):
+        return f"{subject} keeps all {plural(summary['candidates'], noun)}, and {done[0]}."
+    done[0] += f" of the {plural(summary['candidates'], noun)}"
+    return f"{subject} {', and '.join(done)}."
 
 
 def what_was_measured(summary: Summary) -> list[str]:
@@ -71,10 +102,6 @@ def what_was_measured(summary: Summary) -> list[str]:
     lines = [
         f"  {what}: {figure}" for what, figure in measured_figures(measured, summary["one_label"])
     ]
-    if summary["cautious"]:
-        lines.append(
-            "Bolder changes did not improve your checked rows, so only clear ones were made."
-        )
     return ["Measured, with 90% intervals:", *lines]
 
 
@@ -88,33 +115,62 @@ def measured_figures(measured: Measured, one_label: bool) -> list[tuple[str, str
             steps["Precision"] = before["precision"], after["precision"]
             steps["Recall"] = before["recall"], after["recall"]
         lines += [(name, _before_and_after(*both)) for name, both in steps.items()]
-    whole = "{:,.0f}".format
-    lines.append(("Wrong tags still in the cleaned copy", interval(measured["remaining"], whole)))
+        lines.insert(1, ("Gain, in points", interval(measured["gain"], points)))
+    whole, noun = "{:,.0f}".format, "label" if one_label else "tag"
+    lines.append(
+        (f"Wrong {noun}s still in the cleaned copy", interval(measured["remaining"], whole))
+    )
     if precision := measured["drop_precision"]:
-        lines.append(("Drops that are right", interval(precision, percent)))
-        lines.append(("Right tags that were dropped", interval(measured["right_dropped"], whole)))
+        lines.append(("Drops that were deserved", interval(precision, percent)))
+        lines.append(
+            (f"Right {noun}s that were dropped", interval(measured["right_dropped"], whole))
+        )
     if tagger := measured.get("tagger"):
-        gain = f"a gain of {interval(tagger['gain'], points)} points"
+        gain = f"gain {interval(tagger['gain'], points)}"
         old, new = (percent(tagger[when]["estimate"]) for when in ("before", "after"))
         lines.append(
-            ("The tagger's F1", f"{old} trained on the given tags, {new} on the repaired: {gain}")
+            ("The tagger's F1", f"{old} from the given {noun}s, {new} from the repaired; {gain}")
         )
     return lines
 
 
+def about_pattern(pattern: Pattern) -> str:
+    """A sentence that can stand alone, in a labelling guide or a prompt."""
+    tag, should_be, count = pattern["tag"], pattern["should_be"], pattern["rows"]
+    rounded = round(count, 2 - len(str(count)))  # to two digits
+    rows = f"{'about' if pattern['measured'] else 'perhaps'} {plural(rounded, 'row')}"
+    if tag is None:
+        return f"'{should_be}' is missing from {rows}."
+    if should_be is None:
+        return f"'{tag}' is given to {rows} that should have no tag."
+    return f"'{tag}' is wrongly given to {rows} that should have '{should_be}'."
+
+
+def about_problems(problems: Problems) -> list[str]:
+    """How many rows have each kind of problem, the gravest first."""
+    return [
+        plural(problems["counts"][kind], noun) + rest
+        for kind, (noun, rest) in _PROBLEMS.items()
+        if kind in problems["counts"]
+    ]
+
+
 def other_findings(summary: Summary) -> list[str]:
     lines = []
-    if batch := summary["batch"]:
-        lines.append(_about_the_batch(batch["worse_tags"], batch["extra_wrong_share"]))
     if summary["unsure"] or summary["suggested"]:
+        hope = "fit better" if summary["one_label"] else "be missing"
         lines.append(
-            f"Left as they are: {plural(summary['unsure'], 'unsure tag')}, and "
-            f"{summary['suggested']:,} that may be missing."
+            f"Too unsure to change: {plural(summary['unsure'], _noun(summary))} that may be wrong, "
+            f"and {summary['suggested']:,} that may {hope}."
         )
-    if worst := [f"{t['tag']} ({t['drop']:,} of {t['given']:,})" for t in summary["worst_tags"]]:
-        lines.append(f"Dropped most: {', '.join(worst)}.")
+    if worst := [f"'{t['tag']}' ({t['drop']:,} of {t['given']:,})" for t in summary["worst_tags"]]:
+        lines.append(
+            f"{'Replaced' if summary['replaced'] else 'Dropped'} most: {', '.join(worst)}."
+        )
     if summary["rows_emptied"]:
         lines.append(f"Rows that lose their last tag: {summary['rows_emptied']:,}.")
+    if problems := about_problems(summary["problems"]):
+        lines.append(f"Also found, and left in: {'; '.join(problems)}.")
     for pair in summary["look_alikes"][:1]:
         lines.append(
             f"Some tags may be one, such as {pair['tag']!r} and {pair['into']!r}: see merges.csv."
@@ -122,10 +178,10 @@ def other_findings(summary: Summary) -> list[str]:
     if crowd := summary["labellers"]:
         kinds = [f"{crowd['count']:,} in all", *starmap(_pattern, crowd["patterns"].items())]
         lines.append(f"Labellers: {'; '.join(kinds)}.")
-    if changes := summary["changes"]:
+    if answers := summary["changes"]:
         lines.append(
-            f"Your answers are obeyed. On given tags, {changes['agreed']:,} agree with the unaided "
-            f"verdict, and {changes['overruled']:,} overrule it."
+            f"Your answers are obeyed. On the given {_noun(summary)}s, {answers['agreed']:,} agree "
+            f"with what tagsift would have done alone, and {answers['overruled']:,} overrule it."
         )
     return lines
 
@@ -136,6 +192,10 @@ def how_far_to_trust(summary: Summary) -> list[str]:
         lines.append(
             f"Against the truth column, the tags' F1 goes from {truth['f1_before']:.1%} to "
             f"{truth['f1_after']:.1%}."
+        )
+    if summary["cautious"]:
+        lines.append(
+            "Bolder changes did not improve your checked rows, so only clear ones were made."
         )
     if summary["unsure"] > summary["candidates"] / 2:
         lines.append("Most tags are unsure: there is too little evidence to say much.")
@@ -161,7 +221,7 @@ def how_far_to_trust(summary: Summary) -> list[str]:
         )
     return [
         *lines,
-        "A mistake that is made consistently looks like a rule, so many wrong tags may remain.",
+        "A mistake that is made consistently looks like a rule, so many may go unnoticed.",
     ]
 
 
@@ -172,22 +232,24 @@ def next_step(
     n_open, measured = summary["rows"] - summary["rows_checked"], summary["measured"]
     if n_open <= 0 or (not summary["rows_checked"] and summary["checked"] >= summary["candidates"]):
         return []
-    name, again = (
-        ".row_check",
-        "it as verified=" if not summary["checked"] else "it and your earlier answers as verified=",
-    )
+    name = "result.row_check"
+    again = f"verified={'[your earlier answers, ' + name + ']' if summary['checked'] else name}"
     if sheet is not None:
         files = [*(path for path in earlier if path.resolve() != sheet.resolve()), sheet]
         name, again = str(sheet), " ".join(f"--verified {shlex.quote(str(path))}" for path in files)
-    if measured and "rows" in measured:
-        more = plural(min(3 * measured["rows"], n_open), "more row")
+    if measured and measured.get("rows", 0) >= _ENOUGH_ROWS:
+        more = min(3 * measured["rows"], n_open)
+        start = "use the cleaned copy. To" if measured["gain"]["estimate"] > 0 else "to"
+        outcome = "make the figures exact" if more == n_open else "halve the intervals"
         return [
-            f"Next, if you need narrower intervals: about {more} of {name} would halve them. "
-            f"Audit again with {again}"
+            f"Next: {start} {outcome}, check {plural(more, 'more row')} at "
+            f"random, going on down {name}, and audit again with {again}"
         ]
+    n_rows = min(FIRST_ROWS, summary["rows"])
     return [
-        f"Next: on the first {plural(min(FIRST_ROWS, n_open), 'row')} of {name}, write the right "
-        f"tags, ok or none under 'true_tags'. Then audit again with {again}"
+        f"Next: read the first {plural(n_rows, 'row')} of {name}. Under 'true_tags', write ok, "
+        f"none, or the right {_noun(summary)}{'s' * (not summary['one_label'])}. "
+        f"Then audit again with {again}"
     ]
 
 
@@ -196,22 +258,24 @@ def interval(figure: Figure, show: Callable[[float], str]) -> str:
 
 
 def points(share: float) -> str:
-    return f"{100 * share:.1f}"
+    return f"{100 * share:+z.1f}"
+
+
+def recurring(patterns: list[Pattern]) -> list[str]:
+    if not patterns:
+        return []
+    title = "The commonest mistakes:"
+    if not patterns[0]["measured"]:
+        title = "Mistakes that seem to recur (not measured; there may be larger ones):"
+    return [title, *(f"  {about_pattern(pattern)}" for pattern in patterns[:_PATTERNS_NAMED])]
 
 
 def _before_and_after(before: Figure, after: Figure) -> str:
     return f"{interval(before, percent)} before, {interval(after, percent)} after"
 
 
-def _about_the_batch(worse_tags: list[str], extra_wrong_share: float) -> str:
-    if not worse_tags:
-        return "No tag fits its rows clearly worse than in the training data."
-    more = f" and {len(worse_tags) - _TAGS_NAMED:,} more" * (len(worse_tags) > _TAGS_NAMED)
-    return (
-        f"These tags fit their rows worse than in the training data: "
-        f"{', '.join(worse_tags[:_TAGS_NAMED])}{more}. "
-        f"It is as if {percent(extra_wrong_share)} of the batch's tags had been swapped at random."
-    )
+def _noun(summary: Summary) -> str:
+    return "label" if summary["one_label"] else "tag"
 
 
 def _pattern(pattern: str, names: list[str]) -> str:

@@ -64,6 +64,24 @@ class Batch(TypedDict):
     worse_tags: list[str]
 
 
+class Pattern(TypedDict):
+    """A mistake that recurs."""
+
+    tag: str | None  # None if a tag is missing
+    should_be: str | None  # None if no tag applies
+    rows: int  # an estimate, which counts the rows that were not changed too
+    measured: bool  # whether random checks of whole rows have corrected it
+    words: list[str]
+    example_rows: list[int]
+
+
+class Problems(TypedDict):
+    """The number of rows with each kind of problem that was found."""
+
+    counts: dict[str, int]
+    complete: bool  # False for data in many parts, where not every kind is looked for
+
+
 class Summary(TypedDict):
     method: str
     rows: int
@@ -95,6 +113,8 @@ class Summary(TypedDict):
     settings: Stated
     cuts: list[Cut]
     look_alikes: list[LookAlike]
+    patterns: list[Pattern]
+    problems: Problems
     changes: Changes | None
     batch: Batch | None
     truth: dict[str, float] | None

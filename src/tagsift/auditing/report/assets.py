@@ -3,13 +3,9 @@
 import base64
 import hashlib
 from collections.abc import Iterable
-from importlib.resources import files
 from importlib.resources.abc import Traversable
 
 from markupsafe import Markup
-
-PAGE = files(__package__) / "page"
-COMPONENTS = [PAGE / "components.css", PAGE / "components.js"]
 
 
 def inline(sources: Iterable[Traversable], allowed: str) -> dict[str, str]:

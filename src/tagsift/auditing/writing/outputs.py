@@ -25,6 +25,7 @@ from tagsift.storage import save_model
 
 ROW_CHECK, SPOT_CHECK = "row-check.csv", "spot-check.csv"
 MERGES, LABELLERS = "merges.csv", "labellers.csv"
+PATTERNS, PROBLEMS = "patterns.csv", "problems.csv"
 REPORT, MODEL = "report.html", "model.tagsift"
 
 
@@ -37,7 +38,8 @@ def check_folder(folder: Path, source: DataSource, inputs: Sequence[Path] = ()) 
     )
     # These may be among the other `inputs`, since they are set aside before they are replaced.
     renewed = [tags, suggestions, ROW_CHECK, SPOT_CHECK, MODEL]
-    others = [REPORT, *filter(earlier.is_cleaned_copy, (p.name for p in folder.glob("cleaned.*")))]
+    others = [REPORT, PATTERNS, PROBLEMS]
+    others += [*filter(earlier.is_cleaned_copy, (p.name for p in folder.glob("cleaned.*")))]
     if source.schema.votes is not None or source.schema.annotations is not None:
         others += [LABELLERS, consensus]
     if data_paths and (tags == "tags" or data_paths[0].is_dir()):
@@ -91,6 +93,7 @@ def _write_outputs(
     names = [*cleaned, *dict.fromkeys(name.partition("/")[0] for name in notes)]
 
     small = {f"{name}.csv": sheet for name, sheet in findings.sheets.items()}
+    small |= {PATTERNS: findings.patterns, PROBLEMS: findings.problems}
     small |= {MERGES: findings.merges, LABELLERS: findings.labellers}
     for name, table in small.items():
         if table is not None and len(table):
