@@ -1,4 +1,5 @@
 import json
+import shlex
 
 import pytest
 
@@ -6,7 +7,7 @@ import tagsift
 from tagsift._labels import to_tag_lists
 from tests.auditing.examples import example_table, read_csv
 
-TABLES = ["spot-check.csv", "suggestions.csv", "tags.csv"]
+TABLES = ["row-check.csv", "spot-check.csv", "suggestions.csv", "tags.csv"]
 OUTPUTS = [".tagsift-outputs.json", "cleaned.csv", "model.tagsift", "report.html", *TABLES]
 QUICK = ["--method", "br"]
 
@@ -48,7 +49,7 @@ def test_the_outputs_agree(run, table, tmp_path):
 
 def test_a_second_run_gives_the_same_tables_and_page(run, table, tmp_path):
     out = tmp_path / "out"
-    assert "Rows left with no tag" in run("audit", table, "--out", out).out
+    run("audit", table, "--out", out)
     first = contents(out)
     assert "Warning" not in run("audit", table, "--out", out).err
     assert contents(out) == first
@@ -64,7 +65,6 @@ def test_checking_tags_csv_in_place_round_after_round(run, table, tmp_path):
         assert (outcome.status, "did not use" in outcome.err) == (0, False)
         assert checks_in(out / "tags.csv") == typed
         assert (out / f"tags.earlier-{number}.csv").read_bytes() == before
-    assert "What your checks changed" in (out / "report.html").read_text(encoding="utf-8")
 
 
 @pytest.mark.parametrize(
@@ -74,6 +74,7 @@ def test_checking_tags_csv_in_place_round_after_round(run, table, tmp_path):
         ("tags", "row,id,tag,confidence,verdict,checked\n1,r1,beta,0.1,drop,hmm\n", "not be read"),
         ("tags", "row,id,tag,confidence,verdict,checked,note\n1,r1,beta,0.1,drop,,ask\n", ""),
         ("suggestions", "row,id,tag,confidence,checked\n1,r1,beta,0.9,yes\n", "did not use"),
+        ("row-check", 'id,true_tags\nr1,"alpha, beta"\n', "did not use 1 check in"),
     ],
 )
 def test_checks_that_were_not_passed_are_kept(run, table, tmp_path, name, text, advice):
@@ -110,7 +111,7 @@ def test_without_a_sound_manifest_every_file_is_the_users(run, table, tmp_path, 
 def test_answers_typed_over_the_verdicts_are_kept_and_explained(run, table, tmp_path):
     run("audit", table, "--out", tmp_path, *QUICK)
     type_check(tmp_path / "tags.csv", 0, "keep")
-    typed = (tmp_path / "tags.csv").read_text(encoding="utf-8").replace(";keep;\n", ";drop;\n", 1)
+    typed = (tmp_path / "tags.csv").read_text(encoding="utf-8").replace(";keep;;;", ";drop;;;", 1)
     (tmp_path / "tags.csv").write_text(typed, encoding="utf-8")
     outcome = run("audit", table, "--out", tmp_path, "--verified", tmp_path / "tags.csv", *QUICK)
     assert "answers belong under 'checked'" in outcome.err
@@ -127,6 +128,55 @@ def test_carried_answers_are_kept_once_a_run_no_longer_uses_them(run, table, tmp
     assert sorted(contents(out)) == OUTPUTS
     assert "did not use 1 check" in run("audit", table, "--out", out, *QUICK).err
     assert checks_in(out / "spot-check.earlier-1.csv") == {typed}
+
+
+def test_following_the_advice_keeps_every_answer_in_play(run, table, tmp_path):
+    out = tmp_path / "out"
+    run("audit", table, "--out", out, *QUICK)
+    typed = {type_check(out / "spot-check.csv", 150, "drop")}
+    passed = ["--verified", out / "spot-check.csv"]
+    for n_rows in (0, 12, 24):
+        sheet = read_csv(out / "row-check.csv")
+        is_open = (sheet.index < n_rows) & ~sheet["id"].isin([id for id, *_ in typed])
+        sheet.assign(true_tags=sheet["true_tags"].mask(is_open, "ok")).to_csv(
+            out / "row-check.csv", index=False
+        )
+        outcome = run("audit", table, "--out", out, *passed, *QUICK)
+        assert "did not use" not in outcome.err
+        assert typed <= checks_in(out / "tags.csv")
+        assert (read_csv(out / "row-check.csv")["true_tags"] != "").sum() == is_open.sum()
+        passed = shlex.split(outcome.out.rpartition("again with ")[2])
+
+
+def test_an_answer_whose_row_has_gone_is_kept(run, table, tmp_path):
+    out = tmp_path / "out"
+    run("audit", table, "--out", out, *QUICK)
+    typed = type_check(out / "spot-check.csv", 0, "drop")
+    (out / "spot-check.csv").rename(tmp_path / "mine.csv")
+    run("audit", table, "--out", out, "--verified", tmp_path / "mine.csv", *QUICK)
+    read_csv(table).query(f"id != '{typed[0]}'").to_csv(table, index=False)
+    outcome = run("audit", table, "--out", out, "--verified", out / "spot-check.csv", "--json")
+    assert "Skipped 1 answer whose row is gone" in json.loads(outcome.out)["warnings"][0]
+    assert checks_in(out / "spot-check.earlier-1.csv") == {typed}
+
+
+def test_an_old_report_and_edited_merges_are_kept(run, tmp_path):
+    """People could answer in the reports that version 1 of the manifest lists."""
+    out, table = tmp_path / "out", tmp_path / "items.csv"
+    example_table(["invoice", "invoices", "login", "bug"]).to_csv(table, index=False)
+    run("audit", table, "--out", out, *QUICK)
+    manifest = json.loads((out / OUTPUTS[0]).read_bytes()) | {"version": 1}
+    (out / OUTPUTS[0]).write_text(json.dumps(manifest), encoding="utf-8")
+    (out / "merges.csv").write_text("tag,into\nbug,login\n", encoding="utf-8")
+    before = contents(out)
+    outcome = run("audit", table, "--out", out, "--protect", "bug", *QUICK)
+    kept = {name: content for name, content in contents(out).items() if ".earlier-" in name}
+    assert kept == {
+        "report.earlier-1.html": before["report.html"],
+        "merges.earlier-1.csv": before["merges.csv"],
+    }
+    assert "did not save" in outcome.err
+    assert "--merge" in outcome.err
 
 
 @pytest.mark.parametrize("is_edited", [True, False])

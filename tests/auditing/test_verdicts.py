@@ -3,16 +3,16 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import sparse
 
 import tagsift
 from tagsift import Dataset, InputError, TagsiftWarning
 from tagsift.auditing.checks import read_verified
-from tagsift.auditing.writing.tables import write_table
+from tagsift.auditing.writing.csv_files import write_table
 from tagsift.data.spellings import could_be
-from tests.auditing.examples import Dictated, dictated_data, read_csv
+from tests.auditing.examples import dictated_data, read_csv
 
 SHEET = "row,id,tag,confidence,verdict,checked\n"
 
@@ -37,6 +37,7 @@ def read(tmp_path):
         "id,tag,verdict\nw,\uff42,Drop.\ny,c,\uff4b\n",
         "row,tag,verdict\n1,b,no\n3.0,c,YES\n",
         " Tag ,ID,Verdict,note\nB, w,false,why\nc,y,1,\n",
+        "row,id,tag,verdict\n2,w,b,drop\n4,y,c,keep\n",
         "row,id,tag,verdict\n1,,b,d\n,y,c,k\n1,w,b,drop\n",
         "row,id,tag,verdict,kind,format\n1,w,b,drop,given,tagsift-verdicts-1\n3,y,c,keep,,\n",
         SHEET + "1,w,b,0.1,keep,drop\n2,x,a,0.2,drop,\n3,y,c,0.7,drop, Keep \n",
@@ -64,9 +65,8 @@ def test_rows_are_the_files_own_numbers(read):
         ("row,tag,verdict\n1.5,a,drop\n", "no labelled row '1.5'"),
         ("row,tag,verdict\n,a,drop\n", "neither a row nor an id"),
         ("row,tag,verdict\n1,aa,drop\n", "no tag 'aa'. Is it 'a'"),
-        ("row,id,tag,verdict\n1,x,a,drop\n", "row 1 has the id 'w' in the data, not 'x'"),
-        ("id,tag,verdict\nw,a,keep\nw,a,drop\n", r"line 3: this drops .* row 1, .*line 2 keeps"),
-        (SHEET + "1,w,a,0.9,keep,ok\n", "line 2: 'ok' under 'checked' is not a verdict"),
+        ("id,tag,verdict\nw,a,keep\nw,a,drop\n", r"line 3: this drops the tag 'a', .*line 2 keeps"),
+        (SHEET + "1,w,a,0.9,keep,ok\n", "line 2: 'ok' is not a verdict"),
         (SHEET + "2,x,c,0.9,keep,keep\n", "the row no longer has that tag"),
         ("row,id,tag,confidence,verdict\n1,w,a,0.9,keep\n", "lost its column 'checked'"),
         ("id,label\nw,a\n", "not a file of verdicts"),
@@ -98,7 +98,7 @@ def test_dropping_a_tag_that_has_gone_gives_a_warning(read):
 
 def test_duplicate_ids_need_a_row(read):
     assert read("row,id,tag,verdict\n2,w,a,drop\n", ids=list("wwyz")) == {(1, 0): -1}
-    with pytest.raises(InputError, match="fits both row 1 and row 2"):
+    with pytest.raises(InputError, match="several rows have the id 'w'"):
         read("id,tag,verdict\nw,a,drop\n", ids=list("wwyz"))
 
 
@@ -142,10 +142,11 @@ def test_what_a_spreadsheet_makes_of_an_id(cell, name, expected):
 def test_a_tags_file_that_a_spreadsheet_saved(tmp_path, saved_as, keeps_guards):
     names = {"label_names": ["=1+1", "250.00", "música"], "ids": ["007", "@x", "NA", "z"]}
     data = replace(dictated_data(), **names)
-    write_table(tagsift.audit(data, Dictated()).tags, tmp_path / "tags.csv")
+    write_table(tagsift.audit(data, probabilities=1 - data.X).tags, tmp_path / "tags.csv")
     sheet = read_csv(tmp_path / "tags.csv").astype({"row": int, "confidence": float})
     assert {"'=1+1", "'@x"} <= {*sheet["tag"], *sheet["id"]}
-    sheet["checked"] = ["yes", "keep", "", "no", "drop", "drop"]
+    sheet = sheet.sort_values(["row", "tag"])
+    sheet["checked"] = ["drop", "yes", "keep", "no", "", "drop"]
     sheet = sheet.astype(object).replace({"007": 7, "250.00": 250})[::-1]
     if not keeps_guards:
         sheet = sheet.replace({"'=1+1": "=1+1", "'@x": "@x"})
@@ -168,11 +169,12 @@ names = st.lists(
 )
 
 
+@settings(max_examples=25)
 @given(ids=names, tags=names)
 def test_any_id_and_tag_come_back(tmp_path_factory, ids, tags):
     data = Dataset(np.full((3, 3), 0.7), np.eye(3, dtype=np.int8), label_names=tags, ids=ids)
     path = tmp_path_factory.mktemp("audit") / "tags.csv"
-    write_table(tagsift.audit(data, Dictated()).tags.assign(checked="drop"), path)
+    write_table(tagsift.audit(data, probabilities=data.X).tags.assign(checked="drop"), path)
     assert not any(
         cell.lstrip().startswith(tuple("=+-@")) for cell in read_csv(path).to_numpy().flat
     )

@@ -21,7 +21,6 @@ from sklearn.linear_model import LogisticRegression
 import tagsift
 from benchmarks.many_tags import many_tags
 from tagsift.auditing.checks import read_verified
-from tagsift.auditing.checks.files import FORMAT_NAME, FORMAT_VERSION
 from tagsift.auditing.checks.review_store import STORE
 from tagsift.experiments.running.store import CellStore, _read_scores
 from tagsift.methods.registry import METHODS
@@ -190,7 +189,7 @@ def write_checks(in_page):
     tags, answers = pd.read_csv("out/tags.csv", dtype=str)[:6], ["drop", "keep", "drop", "keep"]
     shutil.rmtree("out")
     if in_page:
-        stamp = f"{FORMAT_NAME}-{FORMAT_VERSION}"
+        stamp = "tagsift-verdicts-1"
         verdicts = tags[["row", "id", "tag"]][:4].assign(
             verdict=answers, kind="given", format=stamp
         )
@@ -201,6 +200,27 @@ def write_checks(in_page):
     verified = np.zeros(data.candidates.shape, int)
     for row, tag, answer in zip(tags["row"], tags["tag"], answers, strict=False):
         verified[int(row) - 1, data.label_names.index(tag)] = 1 if answer == "keep" else -1
+    return {"verified": verified}
+
+
+def write_sheet(name):
+    """The rows have no ids and are then reversed, so only the sheet's keys can place an answer."""
+    table = samples.table().drop(columns=["id", "truth"])
+    table.to_csv("table.csv", index=False)
+    result = tagsift.audit("table.csv", "br")
+    table[::-1].to_csv("table.csv", index=False)
+    data = tagsift.load("table.csv")
+    verified = np.zeros(data.candidates.shape, int)
+    sheet = getattr(result, name.replace("-", "_"))[:3].drop(columns="text")
+    rows = len(table) - sheet["row"].to_numpy()
+    if name == "row-check":
+        sheet["true_tags"] = ["ok", "none", data.label_names[0]]
+        verified[rows] = data.candidates[rows] * [[1], [-1], [-1]]
+        verified[rows[2], 0] = 1
+    else:
+        sheet["checked"] = ["keep", "drop", "drop"]
+        verified[rows, sheet["tag"].map(data.label_names.index)] = [1, -1, -1]
+    sheet.to_csv(f"{name}.csv", index=False)
     return {"verified": verified}
 
 
@@ -292,6 +312,9 @@ WRITERS = {
     "table-pictures": write_picture_model,
     "checks-verdicts": partial(write_checks, in_page=True),
     "checks-tags": partial(write_checks, in_page=False),
+    "checks-row-check": partial(write_sheet, "row-check"),
+    "checks-spot-check": partial(write_sheet, "spot-check"),
+    "checks-keyed-tags": partial(write_sheet, "tags"),
     "checks-review-store": write_review_store,
     "outputs-audit": write_outputs,
     "cells-compare": write_cells,

@@ -21,6 +21,7 @@ from tagsift.data.folders.parts import RowGroups
 from tagsift.data.folders.whole import CLEANED, check_cleanable, start_cleaned
 from tagsift.data.merging import Merges, MergeSource, merge_paths, read_merges
 from tagsift.data.options import ReadOptions
+from tagsift.data.tables.feature_columns import trained_features
 
 
 class FolderPart(Part):
@@ -42,6 +43,12 @@ class FolderPart(Part):
         table = layout.open(self._groups, list(layout.roles.trained.values()) or None)
         data, features = super().read(rows), layout.features(table, rows)
         return replace(data, X=features.X, records=features.records, featuriser=features.featuriser)
+
+    def read_records(self) -> Dataset:
+        layout = self._layout
+        table = layout.open(self._groups, list(layout.roles.trained.values()) or None)
+        found = trained_features(table, layout.roles, layout.trained, records_only=True)
+        return replace(self.data, X=found.X, records=found.records, featuriser=found.featuriser)
 
     def write_cleaned(self, kept: sparse.csr_array, folder: Path) -> list[Path]:
         whole = self._layout.labelled(self._groups, self._layout.open(self._groups))

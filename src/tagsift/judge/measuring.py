@@ -22,6 +22,9 @@ _DRAWS = 1000
 # A run of checks with no mistake may still hide some. So beside the real checks stand imagined
 # ones of this weight: in each group, one that the judge overrates and one that it underrates.
 _IMAGINED_WEIGHT = 0.3
+# Rows that could not be drawn may differ from the others. Their part of an interval is as wide as
+# if only so many of them had been checked.
+_CHECKS_ON_UNSAMPLED = 4
 
 
 class Figure(TypedDict):
@@ -79,8 +82,13 @@ class Totals(AddsUp):
         return cls(*(np.bincount(groups, each, 4) for each in weights))
 
 
-def measure(judgement: Judgement, totals: Totals) -> Measured | None:
-    """What the random checks show, or None if there are none. The `totals` are of all pairs."""
+def measure(
+    judgement: Judgement, totals: Totals, unsampled: tuple[float, float] = (0, 0)
+) -> Measured | None:
+    """What the random checks show, or None if there are none. The `totals` are of all pairs.
+
+    `unsampled` has the shares of the rows, and of the given tags, that could not be drawn.
+    """
     checked = judgement.checked
     is_random = (checked.drawn == Drawn.AT_RANDOM) & checked.given
     is_random_row = checked.row_drawn == Drawn.AT_RANDOM
@@ -97,7 +105,10 @@ def measure(judgement: Judgement, totals: Totals) -> Measured | None:
     by_row = np.column_stack([checked.row_sums(column) for column in errors.T])[is_random_row]
     samples = [(by_row, judgement.census.n_rows), (errors[is_random & ~of_rows], n_given)]
     n_checks = [int((is_random & of_rows).sum()), int((is_random & ~of_rows).sum())]
-    from_rows, from_tags = (_true_counts(totals, errors.sum(axis=0), *each) for each in samples)
+    from_rows, from_tags = (
+        _true_counts(totals, errors.sum(axis=0), *each, share)
+        for each, share in zip(samples, unsampled, strict=True)
+    )
     # Where both sheets were answered, the one with more given tags measures those.
     larger = int(n_checks[1] > n_checks[0])
     measured = _about_given_tags(totals, (from_rows, from_tags)[larger], n_checks[larger])
@@ -130,7 +141,9 @@ def _groups(pairs: Pairs) -> Array:
     return 2 * pairs.given + pairs.kept
 
 
-def _true_counts(totals: Totals, known_errors: Array, errors: Array, population: float) -> Array:
+def _true_counts(
+    totals: Totals, known_errors: Array, errors: Array, population: float, unsampled: float
+) -> Array:
     """The true pairs among each group's unanswered ones: an estimate, followed by its draws.
 
     The random checks' `errors` estimate the judge's total error, on answered pairs too. Taking
@@ -142,6 +155,9 @@ def _true_counts(totals: Totals, known_errors: Array, errors: Array, population:
     )
     means = weights @ np.vstack([errors, imagined])
     spread = (means - means[0]) * np.sqrt(max(1 - len(errors) / population, 0))
+    if unsampled:
+        few = np.sqrt(max(len(errors) / _CHECKS_ON_UNSAMPLED, 1))
+        spread = (1 - unsampled) * spread + unsampled * few * (means - means[0])
     centre = errors.sum(axis=0) / max(len(errors), 1)
     counts = totals.expected + population * (centre + spread) - known_errors
     # A true tag may be missing from the table too, so the first group has no upper limit.

@@ -11,11 +11,11 @@ from tagsift.auditing.checks.reading import (
     Checks,
     Verified,
     as_sources,
-    make_sheets,
     read_checks,
     read_verified,
 )
 from tagsift.auditing.checks.row_keys import row_keys
+from tagsift.auditing.checks.sheets import make_sheets
 
 __all__ = [
     "Checks",

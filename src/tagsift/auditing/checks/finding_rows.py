@@ -46,6 +46,7 @@ class Row(NamedTuple):
     whole: int  # the first half of its key
     text: str
     tags: frozenset[int]
+    tags_in_file: frozenset[int]  # before any merge
 
 
 class Match(Enum):
@@ -90,7 +91,8 @@ class _Search:
         columns = [("whole", wholes, self.wholes), ("number", data.row_numbers, self.numbers)]
         columns += [("cell", each, self.cells) for each in cell_digests(data) if self.cells]
         for name, values, wanted in columns:
-            for at in np.flatnonzero(np.isin(values, np.array(list(wanted), values.dtype))):
+            is_wanted = np.isin(values, np.array(list(wanted), values.dtype))
+            for at in map(int, np.flatnonzero(is_wanted)):
                 found_by[at].append((name, int(values[at])))
         for cell in self.ids:
             for at in ids.find(cell):
@@ -101,10 +103,13 @@ class _Search:
                     found_by[at].append(("text", text))
         chosen = np.array(sorted(found_by), int)
         texts = row_texts(data._take(chosen), TEXT_LENGTH) if len(chosen) else []
-        tags = sparse.csr_array(data.candidates[chosen] != 0).tolil().rows
+        tags = (
+            map(frozenset, sparse.csr_array(matrix[chosen] != 0).tolil().rows)
+            for matrix in (data.candidates, data.candidates_in_file)
+        )
         rows = (
             Row(part.start + at, int(data.row_numbers[at]), data.ids[at], int(wholes[at]), *rest)
-            for at, *rest in zip(chosen.tolist(), texts, map(frozenset, tags), strict=True)
+            for at, *rest in zip(chosen.tolist(), texts, *tags, strict=True)
         )
         return [(row, found_by[row.position - part.start]) for row in rows]
 
@@ -113,7 +118,7 @@ class _Finder:
     def __init__(self, remembered: list[RememberedRow], source: DataSource) -> None:
         self._remembered, self._source = remembered, source
         self._rows: dict[Hashable, dict[int, Row]] = defaultdict(dict)
-        self._keys = {old: parse_key(old.key) for old in remembered}
+        self._keys = {old: _telling_key(old) for old in remembered}
         keys = list(filter(None, self._keys.values()))
         self._gather(
             _Search(
@@ -184,8 +189,8 @@ class _Finder:
         counts_rows = old.number is not None and old.id in (str(old.number), str(old.number - 1))
         if old.id and not (counts_rows or self._were_ids_replaced):
             # A spreadsheet may have spoilt the id. Otherwise a copy under another id is not it.
-            alike = [row for row in alike if could_be(old.id, row.id)]
-            alike = _preferring(alike, lambda row: row.id == old.id)
+            exact = [row for row in alike if row.id == old.id]
+            alike = exact or [row for row in alike if could_be(old.id, row.id)]
             return self._among_copies(old, alike) if alike else self._edited(old, named)
         if alike:
             return self._among_copies(old, alike)
@@ -205,7 +210,7 @@ class _Finder:
     def _among_copies(self, old: RememberedRow, rows: list[Row]) -> Found:
         if len(rows) > 1:
             places, owner = self._likely_places(old), (old.id, old.number)
-            are_exact = len({row.whole for row in rows}) == 1 and rows[0].whole != 0
+            are_exact = len({row.whole for row in rows}) == 1
             rows = _preferring(rows, lambda row: self._taken.get(row.position, owner) == owner)
             rows = _preferring(rows, lambda row: old.tags <= row.tags)
             rows = _preferring(rows, lambda row: _place(row) in places)
@@ -227,6 +232,12 @@ class _Finder:
         if _is_similar(old, row) if old.text else has_telling_cell:
             return Found(Match.CORRECTED, row)
         return Found(Match.STALE)
+
+
+def _telling_key(old: RememberedRow) -> tuple[int, int] | None:
+    """The key of a row that holds nothing says nothing."""
+    key = parse_key(old.key)
+    return key if key and key[0] else None
 
 
 def _preferring(rows: Iterable[Row], is_better: Callable[[Row], bool]) -> list[Row]:

@@ -1,129 +1,171 @@
-"""A person's verdicts, matched to the rows and tags of the data."""
+"""From the lines of one file to what they say of the rows and tags that the data has now."""
 
-import warnings
-from collections import defaultdict
-from functools import partial
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from scipy import sparse
+from tagsift._errors import InputError
+from tagsift.auditing.checks.files import Line, verdict_of
+from tagsift.auditing.checks.finding_rows import Found, Match, Row, find_rows
+from tagsift.auditing.checks.true_tags import TagCells
+from tagsift.auditing.source import DataSource
+from tagsift.auditing.wording import plural
+from tagsift.data.spellings import Spellings
+from tagsift.judge import OTHER_TAGS
+from tagsift.migrations import sheets as old_sheets
 
-from tagsift._errors import InputError, TagsiftWarning
-from tagsift.auditing.checks.files import Line
-from tagsift.auditing.source import DataSource, Part
-from tagsift.data.spellings import Spellings, as_number, could_be
-
-_PROBLEMS_SHOWN = 5
-
-
-class _Row(NamedTuple):
-    position: int  # among all the rows, from 0
-    number: int
-    id: str
-    tags: frozenset[int]
-
-    def fits(self, line: Line, tag: int) -> bool:
-        return (tag in self.tags) == line.given
+_PROBLEMS_SHOWN, _LINES_NAMED = 5, 3
+_CAUTIONS = {
+    Match.GONE: "Skipped {} whose row is gone from the data",
+    Match.STALE: "Skipped {} as stale, because the row's text was rewritten",
+    Match.AMBIGUOUS: "Skipped {} that could be about several rows",
+    Match.CORRECTED: "Used {} whose row has changed a little since, and which may be stale",
+}
 
 
-def match_verdicts(lines: list[Line], parts: DataSource) -> dict[tuple[int, int], Line]:
-    """The line that decides each (row, tag). One error names the problems of all the lines."""
-    rows_of_line, names = defaultdict(list), parts.schema.label_names
-    for found in parts.parts.map(partial(_rows_meant, lines)).collect("Finding the checked rows"):
-        for at, row in found:
-            rows_of_line[at].append(row)
-    tags, by_cell, problems, gone = Spellings(names), defaultdict(list), [], []
-    targets = parts.merge_targets
-    for at, line in enumerate(lines):
+class Matched(NamedTuple):
+    """A line, with the row and the tag that it asks about."""
+
+    line: Line
+    row: Row | None  # None if the row or the tag is no longer there
+    tag: int = OTHER_TAGS  # before any merge
+    # Each tag's answer, +1 or -1. For a whole row: its true tags, and `OTHER_TAGS`.
+    values: dict[int, int] | None = None
+    was_changed: bool = False  # whether the row's tags are no longer as the line shows them
+    is_correction: bool = False  # whether the answer differs from the tags that were shown
+
+
+@dataclass
+class Matching:
+    """Matches one file after another, and gathers what there is to say about them."""
+
+    source: DataSource
+    cautions: list[str] = field(default_factory=list)
+    n_skipped: int = 0
+
+    def __post_init__(self) -> None:
+        self._tags, self._cells = Spellings(self.source.tag_names), TagCells(self.source.schema)
+        self._targets: list[int] = self.source.merge_targets.tolist()
+
+    def match(self, lines: list[Line]) -> list[Matched]:
+        """One `InputError` names the problems of all the lines."""
+        remembered = [line.row._replace(tags=self._shown(line) or frozenset()) for line in lines]
+        found, matched, problems = find_rows(remembered, self.source), [], []
+        for line, each in zip(lines, found, strict=True):
+            try:
+                _check_found(line, each)
+                read = self._whole_row if line.tag is None else self._one_tag
+                matched.append(read(line, each.row))
+            except InputError as problem:
+                problems.append(str(problem))
+        self._check_lines_without_keys(matched)
+        if (more := len(problems) - _PROBLEMS_SHOWN) > 0:
+            problems[_PROBLEMS_SHOWN:] = [f"... and {more:,} more."]
+        if problems:
+            raise InputError("\n".join(problems))
+        answered = [(m.line, f.match) for m, f in zip(matched, found, strict=True) if m.values]
+        if answered and all(match == Match.GONE and not line.is_ours for line, match in answered):
+            raise InputError(
+                f"{answered[0][0].where}: no row has the id {answered[0][0].row.id!r}, or that of "
+                "any other line. Check that the file is for this data, and which column --id names."
+            )
+        for match, caution in _CAUTIONS.items():
+            if places := [_describe(line) for line, found in answered if found == match]:
+                rest = f"; and {len(places) - _LINES_NAMED:,} more" * (len(places) > _LINES_NAMED)
+                named = "; ".join(places[:_LINES_NAMED]) + rest
+                self.cautions.append(f"{caution.format(plural(len(places), 'answer'))}: {named}.")
+                self.n_skipped += len(places) * (match != Match.CORRECTED)
+        return matched
+
+    def _merged(self, tags: frozenset[int]) -> frozenset[int]:
+        return frozenset(self._targets[tag] for tag in tags) - {-1}
+
+    def _shown(self, line: Line) -> frozenset[int] | None:
+        """The given tags that a line shows; None if it shows none, or some that the data lacks."""
+        if line.tag is not None:
+            tags = self._tags.find(line.tag) if line.given else []
+            return self._merged(frozenset(tags)) if len(tags) == 1 else None
         try:
-            row = _only_row(line, rows_of_line[at])
-            tag = tags.find_tag(
-                line.tag, line.where, "tag" in line.rewritten, partial(row.fits, line)
+            return None if line.shown is None else self._merged(self._cells.read(line.shown, ""))
+        except InputError:
+            return None
+
+    def _whole_row(self, line: Line, row: Row | None) -> Matched:
+        shown, now = self._shown(line), row.tags if row else frozenset[int]()
+        is_unreadable = shown is None and line.shown is not None
+        # No tag has this number, so it shows below whether the answer was "ok".
+        meant = frozenset([OTHER_TAGS]) if is_unreadable else now if shown is None else shown
+        try:
+            true = self._cells.answer(line.typed, line.where, meant)
+            if true and OTHER_TAGS in true:
+                self._cells.read(line.shown or "", f"{line.where}, under 'tags'")
+        except InputError:
+            if row is not None:
+                raise
+            true = frozenset()  # It may name a tag that went with its row.
+        was_changed = row is not None and line.shown is not None and shown != now
+        if true is None:
+            return Matched(line, row, was_changed=was_changed)
+        values = dict.fromkeys(true, 1) | {OTHER_TAGS: -1}
+        return Matched(line, row, OTHER_TAGS, values, was_changed, self._merged(true) != meant)
+
+    def _one_tag(self, line: Line, row: Row | None) -> Matched:
+        value, name = verdict_of(line), line.tag or ""
+        # A tag that a line of ours drops may have left the data with its last use.
+        may_be_gone = not value or (value < 0 and line.is_ours and line.given is not False)
+        if row is None or (may_be_gone and not self._tags.find(name)):
+            values = {OTHER_TAGS: value} if value else None
+            return Matched(line, None, OTHER_TAGS, values, row is not None, value < 0)
+
+        def fits(tag: int) -> bool:
+            return (self._targets[tag] in row.tags) == bool(line.given)
+
+        is_rewritten = line.is_tag_rewritten and bool(value)
+        tag = self._tags.find_tag(name, line.where, is_rewritten, fits if line.is_ours else None)
+        if self._targets[tag] < 0:
+            return Matched(line, None)
+        was_changed = line.given is not None and (self._targets[tag] in row.tags) != line.given
+        return Matched(line, row, tag, {tag: value} if value else None, was_changed, value < 0)
+
+    def _check_lines_without_keys(self, matched: list[Matched]) -> None:
+        signs = [
+            old_sheets.Sign(
+                each.line.where,
+                each.line.tag or "",
+                bool(each.line.given),
+                each.line.model_verdict,
+                sum((each.values or {}).values()),
+                each.was_changed,
+                is_by_position=each.row.id == str(each.row.number),
             )
-        except InputError as problem:
-            problems.append(str(problem))
-            continue
-        if (tag := int(targets[tag])) < 0:
-            continue
-        by_cell[row, tag].append(line)
-        # Without ids, this is the only sign that the rows have moved.
-        if line.given and tag not in row.tags and line.answer < 0:
-            gone.append(line)
-        elif line.given and tag not in row.tags:
-            problems.append(
-                f"{line.where}: this keeps the tag {names[tag]!r} of row {row.number}, but the row "
-                "no longer has that tag. Use the data that the verdicts were made on, or remove "
-                "the line."
-            )
-    if (more := len(problems) - _PROBLEMS_SHOWN) > 0:
-        problems[_PROBLEMS_SHOWN:] = [f"... and {more:,} more."]
-
-    # Once a spot check's wrong tags are out of the data, the rest of it is no random sample.
-    spent, deciding = {line.seed for line in gone} - {None}, {}
-    for (row, tag), of_cell in by_cell.items():
-        # An answer that replaces an earlier round's is in no conflict with that round.
-        first, *others = [line for line in of_cell if line.replaces] or of_cell
-        if other := next((line for line in others if line.answer != first.answer), None):
-            this, that = ("keeps", "drops") if other.answer > 0 else ("drops", "keeps")
-            problems.append(
-                f"{other.where}: this {this} the tag {names[tag]!r} of row {row.number}, but "
-                f"{first.where} {that} it. Remove one of the conflicting lines."
-            )
-        seed = next((line.seed for line in of_cell if line.seed not in (None, *spent)), None)
-        deciding[row.position, tag] = first._replace(seed=seed)
-    if problems:
-        raise InputError("\n".join(problems))
-    if gone:
-        warnings.warn(
-            f"{gone[0].where}: the row does not have the tag {gone[0].tag!r} that this line drops "
-            f"({len(gone):,} such in all). That is right for a cleaned copy; otherwise the "
-            "verdicts may be for other data."
-            + " Their spot check measures nothing here: answer the new one."
-            * bool(spent),
-            TagsiftWarning,
-            stacklevel=4,
-        )
-    return deciding
+            for each in matched
+            if each.row and each.line.given is not None and not _knows_content(each.line)
+        ]
+        self.cautions += old_sheets.check_rows_are_in_place(signs)
 
 
-def _rows_meant(lines: list[Line], part: Part) -> list[tuple[int, _Row]]:
-    """The rows of a part that each line may mean: by its number, or else by its id."""
-    data, found = part.data, []
-    ids, given = Spellings(data.ids), sparse.csr_array(data.candidates != 0)
-    by_number: dict[object, list[int]] = {n: [at] for at, n in enumerate(data.row_numbers.tolist())}
-    for at, line in enumerate(lines):
-        if line.row.strip():
-            rows = by_number.get(as_number(line.row), [])
-        else:
-            rows = ids.find(line.id, rewritten="id" in line.rewritten)
-        for row in rows:
-            tags = frozenset(given.indices[slice(*given.indptr[row : row + 2])].tolist())
-            found.append((at, _Row(part.start + row, data.row_numbers[row], data.ids[row], tags)))
-    return found
+def _knows_content(line: Line) -> bool:
+    return bool(line.row.key or line.row.text)
 
 
-def _only_row(line: Line, rows: list[_Row]) -> _Row:
-    has_number, has_id = line.row.strip(), line.id.strip()
-    if len(rows) > 1:
-        # An exact match in one part beats a loose one in another.
-        ids = Spellings([row.id for row in rows])
-        rows = [rows[at] for at in ids.find(line.id, rewritten="id" in line.rewritten)]
-    if not (has_number or has_id):
-        problem = "the verdict has neither a row nor an id. Fill one in."
-    elif has_number and not rows:
-        problem = f"there is no labelled row {line.row!r}. Correct or remove the line."
-    elif not rows:
-        problem = f"no row has the id {line.id!r}. Correct or remove the line."
-    elif len(rows) > 1:
-        problem = (
-            f"the id {line.id!r} fits both row {rows[0].number} and row {rows[1].number}. "
-            "Say which in a column 'row'."
-        )
-    elif has_id and not could_be(line.id, rows[0].id):
-        problem = (
-            f"row {line.row} has the id {rows[0].id!r} in the data, not {line.id!r}. If the data "
-            "has changed, remove the column 'row' to match by id; if a spreadsheet has spoilt the "
-            "ids, remove the column 'id'."
-        )
+def _describe(line: Line) -> str:
+    row = line.row
+    is_named = row.id not in ("", str(row.number))
+    return f"{line.where} ({f'id {row.id!r}' if is_named else f'row {row.number}'})"
+
+
+def _check_found(line: Line, found: Found) -> None:
+    """A row that a person named may be a slip. One that tagsift named may only have gone."""
+    row = line.row
+    if found.row or not line.typed or _knows_content(line):
+        return
+    if found.match == Match.AMBIGUOUS:
+        problem = f"several rows have the id {row.id!r}. Say which in a column 'row'."
+    elif row.number is None and not row.id:
+        problem = "the answer has neither a row nor an id. Fill one in."
+    elif line.is_ours or (line.tag is None and row.id):
+        return
+    elif row.id:
+        problem = f"no row has the id {row.id!r}. Correct or remove the line."
     else:
-        return rows[0]
+        problem = f"there is no labelled row '{row.number}'. Correct or remove the line."
     raise InputError(f"{line.where}: {problem}")

@@ -12,6 +12,7 @@ from pandas.util import hash_array
 
 from tagsift._arrays import Array
 from tagsift.auditing.checks.row_keys import digests, hash_texts
+from tagsift.auditing.checks.stamps import ROW_CHECK
 from tagsift.auditing.source import DataSource, Part
 
 # A person cannot answer every question. With more gaps than this, the answers look picked.
@@ -43,6 +44,13 @@ def random_tag_order(source: DataSource, seed: int, size: int) -> tuple[Array, A
     return rows[order], tags[order]
 
 
+def population(source: DataSource, kind: str) -> int:
+    """How many rows, or given tags, a sheet of this kind is drawn from."""
+    if kind == ROW_CHECK:
+        return source.n_rows
+    return source.parts.map(_count_tags).sum("Counting the tags")
+
+
 def random_prefix(answered: Array, most_skipped: float = MOST_SKIPPED) -> int:
     """How many questions from the top are a random sample, given which of them are `answered`.
 
@@ -55,7 +63,9 @@ def random_prefix(answered: Array, most_skipped: float = MOST_SKIPPED) -> int:
     """
     lengths = np.flatnonzero(answered) + 1
     skipped = lengths - np.arange(1, len(lengths) + 1)
-    length = int(lengths[skipped <= most_skipped * lengths].max(initial=0))
+    # It ends where most questions begin to be skipped, even if the total would allow more.
+    lead = np.where(skipped <= most_skipped * lengths, lengths - 2 * skipped, 0)
+    length = int(lengths[lead == lead.max(initial=1)].max(initial=0))
     return 0 if length < _SHORTEST_RUN and answered[length:].any() else length
 
 
@@ -63,6 +73,10 @@ def _row_ranks(source: DataSource, salt: str) -> Array:
     contents = np.concatenate(list(source.parts.map(_contents).collect("Drawing rows")))
     copies = pd.Series(contents).groupby(contents).cumcount().to_numpy(np.uint64)
     return hash_array(hash_array(contents ^ hash_texts([salt])) + copies)
+
+
+def _count_tags(part: Part) -> int:
+    return int((part.data.candidates != 0).sum())
 
 
 def _contents(part: Part) -> Array:

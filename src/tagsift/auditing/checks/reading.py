@@ -1,31 +1,33 @@
-"""From the files and tables that a user passes to `Lines`."""
+"""From the files and tables that a user passes to one table of answers."""
 
 import warnings
+from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field
 from os import PathLike
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
-import numpy as np
 import pandas as pd
 from scipy import sparse
 
 from tagsift._arrays import Matrix
 from tagsift._errors import InputError, TagsiftWarning
-from tagsift.auditing.checks.files import Line, parse_verdicts, spot_check_format
-from tagsift.auditing.checks.lines import Lines
-from tagsift.auditing.checks.matching import match_verdicts
+from tagsift.auditing.checks.combining import Statement, combine, statements_of
+from tagsift.auditing.checks.files import Line, file_lines, frame_lines
+from tagsift.auditing.checks.matching import Matched, Matching
+from tagsift.auditing.checks.random_order import fresh_seed, population
 from tagsift.auditing.checks.review_store import is_review_store, read_review_store
-from tagsift.auditing.checks.spot_check import draw_spot_check, mark_random
+from tagsift.auditing.checks.samples import Question, Sample, Sheet
+from tagsift.auditing.checks.stamps import ROW_CHECK, SPOT_CHECK, Draw
 from tagsift.auditing.source import DataSource
-from tagsift.auditing.wording import row_texts
 from tagsift.data.dataset import Dataset
-from tagsift.data.tables import read_cells
 from tagsift.judge import Answers, Drawn
 
-_Source: TypeAlias = str | PathLike[str] | pd.DataFrame
-Verified: TypeAlias = _Source | Iterable[_Source] | None
+Source: TypeAlias = str | PathLike[str] | pd.DataFrame
+Verified: TypeAlias = Source | Iterable[Source] | None
+
+_SOURCES_A_STORE = 10**9
 
 
 @dataclass(frozen=True)
@@ -33,53 +35,56 @@ class Checks:
     """People's answers, matched to the rows and tags of the data."""
 
     answers: Answers
-    seed: int  # of the sheets' order
+    seed: int  # of the order of a sheet that is not under way
+    # By the kind of sheet: the one that is under way, and all that was answered on any.
+    samples: dict[str, Sample] = field(default_factory=dict)
+    asked: dict[str, list[Question]] = field(default_factory=dict)
+    n_skipped: int = 0  # answers whose rows are gone or rewritten
+
+    @property
+    def unsampled(self) -> tuple[float, float]:
+        """The shares of the rows, and of the given tags, that the random answers leave out."""
+        rows, tags = (self.samples.get(kind) for kind in (ROW_CHECK, SPOT_CHECK))
+        return rows.unsampled if rows else 0, tags.unsampled if tags else 0
 
 
 def read_checks(verified: Verified, source: DataSource, seed: int = 0) -> Checks:
-    lines = _read_lines(verified, source, seed)
-    for message in lines.warnings:
-        warnings.warn(message, TagsiftWarning, stacklevel=2)
-    drawn = np.where(lines.is_random, Drawn.AT_RANDOM, Drawn.UNKNOWN)
-    return Checks(Answers(lines.rows, lines.tags, lines.answers, drawn, 0 * drawn), lines.seed)
+    """Raises `InputError` if a line cannot be read, or two conflict.
 
-
-def make_sheets(source: DataSource, checks: Checks) -> dict[str, pd.DataFrame]:
-    """They are blind: nothing in them tells what the model thinks."""
-    rows, tags = draw_spot_check(source, 200, checks.seed)
-    data = source.rows_at(np.unique(rows))
-    at = np.unique(rows).searchsorted(rows)
-    sheet = pd.DataFrame(
-        {
-            "row": data.row_numbers[at],
-            "id": np.array(data.ids, object)[at],
-            "tag": np.array(data.label_names, object)[tags],
-            "text": np.array(row_texts(data, 5000), object)[at],
-            "checked": np.array(["drop", "", "keep"], object)[checks.answers.at(rows, tags) + 1],
-            "format": spot_check_format(checks.seed),
-        }
-    )
-    return {"row-check": pd.DataFrame(), "spot-check": sheet}
-
-
-def _read_lines(verified: Verified, parts: DataSource, seed: int = 0) -> Lines:
-    """Raises `InputError` if a line names no row or tag of the data, or two lines conflict.
-
-    A spot check that is under way goes on in its own order, whatever the `seed`.
+    An answer whose row is gone or rewritten is skipped, with a warning. A sheet that is under way
+    goes on in its own order, whatever the `seed`.
     """
-    lines = [line for source in as_sources(verified) for line in _read(source, parts)]
-    if not lines:
-        return Lines.none(seed)
-    matched = match_verdicts(lines, parts)
-    rows, tags = np.array(list(matched)).T
-    answers = np.array([line.answer for line in matched.values()], np.int8)
-    on_sheet = np.array([line.seed is not None for line in matched.values()])
-    seeds = [line.seed for line in lines if line.seed is not None]
-    going_on = {line.seed for line in matched.values()}
-    seed = next((each for each in seeds if each in going_on), max(seeds) + 1 if seeds else seed)
-    revised = frozenset(cell for cell, line in matched.items() if line.replaces)
-    checks = Lines(rows, tags, answers, on_sheet, seed)
-    return replace(mark_random(checks, parts) if on_sheet.any() else checks, revised=revised)
+    seed = fresh_seed(source, seed)
+    if not (sources := as_sources(verified)):
+        return Checks(Answers(), seed)
+    matching, statements = Matching(source), list[Statement]()
+    by_draw = defaultdict[Draw | None, list[tuple[int, Matched]]](list)
+    for number, each in enumerate(sources):
+        if isinstance(each, str | PathLike) and is_review_store(path := Path(each)):
+            stored = _read_store(path, source)
+            statements += statements_of(stored, str(path), (number + 1) * _SOURCES_A_STORE)
+            continue
+        for matched in matching.match(_lines(each)):
+            stamp = matched.line.stamp
+            is_sheet = stamp is not None and stamp.draw.kind in (ROW_CHECK, SPOT_CHECK)
+            by_draw[stamp.draw if stamp and is_sheet else None].append((number, matched))
+
+    statements += _statements(by_draw.pop(None, []), Drawn.UNKNOWN)
+    samples, asked = dict[str, Sample](), defaultdict[str, list[Question]](list)
+    for draw, lines in by_draw.items():
+        assert draw is not None
+        sheet = Sheet(draw, [each for _, each in lines], source.merge_targets.tolist())
+        sample = None if sheet.is_spent() else sheet.sample(population(source, draw.kind))
+        statements += _sheet_statements(sheet, lines, sample)
+        matching.cautions += sheet.cautions
+        asked[draw.kind] += filter(None, (sheet.question(e) for e in sheet.lines if e.values))
+        best = samples.get(draw.kind)
+        if sample and len(sample.answered) >= (len(best.answered) if best else 1):
+            samples[draw.kind] = sample
+    answers = combine(statements, source)
+    for caution in matching.cautions:
+        warnings.warn(caution, TagsiftWarning, stacklevel=2)
+    return Checks(answers, seed, samples, dict(asked), matching.n_skipped)
 
 
 def read_verified(verified: Verified, data: Dataset) -> Matrix:
@@ -88,10 +93,11 @@ def read_verified(verified: Verified, data: Dataset) -> Matrix:
     return checks if sparse.issparse(data.candidates) else checks.toarray()
 
 
-def as_sources(verified: Any) -> list[Any]:
+def as_sources(verified: Verified) -> list[Source]:
     """What Python's ``verified=`` was given, as a list."""
-    is_many = isinstance(verified, Iterable) and not isinstance(verified, str | pd.DataFrame)
-    return list(verified) if is_many else [verified] * (verified is not None)
+    if isinstance(verified, Iterable) and not isinstance(verified, str | pd.DataFrame):
+        return list(verified)
+    return [] if verified is None else [verified]
 
 
 def documents(folder: Path) -> list[Path]:
@@ -100,19 +106,46 @@ def documents(folder: Path) -> list[Path]:
     return sorted(file for file in files if not file.name.startswith((".", "~$")))
 
 
-def _read(source: Any, parts: DataSource) -> list[Line]:
+def _read_store(path: Path, source: DataSource) -> Answers:
+    cells = read_review_store(path, None if len(source.lengths) > 1 else source.schema)
+    return read_checks(cells, source).answers
+
+
+def _lines(source: Source) -> list[Line]:
     if isinstance(source, pd.DataFrame):
-        cells = source.astype(object).where(source.notna(), "").map(str)
-        lines = parse_verdicts(cells, source := "The DataFrame of verdicts", "index")
-    elif not isinstance(source, str | PathLike):
-        raise InputError(f"Verdicts come as a path or a DataFrame, not {type(source).__name__}.")
-    elif is_review_store(path := Path(source)):
-        cells = read_review_store(path, None if len(parts.lengths) > 1 else parts.schema)
-        lines = parse_verdicts(cells.map(str), str(path), "answer")
+        lines, name = frame_lines(source), "The DataFrame of answers"
+    elif isinstance(source, str | PathLike):
+        files = documents(path) if (path := Path(source)).is_dir() else [path]
+        lines, name = [line for file in files for line in file_lines(file)], str(path)
     else:
-        files = documents(path) if path.is_dir() else [path]
-        lines = [line for file in files for line in parse_verdicts(read_cells(file), str(file))]
-    if not lines:
-        advice = "In a table of an audit, only keep or drop under 'checked' counts."
-        warnings.warn(f"{source} holds no verdict. {advice}", TagsiftWarning, stacklevel=4)
-    return lines
+        raise InputError(f"Answers come as a path or a DataFrame, not {type(source).__name__}.")
+    if any(line.typed for line in lines):
+        return lines
+    warnings.warn(
+        f"{name} holds no verdict and no true tags. Answers belong under 'true_tags' in the row "
+        "check, and under 'checked' in the other tables of an audit.",
+        TagsiftWarning,
+        stacklevel=3,
+    )
+    return []
+
+
+def _sheet_statements(
+    sheet: Sheet, lines: list[tuple[int, Matched]], sample: Sample | None
+) -> Iterable[Statement]:
+    for number, each in lines:
+        if sample and sheet.question(each) in sample.answered:
+            yield from _statements([(number, each)], Drawn.AT_RANDOM)
+        elif sample and each.line.stamp and not each.line.stamp.is_filled:
+            yield from _statements([(number, each)], Drawn.UNKNOWN)
+        else:
+            # Nobody picked these, so they get no source to be blamed for it.
+            yield from _statements([(-1, each)], Drawn.BY_HAND)
+
+
+def _statements(lines: list[tuple[int, Matched]], drawn: Drawn) -> list[Statement]:
+    return [
+        Statement(line.where, row.position, values, drawn, number, row.tags_in_file, line.replaces)
+        for number, (line, row, _, values, *_) in lines
+        if row and values
+    ]

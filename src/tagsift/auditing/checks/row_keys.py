@@ -107,10 +107,11 @@ def _vectors(X: Matrix) -> tuple[Array, Array]:
     for start in range(0, len(sums), _ROWS_AT_ONCE):
         block = X[start : start + _ROWS_AT_ONCE]
         if sparse.issparse(block):
-            block = sparse.csr_array((_bits(block.data), block.indices, block.indptr), block.shape)
+            bits = sparse.csr_array(block, copy=True)
+            bits.data = _bits(bits.data)
         else:
-            block = _bits(block)
-        sums[start : start + _ROWS_AT_ONCE] = block @ factors
+            bits = _bits(block)
+        sums[start : start + _ROWS_AT_ONCE] = bits @ factors
     return hash_array(sums), (sums != 0) * _VECTOR
 
 

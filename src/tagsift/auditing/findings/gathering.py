@@ -109,7 +109,7 @@ def _summarise(repair: Repair, counts: Counts, by_tag: pd.DataFrame) -> Summary:
     drop, unsure, keep = counts.given.sum(axis=0).tolist()
     doubt, n_open_drops = counts.doubt.sum(axis=0).tolist(), drop - events["rejected"]
     precision = (doubt[Verdict.DROP] - events["rejected"]) / n_open_drops if n_open_drops else None
-    measured = measure(judgement, counts.losses.totals)
+    measured = measure(judgement, counts.losses.totals, repair.checks.unsampled)
     if measured and (tagger := measure_tagger(repair)):
         measured["tagger"] = tagger
     batch = compare_with_training(repair.settings.scorer.stored, counts)
@@ -148,7 +148,7 @@ def _summarise(repair: Repair, counts: Counts, by_tag: pd.DataFrame) -> Summary:
         )
         and _has_only_ngrams(repair),
         settings=_stated(repair),
-        cuts=_cuts(judgement, counts),
+        cuts=_cuts(repair, counts),
         look_alikes=[],
         patterns=[],
         problems={"counts": {}, "complete": False},
@@ -184,11 +184,11 @@ def _stated(repair: Repair) -> Stated:
     )
 
 
-def _cuts(judgement: Judgement, counts: Counts) -> list[Cut]:
-    cuts = []
+def _cuts(repair: Repair, counts: Counts) -> list[Cut]:
+    judgement, cuts = repair.judgement, []
     for cut, losses in zip(CUTS, counts.at_cuts, strict=True):
         rules = replace(judgement.rules, drop_below=cut)
-        measured = measure(replace(judgement, rules=rules), losses.totals)
+        measured = measure(replace(judgement, rules=rules), losses.totals, repair.checks.unsampled)
         cuts.append(
             Cut(
                 drop_below=cut,

@@ -13,8 +13,9 @@ from collections.abc import Sequence
 from contextlib import suppress
 from itertools import count
 from pathlib import Path
-from typing import Any
+from typing import TypedDict, cast
 
+import numpy as np
 import pandas as pd
 
 from tagsift._errors import InputError, TagsiftWarning
@@ -23,17 +24,35 @@ from tagsift.auditing.checks.reading import documents
 from tagsift.auditing.findings import Findings
 from tagsift.auditing.wording import plural
 from tagsift.data.tables import read_cells
+from tagsift.judge import OTHER_TAGS
+from tagsift.migrations.sheets import manifest_files
 
 MANIFEST = ".tagsift-outputs.json"
-_ANSWERED = ("tags", "suggestions", "spot-check")
+_VERSION = 2
+_ANSWERED = ("tags", "suggestions", "row-check", "spot-check")
 _NOT_OURS = "It was edited, or no audit of this release wrote it."
+_ADVICE = {
+    "merges.csv": "If you chose merges in it, pass it with --merge.",
+    "report.html": (
+        "If you answered in it and did not save, open it, save your verdicts, and pass them with "
+        "--verified."
+    ),
+}
 
-Notes = dict[str, dict[str, Any]]  # on each file, by its path within the folder
+
+class Note(TypedDict, total=False):
+    state: str
+    has_checks: bool
+    verdicts: list[int]
 
 
-def table_notes(table: pd.DataFrame) -> dict[str, Any]:
+Notes = dict[str, Note]  # on each file, by its path within the folder
+
+
+def table_notes(table: pd.DataFrame) -> Note:
     """What the manifest needs to tell later what was typed in a table."""
-    notes: dict[str, Any] = {"has_checks": "checked" in table and any(table["checked"] != "")}
+    answers = table.filter(["checked", "true_tags"])
+    notes = Note(has_checks=bool((answers != "").any(axis=None)))
     if {"row", "verdict"} <= set(table.columns):
         # These sums change if a verdict is typed over, but not if the lines are sorted.
         sums = pd.to_numeric(table["row"], errors="coerce").groupby(table["verdict"]).sum()
@@ -69,13 +88,13 @@ def same_content(path: Path, other: Path) -> bool:
 
 
 def _keep_what_matters(entry: Path, recorded: Notes, stage: Path, findings: Findings) -> None:
-    notes, changed = {}, []
+    notes, changed = dict[Path, Note](), []
     for file in documents(entry) if entry.is_dir() else filter(Path.is_file, [entry]):
         name = file.relative_to(entry.parent).as_posix()
         notes[file] = recorded.get(name, {})
         if notes[file].get("state") != _state(file, name) and not same_content(file, stage / name):
             changed.append(file)
-    advice = _NOT_OURS if changed else None
+    advice = _ADVICE.get(entry.name, _NOT_OURS) if changed else None
     if entry.name.removesuffix(".csv") in _ANSWERED:
         typed = [file for file in notes if file in changed or notes[file].get("has_checks")]
         advice = (
@@ -88,19 +107,24 @@ def _keep_what_matters(entry: Path, recorded: Notes, stage: Path, findings: Find
             _warn(f"The earlier {entry} is kept as {copy}. {advice}")
 
 
-def _advice(tables: dict[Path, Any], changed: list[Path], findings: Findings) -> str | None:
+def _advice(tables: dict[Path, Note], changed: list[Path], findings: Findings) -> str | None:
     """None if all that was typed in the `tables`, which come with their notes, has been used."""
     try:
         with warnings.catch_warnings(action="ignore"):
-            typed = read_checks(list(tables), findings.source).answers
+            checks = read_checks(list(tables), findings.source)
     except InputError:
         return "It could not be read as checks of this data."
     for file in changed:
         sums = tables[file].get("verdicts")
         if sums and sums != table_notes(read_cells(file)).get("verdicts"):
             return "Its verdicts were changed, but answers belong under 'checked'."
-    if n_unused := int((findings.checks.answers.at(typed.rows, typed.tags) != typed.values).sum()):
+    typed = checks.answers
+    unused = typed[findings.checks.answers.at(typed.rows, typed.tags) != typed.values]
+    is_whole = np.isin(unused.rows, typed.rows[typed.tags == OTHER_TAGS])
+    if n_unused := len(np.unique(unused.rows[is_whole])) + int((~is_whole).sum()):
         return f"This run did not use {plural(n_unused, 'check')} in it: pass it with --verified."
+    if checks.n_skipped:
+        return f"The new one lacks {plural(checks.n_skipped, 'answer')} whose row has changed."
     return None if len(typed) else _NOT_OURS
 
 
@@ -125,15 +149,17 @@ def _copy(entry: Path, files: list[Path], stage: Path) -> Path:
 def _write_manifest(stage: Path, notes: Notes) -> None:
     names = [file.relative_to(stage).as_posix() for file in documents(stage)]
     files = {name: {"state": _state(stage / name, name), **notes.get(name, {})} for name in names}
-    (stage / MANIFEST).write_text(json.dumps({"version": 1, "files": files}, indent=1), "utf-8")
+    manifest = {"version": _VERSION, "files": files}
+    (stage / MANIFEST).write_text(json.dumps(manifest, indent=1), "utf-8")
 
 
 def _read_manifest(folder: Path) -> Notes:
     """If it is missing, damaged or from a later release, every file counts as the user's."""
     with suppress(OSError, ValueError):
         match json.loads((folder / MANIFEST).read_bytes()):
-            case {"version": 1, "files": dict(files)}:
-                return {name: notes for name, notes in files.items() if isinstance(notes, dict)}
+            case {"version": int(version), "files": dict(files)} if version <= _VERSION:
+                files = files if version == _VERSION else manifest_files(files)
+                return {name: cast(Note, on) for name, on in files.items() if isinstance(on, dict)}
     return {}
 
 

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from tagsift._arrays import Array
+from tagsift.auditing.checks import row_keys
 from tagsift.auditing.findings import Findings
 from tagsift.auditing.findings.reasons import Reasons
 from tagsift.auditing.source import Part
@@ -44,6 +45,9 @@ class TableMaker:
             "tags": self._given(data, pairs, reasons, texts),
             "suggestions": self._missing(data, pairs, reasons, texts),
         }
+        keys, numbers = np.array(row_keys(data), dtype=object), pd.Index(data.row_numbers)
+        for table in tables.values():
+            table["key"] = keys[numbers.get_indexer(table["row"])]
         if data.votes is not None:
             tables["consensus"] = _consensus(data, pairs, texts)
         return tables

@@ -74,7 +74,9 @@ def read_features(
     return Features(X, records, featuriser)
 
 
-def trained_features(table: Table, roles: Roles, trained: Trained) -> Features:
+def trained_features(
+    table: Table, roles: Roles, trained: Trained, records_only: bool = False
+) -> Features:
     columns = {name: table.columns[title] for name, title in roles.trained.items()}
     if ignored := [name for name, title in roles.trained.items() if title in roles.ignored]:
         columns |= dict.fromkeys(ignored, pa.nulls(len(table), TEXT))
@@ -93,7 +95,8 @@ def trained_features(table: Table, roles: Roles, trained: Trained) -> Features:
                 "the model's rows do not show which. Write them as 2024-12-31 or 1234.5."
             )
     with _naming(table):
-        return Features(featuriser.transform(records), records, featuriser)
+        X = np.empty((len(table), 0)) if records_only else featuriser.transform(records)
+    return Features(X, records, featuriser)
 
 
 def _kinds(table: Table, roles: Roles) -> dict[str, ColumnKind]:

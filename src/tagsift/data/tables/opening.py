@@ -46,7 +46,8 @@ def open_table(path: Path, expected: Expected) -> Table:
 
 def read_cells(path: Path) -> pd.DataFrame:
     """Every cell of a table as trimmed text, by its name in the header and its line."""
-    table = open_table(path, Expected(frozenset({"tag", "verdict", "checked", "confidence"})))
+    titles = frozenset({"tag", "verdict", "checked", "confidence", "truetags"})
+    table = open_table(path, Expected(titles))
     check_cells(table)
     cells = {column.title: column.cells() for column in table.select()}
     return pd.DataFrame(cells, index=list(table.positions), dtype=object)
