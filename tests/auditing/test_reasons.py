@@ -11,6 +11,7 @@ from tagsift.auditing.settings import Scorer, Settings
 from tagsift.auditing.source import DataSource
 from tagsift.judge import Knowledge, Reason, Rules, decide
 from tests.auditing.examples import answered, example_data
+from tests.auditing.planted import load, planted_table
 
 
 def judged(data, verified=()):
@@ -51,7 +52,9 @@ def test_the_contributions_add_up_to_the_judges_log_odds():
     judgement, pairs = judged(data, [answered(tagsift.audit(data).spot_check, data, range(60))])
     judge = judgement.judge
     each = [view.log_odds(judge.terms(pairs), judge.base(pairs, view)) for view in judge.views]
-    unexplained = judge.beliefs @ each - sum(contributions(judge, pairs).values())
+    unexplained = judge.beliefs @ each - sum(
+        contributions(judge, judgement.unaided, pairs).values()
+    )
     # What is left is the level of an average pair, given or missing.
     for side in (pairs.given, ~pairs.given):
         assert np.ptp(unexplained[side & pairs.is_scored]) == pytest.approx(0, abs=1e-4)
@@ -81,3 +84,27 @@ def test_new_evidence_is_named_only_if_it_had_weight(weight, is_named):
     reasons = Reasons.of(replace(judgement, judge=judge), data.label_names).column(pairs)
     dropped = pd.Series(reasons[pairs.given & ~pairs.kept & (pairs.tags == 0)])
     assert set(dropped.str.startswith("The evidence \"hunch\" is -1 for 'alpha'")) == {is_named}
+
+
+def test_an_opinion_is_quoted_as_it_was_given_and_is_no_check():
+    table, truth = planted_table()
+    true_tag = dict(zip(table["text"], truth, strict=True))
+
+    def opinion(texts, tags):
+        return [
+            0.9 if true_tag[text] == tag else 0.2 for text, tag in zip(texts, tags, strict=True)
+        ]
+
+    reasons = tagsift.audit(load(table), opinion=opinion).tags["reason"]
+    assert set(reasons.str.extractall(r"fits at ([^;.]*)")[0]) <= {"20%", "90%"}
+    assert reasons.str.contains("the chance that 'refund' fits at 20%").any()
+    assert not reasons.str.contains("check").any()
+
+
+def test_an_answer_on_one_label_is_the_reason_for_its_rivals():
+    table, _ = planted_table()
+    answers = pd.DataFrame({"id": ["r1", "r2"], "tag": ["refund"] * 2, "checked": ["keep", "drop"]})
+    result = tagsift.audit(load(table), verified=answers)
+    assert result.tags.set_index("id")["reason"]["r1"] == "A person's check chose another label."
+    replacement = result.suggestions.query("id == 'r2' and verdict == 'add'")["reason"].item()
+    assert replacement.startswith("A person's check rejected the given label")

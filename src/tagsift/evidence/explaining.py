@@ -3,17 +3,19 @@
 from collections.abc import Callable
 
 from tagsift.evidence import EVIDENCE
+from tagsift.judge.opinion import OPINION, as_probability
 
 # From a pair's value and its tag's name, which is in quotes already.
 Explain = Callable[[float, str], str]
 
 
 def _opinion(value: float, tag: str) -> str:
-    return f"the second opinion puts the chance that {tag} fits at {(value + 1) / 2:.0%}"
+    chance = {-1: "under 1%", 1: "over 99%"}.get(int(value), f"{as_probability(value):.0%}")
+    return f"the second opinion puts the chance that {tag} fits at {chance}"
 
 
 # The columns that no piece in `EVIDENCE` measures.
-_OTHER_COLUMNS: dict[str, Explain] = {"opinion": _opinion}
+_OTHER_COLUMNS: dict[str, Explain] = {OPINION: _opinion}
 
 
 def explainer(name: str) -> Explain:

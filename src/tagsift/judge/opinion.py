@@ -34,6 +34,11 @@ def as_evidence(probabilities: Array) -> Array:
     return logit(probabilities).clip(-_SUREST, _SUREST) / _SUREST
 
 
+def as_probability(evidence: float) -> float:
+    """Undo `as_evidence`."""
+    return float(expit(_SUREST * evidence))
+
+
 def with_opinion(judge: Judge, sample: Pairs) -> Judge:
     """Teach the `judge` from the opinion, and then give the opinion a weight of its own."""
     asked = np.flatnonzero(sample.row_sums(~np.isnan(sample.evidence[OPINION])))

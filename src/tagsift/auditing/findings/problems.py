@@ -14,7 +14,9 @@ from tagsift.solvers.outliers import find_outliers
 _LEAST_COSINE, _LEAST_SHARED_TERMS, _MOST_SPLITS = 0.9, 0.82, 20
 
 
-def find_problems(data: Dataset, groups: Array | None = None) -> pd.DataFrame:
+def find_problems(
+    data: Dataset, groups: Array | None = None, is_empty: Array | None = None
+) -> pd.DataFrame:
     """A line for each problem of a row: its ``row``, ``id``, ``kind`` and ``other_id``.
 
     ``leak``
@@ -28,9 +30,9 @@ def find_problems(data: Dataset, groups: Array | None = None) -> pd.DataFrame:
     ``outlier``
         A row that is unlike all the others.
 
-    `groups` are those of `near_copy_groups`, if they have been found already.
+    Give the `groups` of `near_copy_groups`, and which rows are empty, if they are known already.
     """
-    is_empty = _is_empty(data)
+    is_empty = _is_empty(data) if is_empty is None else is_empty
     filled = np.flatnonzero(~is_empty)
     groups = _tightened(data.X, _copy_groups(data) if groups is None else groups)
     rows = pd.DataFrame({"at": filled, "group": groups[filled]})

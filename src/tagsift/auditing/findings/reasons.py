@@ -13,6 +13,7 @@ from tagsift._arrays import Array
 from tagsift.auditing.wording import percent
 from tagsift.evidence.explaining import explainer
 from tagsift.judge import Drawn, Judge, Judgement, Pairs, Reason, Verdict
+from tagsift.judge.opinion import OPINION
 from tagsift.judge.prior import WEIGHTS
 
 # What had the last word. ``{evidence}`` stands for the clauses on the evidence.
@@ -25,7 +26,11 @@ SENTENCES = {
     Reason.NO_ADD: "adding is switched off, but {evidence}",
     Reason.OTHER_METHOD: "{evidence}",
 }
-_SCORER, _VOTES, _CHECKS = "score", "votes", "checks"
+_BY_A_PERSON = np.array(
+    [f"a person's check {verb} it" for verb in ("rejected", "added", "confirmed")]
+)
+_PERCENTS = np.array(["under 1%", *(f"{number}%" for number in range(1, 100)), "over 99%"], object)
+_SCORER, _VOTES, _CHECKS, _LEARNT = "score", "votes", "checks", "learnt before the checks"
 _FROM_THE_SCORER = ("log odds", "score", "share")
 # In log odds. A second clause must also be worth this share of the first.
 _LEAST_PUSH, _LEAST_SHARE_OF_FIRST = 0.05, 0.3
@@ -37,6 +42,7 @@ class Reasons:
     """Words the verdicts of any decided pairs. It is small enough to send to every worker."""
 
     judge: Judge
+    unaided: Judge  # before this audit's answers
     names: list[str]  # of the tags, in quotes
     # For each tag, from the answers that taught the judge.
     asked: Array
@@ -52,7 +58,7 @@ class Reasons:
             np.bincount(checked.tags[taught & chosen], minlength=len(tag_names))
             for chosen in (given, given & ~is_true, ~given & is_true)
         )
-        return cls(judgement.judge, [f"'{name}'" for name in tag_names], *counts)
+        return cls(judgement.judge, judgement.unaided, [f"'{name}'" for name in tag_names], *counts)
 
     def column(self, pairs: Pairs) -> Array:
         """A reason for each change, doubt, suggestion and answer, and "" for the other pairs."""
@@ -67,25 +73,27 @@ class Reasons:
         rows, row_of = np.unique(pairs.rows[at], return_inverse=True)
         few = pairs.take(rows)
         at = at - pairs.starts[rows][row_of] + few.starts[row_of]
-        sentences = []
-        for evidence, reason, answer, given in zip(
-            self._evidence(few, at) if len(at) else [],
-            *(column[at].tolist() for column in (few.reason, few.answer, few.given)),
-            strict=True,
-        ):
-            if reason == Reason.ANSWER:
-                verb = "rejected" if answer < 0 else "confirmed" if given else "added"
-                text = f"a person's check {verb} it"
-            else:
-                text = SENTENCES[reason].replace("{evidence}", evidence)
-            sentences.append(f"{text[0].upper()}{text[1:]}.")
-        return sentences
+        if not len(at):
+            return []
+        texts, reasons = self._evidence(few, at), few.reason[at]
+        if self.judge.one_label:  # An answer on one label settles its rivals too.
+            was_rejected = few.row_sums(few.given & (few.answer < 0))[row_of] > 0
+            texts[was_rejected] = "a person's check rejected the given label, and this may fit"
+            was_chosen = few.row_sums(few.answer > 0)[row_of] > 0
+            texts[was_chosen] = "a person's check chose another label"
+        for reason, sentence in SENTENCES.items():
+            if sentence != "{evidence}" and (ruled := reasons == reason).any():
+                texts[ruled] = [sentence.format(evidence=text) for text in texts[ruled]]
+        is_answered = reasons == Reason.ANSWER
+        outcomes = np.where(few.answer[at] < 0, 0, 1 + few.given[at])
+        texts[is_answered] = _BY_A_PERSON[outcomes[is_answered]]
+        return [f"{text[0].upper()}{text[1:]}." for text in texts.tolist()]
 
     def _evidence(self, pairs: Pairs, at: Array) -> Array:
         """The clauses on the strongest evidence. Where labels compete, the rival's counts too."""
         is_for = pairs.verdict > np.where(pairs.given, Verdict.UNSURE, Verdict.DROP)
         sign, rivals = np.where(is_for[at], 1, -1), self._rivals(pairs, at)
-        added = contributions(self.judge, pairs)
+        added = contributions(self.judge, self.unaided, pairs)
         pushes = {(name, False): sign * values[at] for name, values in added.items()}
         if self.judge.one_label:
             of_rivals = {(name, True): -sign * added[name][rivals] for name in added}
@@ -140,6 +148,13 @@ class Reasons:
             cases = list(zip(tags, pairs.given[at].tolist(), in_favour.tolist(), strict=True))
             worded = {case: self._on_checks(*case) for case in set(cases)}
             return [worded[case] for case in cases]
+        if name == _LEARNT:
+            source = "the model's training" if self.unaided.n_checks else "the second opinion"
+            return [
+                f"{source} on rows like this speaks {'for' if is_for else 'against'} "
+                f"{self.names[tag]}"
+                for tag, is_for in zip(tags, in_favour.tolist(), strict=True)
+            ]
         if name == _VOTES:
             assert pairs.votes is not None
             counts = pairs.votes.sum(axis=1)[at].tolist(), pairs.voters[at].tolist()
@@ -175,18 +190,22 @@ class Reasons:
 
     def _on_scores(self, pairs: Pairs, at: Array, rivals: Array) -> list[str]:
         score, names = pairs.evidence["score"], np.array(self.names, object)
-        percents = np.array(
-            ["under 1%", *(f"{number}%" for number in range(1, 100)), "over 99%"], object
+        shown = _PERCENTS[np.rint(100 * np.nan_to_num(score)).astype(int).clip(0, 100)]
+        has_rival = (rivals >= 0) & pairs.is_scored[rivals]
+        columns = [names[pairs.tags[at]], shown[at], names[pairs.tags[rivals]], shown[rivals]]
+        clauses = np.empty(len(at), object)
+        clauses[:] = [
+            f"rows like this get {tag} {share} of the time, and {rival} {its_share}"
+            if compare
+            else f"rows like this get {tag} {share} of the time"
+            for tag, share, rival, its_share, compare in zip(*columns, has_rival, strict=True)
+        ]
+        own = at[is_own := pairs.given[at] & (pairs.own_confidence is not None)]
+        clauses[is_own] = (
+            "the method's confidence in " + names[pairs.tags[own]] + " is " + shown[own]
         )
-        shown = percents[np.rint(100 * np.nan_to_num(score)).astype(int).clip(0, 100)]
-        own, other = names[pairs.tags[at]], names[pairs.tags[rivals]]
-        clauses = "rows like this get " + own + " " + shown[at] + " of the time"
-        has_rival = (rivals >= 0) & ~np.isnan(score[rivals])
-        if pairs.own_confidence is not None:
-            by_method = "the method's confidence in " + own + " is " + shown[at]
-            return np.where(pairs.given[at], by_method, clauses).tolist()
-        clauses = np.where(has_rival, clauses + ", and " + other + " " + shown[rivals], clauses)
-        return np.where(np.isnan(score[at]), "there is no score for " + own, clauses).tolist()
+        clauses[~pairs.is_scored[at]] = "it has no score of its own"
+        return clauses.tolist()
 
     def _on_checks(self, tag: int, given: bool, in_favour: bool) -> str:
         name, asked, rejected = self.names[tag], self.asked[tag], self.rejected[tag]
@@ -202,25 +221,27 @@ class Reasons:
     def _note_on_sign(self, term: str) -> str:
         """Answers may show that a piece of evidence means the opposite of what it should."""
         weight = self.judge.beliefs @ [view.weights.get(term, 0) for view in self.judge.views]
-        is_reversed = weight * WEIGHTS.get(term, (0, 0))[0] < 0
-        return ", which the checks show to be misleading" * bool(is_reversed)
+        expected = 1 if term.endswith(f": {OPINION}") else WEIGHTS.get(term, (0, 0))[0]
+        return ", which has proved misleading here" * bool(weight * expected < 0)
 
 
-def contributions(judge: Judge, pairs: Pairs) -> dict[str, Array]:
+def contributions(judge: Judge, unaided: Judge, pairs: Pairs) -> dict[str, Array]:
     """What each piece of evidence adds to each pair's log odds, compared with an average pair.
 
     The judge's views are averaged by its belief in each. The scorer comes first.
     """
     names = [name for name in pairs.evidence if name not in _FROM_THE_SCORER]
-    added = {name: np.zeros(len(pairs)) for name in (_SCORER, _VOTES, _CHECKS, *names)}
+    added = {name: np.zeros(len(pairs)) for name in (_SCORER, _VOTES, _CHECKS, _LEARNT, *names)}
     terms, unvoted = judge.terms(pairs), replace(pairs, votes=None)
     unnamed = replace(unvoted, evidence={n: v for n, v in pairs.evidence.items() if n != "named"})
     average = np.where(pairs.given, judge.typical, judge.centres.get("missing: log odds", 0))
-    for belief, view in zip(judge.beliefs, judge.views, strict=True):
+    for belief, view, earlier in zip(judge.beliefs, judge.views, unaided.views, strict=True):
         whole, without_votes, bare = (judge.base(each, view) for each in (pairs, unvoted, unnamed))
         added[_SCORER] += belief * (bare - view.trust * average) * pairs.is_scored
         added[_VOTES] += belief * (whole - without_votes)
-        added[_CHECKS] += belief * view.learnt_offsets(pairs)
+        learnt = earlier.learnt_offsets(pairs)
+        added[_LEARNT] += belief * learnt
+        added[_CHECKS] += belief * (view.learnt_offsets(pairs) - learnt)
         if "named" in added:
             added["named"] += belief * (without_votes - bare) * (pairs.evidence["named"] > 0)
     weights = judge.beliefs @ [terms.in_order(view.weights) for view in judge.views]

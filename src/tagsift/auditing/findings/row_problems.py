@@ -10,6 +10,7 @@ from tagsift.auditing.findings.problems import find_problems
 from tagsift.auditing.findings.summary import Problems
 from tagsift.auditing.repair import Repair
 from tagsift.auditing.source import Part
+from tagsift.judge import Pairs
 from tagsift.solvers.sift.training import ScoredRows
 
 _MOST_GATHERED = 50_000
@@ -24,15 +25,17 @@ def problems_of(repair: Repair) -> tuple[Problems, pd.DataFrame]:
     source, sift = repair.source, repair.scores.sift
     if is_whole := len(source.lengths) == 1:
         groups = None if sift is None else _groups(sift, np.arange(source.n_rows))
-        [table] = source.parts.map(partial(_in_part, groups)).collect("Looking for problems")
+        [table] = source.parts.map(partial(_in_part, groups), repair.scores.pairs).collect(
+            "Looking for problems"
+        )
     else:
         table = _among_suspects(repair)
     counts = {kind: int(count) for kind, count in table["kind"].value_counts(sort=False).items()}
     return Problems(counts=counts, complete=is_whole), table
 
 
-def _in_part(groups: Array | None, part: Part) -> pd.DataFrame:
-    return find_problems(part.read(), groups)
+def _in_part(groups: Array | None, part: Part, pairs: Pairs) -> pd.DataFrame:
+    return find_problems(part.read(), groups, None if groups is None else pairs.is_blank)
 
 
 def _among_suspects(repair: Repair) -> pd.DataFrame:

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from tagsift import __version__
+from tagsift.auditing.checks import as_sources
 from tagsift.auditing.findings import Findings, sentences
 from tagsift.auditing.report.examples import gather_examples
 from tagsift.auditing.wording import percent, plural
@@ -24,7 +25,9 @@ def render_report(findings: Findings) -> str:
         labellers = labellers.iloc[order[:_MOST_LABELLERS]].to_dict("records")
     # The report is passed around, so it names no folder.
     answers = [
-        Path(Path(p).name) for p in findings.settings.verified if isinstance(p, str | PathLike)
+        Path(Path(p).name)
+        for p in as_sources(findings.settings.verified)
+        if isinstance(p, str | PathLike)
     ]
     return (
         _templates()

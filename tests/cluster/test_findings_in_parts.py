@@ -1,0 +1,33 @@
+"""The findings of a folder on Dask are those of the same rows in one file."""
+
+import json
+
+import pandas as pd
+import pyarrow as pa
+
+from tests.auditing.examples import read_csv
+from tests.auditing.planted import planted_table
+from tests.cluster.tables import read_lines, write_parts
+
+
+def test_patterns_problems_reasons_and_examples(run, cluster, tmp_path):
+    table, _ = planted_table()
+    table["text"] = table["text"].str.removesuffix(" chargeback")
+    extra = table.iloc[[1, 2, 3]].assign(id=["copy", "conflict", "blank"], tags="login")
+    table = pd.concat([table, extra.assign(text=[*extra["text"][:2], ""])], ignore_index=True)
+    table.to_parquet(tmp_path / "one.parquet")
+    write_parts(tmp_path / "data", pa.Table.from_pandas(table), [200, 450])
+    one, parts = tmp_path / "one", tmp_path / "parts"
+    run("audit", tmp_path / "one.parquet", "--out", one)
+    options = "--json", "--scheduler", cluster.scheduler.address
+    summary = json.loads(run("audit", tmp_path / "data", "--out", parts, *options).out)
+
+    counts = {"conflict": 2, "copy": 1, "empty": 1}
+    assert summary["problems"] == {"counts": counts, "complete": False}
+    for name in ("patterns.csv", "problems.csv"):
+        pd.testing.assert_frame_equal(read_csv(parts / name), read_csv(one / name))
+    reasons = (read_lines(path)["reason"].fillna("") for path in (parts / "tags", one / "tags.csv"))
+    assert next(reasons).tolist() == next(reasons).tolist()
+    page, expected = ((out / "report.html").read_text("utf-8") for out in (parts, one))
+    assert page.split("<article")[1:-1] == expected.split("<article")[1:-1] != []
+    assert "the search was partial" in page
