@@ -1,71 +1,101 @@
-"""Errors left by answers in the live review's order, and at random. The reference answers."""
+"""The gain in tag F1 from 200 rows answered in the live review, and from 200 random rows.
+
+The gain is of the whole file. The reference answers, and the judge's prior has not seen the set's
+family.
+"""
 
 import warnings
-from collections.abc import Iterator
 from contextlib import closing
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import numpy as np
 import pandas as pd
 
 from benchmarks.cases import parser
-from benchmarks.prior import prior_without, scored_set
-from benchmarks.real_sets import REAL_SETS, load_real
+from benchmarks.prior import prior_without
 from benchmarks.scoring import print_table
+from benchmarks.text_sets import TEXT_SETS, ScoredSet, scored_text_set
 from tagsift import Dataset
-from tagsift._arrays import Array
-from tagsift.auditing.judging import Policy
-from tagsift.auditing.parts import InMemory
-from tagsift.auditing.scoring import ScoredPart, Scorer, Scores
-from tagsift.review.auditor import Auditor
+from tagsift.auditing.checks import random_row_order
+from tagsift.auditing.checks.review_store import Review, Store
+from tagsift.auditing.checks.review_store.records import as_answers
+from tagsift.auditing.source import DataSource
+from tagsift.judge import OTHER_TAGS
 from tagsift.review.ledger import Ledger
-from tagsift.review.queue import Queue, Wish
-from tagsift.review.store import Store
+from tagsift.review.opinion import Opinion
+from tagsift.review.queue import FIRST_RANDOM, Mode, Queue
+from tagsift.review.worth import BATCH
 
-ANSWERS = (150, 300)
-ORDERS = {"Random": Wish("spot"), "Review": Wish("guided")}
-
-
-def errors(auditor: Auditor, is_true: Array, wish: Wish) -> Iterator[float]:
-    """The share of all candidates with a wrong verdict, after each number of `ANSWERS`."""
-    with TemporaryDirectory() as folder, closing(Store(Path(folder, "answers"))) as store:
-        ledger = Ledger(auditor.data, auditor.lines, store)
-        queue, opinion = Queue(ledger, auditor.spot_check), auditor.judge(ledger.answers())
-        for count in range(1, max(ANSWERS) + 1):
-            cell, how = queue.next("reference", wish, opinion)
-            ledger.add("reference", [(cell, how, 1 if is_true[auditor.lines.find(cell)] else -1)])
-            if wish.mode != "spot" or count in ANSWERS:
-                opinion = auditor.judge(ledger.answers())
-            if count in ANSWERS:
-                yield float((opinion.dropped == is_true).mean())
+N_ROWS = 200
+# The live review refits as often as it can. Fewer refits make this quicker.
+REFIT_EVERY = 10
 
 
-def mean_errors(data_dir: Path, name: str, n_seeds: int) -> dict[str, float]:
-    data, (scored, is_true) = load_real(data_dir, name), scored_set(data_dir, name)
-    parts = InMemory(Dataset(data.X, data.candidates, label_names=data.label_names))
-    nothing = scored.matrix(np.zeros(len(scored))), np.zeros(scored.shape[0], bool)
-    scores = Scores(parts, Scorer(), [ScoredPart(scored, *nothing)])
-    found = {}
-    with prior_without(data_dir, name), warnings.catch_warnings(action="ignore"):
-        auditors = [Auditor(parts, scores, Policy(), seed) for seed in range(n_seeds)]
-        for order, wish in ORDERS.items():
-            means = np.mean([list(errors(each, is_true, wish)) for each in auditors], axis=0)
-            found |= {f"{order}, {count}": mean for count, mean in zip(ANSWERS, means, strict=True)}
-    return found
+def review(scored: ScoredSet, source: DataSource, seed: int) -> dict[int, Opinion]:
+    """The opinion at each refit, by the number of cards answered."""
+    opinions = {}
+    with closing(Store(Path(":memory:"), source)) as store:
+        ledger = Ledger(store)
+        queue, opinion = Queue(ledger, source, seed), None
+        for count in range(1, N_ROWS + 1):
+            card, (how, row, tag), *_ = queue.next("reference", Mode(), opinion)
+            values = dict.fromkeys(scored.truth[[row]].indices.tolist(), 1) | {OTHER_TAGS: -1}
+            if tag != OTHER_TAGS:
+                values = {tag: values.get(tag, -1)}
+            ledger.add(card, "reference", queue.lines_for(row, how, values))
+            queue.release("reference", row)
+            if count % REFIT_EVERY == 0 and count >= FIRST_RANDOM:
+                said = Review(as_answers(ledger.standings), None, (0, 0))
+                opinion = opinions[count] = Opinion.of(count, said, scored.judge(said.answers)[0])
+    return opinions
+
+
+def intervals_that_hold(scored: ScoredSet, opinion: Opinion) -> float:
+    """Of the three on the F1: before, after, and the gain."""
+    pairs, measured = opinion.pairs, opinion.measured
+    before, after = (
+        2 * pairs.at(scored.truth)[tags].sum() / (tags.sum() + scored.truth.sum())
+        for tags in (pairs.given, pairs.kept)
+    )
+    figures = measured["before"]["f1"], measured["after"]["f1"], measured["gain"]
+    actual = zip((before, after, after - before), figures, strict=True)
+    return np.mean([each["low"] - 1e-9 <= value <= each["high"] + 1e-9 for value, each in actual])
+
+
+def compare(scored: ScoredSet, seed: int) -> dict[str, float]:
+    pairs = scored.pairs
+    data = Dataset(
+        pairs.index[:, None] + 1.0, pairs.matrix(pairs.given * 1), None, scored.tag_names
+    )
+    source = DataSource.in_memory(data)
+    at_random = scored.judge(scored.whole_rows(random_row_order(source, seed, N_ROWS)))[1]
+    opinions = review(scored, source, seed)
+    last, earlier = opinions[N_ROWS], opinions[N_ROWS - BATCH]
+    return {
+        "At random": scored.gain(at_random),
+        "In the review": scored.gain(last.pairs),
+        "Intervals that hold": np.mean(
+            [intervals_that_hold(scored, opinions[count]) for count in (N_ROWS // 2, N_ROWS)]
+        ),
+        f"The last {BATCH}, forecast": earlier.forecast,
+        "And found": scored.gain(last.pairs) - scored.gain(earlier.pairs),
+    }
 
 
 def main() -> None:
     arguments = parser(__doc__)
-    arguments.add_argument("--seeds", type=int, default=3, help="orders of the spot check")
-    options = arguments.parse_args()
-    table = pd.DataFrame(
-        {name: mean_errors(options.data, name, options.seeds) for name in REAL_SETS}
-    )
-    print_table(table.assign(Mean=table.mean(axis=1)).T, "Errors")
-    for count in ANSWERS:
-        n_ahead = (table.loc[f"Review, {count}"] < table.loc[f"Random, {max(ANSWERS)}"]).sum()
-        print(f"{count} answers in the review beat {max(ANSWERS)} at random on {n_ahead} sets.")
+    arguments.add_argument("--seeds", type=int, default=3, help="random orders of the rows")
+    options, lines = arguments.parse_args(), {}
+    for name in TEXT_SETS:
+        scored = scored_text_set(options.data, name)
+        with prior_without(options.data, name), warnings.catch_warnings(action="ignore"):
+            lines[name] = pd.DataFrame(
+                compare(scored, seed) for seed in range(options.seeds)
+            ).mean()
+    table = pd.DataFrame(lines)
+    means = table.mean(axis=1)
+    print_table(table.assign(Mean=means).T, "Gain")
+    print(f"The review gains {means['In the review'] / means['At random']:.2f} times as much.")
 
 
 if __name__ == "__main__":

@@ -21,11 +21,12 @@ from sklearn.linear_model import LogisticRegression
 import tagsift
 from benchmarks.many_tags import many_tags
 from tagsift.auditing.checks import read_verified
-from tagsift.auditing.checks.review_store import STORE
+from tagsift.auditing.checks.review_store import STORE, Store
+from tagsift.auditing.source import DataSource
 from tagsift.experiments.running.store import CellStore, _read_scores
+from tagsift.judge import OTHER_TAGS
 from tagsift.methods.registry import METHODS
-from tagsift.review.ledger import Ledger, Lines
-from tagsift.review.store import Store
+from tagsift.review.ledger import Ledger
 from tests.compatibility import samples
 from tests.tiny_encoder import write_encoder
 
@@ -240,18 +241,18 @@ def write_review_store():
     table = samples.table().drop(columns=["id", "truth"])
     table.to_csv("table.csv", index=False)
     data = tagsift.load("table.csv")
-    lines, verified = Lines(data), np.zeros(data.candidates.shape, int)
-    added = tuple(np.argwhere(data.candidates == 0)[0].tolist())
-    standing = [(lines.cell(0), "chosen", -1), (lines.cell(9), "bulk", 1), (added, "edit", 1)]
-    with closing(Store(Path(STORE))) as store:
-        ledger = Ledger(data, lines, store)
-        ledger.add("first", [(lines.cell(5), "chosen", 1), *standing])
-        ledger.add("second", [(lines.cell(5), "second", -1)])
-        ledger.add("first", [(lines.cell(5), "settle", -1)])
-        ledger.add("second", [(lines.cell(7), "chosen", 1)])
-        ledger.undo("second")
-    for cell, _, answer in [*standing, (lines.cell(5), "settle", -1)]:
-        verified[cell] = answer
+    verified = np.zeros(data.candidates.shape, int)
+    verified[0], verified[5, 0], verified[9, 2] = [-1, 1, -1], -1, 1
+    standing = [(0, "random", {0: -1, 1: 1, 2: -1, OTHER_TAGS: -1}), (9, "bulk", {2: 1})]
+    with closing(Store(Path(STORE), DataSource.in_memory(data))) as store:
+        ledger = Ledger(store)
+        ledger.add("1", "first", [(5, "chosen", {0: 1}), *standing])
+        ledger.add("2", "second", [(5, "second", {0: -1})])
+        ledger.add("3", "first", [(5, "settle", {0: -1})])
+        ledger.undo("5", ledger.add("4", "second", [(7, "chosen", {0: 1})]))
+        ledger.set_cut("6", "first", 0.3)
+    # A tag that is neither given nor true reads as unanswered.
+    verified[0] *= (data.candidates[0] > 0) | (verified[0] > 0)
     table[::-1].to_csv("table.csv", index=False)
     columns = [data.label_names.index(name) for name in tagsift.load("table.csv").label_names]
     return {"verified": verified[::-1, columns]}

@@ -1,34 +1,48 @@
-"""A real server on loopback, and a reviewer who talks to it as the page does."""
+"""Small data, a real server on loopback, and a reviewer who talks to it as the page does."""
 
 import json
+import secrets
 import threading
 from contextlib import closing, contextmanager
 from http.client import HTTPConnection
 from urllib.parse import urlencode, urlsplit
 
+import numpy as np
+import pandas as pd
+
 import tagsift
-from tagsift.auditing.judging import Policy
-from tagsift.auditing.parts import InMemory
-from tagsift.auditing.scoring import Scorer
+from tagsift.auditing.settings import Scorer, Settings
+from tagsift.auditing.source import DataSource
 from tagsift.review.server import Server
-from tagsift.review.starting import open_review
-from tests.auditing.examples import NAMES, example_data, example_table
+from tagsift.review.session import open_review
 
-TRUTH = example_data().truth
-
-
-def table():
-    frame = example_table().assign(text="an ordinary row like r1 and 12")
-    frame.loc[20, "text"] = "Crème brûlée à Łódź"
-    return frame
+NAMES = ["alpha", "beta", "delta", "gamma"]
 
 
-def load(frame=None):
-    return tagsift.load(table() if frame is None else frame, text="text")
+def table(n_rows=200, names=NAMES, one_label=False):
+    """Each row has one true tag, which its words suggest. A third of the rows have a wrong one."""
+    rng, lines = np.random.default_rng(0), []
+    for row in range(n_rows):
+        true, other = rng.choice(len(names), 2, replace=False)
+        words = [f"w{true}x{n}" for n in rng.integers(6, size=3)]
+        words += [f"any{n}" for n in rng.integers(90, size=5)]
+        tags = [true] if row % 3 else [other] if one_label else [true, other]
+        lines.append(
+            (f"r{row + 1}", " ".join(words), "|".join(names[t] for t in tags), names[true])
+        )
+    return pd.DataFrame(lines, columns=["id", "text", "tags", "truth"])
 
 
-def opened(folder, data=None, **options):
-    return open_review(InMemory(data or load()), folder, Scorer(), Policy(), **options)
+def source_of(data=None):
+    data = table() if data is None else data
+    data = data.drop(columns="truth", errors="ignore") if isinstance(data, pd.DataFrame) else data
+    return DataSource.in_memory(tagsift.load(data, text="text", tags="tags"))
+
+
+def opened(folder, data=None, **settings):
+    scorer = Scorer(tagsift.Sift(random_state=0))
+    source = data if isinstance(data, DataSource) else source_of(data)
+    return open_review(source, Settings(scorer, **settings), folder)
 
 
 @contextmanager
@@ -44,15 +58,13 @@ def serving(session):
             thread.join()
 
 
-def true_verdict(question):
-    return "keep" if TRUTH[question["row"]["index"], NAMES.index(question["tag"])] else "drop"
-
-
 class Client:
-    def __init__(self, address, reviewer="ann"):
+    def __init__(self, address, reviewer="ann", truth=None):
         parts = urlsplit(address)
         assert parts.port, "The server gave no address."
         self.port, self.key, self.reviewer = parts.port, parts.query.removeprefix("key="), reviewer
+        self.truth = list(map(NAMES.index, (table() if truth is None else truth)["truth"]))
+        self.version = 0
 
     def send(self, path, body=None, headers=None, **query):
         """The status and the bytes of the response."""
@@ -65,29 +77,40 @@ class Client:
             return response.status, response.read()
 
     def get(self, name, **query):
-        status, content = self.send(f"/api/{name}", **query)
-        assert status == 200, content
-        return json.loads(content)
+        return self._read(200, *self.send(f"/api/{name}", after=self.version, **query))
 
-    def post(self, name, status=200, **body):
-        body = json.dumps({"reviewer": self.reviewer} | body)
-        found, content = self.send(f"/api/{name}", body, {"Content-Type": "application/json"})
-        assert found == status, content
-        return json.loads(content)
+    def post(self, path, status=200, **body):
+        body = json.dumps({"reviewer": self.reviewer, "request": secrets.token_hex(8)} | body)
+        reply = self.send(f"/api/{path}", body, {"Content-Type": "application/json"})
+        return self._read(status, *reply)
 
-    def upload(self, table, name="verdicts.csv"):
-        """Returns how many of its verdicts were new."""
-        status, content = self.send("/api/import", table.to_csv(index=False).encode(), name=name)
-        assert status == 200, content
-        return json.loads(content)["count"]
+    def upload(self, content, name="verdicts.csv", status=200):
+        content = content.encode() if isinstance(content, str) else content
+        reply = self.send("/api/import", content, name=name, request=secrets.token_hex(8))
+        return self._read(status, *reply)
 
-    def answer(self, question, verdict, **options):
-        row, tag = question["row"]["index"], question["tag"]
-        return self.post("answer", row=row, tag=tag, verdict=verdict, **options)
+    def progress(self):
+        """Once the judge has learnt from this reviewer's last change."""
+        self.get("tags")
+        return self.get("progress")
 
-    def work(self, n_answers, verdict=true_verdict):
-        """Returns the questions that it answered."""
-        questions = [self.post("next")]
-        for _ in range(n_answers):
-            questions.append(self.answer(questions[-1], verdict(questions[-1])))
-        return questions[:-1]
+    def answer(self, card, values=None, **options):
+        """By default, with the row's true tag."""
+        row = card["row"]["index"]
+        values = values or {self.truth[row]: 1, -1: -1}
+        sent = {"request": card["id"], "row": row, "how": card["how"], "seen": card["seen"]}
+        return self.post("answer", **sent | options, values=values)
+
+    def work(self, n_cards, **mode):
+        """Returns the cards that it answered."""
+        cards = [self.post("next", **mode)]
+        for _ in range(n_cards):
+            cards.append(self.answer(cards[-1], **mode)["card"])
+        return cards[:-1]
+
+    def _read(self, expected, status, content):
+        assert status == expected, content
+        reply = json.loads(content) if status == 200 else content.decode()
+        if isinstance(reply, dict) and "text" in reply:
+            self.version = reply["version"]
+        return reply

@@ -1,285 +1,273 @@
-"""The review through its requests, on a real server."""
+"""The review through its requests."""
 
+import io
 import json
-import threading
-import tracemalloc
-from contextlib import closing
-from dataclasses import replace
-from io import BytesIO
 
 import numpy as np
 import pandas as pd
 import pytest
 from PIL import Image
-from scipy import sparse
+from starlette.responses import PlainTextResponse
 
 import tagsift
 from tagsift.auditing.checks.review_store import STORE
-from tagsift.review.session import Session
-from tagsift.review.store import Store
-from tests.auditing.examples import read_csv
-from tests.review.serving import Client, load, opened, serving, table, true_verdict
+from tagsift.auditing.source import DataSource
+from tagsift.judge import Drawn, Rules
+from tagsift.review import server
+from tagsift.review.contents import Contents
+from tagsift.review.search import Search
+from tests.review.serving import NAMES, Client, opened, serving, table
+
+SKIP = {-1: 0}
 
 
-def cells(questions):
-    return [(question["row"]["id"], question["tag"]) for question in questions]
+def test_random_cards_are_blind_and_chosen_ones_give_reasons(ann, session):
+    first = ann.work(29)
+    assert ann.progress()["measured"] is None
+    first += ann.work(1)
+    assert {card["how"] for card in first} == {"random"}
+    for option in (option for card in first for option in card["options"]):
+        assert option.keys() == {"tag", "given", "on", "description"}
+        assert option["on"] == option["given"]
+    measured = ann.progress()["measured"]
+    assert measured["before"]["f1"]["low"] < 400 / 467 < measured["before"]["f1"]["high"]
 
-
-def progress(session, client):
-    session.refitter.wait()
-    return client.get("progress")
-
-
-def test_it_opens_blind_with_the_audits_spot_check_and_then_chooses(session, ann):
-    assert progress(session, ann)["measured"] is None
-    first = ann.work(10)
-    early = progress(session, ann)["measured"]["wrong_share"]
-    first, later = first + ann.work(20), ann.work(25)
-    sheet = tagsift.audit(load()).spot_check
-    assert cells(first) == list(zip(sheet["id"], sheet["tag"], strict=True))[:30]
-    assert not any(word in json.dumps(first) for word in ("confidence", "verdict", "votes"))
-    assert [question["how"] for question in later].count("spot") == 5
-
-    found = progress(session, ann)
-    late = found["measured"]["wrong_share"]
-    assert late["high"] - late["low"] < early["high"] - early["low"]
-    assert found["measured"]["checks"] == found["checks"]["spot"] == 35
-    assert found["gain"]["is_little"]
-
-
-def test_the_outputs_are_those_of_an_audit_with_the_store_or_its_export(session, ann, tmp_path):
-    ann.work(34)
-    row = next(row for row in ann.get("rows")["rows"] if len(row["tags"]) == 1)
-    lacking = next(tag for tag in ("alpha", "beta") if tag != row["tags"][0]["name"])
-    ann.post("edit", row=row["index"], tag=lacking, verdict="keep")
-    ann.post("cut", cut=0.9)
-    assert ann.get("cut")["outputs"] == "unwritten"
-    outputs = ann.post("write")
-    assert {"cleaned.parquet", "report.html", "model.tagsift"} <= set(outputs["files"])
-    assert outputs["warnings"] == []
-    assert lacking in pd.read_parquet(tmp_path / "cleaned.parquet")["tags"][row["index"]]
-    shown, written = ann.get("cut"), read_csv(tmp_path / "tags.csv")
-    assert shown["verdicts"]["drop"] == (written["verdict"] == "drop").sum()
-    assert shown["verdicts"]["drop"] > ann.get("cut", at=0)["verdicts"]["drop"]
-
-    (tmp_path / "exported.csv").write_bytes(ann.send("/api/verdicts")[1])
-    for name in (STORE, "exported.csv"):
-        result = tagsift.audit(load(), verified=tmp_path / name, drop_below=0.9)
-        assert result.summary["measured"] == shown["measured"]
-        assert result.tags["verdict"].tolist() == written["verdict"].tolist()
-
-    assert shown["outputs"] == "current"
-    ann.work(1)
-    assert ann.get("cut")["outputs"] == "stale"
     ann.post("undo")
-    assert ann.get("cut")["outputs"] == "current"
+    ann.work(1)
+    later = ann.work(10)
+    assert [card["how"] for card in later].count("random") == 2
+    chosen = [card for card in later if card["how"] == "chosen"]
+    assert all(any(option.get("reason") for option in card["options"]) for card in chosen)
+    assert len({card["row"]["index"] for card in first + later}) == 40
 
 
-def test_a_file_is_imported_once_and_keeps_its_random_checks(session, ann, tmp_path):
-    sheet = tagsift.audit(load()).spot_check.head(12).assign(checked="keep")
-    assert [ann.upload(sheet), ann.upload(sheet)] == [12, 0]
-    assert progress(session, ann)["measured"]["checks"] == 12
-    assert ann.post("undo")["count"] == 12
-
-    status, reply = ann.send("/api/import", b"id,tag,verdict\nr1,nope,keep\n", name="b.csv")
-    assert status == 400
-    assert json.loads(reply)["detail"].startswith("b.csv, line 2")
-    assert ann.send("/api/import", b"", name="../a.csv")[0] == 422
+def test_the_random_sample_takes_in_rows_that_were_answered_before_their_turn(ann, session):
+    first, second, third = session.queue._order[:3, 0].tolist()
+    ann.answer(ann.get("row", row=second))
+    assert [card["row"]["index"] for card in ann.work(2)] == [first, third]
+    assert session.ledger.random_rows == {first, second, third}
 
 
-@pytest.mark.parametrize("order", ["first revised other", "other revised", "revised other"])
-def test_a_second_round_is_disputed_only_where_people_disagree(session, ann, order):
-    lines = tagsift.audit(load()).spot_check.rename(columns={"checked": "verdict"})
-    first = lines[:12].assign(verdict="keep", replaces="")
-    new = lines[50:57].assign(format="")
-    files = {
-        "first": first,
-        "revised": pd.concat([first, new.assign(verdict="keep")]),
-        "other": pd.concat([first, new.assign(verdict="drop")]),
-    }
-    files["revised"].loc[0, ["verdict", "replaces"]] = "drop", "keep"
-    for name in order.split():
-        ann.upload(files[name])
-    assert set(cells(ann.get("team")["disputes"])) == set(zip(new["id"], new["tag"], strict=True))
-    assert session.ledger.standing((first["row"][0] - 1, session.tag(first["tag"][0]))).value == -1
-    assert progress(session, ann)["measured"]["checks"] == 12
-    assert not any(ann.upload(files[name]) for name in order.split())
+def test_skips_are_told_never_asked_again_and_void_nothing(ann):
+    card, seen = ann.post("next", only_random=True), []
+    for turn in range(40):
+        seen.append(card["row"]["index"])
+        card = ann.answer(card, SKIP if turn % 5 == 0 else None, only_random=True)["card"]
+    progress = ann.progress()
+    assert (len(set(seen)), progress["skipped"], progress["measured"]["rows"]) == (40, 8, 32)
+    assert [row["index"] for row in ann.get("rows", show="skipped")["rows"]] == sorted(seen[::5])
 
 
-def test_an_old_export_does_not_dispute_a_change_of_mind(ann):
-    ann.post("edit", row=0, tag="alpha", verdict="keep")
-    exported = read_csv(BytesIO(ann.send("/api/verdicts")[1]))
-    ann.post("edit", row=0, tag="alpha", verdict="drop")
-    assert ann.upload(exported) == 0
-
-
-def test_the_spot_check_starts_afresh_when_rows_without_ids_move(tmp_path):
-    frame = table().drop(columns="id")
-    with opened(tmp_path, load(frame)) as session, serving(session) as address:
-        Client(address).work(30)
-    with opened(tmp_path, load(frame[::-1])) as session, serving(session) as address:
+def test_the_advice_to_stop_stands(tmp_path, monkeypatch):
+    monkeypatch.setattr("tagsift.review.session.FEWEST_ROWS", 32)
+    with opened(tmp_path) as session, serving(session) as address:
         ann = Client(address)
-        checks = ann.get("progress")["checks"]
-        assert checks["spot"] + checks["chosen"] == 30
-        asked = ann.work(10, lambda _: "keep")
-        assert {question["how"] for question in asked} == {"spot"}
-        assert progress(session, ann)["measured"]["checks"] >= 10
+        ann.work(31)
+        assert not ann.progress()["mayStop"]
+        monkeypatch.setattr("tagsift.review.worth.forecast", lambda *_: 0.009)
+        ann.work(1)
+        assert ann.progress()["mayStop"]
+        monkeypatch.setattr("tagsift.review.worth.forecast", lambda *_: 0.02)
+        ann.post("undo")
+        assert ann.progress()["mayStop"]
+    with opened(tmp_path) as session:
+        assert session.may_stop
+    with opened(tmp_path, table(300)) as session:
+        assert not session.may_stop
 
 
-def test_memory_follows_the_candidates(tmp_path):
-    n_rows, n_tags = 1500, 30_000
-    rows = np.arange(n_rows)
-    given = np.r_[rows, rows], np.r_[rows % 3, 3 + 19 * rows]
-    candidates = sparse.csr_array((np.ones(2 * n_rows, np.int8), given), (n_rows, n_tags))
-    X = np.eye(3)[rows % 3] + np.random.default_rng(0).normal(size=(n_rows, 3))
-    with opened(tmp_path, tagsift.Dataset(X, candidates)) as first:
-        auditor = first.auditor
-    tracemalloc.start()
-    try:
-        with (
-            closing(Store(tmp_path / STORE)) as store,
-            closing(Session(auditor, store)) as session,
-            serving(session) as address,
-        ):
-            ann = Client(address)
-            ann.work(2, lambda _: "keep")
-            ann.post("next", mode="suspect")
-            assert ann.get("tags")["total"] == n_tags
-            assert ann.get("cut", at=1)["spared"] >= n_rows - 2
-            for screen in ("progress", "rows", "team"):
-                ann.get(screen, show="open")
-        assert tracemalloc.get_traced_memory()[1] < n_rows * n_tags / 2
-    finally:
-        tracemalloc.stop()
+def test_saving_twice_is_saving_once(ann, session):
+    card = ann.post("next")
+    assert ann.answer(card) == ann.answer(card)
+    assert "already has another answer" in ann.answer(card, SKIP, status=409)
+    ann.work(1)
+    assert ann.post("undo", request="once") == ann.post("undo", request="once")
+    assert len(session.ledger.steps) == 1
 
 
-def test_bulk_answers_are_no_spot_check_and_take_one_undo(session, ann):
-    [asked] = ann.work(1, lambda _: "keep")
-    rows = ann.get("rows", tag=asked["tag"], indices=True)
-    assert ann.post("bulk", rows=rows, tag=asked["tag"], verdict="drop")["count"] == len(rows) - 1
-    found = progress(session, ann)
-    assert found["checks"] == {"spot": 1, "chosen": 0, "bulk": len(rows) - 1}
-    assert found["measured"]["checks"] == 1
-    assert ann.get("rows", tag=asked["tag"], show="keep", indices=True) == [asked["row"]["index"]]
-    assert ann.post("undo")["count"] == len(rows) - 1
-    assert progress(session, ann)["checks"]["bulk"] == 0
+def test_an_undone_card_comes_back_as_it_was_asked_in_any_mode(ann, session):
+    [card] = ann.work(1)
+    again = ann.post("undo", focus=2)["card"]
+    assert (again["how"], again["row"], again["id"] == card["id"]) == ("random", card["row"], False)
+    picked = ann.answer(again, focus=2)["card"]
+    assert (picked["how"], picked["tag"]) == ("picked", 2)
+    ann.answer(picked, {2: -1})
+    drawn = [
+        standing.agreed[min(standing.agreed)][1] for standing in session.ledger.standings.values()
+    ]
+    assert drawn == [Drawn.AT_RANDOM, Drawn.BY_HAND]
 
 
-def test_skipping_cannot_pick_the_sample(session, ann):
-    skipped = ann.work(5, lambda _: "skip")
-    ann.work(10)
-    assert progress(session, ann)["measured"] is None
-    assert set(cells(skipped)) & set(cells(ann.work(2)))
+def test_a_team_gets_different_cards_and_some_of_each_others(ann, address):
+    assert ann.post("join", name=" Bob ", is_returning=False) == "Bob"
+    assert "Bob is in use" in ann.post("join", 409, name="bob", is_returning=False)
+    assert ann.post("join", name="bob", is_returning=True) == "Bob"
+    bob = Client(address, "Bob")
+    assert ann.post("next")["row"] != bob.post("next")["row"]
+    [hers] = ann.work(1)
+    bob.work(2)
+    second = bob.post("next")
+    assert (second["how"], second["row"], second["answers"]) == ("second", hers["row"], [])
+    bob.answer(second, {-1: -1})
+    team = bob.get("team")
+    assert (team["disputed"], team["agreement"]["estimate"]) == (1, 0)
 
 
-def test_a_team_shares_the_work_overlaps_a_little_and_settles(session, address, ann):
-    bo = Client(address, "bo")
-    assert cells([ann.post("next")]) != cells([bo.post("next")])
-    hers = ann.work(9)
-    his = bo.work(20, lambda q: {"keep": "drop", "drop": "keep"}[true_verdict(q)])
-    twice = set(cells(hers)) & set(cells(his))
-    team = ann.get("team")
-    assert len(twice) == team["agreement"]["tags"] == 2
-    assert team["agreement"]["estimate"] == 0
-    assert set(cells(team["disputes"])) == twice
-    assert np.count_nonzero(session.ledger.values) == 25
-
-    dispute = team["disputes"][0]
-    ann.post("edit", row=dispute["row"]["index"], tag=dispute["tag"], verdict="keep", how="settle")
-    assert ann.get("team")["disputed"] == 1
+def test_each_count_opens_its_rows_and_bulk_spares_other_answers(ann, address):
+    for line in ann.get("tags")["tags"]:
+        for show in line.keys() - {"tag"}:
+            assert ann.get("rows", tag=line["tag"], show=show)["total"] == line[show]
+    listed = ann.get("rows", tag=0, show="open", indices=True)
+    first, second, *rest = listed["rows"]
+    ann.answer(ann.get("row", row=first), {0: 1})
+    Client(address, "bob").post("bulk", rows=[second], tag=0, value=1)
+    assert f"wrong on {len(rest)} rows" in ann.post("bulk", **listed, tag=0, value=-1)["text"]
+    assert ann.get("rows", tag=0, show="open")["total"] == 0
+    assert ann.get("rows", tag=0, show="drop")["total"] == len(rest)
 
 
-def test_no_request_waits_for_a_refit(session, ann, monkeypatch):
-    release, judge = threading.Event(), session.auditor.judge
-    monkeypatch.setattr(session.auditor, "judge", lambda *given: release.wait() and judge(*given))
-    try:
-        ann.work(3)
-        assert ann.get("rows", q="creme")["total"] == 1
-        assert ann.get("progress")["isBehind"]
-    finally:
-        release.set()
-    assert progress(session, ann)["measured"]["checks"] == 3
+@pytest.mark.parametrize("one_label", [False, True])
+def test_finish_writes_what_it_showed_and_an_audit_writes_the_same(tmp_path, run, one_label):
+    rows = table(one_label=one_label)
+    rows.drop(columns="truth").to_csv(path := tmp_path / "rows.csv", index=False)
+    with opened(out := tmp_path / "out", path) as session, serving(session) as address:
+        ann = Client(address, truth=rows)
+        ann.work(25)
+        ann.post("cut", cut=0.9)
+        ann.post("cut", cut=0.2)
+        assert ann.post("undo")["text"] == "Moved the cut."
+        shown = ann.get("finish")
+        assert (shown["cut"], shown["outputs"], shown["oneLabel"]) == (0.9, "unwritten", one_label)
+        ann.post("bulk", rows=list(range(200)), tag=0, value=-1)
+        ann.post("write", version=shown["version"])
+        written = (out / "cleaned.csv").read_text()
+        later = ann.get("finish")
+        assert later["outputs"] == "stale"
+        ann.post("write", version=later["version"])
+        ann.post("undo")
+        assert ann.post("write", version=ann.get("finish")["version"])["warnings"] == []
+        assert (ann.get("finish")["outputs"], list(out.glob("*earlier*"))) == ("current", [])
+
+    cleaned = pd.read_csv(io.StringIO(written), keep_default_na=False)
+    before, after = ([set(filter(None, c.split("|"))) for c in t["tags"]] for t in (rows, cleaned))
+    assert sum(map(len, map(set.difference, before, after))) == shown["dropped"] + shown["replaced"]
+    assert sum(map(len, map(set.difference, after, before))) == shown["added"] + shown["replaced"]
+    assert shown["replaced" if one_label else "dropped"] > 20
+
+    audit = run("audit", path, "--text", "text", "--out", out, "--verified", out / STORE, "--json")
+    assert json.loads(audit.out)["settings"]["drop_below"] == 0.9
+    assert (out / "cleaned.csv").read_text() == written
 
 
-def test_search(tmp_path):
-    given = table()["tags"][3].split("|")[0]
-    votes = pd.DataFrame({"row": [4, 3], "labeller": "Zoë", "tag": ["", given]})
-    has_beta = np.flatnonzero(table()["tags"].str.contains("beta")).tolist()
-    with opened(tmp_path, replace(load(), annotations=votes)) as session, serving(session) as url:
-        for filters, rows in [
-            ({"q": "R1"}, [0]),
-            ({"q": "12"}, [11]),
-            ({"q": "row 120"}, [119]),
-            ({"q": "lodz CREME"}, [20]),
-            ({"q": '"brulee creme"'}, []),
-            ({"q": ".*"}, []),
-            ({"q": "beta"}, has_beta),
-            ({"q": "zoe"}, [3, 4]),
-            ({"labeller": "Zoë"}, [3, 4]),
-        ]:
-            assert Client(url).get("rows", indices=True, **filters) == rows, filters
-        assert Client(url).get("rows", q='"12"')["total"] == 119
-        assert Client(url).get("rows/3")["tags"][0]["labellers"] == ["Zoë"]
+def test_a_restart_notices_new_data_a_moved_copy_and_a_new_cut(tmp_path):
+    table().drop(columns="truth").to_csv(path := tmp_path / "rows.csv", index=False)
+    with opened(tmp_path, path) as session, serving(session) as address:
+        ann = Client(address)
+        ann.post("write", version=ann.get("finish")["version"])
+    path.write_text(path.read_text().replace("r200,", "last,"))
+    with opened(tmp_path, path) as session, serving(session) as address:
+        assert Client(address).get("finish")["outputs"] == "stale"
+        (tmp_path / "cleaned.csv").unlink()
+        assert Client(address).get("finish")["outputs"] == "moved"
+    with opened(tmp_path, path, rules=Rules(drop_below=0.3)):
+        pass
+    with opened(tmp_path, path) as session:
+        assert session.opinion.judgement.rules.drop_below == 0.3
+
+
+def test_exports_open_in_another_review_and_add_nothing_to_their_own(ann, session, tmp_path):
+    ann.work(12)
+    ann.answer(ann.post("next", focus=1), {1: -1})
+    rows, verdicts = (ann.send("/api/export", kind=kind)[1] for kind in ("rows", "verdicts"))
+    for content in (rows, verdicts):
+        assert "no answer that the review lacks" in ann.upload(content, status=400)
+    with opened(tmp_path / "other") as other, serving(other) as address:
+        Client(address).upload(rows)
+        Client(address).upload(verdicts)
+        assert other.ledger.random_rows == session.ledger.random_rows
+        for row, standing in session.ledger.standings.items():
+            assert all(other.ledger.standing(row).value(t) == standing.value(t) for t in range(4))
+
+
+def test_files_of_one_name_are_told_apart_and_a_later_round_overrules(ann):
+    ann.upload("id,tag,verdict\nr2,beta,keep\n")
+    ann.upload("id,tag,verdict\nr2,beta,drop\n")
+    authors = [said["by"] for said in ann.get("row", row=1)["answers"]]
+    assert authors == ["verdicts.csv (import 1)", "verdicts.csv (import 2)"]
+    ann.upload("id,tag,verdict,replaces\nr2,beta,drop,keep\n", "round2.csv")
+    assert ann.progress()["disputed"] == 0
+    assert ann.upload("id,tag,verdict\nr2,betta,drop\n", status=400).startswith(
+        "verdicts.csv, line"
+    )
+
+
+def test_rows_with_very_many_tags_are_asked_one_tag_at_a_time(tmp_path):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(60, 30))
+    source = DataSource.in_memory(tagsift.Dataset(X, (X > -0.3).astype(int)))
+    with opened(tmp_path, source) as session, serving(session) as address:
+        ann, hows = Client(address), set()
+        card = ann.post("next")
+        while "chosen" not in hows:
+            hows.add(card["how"])
+            assert [option["tag"] for option in card["options"]] == [card["tag"]]
+            card = ann.answer(card, {card["tag"]: 1})["card"]
+        assert ann.progress()["measured"]["checks"] >= 30
+        assert not ann.get("row", row=0)["isWhole"]
+
+
+def test_search_finds_what_the_screen_shows(ann, session):
+    rows = pd.DataFrame(
+        {
+            "text": ["Crème brûlée à Łódź", "it\u2019s row 3", "plain words"] * 4,
+            "price": np.arange(12) + 100.25,
+            "day": pd.date_range("2021-03-01", periods=12),
+            "tags": ["a|b", "b", "a"] * 4,
+        }
+    )
+    search = Search(tagsift.load(rows, text="text", tags="tags"))
+    expected = {"creme LODZ": 4, "it's": 4, "\u201cplain words\u201d": 4, '"3"': 12, "3": 1}
+    for query, count in (expected | {"104.25": 1, "2021-03-02": 1}).items():
+        assert search.rows(query, session.opinion.pairs).rows.sum() == count, query
+
+    lacking = next(tag for tag in range(4) if tag not in session.given(1))
+    ann.answer(ann.get("row", row=1), {lacking: 1})
+    assert 1 in ann.get("rows", q=NAMES[lacking], indices=True)["rows"]
+    hidden = ann.get("rows", q="r2", show="skipped")
+    assert (hidden["total"], hidden["unfiltered"]) == (0, 1)
+
+
+def test_pictures_are_known_by_their_file_names(tmp_path, session):
+    (folder := tmp_path / "holiday").mkdir()
+    Image.new("RGB", (40, 30)).save(folder / "cat.png")
+    records = pd.DataFrame({"photo": [str(folder / "cat.png"), str(folder / "lost.png")]})
+    data = tagsift.Dataset(np.eye(2), np.eye(2), records=records, kinds={"photo": "image"})
+    contents, search = Contents(data), Search(data)
+    assert contents.describe(1, 100)["pictures"] == ["lost.png"]
+    assert (contents.picture(0, 0, 20)[:2], contents.picture(1, 0, 20)) == (b"\xff\xd8", None)
+    found = [search.rows(word, session.opinion.pairs).rows.sum() for word in ("cat", "holiday")]
+    assert found == [1, 0]
 
 
 def test_guards(ann):
-    own = f"127.0.0.1:{ann.port}"
-    assert ann.send("/", headers={"Host": f"localhost:{ann.port}"})[0] == 200
-    assert ann.send("/api/team", headers={"Origin": f"http://{own}"})[0] == 200
-    for path in ("/", "/api/rows", "/api/verdicts"):
-        assert ann.send(path, key="")[0] == ann.send(path, key="é")[0] == 403
-    for headers in [
-        {"Host": f"other.example:{ann.port}"},
-        {"Host": f"127.0.0.1.other.example:{ann.port}"},
-        {"Origin": "http://other.example"},
-        {"Origin": "http://127.0.0.1:1"},
-        {"Origin": "null"},
-    ]:
-        assert ann.send("/api/team", headers=headers)[0] == 403, headers
-    assert ann.send("/api/answer", b"", {"Content-Length": "10001"})[0] == 413
-    assert ann.send("/api/import", b"", {"Content-Length": "50000001"})[0] == 413
-    assert ann.send("/api/answer", b"", {"Transfer-Encoding": "chunked"})[0] == 411
-    for path in (f"/{STORE}", f"/../{STORE}", "/docs", "/openapi.json", "/api/rows/0/pictures/0"):
-        assert ann.send(path)[0] == 404, path
-    ann.post("edit", 400, row=-1, tag="alpha", verdict="keep")
-    ann.post("edit", 400, row=0, tag="nope", verdict="keep")
-    ann.post("edit", 422, row=0, tag="alpha", verdict="keep", how="spot")
-    assert not ann.get("progress")["canUndo"]
+    status, page = ann.send("/", key="old")
+    assert (status, page.startswith(b"This address is out of date")) == (403, True)
+    for headers in ({"Host": "elsewhere.example"}, {"Origin": "http://elsewhere.example"}):
+        assert ann.send("/api/progress", headers=headers)[0] == 403
+    assert ann.send("/api/cut", "", {"Content-Length": "200000"})[0] == 413
+    card = ann.post("next")
+    for values in ({99: 1}, {-1: 1}, {0: 2}):
+        ann.answer(card, values, status=400)
+    ann.post("bulk", 400, rows=[-1], tag=0, value=1)
+    ann.upload("", "../verdicts.csv", 400)
 
 
-def test_only_the_datas_pictures_are_served(tmp_path):
-    Image.new("RGB", (300, 200), "red").save(tmp_path / "red.png")
-    (tmp_path / "notes.png").write_text("not a picture")
-    photos = [str(tmp_path / name) for name in ("red.png", "notes.png")] * 60
-    records = pd.DataFrame({"photo": photos})
-    data = replace(load(), featuriser=None, records=records, kinds={"photo": "image"})
-    with opened(tmp_path, data) as session, serving(session) as address:
+def test_the_app_never_sees_the_key(session, monkeypatch):
+    async def echo(scope, receive, send):
+        await PlainTextResponse(repr(scope))(scope, receive, send)
+
+    monkeypatch.setattr(server, "make_app", lambda _: echo)
+    with serving(session) as address:
         ann = Client(address)
-        [path] = ann.get("rows/0")["pictures"]
-        status, content = ann.send(f"/{path}")
-        assert (status, content[:3]) == (200, b"\xff\xd8\xff")
-        assert ann.send("/api/rows/1/pictures/0") == (404, b"")
-        for other in ("0/pictures/-1", "0/pictures/1", "-1/pictures/0", "0/pictures/..%2Fred.png"):
-            assert ann.send(f"/api/rows/{other}")[0] in (400, 404), other
-
-
-@pytest.mark.parametrize("mode", ["guided", "suspect", "spot"])
-def test_every_list_ends(tmp_path, mode):
-    data = load(table()[:8])
-    with opened(tmp_path, data) as session, serving(session) as address:
-        ann = Client(address)
-        question, n_asked = ann.post("next", mode=mode), 0
-        while question:
-            question, n_asked = ann.answer(question, "keep", mode=mode), n_asked + 1
-    assert n_asked == data.candidates.sum()
-
-
-def test_a_file_that_changes_during_the_review_is_cleaned_as_it_was_read(tmp_path):
-    table().to_csv(path := tmp_path / "items.csv", index=False)
-    with opened(tmp_path, load(path)) as session, serving(session) as address:
-        table()[::-1].to_csv(path, index=False)
-        Client(address).post("cut", cut=0)
-        Client(address).post("write")
-    cleaned = read_csv(tmp_path / "cleaned.csv")
-    for column in ("id", "tags"):
-        assert cleaned[column].tolist() == table()[column].tolist()
+        status, scope = ann.send("/", q="word")
+    assert (status, b"q=word" in scope, ann.key.encode() in scope) == (200, True, False)

@@ -1,208 +1,167 @@
-"""The live review in Chromium, on a real server."""
+"""The page on a real server, in Chromium and in Firefox."""
 
-import re
-import sqlite3
-from contextlib import closing
-from dataclasses import replace
+import time
+from contextlib import ExitStack
+from functools import partial
 
 import pandas as pd
 import pytest
-from PIL import Image
 
-from tests.auditing.examples import example_table, read_csv
-from tests.browsing import browser, expect, press  # noqa: F401
-from tests.review.serving import Client, load, opened, serving, table
+from tests.browsing import browser  # noqa: F401
+from tests.review.browsers import ChromiumWindow, FirefoxWindow, firefox
+from tests.review.serving import NAMES, Client, opened, serving, table
 
-SCREENS = ("Check", "Rows", "Tags", "Team", "Finish")
+WATCH_FOR_ERRORS = """window.errors = [], ["error", "unhandledrejection"].forEach((kind) =>
+    addEventListener(kind, (event) => errors.push(String(event.error ?? event.reason))))"""
+# The server gets the next answer, but its reply never arrives.
+LOSE_A_REPLY = """window.fetch = ((real) => async (url, options) => {
+    const response = await real(url, options);
+    if (!url.includes("api/answer") || window.isLost) return response;
+    window.isLost = true;
+    throw new TypeError("Failed to fetch");
+})(window.fetch.bind(window)), null"""
+# Two presses with their own times, the second of which comes after the next card is shown.
+PRESS = """document.activeElement.dispatchEvent(Object.defineProperty(
+    new KeyboardEvent("keydown", {{ key: "{key}", code: "{code}", bubbles: true }}),
+    "timeStamp", {{ value: 1e7 + {at} }}))"""
+
+
+@pytest.fixture(scope="module", params=["chromium", "firefox"])
+def new_window(request, tmp_path_factory):
+    if request.param == "chromium":
+        yield partial(ChromiumWindow, request.getfixturevalue("browser"))
+    else:
+        with firefox(tmp_path_factory.mktemp("firefox")) as send:
+            yield partial(FirefoxWindow, send)
 
 
 @pytest.fixture
-def visit(browser):  # noqa: F811
-    """Opens a page that fails its test if a script fails, or if it asks another server."""
-    contexts, faults = [], []
+def visit(new_window):
+    """Opens a window that fails its test if a script fails."""
 
-    def visit(address, name="ann", **options):
-        contexts.append(browser.new_context(**options))
-        page, origin = contexts[-1].new_page(), address.partition("?")[0]
-        page.on("pageerror", lambda error: faults.append(str(error)))
-        page.on("request", lambda r: r.url.startswith(origin) or faults.append(r.url))
-        page.goto(address)
-        page.fill("#name", name)
-        press(page, "Enter")
-        expect(page.locator("#evidence mark")).to_be_visible()
-        return page
+    def visit(address, name="ann", is_returning=False):
+        windows.append(window := new_window())
+        stack.callback(window.close)
+        window.open(address)
+        window.run(WATCH_FOR_ERRORS)
+        window.find("#name:focus")
+        window.click("#returning button", name) if is_returning else window.type(f"{name}\n")
+        window.find("#card")
+        return window
 
-    yield visit
-    for context in contexts:
-        context.close()
-    assert faults == []
+    windows = []
+    with ExitStack() as stack:
+        yield visit
+        assert [error for window in windows for error in window.run("errors")] == []
 
 
-def expect_random_checks(page, count):
-    """A poll may bring the count before the answer's own reply, and till then keys do nothing."""
-    expect(page.locator("body:not(.saving) #so-far .random b")).to_have_text(str(count))
+def read_then_type(window, keys):
+    time.sleep(0.35)
+    window.type(keys)
 
 
-def go(page, screen):
-    page.get_by_role("navigation").get_by_role("link", name=screen).click()
+def n_answers(session):
+    return len(session.ledger.steps)
 
 
-def test_one_intention_gives_one_saved_answer(visit, address, session):
+def test_a_doubled_key_gives_one_answer_and_deliberate_ones_all_count(visit, address, session):
     page = visit(address)
-    first = page.locator("#evidence").inner_text()
-    assert "Model" not in first
-    page.click("#keep")
-    expect_random_checks(page, 1)
-    press(page, " ", "Enter")
-    page.dblclick("#drop", delay=150)
-    expect_random_checks(page, 2)
-    for key, count in [("Enter", 3), ("k", 4)]:
-        page.focus("#keep")
-        for _ in range(3):
-            page.keyboard.down(key)
-            expect_random_checks(page, count)
-        page.keyboard.up(key)
-    expect(page.locator("#status")).to_contain_text("Saved")
-    expect(page.locator("#measured")).to_contain_text("90% intervals from 4 random checks")
-    expect(page.locator("#measured .figure b").first).to_have_text(re.compile(r"\d+% to \d+%"))
-    assert len(session.ledger.histories) == 4
-
-    page.reload()
-    for count in (4, 3, 2, 1):
-        expect_random_checks(page, count)
-        press(page, "u")
-    expect(page.locator("#evidence")).to_have_text(first, use_inner_text=True)
+    times_and_totals = [(0, 1), (80, 1), (1000, 2), (1250, 2), (1700, 3), (2150, 4)]
+    for at, total in times_and_totals:
+        page.run(PRESS.format(key="Enter", code="Enter", at=at))
+        page.find("#status", "Saved")
+        assert n_answers(session) == total
+    # On a Cyrillic layout, and where letters do not look for a tag.
+    page.click("nav a", "Team")
+    page.find("#reviewers", "4 answers")
+    page.run(PRESS.format(key="\u0433", code="KeyU", at=3000))
+    page.find("#status", "Undone")
+    page.find("#card")
+    assert n_answers(session) == 3
 
 
-def test_on_a_phone_from_a_search_to_the_cleaned_copy(visit, address, tmp_path):
-    page = visit(address, viewport={"width": 360, "height": 700}, has_touch=True)
-    page.tap("#keep")
-    expect_random_checks(page, 1)
-    for screen in SCREENS:
-        go(page, screen)
-        expect(page.locator(f"#{screen.lower()}-screen")).to_be_visible()
-        assert page.evaluate("document.documentElement.scrollWidth") <= 360, screen
-
-    go(page, "Rows")
-    for query, row in [("r1", "Row 1 "), ("12", "Row 12 "), ("creme brulee", "Row 21 ")]:
-        page.fill("#search", query)
-        expect(page.locator("#rows li")).to_have_text([re.compile(f"^{row}")])
-    page.tap("#rows button")
-    lacking = next(tag for tag in ("alpha", "beta", "gamma") if tag not in table()["tags"][20])
-    page.fill("#new-tag", lacking)
-    page.tap("#add-tag")
-    expect(page.locator("#editor-tags .chip.checked.keep", has_text=lacking)).to_be_visible()
-    page.tap("#close-editor")
-    expect(page.locator("#rows .chip", has_text=lacking)).to_be_visible()
-
-    page.fill("#search", "")
-    expect(page.locator("#found")).to_contain_text("120 rows")
-    page.fill("#rows-tag", "delta")
-    page.tap("#select-all")
-    page.tap("#bulk-drop")
-    expect(page.locator("#status")).to_contain_text("Dropped delta on")
-    go(page, "Finish")
-    page.fill("#cut", "0")
-    page.tap("#write")
-    expect(page.locator("#outputs")).to_contain_text("with every answer")
-    cleaned = pd.read_parquet(tmp_path / "cleaned.parquet")["tags"]
-    assert lacking in cleaned[20]
-    assert cleaned.str.contains("delta").sum() <= 1
-    assert cleaned.str.contains("gamma").sum() >= table()["tags"].str.contains("gamma").sum()
-
-
-def test_a_disagreement_is_settled(visit, address, session):
-    for name, verdict in [("bo", "keep"), ("cy", "drop")]:
-        Client(address, name).post("edit", row=0, tag="alpha", verdict=verdict)
+def test_a_lost_reply_is_saved_once_and_an_undo_waits_its_turn(visit, address, session):
     page = visit(address)
-    go(page, "Team")
-    expect(page.locator("#disputes")).to_contain_text("cy said drop")
-    page.locator("#disputes button.drop").click()
-    expect(page.locator("#disputes")).to_contain_text("No disagreement")
-    assert session.ledger.standing((0, session.tag("alpha"))).value == -1
+    first = page.run("state.card.row.index")
+    page.run(LOSE_A_REPLY)
+    read_then_type(page, "1\n")
+    page.find("#connection", "will be saved")
+    page.type("u")
+    page.find("#status", "Undone")
+    page.find(".kind", f"Row {first + 1} ")
+    assert page.run("[byId('connection'), byId('fault')]") == [None, None]
+    assert n_answers(session) == 0
+    assert len(session.store._database.execute("SELECT * FROM actions").fetchall()) == 1
 
 
-def test_a_double_tap_settles_one_disagreement(visit, address, session):
-    for name, verdict in [("bo", "keep"), ("cy", "drop")]:
-        for row in (0, 1):
-            Client(address, name).post("edit", row=row, tag="alpha", verdict=verdict)
-    page = visit(address)
-    go(page, "Team")
-    expect(page.locator("#disputes article")).to_have_count(2)
-    # Each tap comes as a first click, and the second falls on the next disagreement's button.
-    tap = """time => {
-        const click = new MouseEvent("click", { detail: 1 });
-        Object.defineProperty(click, "timeStamp", { value: time });
-        document.querySelector("#disputes button.drop").dispatchEvent(click);
-        return app.isSaving;
-    }"""
-    assert page.evaluate(tap, 1000)
-    expect(page.locator("body:not(.saving) #disputes article")).to_have_count(1)
-    assert not page.evaluate(tap, 1100)
+def test_two_people_on_one_dispute(visit, address, session):
+    for name, tag in [("cat", 0), ("dan", 1)]:
+        client = Client(address, name)
+        client.answer(client.get("row", row=7), {tag: 1, -1: -1})
+    ann, bob = visit(address), visit(address, "bob")
+    for page in (ann, bob):
+        page.click("nav a", "Team1")
+        page.click("#disputes a", "Row 8")
+        page.find("#said", "dan said")
+    # Bob's page stops following the store, as if he were a moment too quick.
+    bob.run("follow = async () => {}, null")
+    read_then_type(ann, "3\n")
+    ann.find("#disputes", "No disagreement")
+    settled = session.ledger.standing(7)
+    read_then_type(bob, "4\n")
+    bob.find("#fault", "ann has just settled this row")
+    bob.find("#said", "ann settled it as")
+    assert session.ledger.standing(7) == settled
+    assert [answer.how for answer in settled.answers if answer.on(2) > 0] == ["settle"]
 
 
-def test_after_the_data_changes_files_come_in_and_lost_answers_are_listed(visit, tmp_path):
-    with opened(tmp_path) as session:
-        for row in (0, 1):
-            session.answer("ann", (row, session.tag("alpha")), 1, "edit")
-    for name, line in [("a.csv", "r5,beta,keep"), ("b.csv", "r5,beta,drop")]:
-        (tmp_path / name).write_text(f"id,tag,verdict\n{line}\n")
-    with opened(tmp_path, load(table()[:0:-1])) as session, serving(session) as address:
+def test_a_bulk_undo_on_thousands_of_rows_shows_on_every_screen(visit, tmp_path):
+    rows = table(2400).assign(tags=lambda frame: frame["tags"] + "|spare")
+    with opened(tmp_path, rows) as session, serving(session) as address:
         page = visit(address)
-        expect(page.locator("#so-far .chosen b")).to_have_text("1")
-        go(page, "Finish")
-        expect(page.locator("#unplaced tbody tr")).to_contain_text(["r1"])
-        page.set_input_files("#import-file", [tmp_path / "a.csv", tmp_path / "b.csv"])
-        expect(page.locator("#n-disputed")).to_have_text("1")
+        page.click("nav a", "Tags")
+        page.click("#tags a", "2,400")
+        page.click("#select-all", "2,400")
+        page.click("#bulk-drop")
+        page.find("#rows .chip.drop.answered", "spare")
+        assert len(session.ledger.standings) == 2400
+        page.click("nav a", "Finish")
+        page.find(".tally", "dropped")
+        page.type("u")
+        page.find("#status", "Undone Marked spare as wrong on 2,400 rows")
+        page.find("#rows .chip:not(.drop, .answered)", "spare")
+        page.click("nav a", "Tags")
+        page.find("#tags", "spare")
+        assert page.run("state.data.tags.map((tag) => tag.answered)") == [0] * 5
+        assert n_answers(session) == 0
 
 
-def test_a_wide_picture_fits_a_phone(visit, tmp_path):
-    Image.new("RGB", (900, 300), "red").save(photo := tmp_path / "red.png")
-    records = pd.DataFrame({"photo": [str(photo)] * 120})
-    data = replace(load(), featuriser=None, records=records, kinds={"photo": "image"})
-    with opened(tmp_path, data) as session, serving(session) as address:
-        page = visit(address, viewport={"width": 360, "height": 700})
-        expect(page.locator("#evidence img")).to_have_js_property("naturalWidth", 900)
-        assert page.evaluate("document.documentElement.scrollWidth") <= 360
-
-
-def test_an_answer_that_is_not_stored_is_not_taken_in_silence(visit, session, tmp_path):
-    def assert_refused(words):
-        press(page, "k")
-        expect(page.locator("body:not(.saving) #fault")).to_contain_text(words)
-        expect(page.locator("#evidence")).to_have_text(question, use_inner_text=True)
-        expect(page.locator("#status")).not_to_contain_text("Saved")
-
-    with serving(session) as address:
+def test_a_restart_after_the_columns_changed_then_finish(visit, tmp_path):
+    hostile = '<img src=x onerror="errors.push(1)"> </script>'
+    rows = table(names=[*NAMES, hostile]).drop(columns="truth").assign(notes="")
+    rows["text"] += f" {hostile}"
+    rows.to_csv(path := tmp_path / "rows.csv", index=False)
+    with opened(tmp_path, path) as session, serving(session) as address:
         page = visit(address)
-        question = page.locator("#evidence").inner_text()
-        with closing(sqlite3.connect(tmp_path / "review.sqlite")) as database:
-            refusal = "SELECT RAISE(ABORT, 'database or disk is full')"
-            database.execute(f"CREATE TRIGGER t BEFORE INSERT ON answers BEGIN {refusal}; END")
-        assert_refused("disk is full")
-    assert_refused("Not saved. The server does not answer")
-    assert not session.ledger.histories
+        row, given = page.run("[state.card.row.index, state.card.given]")
+        # Typing a name ticks its tag, in any letter case, and no letter of it is a shortcut.
+        tag = next(name for name in NAMES if session.data.label_names.index(name) not in given)
+        read_then_type(page, f"{tag.upper()} \n")
+        page.find(".option[aria-checked=true]", tag)
+        read_then_type(page, "\n")
+        page.find("#status", f"added {tag}")
+        read_then_type(page, "→")
+        page.find("#quality", "1 random row skipped")
+    page.find("#connection", "Trying again")
 
-
-def test_users_text_stays_text_and_a_list_ends(visit, tmp_path):
-    markup = "</script><img src=x><!--"
-    frame = example_table([markup, "=1+1", "{{x}}", "__proto__"])[:2].assign(text=markup)
-    data = load(frame.assign(id=[f"={markup}", "r2"]))
-    with opened(tmp_path, data) as session, serving(session) as address:
-        page = visit(address, markup)
-        expect(page.locator("#evidence .text")).to_have_text(markup)
-        for count in range(data.candidates.sum()):
-            press(page, "k")
-            expect_random_checks(page, count + 1)
-        expect(page.locator("#evidence")).to_contain_text("This list is finished")
-        press(page, "d")
-        for screen, part in [("Rows", "#rows"), ("Team", "#reviewers")]:
-            go(page, screen)
-            expect(page.locator(part)).to_contain_text(markup)
-        assert page.locator("img").count() == 0
-        go(page, "Finish")
-        with page.expect_download() as download:
-            page.click("#export")
-        exported = read_csv(download.value.path())
-    assert set(exported["verdict"]) == {"keep"}
-    assert exported["id"][0] == f"'={markup}"
+    new = pd.DataFrame([["new", "a new row", "alpha", "a note on it"]], columns=rows.columns)
+    pd.concat([new, rows]).assign(size=range(201)).to_csv(path, index=False)
+    with opened(tmp_path, path) as session, serving(session) as address:
+        page = visit(address, is_returning=True)
+        page.find("#advice", "1 done")
+        page.click("nav a", "Finish")
+        page.click("#write")
+        page.find("#outputs", "with exactly these changes")
+        assert page.run("[byId('unplaced'), document.images.length]") == [None, 0]
+    cleaned = pd.read_csv(tmp_path / "cleaned.csv")
+    assert set(cleaned["tags"][row + 1].split("|")) == {*rows["tags"][row].split("|"), tag}

@@ -1,6 +1,5 @@
 """The command, in a process of its own."""
 
-import json
 import socket
 import subprocess
 import sys
@@ -12,24 +11,23 @@ import psutil
 import pytest
 
 from tagsift import TagsiftWarning
-from tagsift.auditing.checks.review_store import STORE
-from tagsift.auditing.checks.review_store.reading import read_records
+from tagsift.auditing.checks.review_store import STORE, Store
 from tagsift.review.guards import own_names
 from tagsift.review.server import Server
-from tests.review.serving import Client, opened, table
+from tests.review.serving import Client, opened, source_of, table
 
 
 def test_a_second_server_a_full_disk_and_a_kill(run, tmp_path):
-    table().to_csv(path := tmp_path / "items.csv", index=False)
+    table().drop(columns="truth").to_csv(path := tmp_path / "items.csv", index=False)
     arguments = ["review", path, "--text", "text", "--out", tmp_path, "--no-browser"]
     saved, enough = [], threading.Event()
 
     def work():
         with suppress(OSError, HTTPException):
-            question = ann.post("next")
-            while following := ann.answer(question, "keep"):
-                saved.append(question)
-                question = following
+            card = ann.post("next")
+            while following := ann.answer(card)["card"]:
+                saved.append(card["row"]["index"])
+                card = following
                 if len(saved) == 10:
                     enough.set()
 
@@ -47,10 +45,10 @@ def test_a_second_server_a_full_disk_and_a_kill(run, tmp_path):
                 process = psutil.Process(server.pid)
                 limits = process.rlimit(psutil.RLIMIT_FSIZE)
                 process.rlimit(psutil.RLIMIT_FSIZE, (0, limits[1]))
-                question = ann.post("next")
-                assert "cannot be written" in ann.answer(question, "drop", status=507)["detail"]
-                assert ann.post("next") == question
-                assert not ann.get("progress")["canUndo"]
+                card = ann.post("next")
+                assert "cannot be written" in ann.answer(card, status=507)
+                assert ann.post("next") == card
+                assert not ann.get("progress")["undoable"]
                 process.rlimit(psutil.RLIMIT_FSIZE, limits)
 
             (worker := threading.Thread(target=work)).start()
@@ -58,28 +56,20 @@ def test_a_second_server_a_full_disk_and_a_kill(run, tmp_path):
         finally:
             server.kill()
     worker.join()
-    with opened(tmp_path) as session:
-        cells = [(question["row"]["index"], session.tag(question["tag"])) for question in saved]
-        assert {session.ledger.standing(cell).value for cell in cells} == {1}
-        n_stored = len(session.ledger.histories)
-    audit = run("audit", *arguments[1:-1], "--verified", tmp_path / STORE, "--json")
-    assert json.loads(audit.out)["checked"] == n_stored
+    with opened(tmp_path, path) as session:
+        assert all(session.ledger.standing(row).value(ann.truth[row]) == 1 for row in saved)
 
 
 def test_verified_files_are_imported_once(run, tmp_path, monkeypatch):
     monkeypatch.setattr(Server, "run", lambda *_: None)
-    table().to_csv(path := tmp_path / "items.csv", index=False)
+    table().drop(columns="truth").to_csv(path := tmp_path / "items.csv", index=False)
     (verdicts := tmp_path / "mine.csv").write_text("id,tag,verdict\nr2,beta,keep\n")
     for _ in range(2):
         outcome = run("review", path, "--out", tmp_path, "--no-browser", "--verified", verdicts)
         assert outcome.status == 0
-    [(address, answer)], _ = read_records(tmp_path / STORE)
-    assert (address.id, address.tag, answer.value, answer.author) == (
-        "r2",
-        "beta",
-        1,
-        str(verdicts),
-    )
+    with closing(Store(tmp_path / STORE, source_of(path))) as store:
+        [answer] = store.content.answers
+    assert (answer.row, answer.values, answer.action.file) == (1, {1: 1}, str(verdicts))
 
 
 def test_a_port_in_use_is_named_before_the_data_is_read(run, tmp_path):

@@ -3,15 +3,17 @@
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 
 from tagsift._errors import TagsiftWarning
-from tagsift.auditing.checks import read_checks
+from tagsift.auditing.checks import Checks, read_checks
 from tagsift.auditing.findings import Findings, gather_findings
 from tagsift.auditing.repair import Repair, judge, train_tagger
-from tagsift.auditing.scores import score
+from tagsift.auditing.scores import Scores, score
 from tagsift.auditing.second_opinion import check_can_ask, with_second_opinion
 from tagsift.auditing.settings import Settings
 from tagsift.auditing.source import DataSource
+from tagsift.judge import Answers, Rules
 
 
 def repair(source: DataSource, settings: Settings) -> Repair:
@@ -19,11 +21,27 @@ def repair(source: DataSource, settings: Settings) -> Repair:
     rules = settings.rules_for(source)
     check_can_ask(source, settings)
     checks = read_checks(settings.verified, source, settings.seed)
-    scores = score(source, settings.scorer, settings.seed)
-    scores = with_second_opinion(scores, source, settings, checks.answers)
+    rules = _with_the_reviews_cut(rules, settings, checks)
+    scores = gather_evidence(source, settings, checks.answers)
     judgement = judge(scores, settings, checks.answers, rules)
     model = train_tagger(source, settings, scores, judgement)
     return Repair(source, settings, checks, scores, judgement, model)
+
+
+def gather_evidence(source: DataSource, settings: Settings, answers: Answers) -> Scores:
+    """The slow steps, which the review takes once. The `answers` only say which rows matter."""
+    scores = score(source, settings.scorer, settings.seed)
+    return with_second_opinion(scores, source, settings, answers)
+
+
+def _with_the_reviews_cut(rules: Rules, settings: Settings, checks: Checks) -> Rules:
+    """A cut that was chosen in the review is kept with its answers."""
+    if checks.review is None or (cut := checks.review.cut) is None:
+        return rules
+    if (stated := settings.rules.drop_below) not in (None, cut):
+        message = f"--drop-below {stated:g} takes the place of the review's cut, {cut:g}."
+        warnings.warn(message, TagsiftWarning, stacklevel=2)
+    return replace(rules, drop_below=cut) if stated is None else rules
 
 
 def run(source: DataSource, settings: Settings) -> Findings:

@@ -24,7 +24,7 @@ def review(
     *,
     auditing: Auditing,
 ) -> None:
-    """Check tags in your browser, with a judge that learns from every answer."""
+    """Check rows in your browser, with a judge that learns from every answer."""
     import sys
     import webbrowser
     from threading import Thread
@@ -32,21 +32,13 @@ def review(
     from tagsift.auditing.checks.review_store import STORE
     from tagsift.auditing.wording import plural
     from tagsift.review.server import Server, sole_use_of
-    from tagsift.review.starting import open_review
+    from tagsift.review.session import open_review
 
     with sole_use_of(out), closing(Server(host, port)) as server:
-        with open_review(
-            auditing.read(file),
-            out,
-            auditing.scorer,
-            auditing.policy,
-            verified=auditing.verified,
-            inputs=auditing.inputs,
-            seed=auditing.seed,
-        ) as session:
+        with open_review(auditing.read(file), auditing.settings, out) as session:
             print(server.address, flush=True)
             tell(f"Open that address. Every answer is saved in {out / STORE}. Ctrl-C stops.")
-            if n_unplaced := len(session.ledger.unplaced):
+            if n_unplaced := len(session.store.content.unplaced):
                 tell(f"The data no longer fits {plural(n_unplaced, 'earlier answer')}: see Finish.")
             if not no_browser:
                 # Some browsers do not return until they are closed.

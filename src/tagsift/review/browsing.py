@@ -3,52 +3,63 @@
 from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
+from pydantic import BaseModel, Field
 
 from tagsift._arrays import Array
-from tagsift.auditing.judging.verdicts import DROP, KEEP, VERDICTS
+from tagsift.judge import Pairs, Verdict
 from tagsift.review.session import Session
 
-Show: TypeAlias = Literal["all", "drop", "unsure", "keep", "checked", "open", "missing"]
+Show: TypeAlias = Literal[
+    "all", "given", "drop", "add", "unsure", "missing", "answered", "open", "skipped"
+]
+
+
+class Filters(BaseModel):
+    q: str = Field("", max_length=500)
+    tag: int | None = None
+    labeller: str = ""
+    show: Show = "all"
 
 
 class Listed(NamedTuple):
     rows: Array
-    is_exact: bool
+    is_exact: bool  # whether the query was taken as an id or a row's number
+    n_unfiltered: int  # the rows that the query alone finds
 
 
-def list_rows(session: Session, query: str, tag: int | None, labeller: str, show: Show) -> Listed:
-    """In the file's order; or, with a `tag`, the most suspect first and the checked last."""
-    passes, is_exact = session.search.rows(query)
-    if labeller:
-        passes &= session.search.labelled_by(labeller, tag)
-    if tag is None and show == "all":
-        return Listed(np.flatnonzero(passes), is_exact)
-    rows, tags, keys = _tags_shown(session, show)
-    chosen = passes[rows] if tag is None else passes[rows] & (tags == tag)
+def marks(pairs: Pairs, show: Show) -> Array:
+    """The pairs that a filter shows. The counts on other screens are of the same marks."""
+    given, is_answered = pairs.given, pairs.answer != 0
+    match show:
+        case "given":
+            return given
+        case "drop":
+            return given & ~pairs.kept
+        case "add":
+            return ~given & pairs.kept
+        case "unsure" | "missing":
+            return (given == (show == "unsure")) & (pairs.verdict == Verdict.UNSURE)
+        case "answered":
+            return is_answered & (given | pairs.kept | (pairs.row_drawn == 0)[pairs.rows])
+        case "open":
+            return ~is_answered & (given | pairs.kept)
+        case _:
+            return given | pairs.kept
+
+
+def list_rows(session: Session, pairs: Pairs, filters: Filters) -> Listed:
+    """In the file's order; or, with a tag, the most suspect first and the answered last."""
+    passes, is_exact = session.search.rows(filters.q, pairs)
+    n_found, tag = int(passes.sum()), filters.tag
+    if filters.labeller:
+        passes &= session.search.labelled_by(filters.labeller, tag)
+    if filters.show == "skipped":
+        with session.lock:
+            passes &= np.isin(pairs.index, list(session.ledger.skipped))
     if tag is None:
-        return Listed(np.unique(rows[chosen]), is_exact)
-    return Listed(rows[chosen][np.argsort(keys[chosen], kind="stable")], is_exact)
-
-
-def _tags_shown(session: Session, show: Show) -> tuple[Array, Array, Array]:
-    """Rows, tags, and keys to sort them by."""
-    opinion = session.opinion
-    given, missing = opinion.given, opinion.missing
-    if show == "missing":
-        return missing.rows, missing.tags, -missing.confidence
-    with session.lock:
-        answers = session.ledger.answers()
-    added = [cell for cell, value in answers.others.items() if value > 0]
-    added_rows, added_tags = np.array(added, int).reshape(-1, 2).T
-    values = np.append(answers.values, np.ones(len(added)))
-    verdicts = np.append(given.verdict, np.full(len(added), KEEP))
-    verdicts = np.select([values > 0, values < 0], [KEEP, DROP], verdicts)
-    if show in VERDICTS:
-        chosen = verdicts == VERDICTS.index(show)
-    else:
-        chosen = {"all": np.ones(len(values), bool), "checked": values != 0, "open": values == 0}[
-            show
-        ]
-    rows, tags = np.append(given.rows, added_rows), np.append(given.tags, added_tags)
-    keys = np.where(values, np.inf, np.append(given.confidence, np.ones(len(added))))
-    return rows[chosen], tags[chosen], keys[chosen]
+        if filters.show not in ("all", "skipped"):
+            passes &= pairs.row_sums(marks(pairs, filters.show)) > 0
+        return Listed(np.flatnonzero(passes), is_exact, n_found)
+    at = np.flatnonzero((pairs.tags == tag) & marks(pairs, filters.show) & passes[pairs.rows])
+    surprise = np.abs(pairs.probability[at] - pairs.given[at])
+    return Listed(pairs.rows[at[np.lexsort((-surprise, pairs.answer[at] != 0))]], is_exact, n_found)

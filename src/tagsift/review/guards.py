@@ -7,14 +7,14 @@ from collections.abc import Collection
 
 import psutil
 from starlette.requests import Request
-from starlette.responses import JSONResponse
+from starlette.responses import PlainTextResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-_MOST_BYTES = 10_000
+_MOST_BYTES = 100_000
 _MOST_BYTES_AT = {"/api/bulk": 10_000_000, "/api/import": 50_000_000}
 _HEADERS = [
     (b"cache-control", b"no-store"),
-    (b"referrer-policy", b"same-origin"),
+    (b"referrer-policy", b"strict-origin"),
     (b"x-content-type-options", b"nosniff"),
     (b"x-frame-options", b"DENY"),
     (b"cross-origin-resource-policy", b"same-origin"),
@@ -47,7 +47,10 @@ class Guard:
 
         app = self._app
         if refusal := self._refusal(Request(scope)):
-            app = JSONResponse({"detail": refusal[1]}, refusal[0])
+            app = PlainTextResponse(refusal[1], refusal[0])
+        # Nothing further in can log or trace a key that it never sees.
+        query = [part for part in scope["query_string"].split(b"&") if not part.startswith(b"key=")]
+        scope["query_string"] = b"&".join(query)
         await app(scope, receive, send_with_headers)
 
     def _refusal(self, request: Request) -> tuple[int, str] | None:
@@ -66,8 +69,8 @@ class Guard:
             request.query_params.get("key", "").encode(), self._key.encode()
         ):
             return 403, (
-                "This address lacks the review's key. Each start of tagsift review prints a new "
-                "address: open that."
+                "This address is out of date, or lacks the review's key. Each start of tagsift "
+                "review prints a new address: open that. Saved answers are kept."
             )
         if "transfer-encoding" in headers:
             return 411, "A request must state its length."

@@ -1,73 +1,27 @@
 """The answers of a review in memory, always as the store has them."""
 
 import threading
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
-import numpy as np
-import pandas as pd
-from scipy import sparse
-
-from tagsift._arrays import Array
-from tagsift.auditing.checks.review_store.placing import Cell, Placer
-from tagsift.auditing.checks.review_store.reading import verdicts_table
+from tagsift.auditing.checks.review_store import Store
 from tagsift.auditing.checks.review_store.records import Action, Answer, How, Standing
-from tagsift.data.dataset import Dataset
-from tagsift.review.store import Store
+from tagsift.judge import OTHER_TAGS, Drawn
 
-_NO_ANSWER = Standing([], in_spot_check=False)
-
-
-class Lines:
-    """The candidates as a long table, in the order of the rows and then of the tags."""
-
-    def __init__(self, data: Dataset) -> None:
-        given = sparse.csr_array(data.candidates != 0).sorted_indices()
-        self.rows, self.tags = given.nonzero()
-        self._starts = given.indptr
-
-    def __len__(self) -> int:
-        return len(self.rows)
-
-    def cell(self, line: int) -> Cell:
-        return int(self.rows[line]), int(self.tags[line])
-
-    def of_row(self, row: int) -> range:
-        return range(*self._starts[row : row + 2].tolist())
-
-    def find(self, cell: Cell) -> int | None:
-        """None for a tag that the row was not given."""
-        lines = self.of_row(cell[0])
-        tags = self.tags[lines.start : lines.stop].tolist()
-        return lines[tags.index(cell[1])] if cell[1] in tags else None
-
-    def find_all(self, rows: Array, tags: Array) -> Array:
-        width = int(self.tags.max()) + 1
-        return np.searchsorted(self.rows * np.int64(width) + self.tags, rows * width + tags)
+_NO_ANSWER = Standing([], {}, [])
 
 
-@dataclass(frozen=True)
-class Answers:
-    """A copy of what the judge needs, which later answers leave alone. See `Ledger`."""
+class Step(NamedTuple):
+    """An action with its answers. It has none if it moved the cut."""
 
-    values: Array
-    actions: Array
-    in_spot_check: Array
-    others: dict[Cell, int]
+    action: Action
+    answers: list[Answer]
 
-    def before_the_last(self, n_answers: int) -> "Answers":
-        first = np.sort(self.actions[self.values != 0])[-n_answers]
-        return replace(self, values=np.where(self.actions < first, self.values, 0))
-
-
-@dataclass
-class Reviewer:
-    """One person's actions, each with its cells, the latest last."""
-
-    actions: list[tuple[Action, list[Cell]]] = field(default_factory=list)
-    counts: Counter[str] = field(default_factory=Counter)  # of answers, by how they came about
-    skipped: Counter[Cell] = field(default_factory=Counter)
+    @property
+    def is_from_the_queue(self) -> bool:
+        hows = [answer.how for answer in self.answers[:1] if not self.action.file]
+        return any(how in ("random", "chosen", "second", "picked") for how in hows)
 
 
 class Ledger:
@@ -76,121 +30,93 @@ class Ledger:
     One thread at a time may change it. Others hold `lock` to read it, and never wait for the disk.
     """
 
-    def __init__(self, data: Dataset, lines: Lines, store: Store) -> None:
-        self.lines, self.lock = lines, threading.RLock()
-        self._store, self._placer = store, Placer(data)
-        self.reviewers: defaultdict[str, Reviewer] = defaultdict(Reviewer)
-        self.histories: dict[Cell, list[Answer]] = {}
-        self.disputed: set[Cell] = set()
-        # Tags that one person answered in the queue, and those that a second answered blind.
-        self.answered_once: set[Cell] = set()
-        self.answered_twice: dict[Cell, bool] = {}  # whether the two agreed
-        self.in_bulk: set[Cell] = set()
-        # Answers on tags that the row was not given. A disputed one is 0.
-        self.others: dict[Cell, int] = {}
-        self._other_tags: defaultdict[int, set[int]] = defaultdict(set)
-        # For each line: its answer, the last action that answered it, and whether one was random.
-        self.values = np.zeros(len(self.lines), np.int8)
-        self.actions = np.zeros(len(self.lines), np.int64)
-        self.in_spot_check = np.zeros(len(self.lines), bool)
+    def __init__(self, store: Store) -> None:
+        self._store, self.lock = store, threading.RLock()
+        self.version = 0  # counts the changes since the start
+        self.changed_at: dict[int, int] = {}  # the version in which each row last changed
+        self.steps: dict[int, Step] = {}  # those that were not undone, by their action's id
+        self.histories: defaultdict[int, list[Answer]] = defaultdict(list)
+        self.standings: dict[int, Standing] = {}
+        self._cuts = dict(store.content.cuts)
 
-        placed, self.unplaced = self._placer.place(store.records)
-        self._enter(placed)
+        # Rows, by where they stand.
+        self.disputed: set[int] = set()
+        self.read: set[int] = set()  # answered one by one
+        self.random_rows: set[int] = set()
+        self.random_tags: set[int] = set()
+        self.skipped: set[int] = set()  # drawn at random, and left unanswered
 
-    def standing(self, cell: Cell) -> Standing:
-        return Standing.of(self.histories[cell]) if cell in self.histories else _NO_ANSWER
+        self._enter([*self._cuts], store.content.answers)
 
-    def others_of(self, row: int) -> list[int]:
-        """The answered tags that the row was not given."""
-        return sorted(tag for tag in self._other_tags.get(row, ()) if (row, tag) in self.others)
+    @property
+    def cut(self) -> float | None:
+        """None leaves it to the judge."""
+        return self._cuts[max(self._cuts)] if self._cuts else None
 
-    def answers(self) -> Answers:
-        arrays = self.values.copy(), self.actions.copy(), self.in_spot_check.copy()
-        return Answers(*arrays, dict(self.others))
+    def standing(self, row: int) -> Standing:
+        return self.standings.get(row, _NO_ANSWER)
+
+    def history(self, row: int) -> list[Answer]:
+        return self.histories.get(row, [])
+
+    def last_step(self, reviewer: str) -> Step | None:
+        return next(
+            (s for s in reversed(self.steps.values()) if s.action.reviewer == reviewer), None
+        )
 
     def add(
-        self, reviewer: str, answers: Sequence[tuple[Cell, How, int]], file: str | None = None
-    ) -> None:
-        """Commit the answers as one action."""
-        if answers:
-            lines = [(how, value, self._placer.address(cell)) for cell, how, value in answers]
-            action = self._store.add(reviewer, lines, file)
-            with self.lock:
-                self._enter((cell, Answer(action, how, value)) for cell, how, value in answers)
+        self,
+        request: str,
+        reviewer: str,
+        lines: Sequence[tuple[int, How, dict[int, int]]],
+        file: str | None = None,
+    ) -> Step:
+        """Commit answers as one action. Each line has a row, a way of asking, and its values."""
+        action = self._store.add(request, reviewer, lines, file)
+        self._enter([], [Answer(action, *line) for line in lines])
+        return self.steps[action.id]
 
-    def undo(self, reviewer: str) -> list[tuple[Cell, Answer]]:
-        """Take back the reviewer's last action, and return its answers."""
-        if not self.can_undo(reviewer):
-            return []
-        actions = self.reviewers[reviewer].actions
-        self._store.undo(actions[-1][0])
-        undone = []
+    def set_cut(self, request: str, reviewer: str, cut: float | None) -> Step:
+        action = self._store.add_cut(request, reviewer, cut)
         with self.lock:
-            action, cells = actions.pop()
-            for cell in cells:
-                history = self.histories[cell]
-                answer = next(answer for answer in history if answer.action == action)
-                history.remove(answer)
-                self._count(cell, answer, -1)
-                self._settle(cell)
-                undone.append((cell, answer))
-        return undone
+            self._cuts[action] = cut
+            self._enter([action], [])
+        return self.steps[action.id]
 
-    def can_undo(self, reviewer: str) -> bool:
-        return reviewer in self.reviewers and bool(self.reviewers[reviewer].actions)
+    def undo(self, request: str, step: Step) -> None:
+        self._store.undo(request, step.action)
+        with self.lock:
+            del self.steps[step.action.id]
+            self._cuts.pop(step.action, None)
+            for answer in step.answers:
+                self.histories[answer.row].remove(answer)
+            self._update({answer.row for answer in step.answers})
 
-    def as_verdicts(self, seed: int) -> pd.DataFrame:
-        standings = ((self._placer.address(cell), self.standing(cell)) for cell in self.histories)
-        return verdicts_table(standings, seed)
+    def _enter(self, cuts: list[Action], answers: list[Answer]) -> None:
+        with self.lock:
+            for action in sorted({*cuts, *(answer.action for answer in answers)}):
+                self.steps[action.id] = Step(action, [])
+            for answer in answers:
+                self.steps[answer.action.id].answers.append(answer)
+                self.histories[answer.row].append(answer)
+            self._update({answer.row for answer in answers})
 
-    def _enter(self, answers: Iterable[tuple[Cell, Answer]]) -> None:
-        for cell, answer in answers:
-            actions = self.reviewers[answer.action.reviewer].actions
-            if not actions or actions[-1][0] != answer.action:
-                actions.append((answer.action, []))
-            actions[-1][1].append(cell)
-            self.histories.setdefault(cell, []).append(answer)
-            self._count(cell, answer, 1)
-            self._settle(cell)
-
-    def _count(self, cell: Cell, answer: Answer, step: int) -> None:
-        reviewer = self.reviewers[answer.action.reviewer]
-        if answer.value:
-            reviewer.counts["imported" if answer.action.file else answer.how] += step
-        else:
-            reviewer.skipped[cell] += step
-
-    def _settle(self, cell: Cell) -> None:
-        """Bring everything that follows from the cell's history up to date."""
-        standing, line = self.standing(cell), self.lines.find(cell)
-        answers = standing.answers
-        if line is not None:
-            self.values[line] = standing.value
-            self.actions[line] = max((answer.action.id for answer in answers), default=0)
-            self.in_spot_check[line] = standing.in_spot_check
-        elif answers:
-            self.others[cell] = standing.value
-            self._other_tags[cell[0]].add(cell[1])
-        else:
-            self.others.pop(cell, None)
-        _mark(self.disputed, cell, standing.is_disputed)
-        _mark(self.in_bulk, cell, bool(answers) and answers[0].how == "bulk")
-
-        # Only a first answer, given without sight of another's, says anything about agreement.
-        firsts: dict[str, int] = {}
-        for answer in self.histories[cell]:
-            if (
-                answer.value
-                and answer.how in ("spot", "chosen", "second")
-                and not answer.action.file
-            ):
-                firsts.setdefault(answer.author, answer.value)
-        is_single = line is not None and len(firsts) == len(answers) == 1
-        _mark(self.answered_once, cell, is_single and answers[0].how != "settle")
-        self.answered_twice.pop(cell, None)
-        if len(firsts) > 1:
-            self.answered_twice[cell] = len(set(firsts.values())) == 1
-
-
-def _mark(cells: set[Cell], cell: Cell, belongs: bool) -> None:
-    (cells.add if belongs else cells.discard)(cell)
+    def _update(self, rows: Iterable[int]) -> None:
+        """Work out all that follows from these rows' histories."""
+        self.version += 1
+        for row in rows:
+            history = self.histories[row]
+            standing = self.standings[row] = Standing.of(history)
+            self.changed_at[row] = self.version
+            random = [
+                tag for tag, agreed in standing.agreed.items() if agreed[1] == Drawn.AT_RANDOM
+            ]
+            asked = [tag for answer in history if answer.how == "random" for tag in answer.values]
+            for group, belongs in [
+                (self.disputed, bool(standing.disputed)),
+                (self.read, any(answer.how != "bulk" for answer in standing.answers)),
+                (self.random_rows, OTHER_TAGS in random),
+                (self.random_tags, bool(random)),
+                (self.skipped, not all(map(standing.covers, asked))),
+            ]:
+                (group.add if belongs else group.discard)(row)

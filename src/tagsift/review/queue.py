@@ -1,159 +1,157 @@
-"""Which tag each reviewer is asked about next."""
+"""What each reviewer is asked next."""
 
 import random
+import secrets
 import time
-from collections.abc import Iterable, Iterator
-from typing import Literal, NamedTuple, TypeAlias
+from collections.abc import Iterator
+from typing import NamedTuple
 
-from tagsift._arrays import Array
-from tagsift.auditing.checks import random_prefix
-from tagsift.auditing.checks.review_store.placing import Cell
+import numpy as np
+
+from tagsift.auditing.checks import random_row_order, random_tag_order
 from tagsift.auditing.checks.review_store.records import How
-from tagsift.review.auditor import Opinion
+from tagsift.auditing.source import DataSource
+from tagsift.judge import OTHER_TAGS, Pairs, Verdict
 from tagsift.review.ledger import Ledger
+from tagsift.review.opinion import MOST_TAGS_ON_A_CARD, RANDOM_EVERY, Opinion
+from tagsift.review.worth import risk_of
 
-# So many random checks come first: fewer say too little about the share of wrong tags.
-FIRST_SPOT_CHECKS = 30
-# After them, one question in so many is random, and one is a colleague's, asked again.
-_SPOT_CHECK_EVERY, _SECOND_OPINION_EVERY = 5, 10
-# With so many answers uncounted behind skipped lines, those lines are asked again.
-_STALLED = 10
+# So many random cards come first: fewer say too little about the tags' quality.
+FIRST_RANDOM = 30
+_SECOND_OPINION_EVERY = 10
+# New rows fall between the answered ones of the random order. They are asked about until the
+# order's unbroken start has this share of the sample's size.
+_UNBROKEN_SHARE = 0.8
 _LEASE_SECONDS = 300
 
-Mode: TypeAlias = Literal["guided", "spot", "suspect", "missing"]
 
+class Mode(NamedTuple):
+    """What a reviewer has chosen to work on."""
 
-class Wish(NamedTuple):
-    """What a reviewer wants to work on. A spot check takes no notice of `tag`."""
-
-    mode: Mode = "guided"
+    only_random: bool = False
     tag: int | None = None
 
 
 class Question(NamedTuple):
-    cell: Cell
     how: How
+    row: int
+    tag: int = OTHER_TAGS  # which stands for the whole row
 
 
-class SpotChecks(NamedTuple):
-    answered: int
-    counted: (
-        int  # those of them that are a random sample: not behind too many open or disputed lines
-    )
+class Lease(NamedTuple):
+    """A question that is on somebody's screen. Its answer is saved under `id`, and so only once."""
 
-
-class _Lease(NamedTuple):
+    id: str
     question: Question
-    wish: Wish
+    mode: Mode
     since: float
 
 
 class Queue:
     """A question stays with its reviewer until it is answered, and goes to nobody else."""
 
-    def __init__(self, ledger: Ledger, spot_check: Array) -> None:
-        self._ledger, self._spot_check = ledger, spot_check
-        self._leases: dict[str, _Lease] = {}
-        self._chance = random.Random(0)
-
-    def next(self, reviewer: str, wish: Wish, opinion: Opinion) -> Question | None:
-        """None if nothing is left. Asking again gives the same question."""
-        lease = self._leases.pop(reviewer, None)
-        now = time.monotonic()
-        taken = {q.cell for q, _, since in self._leases.values() if now - since < _LEASE_SECONDS}
-        if lease and lease.wish == wish and self._is_open(lease.question):
-            questions: Iterable[Question] = [lease.question]
+    def __init__(self, ledger: Ledger, source: DataSource, seed: int) -> None:
+        self._ledger, self._leases = ledger, dict[str, Lease]()
+        self._n_given = (source.schema.candidates != 0).sum(axis=1)
+        self._chance = random.Random(seed)
+        # The random order has whole rows, unless those are too much to read.
+        self.samples_rows = bool(np.median(self._n_given) <= MOST_TAGS_ON_A_CARD)
+        if self.samples_rows:
+            order = random_row_order(source, seed), np.full(source.n_rows, OTHER_TAGS)
         else:
-            questions = self._questions(reviewer, wish, opinion, taken)
-        question = next(iter(questions), None)
-        if question:
-            self.hand(reviewer, question, wish)
-        return question
-
-    def spot_checks(self) -> SpotChecks:
-        """Answers far down the order are left out. They are from before the rows moved."""
-        ledger = self._ledger
-        head = self._spot_check[: 2 * (ledger.in_spot_check.sum() + FIRST_SPOT_CHECKS)]
-        is_answered = ledger.in_spot_check[head]
-        stands = is_answered & (ledger.values[head] != 0)
-        return SpotChecks(int(is_answered.sum()), int(stands[: random_prefix(stands)].sum()))
+            order = random_tag_order(source, seed, int(self._n_given.sum()))
+        self._order = np.column_stack(order)
+        self.n_first = min(FIRST_RANDOM, source.n_rows)
 
     @property
-    def is_in_use(self) -> bool:
-        return bool(self._leases)
+    def n_random(self) -> int:
+        return len(self._ledger.random_rows if self.samples_rows else self._ledger.random_tags)
 
-    def hand(self, reviewer: str, question: Question, wish: Wish) -> None:
-        self._leases[reviewer] = _Lease(question, wish, time.monotonic())
+    def next(self, reviewer: str, mode: Mode, opinion: Opinion) -> Lease | None:
+        """None if nothing is left. Asking again gives the same question."""
+        if (lease := self._leases.pop(reviewer, None)) and lease.mode == mode:
+            self._leases[reviewer] = lease._replace(since=time.monotonic())
+            return lease
+        recent = time.monotonic() - _LEASE_SECONDS
+        taken = {other.question.row for other in self._leases.values() if other.since > recent}
+        for question in self._questions(reviewer, mode, opinion):
+            if question.row not in taken and not self._has_met(reviewer, question):
+                return self.hand(reviewer, question, mode)
+        return None
 
-    def how_asked(self, reviewer: str, cell: Cell) -> How:
-        """The page does not say whether a check is random: only the queue knows."""
-        lease = self._leases.get(reviewer)
-        return lease.question.how if lease and lease.question.cell == cell else "chosen"
+    def hand(self, reviewer: str, question: Question, mode: Mode) -> Lease:
+        self._leases[reviewer] = Lease(secrets.token_hex(12), question, mode, time.monotonic())
+        return self._leases[reviewer]
 
-    def release(self, reviewer: str) -> None:
-        self._leases.pop(reviewer, None)
+    def release(self, reviewer: str, row: int) -> None:
+        if reviewer in self._leases and self._leases[reviewer].question.row == row:
+            del self._leases[reviewer]
 
-    def _is_open(self, question: Question) -> bool:
-        standing = self._ledger.standing(question.cell)
-        if question.how == "spot":
-            return not standing.in_spot_check
-        return question.how == "second" or not standing.answers
+    def lines_for(
+        self, row: int, how: How, values: dict[int, int]
+    ) -> list[tuple[int, How, dict[int, int]]]:
+        """What to store for an answer.
 
-    def _questions(
-        self, reviewer: str, wish: Wish, opinion: Opinion, taken: set[Cell]
-    ) -> Iterator[Question]:
-        person, spot_checks = self._ledger.reviewers[reviewer], self.spot_checks()
-        most_skips = (spot_checks.answered - spot_checks.counted) // _STALLED
-        if wish.mode != "spot":
-            most_skips = min(most_skips, 1)
-        for how in self._turns(reviewer, wish, spot_checks.answered):
-            for cell in self._cells(how, reviewer, wish, opinion):
-                if cell not in taken and person.skipped[cell] <= most_skips * (how == "spot"):
-                    yield Question(cell, how)
+        On its way to a random question, the order may have passed some that were answered already.
+        They join the sample, which would otherwise lack the very rows that the queue prefers.
+        """
+        ledger, lines = self._ledger, [(row, how, values)]
+        if how != "random":
+            return lines
+        rank = np.flatnonzero((self._order == (row, min(values))).all(axis=1)).sum()
+        for other, tag in self._order[:rank].tolist():
+            hows = {answer.how for answer in ledger.history(other) if answer.on(tag) is not None}
+            if not hows & {"random", "passed", "spent"} and ledger.standing(other).covers(tag):
+                lines.append((other, "passed", {tag: 0}))
+        return lines
 
-    def _turns(self, reviewer: str, wish: Wish, n_spot: int) -> list[How]:
-        """The kinds of question to try, in order."""
-        if wish.mode == "spot":
-            return ["spot"]
-        person = self._ledger.reviewers[reviewer]
-        turn = len(person.actions) + 1
-        turns: list[How] = ["chosen"]
-        is_unfinished = not self._ledger.actions.all()
-        is_due = n_spot < FIRST_SPOT_CHECKS or turn % _SPOT_CHECK_EVERY == 2
-        if wish == Wish() and is_unfinished and is_due:
-            turns.insert(0, "spot")
-        if wish.mode != "missing" and turn % _SECOND_OPINION_EVERY == 0:
-            turns.insert(0, "second")
-        return turns
+    def _has_met(self, reviewer: str, question: Question) -> bool:
+        """Whether they have answered or skipped it."""
+        return any(
+            answer.action.reviewer == reviewer
+            and answer.on(question.tag) is not None
+            and not (answer.action.file or answer.how == "passed")
+            for answer in self._ledger.history(question.row)
+        )
 
-    def _cells(self, how: How, reviewer: str, wish: Wish, opinion: Opinion) -> Iterable[Cell]:
-        ledger, lines = self._ledger, self._ledger.lines
-        if how == "spot":
-            return map(lines.cell, self._spot_check[~ledger.in_spot_check[self._spot_check]])
-        if how == "second":
-            cells = [
-                cell
-                for cell in ledger.answered_once
-                if wish.tag in (None, cell[1])
-                and all(answer.author != reviewer for answer in ledger.histories[cell])
-            ]
-            return self._chance.sample(cells, len(cells))
-        if wish.mode == "missing":
-            missing, order = opinion.missing, opinion.likeliest_missing
-            order = order if wish.tag is None else order[missing.tags[order] == wish.tag]
-            others = ((int(missing.rows[index]), int(missing.tags[index])) for index in order)
-            return (cell for cell in others if cell not in ledger.others)
-        keys = opinion.given.confidence if wish.mode == "suspect" else -opinion.worth
-        is_open = ledger.actions == 0
-        if wish.tag is not None:
-            is_open &= lines.tags == wish.tag
-        return map(lines.cell, _smallest_first(keys, is_open.nonzero()[0]))
+    def _questions(self, reviewer: str, mode: Mode, opinion: Opinion) -> Iterator[Question]:
+        """In order of preference."""
+        if mode.tag is not None:
+            yield from self._on_one_tag(mode.tag, opinion.pairs)
+            return
+        turn = 1 + sum(step.action.reviewer == reviewer for step in self._ledger.steps.values())
+        if turn % _SECOND_OPINION_EVERY == 3:
+            yield from self._colleagues_questions()
+        is_due = mode.only_random or self.n_random < self.n_first or turn % RANDOM_EVERY == 0
+        for rank, (row, tag) in enumerate(self._order):
+            if not (is_due or rank < _UNBROKEN_SHARE * self.n_random):
+                break
+            if not self._ledger.standing(row).covers(tag):
+                yield Question("random", int(row), int(tag))
+        if not mode.only_random:
+            yield from self._most_valuable(opinion)
 
+    def _colleagues_questions(self) -> Iterator[Question]:
+        once = [row for row in self._ledger.read if len(self._ledger.history(row)) == 1]
+        for row in self._chance.sample(once, len(once)):
+            [answer] = self._ledger.history(row)
+            if answer.how in ("random", "chosen", "picked") and not answer.action.file:
+                yield Question("second", row, min(answer.values))
 
-def _smallest_first(keys: Array, lines: Array) -> Iterator[int]:
-    """The first few are nearly always enough, and need no full sort."""
-    few = 64
-    if len(lines) > few:
-        head = lines[keys[lines].argpartition(few)[:few]]
-        yield from head[keys[head].argsort(kind="stable")]
-    yield from lines[keys[lines].argsort(kind="stable")]
+    def _most_valuable(self, opinion: Opinion) -> Iterator[Question]:
+        for row in map(int, opinion.best_rows):
+            tags = [OTHER_TAGS]
+            if self._n_given[row] > MOST_TAGS_ON_A_CARD:
+                pairs = opinion.of_row(row)
+                tags = pairs.tags[np.argsort(-risk_of(pairs))].tolist()
+            standing = self._ledger.standing(row)
+            yield from (Question("chosen", row, tag) for tag in tags if not standing.covers(tag))
+
+    def _on_one_tag(self, tag: int, pairs: Pairs) -> Iterator[Question]:
+        """Its uses and the rows that may lack it, those that most go against the file first."""
+        at = np.flatnonzero(pairs.tags == tag)
+        at = at[pairs.given[at] | (pairs.verdict[at] != Verdict.DROP)]
+        surprise = np.abs(pairs.probability[at] - pairs.given[at])
+        for row in map(int, pairs.rows[at[np.argsort(-surprise)]]):
+            if not self._ledger.standing(row).covers(tag):
+                yield Question("picked", row, tag)

@@ -11,17 +11,19 @@ import pyarrow.compute as pc
 
 from tagsift._arrays import Array
 from tagsift.data.dataset import Dataset
-from tagsift.review.ledger import Lines
+from tagsift.judge import Pairs
+from tagsift.review.contents import searchable_columns
 
 _ACCENTS = re.compile("[\u0300-\u036f]")
 # Letters that Unicode does not write as a plain letter with an accent.
 _LETTERS = dict(zip("ßæœøłđ\u0131ς", ["ss", "ae", "oe", *"oldi\u03c3"], strict=True))
+_LETTERS |= dict.fromkeys("\u2018\u2019\u02bc", "'") | dict.fromkeys("\u201c\u201d\u201e«»", '"')
 _ROW_NUMBER = re.compile(r"(?:row\s*|#)?(\d{1,15})", re.ASCII)
 _WORD_OR_PHRASE = re.compile(r'"([^"]+)"|([^\s"]+)')
 
 
 def fold(text: str) -> str:
-    """Lower case, without accents.
+    """Lower case, with no accents and with straight quotes.
 
     Examples
     --------
@@ -44,11 +46,9 @@ class Found(NamedTuple):
 class Search:
     """The scans run in Arrow, which lets other threads go on meanwhile."""
 
-    def __init__(self, data: Dataset, lines: Lines) -> None:
-        self._lines, self._numbers = lines, data.row_numbers
-        shown = [name for name, kind in data.kinds.items() if kind in ("text", "category", "image")]
-        columns = [] if data.records is None else [data.records[name].tolist() for name in shown]
-        self._texts = _folded("\n".join(cells) for cells in zip(data.ids, *columns, strict=True))
+    def __init__(self, data: Dataset) -> None:
+        self._numbers = data.row_numbers
+        self._texts = _folded(map("\n".join, zip(data.ids, *searchable_columns(data), strict=True)))
         self._ids, self._tags = _folded(data.ids), _folded(data.label_names)
         self._votes, self._by_row = {}, None
         if data.annotations is not None:
@@ -60,7 +60,7 @@ class Search:
         self.labellers = list(self._votes)
         self._labellers = _folded(self.labellers)
 
-    def rows(self, query: str) -> Found:
+    def rows(self, query: str, pairs: Pairs) -> Found:
         """An id or a row's number means that row alone. Otherwise a row must have every word."""
         text = fold(query.strip())
         if not text:
@@ -73,7 +73,8 @@ class Search:
         rows = np.ones(len(self._numbers), bool)
         for word in {phrase or word for phrase, word in _WORD_OR_PHRASE.findall(text)}:
             has_word = _holding(self._texts, word)
-            has_word[self._lines.rows[_holding(self._tags, word)[self._lines.tags]]] = True
+            if (is_named := _holding(self._tags, word)).any():
+                has_word[pairs.rows[is_named[pairs.tags] & (pairs.given | pairs.kept)]] = True
             for labeller in np.flatnonzero(
                 _mask(pc.equal(self._labellers, word.encode(errors="replace")))
             ):
@@ -84,10 +85,6 @@ class Search:
     def tags(self, query: str) -> Array:
         """A bool for each tag: whether its name holds `query`."""
         return _holding(self._tags, fold(query.strip()))
-
-    def labellers_like(self, query: str) -> list[str]:
-        found = np.flatnonzero(_holding(self._labellers, fold(query.strip())))
-        return [self.labellers[labeller] for labeller in found]
 
     def labellers_of(self, row: int) -> list[tuple[str, str]]:
         """Each labeller of the row, with each tag that they gave it."""

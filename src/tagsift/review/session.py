@@ -1,158 +1,224 @@
 """A review under way: everything that a person can do to it."""
 
-from collections.abc import Iterable
+import secrets
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing, contextmanager
+from dataclasses import replace
 from pathlib import Path
 from threading import Lock
-from typing import Literal
 
 import numpy as np
 
 from tagsift._errors import InputError
-from tagsift.auditing.checks.review_store.placing import Cell, spent_spot_check
-from tagsift.auditing.checks.review_store.records import Answer, How
-from tagsift.review.evidence import Evidence
-from tagsift.review.auditor import Auditor, Opinion
-from tagsift.review.ledger import Answers, Ledger
-from tagsift.review.queue import Question, Queue, Wish
+from tagsift.auditing.checks import Checks, as_sources, read_checks
+from tagsift.auditing.checks.review_store import STORE, Review, Store
+from tagsift.auditing.checks.review_store.records import How, as_answers, unsampled
+from tagsift.auditing.repair import judge
+from tagsift.auditing.running import gather_evidence, noting_warnings
+from tagsift.auditing.scores import Scores
+from tagsift.auditing.second_opinion import check_can_ask
+from tagsift.auditing.settings import Settings
+from tagsift.auditing.source import DataSource
+from tagsift.auditing.writing import check_folder
+from tagsift.judge import OTHER_TAGS
+from tagsift.review import exchange
+from tagsift.review.contents import Contents
+from tagsift.review.ledger import Ledger, Step
+from tagsift.review.opinion import Opinion
+from tagsift.review.queue import Lease, Mode, Question, Queue
 from tagsift.review.refitting import Refitter
-from tagsift.review.search import Search
-from tagsift.review.store import Store
+from tagsift.review.search import Search, fold
+
+# What is done on the command line is stored under this name, which no person can take.
+COMMAND_LINE = ""
+# Below this rise in tag F1 from another batch of cards, a review may stop; but never before this
+# many rows, from which the judge has most to learn.
+_LITTLE_GAIN, FEWEST_ROWS = 0.01, 100
+# That advice stands until this share of the answers is undone, or of the rows is new.
+_CHANGE_THAT_REOPENS = 0.2
+
+
+class ConflictError(Exception):
+    """The screen was behind the store, so nothing was changed."""
+
+
+@contextmanager
+def open_review(source: DataSource, settings: Settings, folder: Path) -> Iterator["Session"]:
+    """Go on with the review in `folder`, or begin one. Files of `verified` answers are imported."""
+    # Every fault in the options shows before the slow scoring.
+    check_folder(folder, source, settings.input_paths)
+    settings.rules_for(source)
+    check_can_ask(source, settings)
+    path = folder / STORE
+    files = [f for f in map(Path, as_sources(settings.verified)) if f.resolve() != path.resolve()]
+    imports = {str(file): read_checks([file], source, settings.seed) for file in files}
+    with closing(Store(path, source)) as store:
+        if "seed" not in store.settings:
+            first = next(iter(imports.values()), None) or read_checks([], source, settings.seed)
+            store.set("seed", first.seed)
+        ledger = Ledger(store)
+        for name, checks in imports.items():
+            if lines := exchange.news(ledger, checks):
+                ledger.add(secrets.token_hex(), COMMAND_LINE, lines, name)
+        if settings.rules.drop_below not in (None, ledger.cut):
+            ledger.set_cut(secrets.token_hex(), COMMAND_LINE, settings.rules.drop_below)
+        with noting_warnings() as noted:
+            scores = gather_evidence(source, settings, as_answers(ledger.standings))
+        # From here on, the only cut is the store's.
+        rules = replace(settings.rules, drop_below=None)
+        settings = replace(settings, verified=[*files, path], rules=rules)
+        with closing(Session(source, settings, scores, store, ledger, noted)) as session:
+            yield session
 
 
 class Session:
-    """Its methods may be called from any thread. To read `ledger` or `queue`, hold `lock`."""
+    """Its methods may be called from any thread. To read `ledger` or `queue`, hold `lock`.
 
-    def __init__(self, auditor: Auditor, store: Store, cut: float | None = None) -> None:
-        self.auditor, self.data, self.folder = auditor, auditor.data, store.path.parent
-        self._store, self._cut = store, cut
-        self.ledger = Ledger(self.data, auditor.lines, store)
-        self.lock, self._storing, self._writing = self.ledger.lock, Lock(), Lock()
-        self.cautions = spent_spot_check(self.ledger.unplaced)
-        self.queue = Queue(self.ledger, auditor.spot_check)
-        self._tags = {name: tag for tag, name in enumerate(self.data.label_names)}
-        self.search = Search(self.data, auditor.lines)
-        self.evidence = Evidence(self.data)
-        # Its first search is slow.
-        self.evidence.similar(np.zeros(1, int))
-        self.refitter = Refitter(auditor, self._state)
+    Each change names its `request`. One that comes again, since its reply was lost, does nothing.
+    """
+
+    def __init__(
+        self,
+        source: DataSource,
+        settings: Settings,
+        scores: Scores,
+        store: Store,
+        ledger: Ledger,
+        warnings: list[str],
+    ) -> None:
+        self.source, self.data, self.settings = source, source.schema, settings
+        self.scores, self.store, self.ledger, self.warnings = scores, store, ledger, warnings
+        self.seed, self._rules = int(store.settings["seed"]), settings.rules_for(source)
+        self.lock, self.storing = ledger.lock, Lock()
+        self.names = {step.action.reviewer for step in ledger.steps.values()} - {COMMAND_LINE}
+        self._undone: dict[int, Step] = {}
+        self.given = store.rows.given
+        self.queue = Queue(ledger, source, self.seed)
+        self.search, self.contents = Search(self.data), Contents(self.data)
+        self.refitter = Refitter(self._refit)
 
     @property
     def opinion(self) -> Opinion:
         """From the last refit, which may be a moment behind the answers."""
         return self.refitter.opinion
 
+    @property
+    def may_stop(self) -> bool:
+        """Once said, it is not withdrawn by a forecast that moves."""
+        n_read, n_rows = map(int, self.store.settings.get("enough", "0 0").split())
+        least = 1 - _CHANGE_THAT_REOPENS
+        return n_rows >= least * self.source.n_rows and len(self.ledger.read) >= least * n_read
+
     def close(self) -> None:
         self.refitter.close()
 
-    def tag(self, name: str) -> int:
-        if name not in self._tags:
-            raise InputError(f"The data has no tag {name!r}. Choose one of its tags.")
-        return self._tags[name]
-
-    def row(self, row: int) -> int:
-        if not 0 <= row < len(self.data.ids):
-            raise InputError(f"The data has no row at index {row}. Load the page again.")
-        return row
-
-    def ask(self, reviewer: str, wish: Wish) -> Question | None:
+    def join(self, name: str, is_returning: bool) -> str:
+        """The name as the store spells it."""
         with self.lock:
-            return self.queue.next(reviewer, wish, self.opinion)
-
-    def answer(self, reviewer: str, cell: Cell, value: int, how: How | None = None) -> None:
-        """Without `how`, this is the reply to the queue's question. A `value` of 0 skips it."""
-        with self._storing:
-            with self.lock:
-                asked = self.queue.how_asked(reviewer, cell)
-            self._add(reviewer, [(cell, how or asked, value)])
-        if how is None:
-            with self.lock:
-                self.queue.release(reviewer)
-
-    def answer_in_bulk(self, reviewer: str, rows: Iterable[int], tag: int, value: int) -> int:
-        """Returns how many it answered. Tags that somebody answered one by one are left."""
-        with self._storing:
-            cells = [(row, tag) for row in dict.fromkeys(rows)]
-            standings = map(self.ledger.standing, cells)
-            answers: list[tuple[Cell, How, int]] = [
-                (cell, "bulk", value)
-                for cell, standing in zip(cells, standings, strict=True)
-                if all(answer.how == "bulk" for answer in standing.answers)
-            ]
-            self._add(reviewer, answers)
-            return len(answers)
-
-    def undo(self, reviewer: str, wish: Wish) -> list[tuple[Cell, Answer]]:
-        """An answer to a question of the queue is asked for again."""
-        with self._storing:
-            undone = self.ledger.undo(reviewer)
-        with self.lock:
-            for cell, answer in undone[:1]:
-                if answer.how in ("spot", "chosen", "second") and not answer.action.file:
-                    self.queue.hand(reviewer, Question(cell, answer.how), wish)
-                self.refitter.ask()
-            return undone
-
-    def import_verdicts(self, reviewer: str, path: Path, name: str) -> int:
-        """Returns how many of the file's verdicts were new."""
-        checks = self.auditor.read(path)
-        is_random = checks.is_random & (checks.seed == self.auditor.seed)
-        cells = zip(checks.rows.tolist(), checks.tags.tolist(), strict=True)
-        with self._storing:
-            answers = [
-                (cell, how, value)
-                for cell, value, is_spot in zip(
-                    cells, checks.answers.tolist(), is_random, strict=True
+            same = [known for known in sorted(self.names) if fold(known) == fold(name)]
+            if same and not is_returning:
+                raise ConflictError(
+                    f"The name {same[0]} is in use. If it is yours, choose it below. If not, add "
+                    "a letter to yours."
                 )
-                for how in self._news(cell, value, is_spot, cell in checks.revised)
-            ]
-            self._add(reviewer, answers, name)
-        return len({cell for cell, _, _ in answers})
+            self.names.add(name := same[0] if same and name not in same else name)
+            return name
 
-    def try_cut(self, cut: float | None) -> Opinion:
-        answers, chosen = self._state()
-        return self.auditor.judge(answers, chosen if cut is None else cut)
-
-    def set_cut(self, cut: float) -> None:
-        with self._storing:
-            self._store.set("cut", cut)
-            self._cut = cut
-        self.refitter.ask()
-
-    def write_outputs(self) -> list[Path]:
-        with self._writing:
-            answers, cut = self._state()
-            paths = self.auditor.write(answers, cut, self.folder)
-            with self._storing:
-                self._store.set("written", self.auditor.digest(answers, cut))
-            return paths
-
-    def outputs(self) -> Literal["unwritten", "stale", "current"]:
-        """Whether the cleaned copy that this review last wrote has every answer, and the cut."""
-        if "written" not in self._store.settings:
-            return "unwritten"
-        is_current = self._store.settings["written"] == self.auditor.digest(*self._state())
-        return "current" if is_current else "stale"
-
-    def _news(self, cell: Cell, value: int, is_spot: bool, is_revised: bool) -> list[How]:
-        """What a file's line adds. It may come again, or repeat what a report had from here."""
-        standing = self.ledger.standing(cell)
-        said = {
-            answer.how for answer in self.ledger.histories.get(cell, []) if answer.value == value
-        }
-        news: list[How] = []
-        if is_spot and not standing.in_spot_check:
-            news.append("spot")
-        if is_revised and "revise" not in said:
-            news.append("revise")
-        is_known = standing.value == value or said - {"bulk"}
-        return news or ([] if is_known else ["chosen"])
-
-    def _add(
-        self, reviewer: str, answers: list[tuple[Cell, How, int]], file: str | None = None
-    ) -> None:
-        self.ledger.add(reviewer, answers, file)
-        self.refitter.ask()
-
-    def _state(self) -> tuple[Answers, float | None]:
+    def ask(self, reviewer: str, mode: Mode) -> Lease | None:
         with self.lock:
-            return self.ledger.answers(), self._cut
+            return self.queue.next(reviewer, mode, self.opinion)
+
+    def answer(
+        self, request: str, reviewer: str, row: int, how: How, values: dict[int, int], seen: int
+    ) -> Step:
+        """`seen` is the version of the ledger from which the card was drawn."""
+        if values.get(OTHER_TAGS):
+            values = dict.fromkeys(self.given(row), -1) | values
+
+        def add() -> Step:
+            if how in ("edit", "settle") and self.ledger.changed_at.get(row, 0) > seen:
+                last = self.ledger.history(row)[-1:]
+                who = last[0].action.reviewer if last else "Somebody"
+                verb = "settled" if last and last[0].how == "settle" else "changed"
+                raise ConflictError(f"{who} has just {verb} this row. Look at it again.")
+            return self.ledger.add(request, reviewer, self.queue.lines_for(row, how, values))
+
+        step = self._once(request, add)
+        with self.lock:
+            self.queue.release(reviewer, row)
+        if [(answer.row, answer.values) for answer in step.answers[:1]] != [(row, values)]:
+            raise ConflictError("This card already has another answer. Undo takes that back.")
+        return step
+
+    def answer_in_bulk(
+        self, request: str, reviewer: str, rows: Iterable[int], tag: int, value: int, seen: int
+    ) -> Step:
+        """It leaves out what was answered one by one, or since the list was drawn."""
+
+        def is_free(row: int) -> bool:
+            said = [answer for answer in self.ledger.standing(row).answers if answer.on(tag)]
+            is_unseen = bool(said) and self.ledger.changed_at[row] > seen
+            return not is_unseen and all(answer.how == "bulk" for answer in said)
+
+        def add() -> Step:
+            if not (free := list(filter(is_free, dict.fromkeys(rows)))):
+                raise ConflictError("Each of these rows has its own answer. Open one to change it.")
+            return self.ledger.add(request, reviewer, [(row, "bulk", {tag: value}) for row in free])
+
+        return self._once(request, add)
+
+    def import_checks(self, request: str, reviewer: str, checks: Checks, name: str) -> Step:
+        def add() -> Step:
+            if not (lines := exchange.news(self.ledger, checks)):
+                raise InputError(f"{name} has no answer that the review lacks.")
+            return self.ledger.add(request, reviewer, lines, name)
+
+        return self._once(request, add)
+
+    def set_cut(self, request: str, reviewer: str, cut: float | None) -> Step:
+        return self._once(request, lambda: self.ledger.set_cut(request, reviewer, cut))
+
+    def undo(self, request: str, reviewer: str, mode: Mode, action: int | None = None) -> Step:
+        """Take back an `action`, or else the reviewer's last. Its card is then asked again."""
+
+        def take_back() -> Step:
+            ledger = self.ledger
+            step = ledger.last_step(reviewer) if action is None else ledger.steps.get(action)
+            if step is None:
+                raise ConflictError("There is nothing to undo.")
+            ledger.undo(request, step)
+            self._undone[step.action.id] = step
+            if step.is_from_the_queue:
+                _, row, how, values = step.answers[0]
+                with self.lock:
+                    self.queue.hand(reviewer, Question(how, row, min(values)), mode)
+            return step
+
+        return self._once(request, take_back)
+
+    def _once(self, request: str, change: Callable[[], Step]) -> Step:
+        with self.storing:
+            if (action := self.store.action_of(request)) is None:
+                step = change()
+                self.refitter.ask(self.ledger.version)
+                return step
+            if known := self.ledger.steps.get(action) or self._undone.get(action):
+                return known
+            raise ConflictError("This was done before the review was restarted.")
+
+    def _refit(self) -> Opinion:
+        with self.lock:
+            version, standings = self.ledger.version, dict(self.ledger.standings)
+            steps = list(self.ledger.steps.values())
+            cut, n_read, n_random = self.ledger.cut, len(self.ledger.read), self.queue.n_random
+        rules = self._rules if cut is None else replace(self._rules, drop_below=cut)
+        said = [answer for step in steps for answer in step.answers]
+        review = Review(as_answers(standings), cut, unsampled(said, standings, self.source.n_rows))
+        judgement = judge(self.scores, self.settings, review.answers, rules)
+        opinion = Opinion.of(version, review, judgement)
+        is_measured = n_random >= self.queue.n_first and n_read >= FEWEST_ROWS
+        is_done = bool(np.all(opinion.pairs.row_drawn))
+        if (is_done or (is_measured and opinion.forecast < _LITTLE_GAIN)) and not self.may_stop:
+            with self.storing:
+                self.store.set("enough", f"{n_read} {self.source.n_rows}")
+        return opinion

@@ -1,234 +1,190 @@
 """What each screen shows, as plain values for the page's scripts."""
 
 from collections import Counter
-from typing import Any
 
 import numpy as np
-from scipy import sparse, stats
+from scipy import stats
 
 from tagsift._arrays import Array
-from tagsift.auditing.checks.review_store.placing import Cell
-from tagsift.auditing.checks.review_store.records import VERDICT_WORDS, Answer
-from tagsift.auditing.judging.verdicts import VERDICTS
-from tagsift.review.auditor import Opinion
-from tagsift.review.queue import FIRST_SPOT_CHECKS, Question
-from tagsift.review.refitting import BATCH
-from tagsift.review.session import Session
+from tagsift.auditing.wording import plural
+from tagsift.judge import OTHER_TAGS, Pairs
+from tagsift.judge.deciding import drop_cut
+from tagsift.review.browsing import Show, marks
+from tagsift.review.cards import Json, author
+from tagsift.review.ledger import Step
+from tagsift.review.opinion import Opinion
+from tagsift.review.session import COMMAND_LINE, FEWEST_ROWS, Session
+from tagsift.review.worth import BATCH
 
-Json = dict[str, Any]
-
-PAGE_SIZE, _MOST_TAGS, _MOST_EXAMPLES, _BINS = 30, 200, 6, 50
-_WHOLE_TEXT, _SHORT_TEXT = 20_000, 300
+PAGE_SIZE, _MOST_TAGS, _MOST_EXAMPLES, _SHORT_TEXT = 30, 200, 5, 300
+_COLUMNS: tuple[Show, ...] = ("given", "drop", "add", "unsure", "missing", "answered")
+_STORED_JUDGE = "With --model your answers are obeyed and measured, but the judge does not learn."
 
 
 def progress(session: Session, reviewer: str) -> Json:
-    ledger, refitter = session.ledger, session.refitter
-    # Read first, so that the figures are never older than this says.
-    is_behind, opinion, gain = refitter.is_behind, session.opinion, refitter.gain
+    ledger, queue, opinion = session.ledger, session.queue, session.opinion
+    warnings = [*session.warnings, *session.store.content.cautions, session.refitter.fault]
+    warnings += [_STORED_JUDGE] * (session.settings.scorer.stored is not None)
+    # A handful of checks would give figures that swing from one end to the other.
+    measured = opinion.measured
+    n_measured = measured.get("rows", 0) if measured else 0
+    if measured and n_measured < queue.n_first:
+        measured = None if measured["checks"] < queue.n_first or n_measured else measured
     with session.lock:
-        spot_checks, n_bulk = session.queue.spot_checks(), len(ledger.in_bulk)
-        n_answered = int(np.count_nonzero(ledger.actions))
-        n_chosen = n_answered + len(ledger.others) - spot_checks.answered - n_bulk
+        last = ledger.last_step(reviewer)
         return {
-            "checks": {"spot": spot_checks.answered, "chosen": n_chosen, "bulk": n_bulk},
-            "uncounted": spot_checks.answered - spot_checks.counted,
-            "isAllAnswered": n_answered == len(ledger.lines),
-            "firstSpotChecks": min(FIRST_SPOT_CHECKS, len(ledger.lines)),
-            "verdicts": _verdict_counts(opinion.given.verdict),
-            "measured": refitter.measured,
-            "gain": gain and gain._asdict() | {"batch": BATCH},
-            "warnings": [*opinion.warnings, *session.cautions, *filter(None, [refitter.fault])],
-            "isBehind": is_behind,
-            "canUndo": ledger.can_undo(reviewer),
+            "version": [ledger.version, opinion.version],
+            "random": queue.n_random,
+            "firstRandom": queue.n_first,
+            "fewestRows": FEWEST_ROWS,
+            "read": len(ledger.read),
+            "skipped": len(ledger.skipped),
             "disputed": len(ledger.disputed),
-            "unplaced": len(ledger.unplaced),
+            "unplaced": len(session.store.content.unplaced),
+            "measured": measured,
+            "forecast": {"rows": BATCH, "gain": opinion.forecast},
+            "mayStop": session.may_stop,
+            "warnings": list(filter(None, warnings)),
+            "undoable": last and describe(session, last)["text"],
         }
 
 
-def question(session: Session, asked: Question | None) -> Json | None:
-    """A blind question carries no verdict, confidence or vote, on any of its row's tags."""
-    if asked is None:
-        return None
-    (index, tag), is_blind = asked.cell, asked.how != "chosen"
-    shown = {
-        "how": asked.how,
-        "tag": session.data.label_names[tag],
-        "given": session.ledger.lines.find(asked.cell) is not None,
-    }
-    if is_blind:
-        lines = session.ledger.lines
+def describe(session: Session, step: Step) -> Json:
+    """What an action did, and the place on the page that shows it."""
+    names, answers = session.data.label_names, step.answers
+    if step.action.file:
+        text = f"Imported {plural(len(answers), 'answer')} from {step.action.file}."
+        return {"text": text, "place": {"screen": "finish"}}
+    if not answers:
+        return {"text": "Moved the cut.", "place": {"screen": "finish"}}
+    _, row, how, values = answers[0]
+    if how == "bulk":
+        [(tag, value)] = values.items()
+        text = f"Marked {names[tag]} as {'right' if value > 0 else 'wrong'}"
+        text += f" on {plural(len(answers), 'row')}."
+        return {"text": text, "place": {"screen": "rows", "tag": tag}}
+    given, said = session.given(row), {"dropped": [], "added": [], "kept": [], "left out": []}
+    for tag, value in values.items():
+        if value and tag != OTHER_TAGS:
+            verbs = ("dropped", "kept") if tag in given else ("left out", "added")
+            said[verbs[value > 0]].append(names[tag])
+    if OTHER_TAGS in values:
+        said["kept"] = said["left out"] = []
+    text = "; ".join(f"{verb} {', '.join(tags)}" for verb, tags in said.items() if tags)
+    text = text or ("right as it is" if any(values.values()) else "skipped")
+    place = {"screen": "check"} if step.is_from_the_queue else {"screen": "row", "row": row}
+    return {"text": f"Row {session.data.row_numbers[row]}: {text}.", "place": place}
+
+
+def rows(session: Session, opinion: Opinion, indices: Array) -> list[Json]:
+    """Each row in brief, with what becomes of its tags."""
+    pairs = opinion.pairs.take(indices)
+    states = ["drop", "add", "unsure", "missing", "given"]
+    state = np.select([marks(pairs, each) for each in states], states, "")  # type: ignore[arg-type]
+    listed = []
+    for at, row in enumerate(indices.tolist()):
+        disputed = session.ledger.standing(row).disputed
         tags = [
-            {"name": session.data.label_names[lines.tags[line]]} for line in lines.of_row(index)
+            {
+                "tag": int(pairs.tags[line]),
+                "state": "disputed" if pairs.tags[line] in disputed else state[line],
+                "answered": bool(pairs.answer[line]),
+            }
+            for line in range(*pairs.starts[at : at + 2])
+            if state[line] or pairs.tags[line] in disputed
         ]
-        return shown | {
-            "row": _content(session, index, _WHOLE_TEXT) | {"tags": tags},
-            "similar": [],
-        }
-    similar = session.evidence.similar(np.array([index]))[index]
-    return shown | {
-        "row": row(session, index),
-        "similar": [row(session, other, _SHORT_TEXT) for other in similar],
+        listed.append(session.contents.describe(row, _SHORT_TEXT) | {"tags": tags})
+    return listed
+
+
+def similar(session: Session, row: int) -> list[Json]:
+    """With the file's own tags, and no others."""
+    return [
+        session.contents.describe(other, _SHORT_TEXT)
+        | {"tags": [{"tag": tag, "state": "given"} for tag in session.given(other)]}
+        for other in session.contents.similar(row)
+    ]
+
+
+def tags(session: Session, pairs: Pairs, query: str, most: int = _MOST_TAGS) -> Json:
+    """The tags whose name holds `query`, the most changed first."""
+    counts = {
+        show: np.bincount(pairs.tags[marks(pairs, show)], minlength=pairs.n_tags)
+        for show in _COLUMNS
     }
-
-
-def row(
-    session: Session, index: int, length: int = _WHOLE_TEXT, opinion: Opinion | None = None
-) -> Json:
-    """A row with every tag that it was given, may lack, or that somebody answered."""
-    opinion, names = opinion or session.opinion, session.data.label_names
-    tags: dict[int, Json] = {}
-    for verdicts, given in [(opinion.given, True), (opinion.missing, False)]:
-        for line in range(*np.searchsorted(verdicts.rows, [index, index + 1])):
-            if given or not verdicts.checked[line]:
-                tag = int(verdicts.tags[line])
-                tags[tag] = {
-                    "name": names[tag],
-                    "given": given,
-                    "verdict": VERDICTS[verdicts.verdict[line]] if given else "missing",
-                    "confidence": None
-                    if verdicts.checked[line]
-                    else float(verdicts.confidence[line]),
-                }
-    with session.lock:
-        for tag in session.ledger.others_of(index):
-            tags.setdefault(tag, {"name": names[tag], "given": False, "confidence": None})
-        for tag, shown in tags.items():
-            if (standing := session.ledger.standing((index, tag))).answers:
-                shown["verdict"] = VERDICT_WORDS[standing.value] if standing.value else "disputed"
-                shown["checked"] = True
-                shown["answers"] = list(map(_answer, standing.answers))
-    _add_votes(session, index, tags)
-    return _content(session, index, length) | {"tags": list(tags.values())}
-
-
-def rows(session: Session, indices: Array, opinion: Opinion | None = None) -> list[Json]:
-    return [row(session, index, _SHORT_TEXT, opinion) for index in indices.tolist()]
-
-
-def tags(session: Session, query: str) -> Json:
-    """The tags whose name holds `query`, those with most drops first."""
-    opinion, names = session.opinion, session.data.label_names
-    given = opinion.given
-
-    def count(chosen: Array) -> Array:
-        return np.bincount(chosen, minlength=len(names))
-
-    columns = {name: count(given.tags[given.verdict == code]) for code, name in enumerate(VERDICTS)}
-    columns["given"], columns["checked"] = count(given.tags), count(given.tags[given.checked != 0])
-    columns["missing"] = count(opinion.missing.tags[opinion.missing.checked == 0])
-    found = np.flatnonzero(session.search.tags(query))
-    is_other = np.array([names[tag] != query for tag in found], bool)
-    order = found[np.lexsort((-columns["given"][found], -columns["drop"][found], is_other))]
+    is_live = session.source.merge_targets == np.arange(pairs.n_tags)
+    found = np.flatnonzero(session.search.tags(query) & is_live)
+    order = found[np.lexsort((-counts["given"][found], -(counts["drop"] + counts["add"])[found]))]
     listed = [
-        {"name": names[tag]} | {name: int(counts[tag]) for name, counts in columns.items()}
-        for tag in order[:_MOST_TAGS]
+        {"tag": tag} | {show: int(counts[show][tag]) for show in _COLUMNS}
+        for tag in order[:most].tolist()
     ]
     return {"total": len(found), "tags": listed}
 
 
-def team(session: Session) -> Json:
+def team(session: Session, opinion: Opinion) -> Json:
     ledger = session.ledger
     with session.lock:
-        reviewers = [
-            {"name": name, "counts": dict(person.counts), "last": person.actions[-1][0].time}
-            for name, person in sorted(ledger.reviewers.items())
-            if person.actions
-        ]
-        agreed, twice = sum(ledger.answered_twice.values()), len(ledger.answered_twice)
-        disputed = sorted(ledger.disputed)
+        steps, disputed = list(ledger.steps.values()), sorted(ledger.disputed)
+    counts, last, firsts = Counter[str](), {}, dict[tuple[int, int], dict[str, set[int]]]()
+    for step in steps:
+        if step.answers and not step.action.file:
+            counts[step.action.reviewer] += any(step.answers[0].values.values())
+            last[step.action.reviewer] = step.action.time
+        # Only a first answer, given without sight of another's, says anything about agreement.
+        if step.is_from_the_queue and any((values := step.answers[0].values).values()):
+            true = {tag for tag, value in values.items() if value > 0}
+            of_question = firsts.setdefault((step.answers[0].row, min(values)), {})
+            of_question.setdefault(step.action.reviewer, true)
+    twice = [list(said.values()) for said in firsts.values() if len(said) > 1]
     agreement = None
     if twice:
-        low, high = stats.binomtest(agreed, twice).proportion_ci(0.9, "wilson")
-        agreement = {"tags": twice, "estimate": agreed / twice, "low": low, "high": high}
-    disputes = [
-        {"tag": session.data.label_names[tag], "row": row(session, index)}
-        for index, tag in disputed[:PAGE_SIZE]
-    ]
+        agreed = sum(all(true == said[0] for true in said) for said in twice)
+        low, high = stats.binomtest(agreed, len(twice)).proportion_ci(0.9, "wilson")
+        agreement = {"rows": len(twice), "estimate": agreed / len(twice), "low": low, "high": high}
     return {
-        "reviewers": reviewers,
+        "reviewers": [{"name": n, "answers": counts[n], "last": last[n]} for n in sorted(last)],
         "agreement": agreement,
         "disputed": len(disputed),
-        "disputes": disputes,
+        "rows": rows(session, opinion, np.array(disputed[:PAGE_SIZE], int)),
     }
 
 
-def cut(session: Session, opinion: Opinion) -> Json:
-    """What the cleaned copy would lose, and the unchecked tags on either side of the cut."""
-    given, names, dropped = opinion.given, session.data.label_names, opinion.dropped
-    is_open = given.checked == 0
-    added = opinion.missing.rows[opinion.missing.checked > 0]
-    n_kept = np.bincount(np.append(given.rows[~dropped], added), minlength=len(session.data.ids))
-    histogram = {
-        side: np.histogram(given.confidence[is_open & chosen], _BINS, (0, 1))[0].tolist()
-        for side, chosen in [("drop", dropped), ("keep", ~dropped)]
-    }
-
-    def nearest(chosen: Array) -> list[Json]:
-        lines = np.flatnonzero(chosen & is_open)
-        lines = lines[np.argsort(np.abs(given.confidence[lines] - opinion.cut))[:_MOST_EXAMPLES]]
-        shown = rows(session, given.rows[lines], opinion)
-        return [
-            {"tag": names[given.tags[line]], "row": row}
-            for line, row in zip(lines, shown, strict=True)
+def finish(session: Session, opinion: Opinion) -> Json:
+    """What the cleaned copy would be, with the changes that the judge is least sure of."""
+    pairs, judgement = opinion.pairs, opinion.judgement
+    is_dropped, is_added = marks(pairs, "drop"), marks(pairs, "add")
+    lost, gained, kept = (pairs.row_sums(each) > 0 for each in (is_dropped, is_added, pairs.kept))
+    n_replaced = int((lost & gained).sum()) * judgement.judge.one_label
+    at = np.flatnonzero((is_dropped | is_added) & (pairs.answer == 0))
+    closest = pairs.rows[at[np.argsort(-np.abs(pairs.probability[at] - pairs.kept[at]))]]
+    examples = list(dict.fromkeys(closest[: 10 * _MOST_EXAMPLES].tolist()))[:_MOST_EXAMPLES]
+    with session.lock:
+        imports = [
+            {"action": id, "name": author(session.ledger, answers[0]), "answers": len(answers)}
+            | {"by": "the command line" if action.reviewer == COMMAND_LINE else action.reviewer}
+            for id, (action, answers) in session.ledger.steps.items()
+            if action.file
         ]
-
-    worst = Counter(given.tags[dropped].tolist()).most_common(_MOST_EXAMPLES)
+    unplaced = [
+        {"number": old.row.number, "id": old.row.id, "by": old.action.file or old.action.reviewer}
+        | {"reason": reason, "values": [value[:2] for value in old.values if value.tag]}
+        for old, reason in session.store.content.unplaced[:_MOST_TAGS]
+    ]
     return {
-        "cut": opinion.cut,
-        "outputs": session.outputs(),
-        "verdicts": _verdict_counts(given.verdict),
-        "added": len(added),
-        "spared": int((is_open & ~dropped & (given.confidence < opinion.cut)).sum()),
-        "emptied": len(np.unique(given.rows[n_kept[given.rows] == 0])),
-        "measured": opinion.measured,
-        "histogram": histogram,
-        "worst": [[names[tag], count] for tag, count in worst],
-        "lastDropped": nearest(dropped),
-        "firstKept": nearest(~dropped),
+        "version": opinion.version,
+        "dropped": int(is_dropped.sum()) - n_replaced,
+        "added": int(is_added.sum()) - n_replaced,
+        "replaced": n_replaced,
+        "byAnswers": int(((is_dropped | is_added) & (pairs.answer != 0)).sum()),
+        "rowsChanged": int((lost | gained).sum()),
+        "emptied": int((lost & ~kept).sum()),
+        "oneLabel": judgement.judge.one_label,
+        "isCautious": judgement.is_cautious,
+        "cut": drop_cut(judgement.judge, judgement.rules),
+        "isCutChosen": session.ledger.cut is not None,
+        "tags": tags(session, pairs, "", _MOST_EXAMPLES)["tags"],
+        "examples": rows(session, opinion, np.array(examples, int)),
+        "imports": imports,
+        "unplaced": unplaced,
     }
-
-
-def unplaced(session: Session, start: int) -> Json:
-    listed = [
-        _answer(answer)
-        | {"number": address.row, "id": address.id, "tag": address.tag, "reason": reason}
-        for address, answer, reason in session.ledger.unplaced[start : start + _MOST_TAGS]
-    ]
-    return {"total": len(session.ledger.unplaced), "answers": listed}
-
-
-def undone(session: Session, answers: list[tuple[Cell, Answer]]) -> Json:
-    if not answers:
-        return {"count": 0}
-    index, tag = answers[0][0]
-    number = int(session.data.row_numbers[index])
-    return {"count": len(answers), "tag": session.data.label_names[tag], "number": number}
-
-
-def _content(session: Session, index: int, length: int) -> Json:
-    pictures = [
-        f"api/rows/{index}/pictures/{column}" for column in range(session.evidence.n_pictures)
-    ]
-    return session.evidence.describe(index, length) | {"index": index, "pictures": pictures}
-
-
-def _answer(answer: Answer) -> Json:
-    verdict = VERDICT_WORDS[answer.value]
-    return {"by": answer.author, "verdict": verdict, "how": answer.how, "time": answer.action.time}
-
-
-def _add_votes(session: Session, index: int, tags: dict[int, Json]) -> None:
-    data = session.data
-    if data.votes is not None:
-        votes = sparse.coo_array(data.votes[index : index + 1])
-        counts = dict(zip(votes.col.tolist(), votes.data.tolist(), strict=True))
-        for tag, shown in tags.items():
-            shown["votes"] = int(counts.get(tag, 0))
-            shown["voters"] = None if data.voters is None else int(data.voters[index])
-    if given := session.search.labellers_of(index):
-        for shown in tags.values():
-            shown["labellers"] = [labeller for labeller, tag in given if tag == shown["name"]]
-
-
-def _verdict_counts(verdicts: Array) -> dict[str, int]:
-    return dict(zip(VERDICTS, np.bincount(verdicts, minlength=len(VERDICTS)).tolist(), strict=True))

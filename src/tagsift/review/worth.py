@@ -1,63 +1,61 @@
-"""What a check of one tag would teach the judge about the others.
-
-About its fitted weights, the judge's regression is nearly normal (Laplace). A check of line i,
-whose doubt is d_i = p_i (1 - p_i), then takes d_i cov(i, j)^2 / (1 + d_i var(i)) off the variance
-of line j's log odds. That mends errors among the lines near the cut, which d_j^2 picks out.
-"""
+"""What an answer is expected to mend: on its own row, and through what the judge learns."""
 
 import numpy as np
-from scipy import sparse
 
 from tagsift._arrays import Array
-from tagsift.solvers.judge import Judge, Scored
+from tagsift.judge import Drawn, Judgement, Pairs
+from tagsift.judge.judgement import without_answers
+
+BATCH = 50
+# What the judge gains from n rows grows about as n / (n + this), on public sets.
+_ROWS_FOR_HALF = 55
+# Errors imagined on both sides of a ratio, so that a few answers do not move it far.
+_IMAGINED_ERRORS = 5
 
 
-def taught_by(judge: Judge, lines: Scored, is_checked: Array) -> Array:
-    """About how many errors on other lines a check of each line would mend."""
-    design, view, confidence = judge.design(lines), judge.views[-1], judge.confidence(lines)
-    # Scaled so that every weight is standard normal before any check.
-    terms, local = design.terms * view.deviations, design.local * view.local_deviations
-    doubt = confidence * (1 - confidence)
-    return variance_removed(terms, local, lines.tags, doubt, is_checked)
+def risk_of(pairs: Pairs) -> Array:
+    """The probability that the cleaned copy is wrong about each pair."""
+    return np.where(pairs.kept, 1 - pairs.probability, pairs.probability) * (pairs.answer == 0)
 
 
-def variance_removed(
-    terms: Array, local: Array, tags: Array, doubt: Array, is_checked: Array
-) -> Array:
-    """The sum over j. A covariance is a part through the tag's own weights, and a shared part."""
-    checked = np.flatnonzero(is_checked)
-    tags = np.unique(tags, return_inverse=True)[1]
-    n_tags, known = tags.max() + 1, local[checked] * doubt[checked, None]
-
-    own = np.tile(np.eye(local.shape[1]), (n_tags, 1, 1))
-    seen, groups = np.unique(tags[checked], return_inverse=True)
-    own[seen] = np.linalg.inv(own[seen] + _products(known, local[checked], groups, len(seen)))
-    through_own = _times(local, own, tags)
-
-    # What is left of the shared terms once a tag's own weights have explained what they can.
-    across = _products(known, terms[checked], tags[checked], n_tags)
-    rest = terms - _times(through_own, across, tags)
-    precision = np.eye(terms.shape[1]) + (rest[checked].T * doubt[checked]) @ terms[checked]
-    through_shared = rest @ np.linalg.inv(precision)
-
-    variance = np.vecdot(through_own, local) + np.vecdot(through_shared, rest)
-    at_stake = doubt[:, None] ** 2
-    reach = np.vecdot(through_shared @ (rest.T @ (rest * at_stake)), through_shared)
-    for other, through in [(local, through_own), (rest, 2 * through_shared)]:
-        stake = _products(local * at_stake, other, tags, n_tags)
-        reach += np.vecdot(_times(through_own, stake, tags), through)
-    return doubt * reach / (1 + doubt * variance)
+def errors_of_rows(pairs: Pairs) -> Array:
+    """The errors that an answer on each row would mend there, and on the row's exact copies."""
+    errors = pairs.row_sums(risk_of(pairs))
+    if pairs.copy_of is None:
+        return errors
+    _, firsts, sizes = np.unique(pairs.copy_of, return_index=True, return_counts=True)
+    n_copies = np.zeros(len(errors))
+    n_copies[firsts] = sizes
+    return errors * n_copies
 
 
-def _products(left: Array, right: Array, tags: Array, n_tags: int) -> Array:
-    """For each tag, the sum of its lines' outer products."""
-    shape, starts = (n_tags, len(tags)), np.arange(len(tags) + 1)
-    return np.stack([sparse.csc_array((each, tags, starts), shape) @ right for each in left.T], 1)
+def taught_by_rows(pairs: Pairs) -> Array:
+    """About how many errors on other rows an answer on each row would mend.
+
+    The judge learns an offset for each tag, given or missing, whose variance v falls as answers
+    come in. One more, on a pair with doubt d = p (1 - p), takes d v^2 / (1 + d v) off it. That
+    mends errors among the tag's pairs near the cut, which d^2 picks out.
+    """
+    groups, teaches = 2 * pairs.tags + pairs.given, pairs.drawn >= Drawn.BLINDLY
+    doubt = pairs.probability * (1 - pairs.probability)
+    n_open, total, at_stake, n_taught = (
+        np.bincount(groups, weights, 2 * pairs.n_tags)
+        for weights in (pairs.answer == 0, doubt, doubt**2, teaches)
+    )
+    variance = (1 / (1 + n_taught * total / n_open.clip(1)))[groups]
+    return pairs.row_sums(at_stake[groups] * doubt * variance**2 / (1 + doubt * variance))
 
 
-def _times(vectors: Array, matrices: Array, tags: Array) -> Array:
-    """Each line's vector times its tag's matrix."""
-    width = vectors.shape[1]
-    columns = (tags[:, None] * width + np.arange(width)).ravel()
-    starts, stacked = np.arange(len(tags) + 1) * width, matrices.reshape(-1, matrices.shape[2])
-    return sparse.csr_array((vectors.ravel(), columns, starts), (len(tags), len(stacked))) @ stacked
+def forecast(judgement: Judgement, pairs: Pairs, errors: float) -> float:
+    """The rise in tag F1 from `BATCH` more rows, on which the judge expects so many `errors`."""
+    checked = judgement.checked
+    unseen = without_answers(checked, judgement.judge, judgement.rules)
+    teaches = checked.drawn >= Drawn.BLINDLY
+    found = ((checked.answer > 0) != unseen.kept)[teaches].sum()
+    errors *= (found + _IMAGINED_ERRORS) / (risk_of(unseen)[teaches].sum() + _IMAGINED_ERRORS)
+
+    is_changed = (pairs.kept != pairs.given) & (pairs.answer == 0)
+    mended = max((1 - 2 * risk_of(pairs)[is_changed]).sum(), 0)
+    n_rows = max(len(np.unique(checked.rows[teaches])), BATCH)
+    growth = BATCH * _ROWS_FOR_HALF / (n_rows * (n_rows + BATCH + _ROWS_FOR_HALF))
+    return float((errors + mended * growth) / max(pairs.kept.sum() + pairs.probability.sum(), 1))

@@ -15,13 +15,6 @@ from tagsift.data.spellings import as_number, kept_as_text
 from tagsift.data.tables import read_cells
 from tagsift.data.tags import tag_key
 
-FORMAT_NAME, FORMAT_VERSION = "tagsift-verdicts", 1
-
-
-def spot_check_format(seed: int) -> str:
-    return f"tagsift-spot-check-1-seed-{seed}"
-
-
 _WORDS = {
     1: "keep kept k yes y true 1 right correct confirm confirmed accept accepted add",
     -1: "drop dropped d no n false 0 -1 wrong incorrect reject rejected remove delete",

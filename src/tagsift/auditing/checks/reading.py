@@ -17,7 +17,7 @@ from tagsift.auditing.checks.combining import Statement, combine, statements_of
 from tagsift.auditing.checks.files import Line, file_lines, frame_lines
 from tagsift.auditing.checks.matching import Matched, Matching
 from tagsift.auditing.checks.random_order import fresh_seed, population
-from tagsift.auditing.checks.review_store import is_review_store, read_review_store
+from tagsift.auditing.checks.review_store import Review, is_review_store, read_review_store
 from tagsift.auditing.checks.samples import Question, Sample, Sheet
 from tagsift.auditing.checks.stamps import ROW_CHECK, SPOT_CHECK, Draw
 from tagsift.auditing.source import DataSource
@@ -40,12 +40,16 @@ class Checks:
     samples: dict[str, Sample] = field(default_factory=dict)
     asked: dict[str, list[Question]] = field(default_factory=dict)
     n_skipped: int = 0  # answers whose rows are gone or rewritten
+    revised: frozenset[int] = frozenset()  # rows on which a line overrules an earlier round's
+    review: Review | None = None  # from the last review store among the sources
+    are_all_in_a_store: bool = False  # so that no output is the only copy of an answer
 
     @property
     def unsampled(self) -> tuple[float, float]:
         """The shares of the rows, and of the given tags, that the random answers leave out."""
         rows, tags = (self.samples.get(kind) for kind in (ROW_CHECK, SPOT_CHECK))
-        return rows.unsampled if rows else 0, tags.unsampled if tags else 0
+        otherwise = self.review.unsampled if self.review else (0, 0)
+        return rows.unsampled if rows else otherwise[0], tags.unsampled if tags else otherwise[1]
 
 
 def read_checks(verified: Verified, source: DataSource, seed: int = 0) -> Checks:
@@ -57,12 +61,13 @@ def read_checks(verified: Verified, source: DataSource, seed: int = 0) -> Checks
     seed = fresh_seed(source, seed)
     if not (sources := as_sources(verified)):
         return Checks(Answers(), seed)
-    matching, statements = Matching(source), list[Statement]()
+    matching, statements, reviews = Matching(source), list[Statement](), list[Review]()
     by_draw = defaultdict[Draw | None, list[tuple[int, Matched]]](list)
     for number, each in enumerate(sources):
         if isinstance(each, str | PathLike) and is_review_store(path := Path(each)):
-            stored = _read_store(path, source)
-            statements += statements_of(stored, str(path), (number + 1) * _SOURCES_A_STORE)
+            reviews.append(read_review_store(path, source))
+            first_source = (number + 1) * _SOURCES_A_STORE
+            statements += statements_of(reviews[-1].answers, str(path), first_source)
             continue
         for matched in matching.match(_lines(each)):
             stamp = matched.line.stamp
@@ -84,7 +89,16 @@ def read_checks(verified: Verified, source: DataSource, seed: int = 0) -> Checks
     answers = combine(statements, source)
     for caution in matching.cautions:
         warnings.warn(caution, TagsiftWarning, stacklevel=2)
-    return Checks(answers, seed, samples, dict(asked), matching.n_skipped)
+    return Checks(
+        answers,
+        seed,
+        samples,
+        dict(asked),
+        matching.n_skipped,
+        revised=frozenset(each.row for each in statements if each.replaces),
+        review=reviews[-1] if reviews else None,
+        are_all_in_a_store=len(reviews) == len(sources),
+    )
 
 
 def read_verified(verified: Verified, data: Dataset) -> Matrix:
@@ -104,11 +118,6 @@ def documents(folder: Path) -> list[Path]:
     """A person's files, without a spreadsheet's locks and the system's own."""
     files = filter(Path.is_file, folder.rglob("*"))
     return sorted(file for file in files if not file.name.startswith((".", "~$")))
-
-
-def _read_store(path: Path, source: DataSource) -> Answers:
-    cells = read_review_store(path, None if len(source.lengths) > 1 else source.schema)
-    return read_checks(cells, source).answers
 
 
 def _lines(source: Source) -> list[Line]:

@@ -66,6 +66,8 @@ def make_way(
     """Add to `stage` a manifest, and copies of what it would destroy. Return what is then stale."""
     recorded, new, stale = _read_manifest(folder), {entry.name for entry in stage.iterdir()}, []
     listed = {name.partition("/")[0] for name in recorded}
+    if findings.checks.are_all_in_a_store:
+        notes = {name: note | Note(has_checks=False) for name, note in notes.items()}
     _write_manifest(stage, notes)
     for entry in sorted(folder.iterdir()):
         is_input = any(path.resolve().is_relative_to(entry.resolve()) for path in inputs)

@@ -1,138 +1,108 @@
-// The cut, the outputs, and verdicts files in and out.
+// What the cleaned copy will be, writing it, and files of answers.
 
-const UNPLACED_COLUMNS = ["Row then", "Tag", "Answer", "By", "Why"].map((title) => ({ title }));
 const OUTPUTS = {
-  unwritten: "This review has not written the cleaned copy yet.",
-  stale: "The cleaned copy is older than your answers or the cut.",
-  current: "The cleaned copy is written, with every answer.",
+  unwritten: "Nothing is written yet. Your own file is never changed.",
+  current: "The cleaned copy is written, with exactly these changes.",
+  stale: "The answers, the cut or the data have changed since the cleaned copy was written.",
+  moved: "The cleaned copy that was written here has been moved or changed.",
 };
-const finish = { unplaced: [], savedCut: Promise.resolve() };
 
-function drawHistogram({ drop, keep }) {
-  const tallest = Math.max(...drop.map((count, bin) => count + keep[bin]), 1);
-  const bars = drop.map((nDropped, bin) => {
-    const count = nDropped + keep[bin];
-    const bar = element("div", "", element("span", "keep"), element("span", "drop"));
-    // On a square-root scale, or the sure tags would dwarf those near the cut.
-    bar.style.height = `${100 * Math.sqrt(count / tallest)}%`;
-    [bar.firstChild.style.flexGrow, bar.lastChild.style.flexGrow] = [keep[bin], nDropped];
-    bar.title = plural(count, "unchecked tag");
-    return bar;
-  });
-  byId("histogram").replaceChildren(...bars);
-}
-
-function drawExamples(list, examples) {
-  const entries = examples.map(({ tag, row }) =>
-    element("li", "", button("row", brief(drawable(row), tag), () => openEditor(row.index))),
-  );
-  list.replaceChildren(...(entries.length ? entries : [element("li", "quiet", "None.")]));
-}
-
-function drawOutputs(state) {
-  Object.assign(byId("outputs"), { className: state, textContent: OUTPUTS[state] });
-}
-
-function drawCut(view) {
-  const { verdicts, added, emptied, spared } = view;
-  const exempt = spared ? ` Kept below the cut, for want of evidence or by your options: ${figure(spared)}.` : "";
-  if (document.activeElement !== byId("cut")) byId("cut").value = view.cut;
-  byId("cut-value").textContent = `Drop below ${view.cut.toFixed(2)}`;
-  byId("cut-title").replaceChildren(element("b", "", figure(verdicts.drop)), ` of ${plural(total(verdicts), "tag")} would be dropped`);
-  byId("cut-effects").textContent = `Rows that lose their last tag: ${figure(emptied)}. Tags added: ${figure(added)}.${exempt} Your answers hold at any cut.`;
-  const worst = view.worst.map(([name, count]) => element("span", "chip plain", element("bdi", "", name), ` · ${figure(count)}`));
-  byId("cut-worst").replaceChildren(worst.length ? element("h4", "", "Most dropped") : "", ...worst);
-  drawOutputs(view.outputs);
-  drawHistogram(view.histogram);
-  drawMeasured(byId("cut-measured"), view.measured, verdicts);
-  drawExamples(byId("last-dropped"), view.lastDropped);
-  drawExamples(byId("first-kept"), view.firstKept);
-}
-
-// Each takes a refit, and a drag of the slider asks for many.
-const loadCut = oneAtATime(loader((at) => get("cut", at === undefined ? {} : { at }), drawCut));
-
-// Each move is saved after the one before it, so that the last one stands.
-function saveCut() {
-  const cut = Number(byId("cut").value);
-  finish.savedCut = finish.savedCut.then(() => post("cut", { cut })).then(
-    () => {
-      say(`The cut is ${cut.toFixed(2)}.`, true);
-      loadCut();
-    },
-    (error) => showFault(`Not saved. ${error.message}`),
-  );
-}
-
-const loadUnplaced = loader(
-  () => get("unplaced", { start: finish.unplaced.length }),
-  ({ total, answers }) => {
-    finish.unplaced.push(...answers);
-    const lines = finish.unplaced.map((each) => [rowName(each), each.tag, each.verdict, `${each.by}, ${when(each.time)}`, each.reason]);
-    byId("unplaced-list").replaceChildren(table(UNPLACED_COLUMNS, lines));
-    byId("unplaced").hidden = !total;
-    byId("more-unplaced").hidden = finish.unplaced.length >= total;
-  },
-);
-
-async function writeOutputs() {
-  byId("write").disabled = true;
-  byId("written").textContent = "Writing…";
+async function write() {
+  const { version } = state.data;
+  set({ isWriting: true, fault: "", notes: [] });
   try {
-    await finish.savedCut;
-    const { files, warnings } = await post("write", {}, { signal: null });
-    const disputed = app.progress?.disputed && `${plural(app.progress.disputed, "disputed tag")} counted as unchecked.`;
-    byId("written").textContent = [`Wrote ${files.join(", ")} in ${SETTING.folder}.`, disputed, ...warnings].filter(Boolean).join(" ");
-    showFault(null);
-    loadCut();
+    const { files, warnings } = await request("write", {}, { version }, null);
+    state.notes = [`Wrote ${files.join(", ")} in ${SETTING.folder}.`, ...warnings];
   } catch (error) {
-    byId("written").textContent = "";
-    showFault(`Not written. ${error.message}`);
+    showFault(error);
   }
-  byId("write").disabled = false;
+  await load();
+  set({ isWriting: false });
 }
 
-async function importFile(file) {
-  const headers = { "Content-Type": "application/octet-stream" };
-  const options = { method: "POST", headers, body: await file.arrayBuffer(), signal: null };
-  const response = await request("import", { reviewer: app.reviewer, name: file.name }, options);
-  const { count, warnings } = await response.json();
-  const news = `Imported ${plural(count, "new verdict")} from ${file.name}.`;
-  byId("imported").append(element("p", "quiet", news), ...warnings.map((text) => element("p", "notice", text)));
-  loadCut();
-  return news;
+async function importFiles(event) {
+  const files = [...event.target.files];
+  [event.target.value, state.notes] = ["", []];
+  for (const file of files) {
+    change("import", { name: file.name }, ({ warnings }) => state.notes.push(...warnings), await file.arrayBuffer());
+  }
 }
 
-function importFiles() {
-  const files = [...byId("import-file").files];
-  if (!files.length) return;
-  byId("imported").replaceChildren();
-  saving(async () => {
-    const news = [];
-    try {
-      for (const file of files) news.push(await importFile(file));
-    } finally {
-      byId("import-file").value = "";
-    }
-    return news.join(" ");
-  });
+function changes({ dropped, added, replaced, oneLabel, rowsChanged, emptied, isCautious, tags }) {
+  const count = (id, number, words, show) => h(`div#${id}`, link({ ...NO_FILTERS, screen: "rows", show }, h(`b.${show}`, figure(number)), words));
+  const changed = tags.filter(({ drop, add }) => drop + add);
+  return panel(
+    "What the cleaned copy changes",
+    h(
+      "div.tally",
+      oneLabel && count("replaced", replaced, "labels replaced", "drop"),
+      (!oneLabel || dropped > 0) && count("dropped", dropped, "tags dropped", "drop"),
+      (!oneLabel || added > 0) && count("added", added, "tags added", "add"),
+    ),
+    h("p", `This changes ${figure(rowsChanged)} of ${plural(SETTING.rows, "row")}`, emptied > 0 && `, and leaves ${figure(emptied)} with no tag`, "."),
+    isCautious && h("p.notice", "Your answers show no gain from the model's own changes, so it makes only the clearest."),
+    changed.length > 0 && tagTable(changed, ["given", "drop", "add"]),
+  );
 }
 
-const exportFile = loader(
-  async () => (await request("verdicts", {}, { signal: null })).blob(),
-  (blob) => {
-    download("verdicts.csv", blob);
-    const disputed = app.progress?.disputed;
-    say(`Exported verdicts.csv${disputed ? `, without ${plural(disputed, "disputed tag")}` : ""}.`);
+function cutPanel({ cut, isCutChosen, oneLabel }) {
+  const pending = state.outbox.findLast(({ path }) => path === "cut")?.sent.cut;
+  const value = state.typed.cut ?? pending ?? cut;
+  const onchange = (event) => {
+    state.typed = {};
+    state.data = { ...state.data, cut: Number(event.target.value) };
+    change("cut", { cut: Number(event.target.value) });
+  };
+  const oninput = (event) => set({ typed: { cut: Number(event.target.value) } });
+  const rule = oneLabel ? "A label can be replaced only if it is" : "A tag is dropped if it is";
+  return panel(
+    "How much to change",
+    h("p#cut-rule", oneLabel && !isCutChosen && value === cut ? "A label is replaced if another is clearly likelier." : [`${rule} less than `, h("b", percent(value)), " likely to fit."], " ", quiet(isCutChosen ? "A reviewer chose this cut." : "The model chose this.")),
+    h("input#cut", { type: "range", min: 0, max: 1, step: 0.01, value: String(value), oninput, onchange, "aria-label": "The cut" }),
+    h("p.spread", quiet("Change less"), isCutChosen && h("button#auto-cut.plain", { onclick: () => change("cut", { cut: null }) }, "Let the model choose"), quiet("Change more")),
+  );
+}
+
+function filesPanel({ imports }) {
+  const download = (kind, label) => h(`a#export-${kind}.button`, { href: address("export", { kind }), download: `${kind}.csv` }, label);
+  const imported = ({ action, name, answers, by }) =>
+    h("li.spread", h("span", h("bdi", name), quiet(` ${plural(answers, "answer")}, from ${by}`)), h("button.plain", { onclick: (event) => isDeliberate(event, "undo") && undo(action) }, "Take back"));
+  return panel(
+    "Files of answers",
+    h("p.quiet", "Import a row check, a spot check or a file of verdicts. Each counts as one more reviewer."),
+    h("div.toolbar", h("button#import", { onclick: () => byId("import-file").click() }, "Import"), download("rows", "Export rows"), download("verdicts", "Export verdicts")),
+    h("input#import-file", { type: "file", multiple: true, hidden: true, onchange: importFiles }),
+    h("ul#imports", imports.map(imported)),
+  );
+}
+
+function unplacedPanel({ unplaced }) {
+  const said = (values) => values.map(([name, value]) => `${value > 0 ? "+" : "−"}${name}`).join(", ") || "no tags";
+  return unplaced.length > 0 && panel(
+    `${plural(state.progress.unplaced, "answer")} no longer fit the data`,
+    h("p.quiet", "They stay in the store, and count again if their rows come back."),
+    h("div#unplaced", table(["Row", "By", "Answer", "Why"], unplaced.map((old) => [rowName(old), old.by, said(old.values), old.reason]))),
+  );
+}
+
+SCREENS.finish = {
+  fetch: () => request("finish"),
+  draw() {
+    const { data, progress, isWriting, notes } = state;
+    if (!data) return h("p.empty", "Working out the changes…");
+    const isBehind = state.outbox.length > 0 || data.version < state.version;
+    const outputs = panel(
+      "The cleaned copy",
+      h(`p#outputs.${data.outputs}`, OUTPUTS[data.outputs]),
+      progress.disputed > 0 && h("p.notice", link({ screen: "team" }, `People disagree on ${plural(progress.disputed, "row")}`), ". The model decides those until they are settled."),
+      h("button#write.primary", { "aria-disabled": isWriting || isBehind, onclick: () => isWriting || isBehind || write() }, isWriting ? "Writing…" : "Write the cleaned copy"),
+      h("div#notes", { role: "status" }, notes.map((text) => h("p.quiet", text))),
+    );
+    return h(
+      "div.columns",
+      advice(),
+      h("div.work", changes(data), outputs, cutPanel(data), data.examples.length > 0 && panel("The changes that the model is least sure of", briefs(data.examples)), unplacedPanel(data)),
+      h("div.side", quality(), filesPanel(data)),
+    );
   },
-);
-
-SCREENS.finish = { load: () => Promise.all([loadCut(), loadUnplaced()]), keys: {} };
-byId("written").textContent = `It goes in the folder ${SETTING.folder}, with the report, the tables and the model.`;
-byId("cut").addEventListener("input", () => loadCut(byId("cut").value));
-byId("cut").addEventListener("change", saveCut);
-byId("write").addEventListener("click", writeOutputs);
-byId("export").addEventListener("click", () => exportFile());
-byId("import").addEventListener("click", () => byId("import-file").click());
-byId("import-file").addEventListener("change", importFiles);
-byId("more-unplaced").addEventListener("click", () => loadUnplaced());
+};

@@ -1,36 +1,25 @@
-"""From the SQLite file to a table of verdicts."""
+"""A review store as an audit's input."""
 
-import sqlite3
 import warnings
 from collections import defaultdict
-from collections.abc import Iterable
 from contextlib import closing
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
-import pandas as pd
-
-from tagsift._errors import InputError, TagsiftWarning
-from tagsift._spreadsheets import guard
-from tagsift.auditing.checks.files import FORMAT_NAME, FORMAT_VERSION, spot_check_format
-from tagsift.auditing.checks.review_store.placing import Placer, spent_spot_check
-from tagsift.auditing.checks.review_store.records import (
-    VERDICT_WORDS,
-    Action,
-    Address,
-    Answer,
-    Standing,
-)
+from tagsift._errors import TagsiftWarning
+from tagsift.auditing.checks.review_store.records import Standing, as_answers, unsampled
+from tagsift.auditing.checks.review_store.store import Store
+from tagsift.auditing.source import DataSource
 from tagsift.auditing.wording import plural
-from tagsift.data.dataset import Dataset
+from tagsift.judge import Answers
 
-STORE = "review.sqlite"
-VERSION, APPLICATION_ID = 1, int.from_bytes(b"tags")
-_COLUMNS = ["row", "id", "tag", "verdict", "kind", "format", "reviewer", "time"]
-_STANDING = """
-SELECT row, answers.id, content, copy, tag, given, actions.id, reviewer, time, file, how, answer
-FROM answers JOIN actions ON action = actions.id WHERE undone IS NULL ORDER BY answers.rowid
-"""
+
+class Review(NamedTuple):
+    """What the reviewers have settled."""
+
+    answers: Answers
+    cut: float | None  # if somebody chose one
+    unsampled: tuple[float, float]  # as `judge.measuring.measure` takes it
 
 
 def is_review_store(path: Path) -> bool:
@@ -41,67 +30,22 @@ def is_review_store(path: Path) -> bool:
         return file.read(16) == b"SQLite format 3\0"
 
 
-def read_records(path: Path) -> tuple[list[tuple[Address, Answer]], dict[str, Any]]:
-    """The answers that were not undone, the oldest first; and the settings."""
-    try:
-        with closing(sqlite3.connect(path)) as database:
-            if database.execute("PRAGMA application_id").fetchone()[0] != APPLICATION_ID:
-                raise InputError(f"{path} is not a store of tagsift review. Name another file.")
-            if (version := database.execute("PRAGMA user_version").fetchone()[0]) > VERSION:
-                raise InputError(
-                    f"{path} is a review store of version {version}, and this tagsift reads up "
-                    f"to version {VERSION}. Upgrade tagsift."
-                )
-            lines = database.execute(_STANDING).fetchall()
-            settings = dict(database.execute("SELECT name, value FROM settings"))
-    except sqlite3.DatabaseError as error:
-        raise InputError(
-            f"{path} cannot be opened: {error}. Check the disk, or restore a copy."
-        ) from None
-    return [(Address(*at[:6]), Answer(Action(*at[6:10]), *at[10:])) for at in lines], settings
-
-
-def read_review_store(path: Path, data: Dataset | None) -> pd.DataFrame:
-    """The answers that stand, on the rows of `data`. Without it, on the rows that they named."""
-    records, settings = read_records(path)
-    if data is not None:
-        placer = Placer(data)
-        placed, unplaced = placer.place(records)
-        records = [(placer.address(cell), answer) for cell, answer in placed]
-        _warn(path, len(unplaced), "answer", "that no longer match the data", "lists")
-        for caution in spent_spot_check(unplaced):
-            warnings.warn(f"{path}: {caution}", TagsiftWarning, stacklevel=2)
+def read_review_store(path: Path, source: DataSource) -> Review:
+    """The file is left as it is."""
+    with closing(Store(path, source, as_copy=True)) as store:
+        content = store.content
     histories = defaultdict(list)
-    for address, answer in records:
-        histories[address].append(answer)
-    standings = {address: Standing.of(history) for address, history in histories.items()}
-    n_disputed = sum(standing.is_disputed for standing in standings.values())
-    _warn(path, n_disputed, "tag", "on which reviewers disagree", "settles")
-    table = verdicts_table(standings.items(), settings.get("seed", 0))
-    return table.assign(id=table["id"].map(guard), tag=table["tag"].map(guard))
-
-
-def verdicts_table(standings: Iterable[tuple[Address, Standing]], seed: int) -> pd.DataFrame:
-    """A line for each tag with an undisputed answer. `seed` is that of the spot check."""
-    stamps = {False: f"{FORMAT_NAME}-{FORMAT_VERSION}", True: spot_check_format(seed)}
-    lines = [
-        (
-            address.row,
-            address.id,
-            address.tag,
-            VERDICT_WORDS[standing.value],
-            "given" if address.given else "suggested",
-            stamps[standing.in_spot_check],
-            guard(standing.answers[-1].author),
-            standing.answers[-1].action.time,
-        )
-        for address, standing in standings
-        if standing.value
-    ]
-    return pd.DataFrame(sorted(lines), columns=_COLUMNS, dtype=object)
-
-
-def _warn(path: Path, count: int, noun: str, fault: str, remedy: str) -> None:
-    if count:
-        message = f"{path}: left out {plural(count, noun)} {fault}. tagsift review {remedy} them."
-        warnings.warn(message, TagsiftWarning, stacklevel=2)
+    for answer in content.answers:
+        histories[answer.row].append(answer)
+    standings = {row: Standing.of(history) for row, history in histories.items()}
+    cautions = list(content.cautions)
+    if content.unplaced:
+        left_out = plural(len(content.unplaced), "answer")
+        cautions.append(f"Left out {left_out} that no longer match the data: see tagsift review.")
+    if n_disputed := sum(len(standing.disputed) for standing in standings.values()):
+        left_out = plural(n_disputed, "tag")
+        cautions.append(f"Left out {left_out} on which reviewers disagree: see tagsift review.")
+    for caution in cautions:
+        warnings.warn(f"{path}: {caution}", TagsiftWarning, stacklevel=2)
+    cut = content.cuts[max(content.cuts)] if content.cuts else None
+    return Review(as_answers(standings), cut, unsampled(content.answers, standings, source.n_rows))
