@@ -15,7 +15,6 @@ from contextlib import closing
 from http.client import HTTPConnection
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
 from urllib.parse import urlencode, urlsplit
 
 import numpy as np
@@ -24,7 +23,8 @@ import pandas as pd
 from benchmarks.scoring import print_table
 
 N_REVIEWERS, N_TAGS, N_WORDS, WORDS_A_ROW = 5, 40, 4000, 20
-N_FEATURES, PAUSE_SECONDS = 128, 0.25
+N_FEATURES, PAUSE_SECONDS = 128, 0.5
+TAGS = [f"tag{tag:02}" for tag in range(N_TAGS)]
 
 
 def make_table(n_rows: int) -> pd.DataFrame:
@@ -41,8 +41,8 @@ def make_table(n_rows: int) -> pd.DataFrame:
         {
             "id": [f"R{row}" for row in range(n_rows)],
             "text": list(map(" ".join, texts)),
-            "tags": [";".join(f"tag{tag}" for tag in of_row) for of_row in tags],
-            "truth": [f"tag{tag}" for tag in true],
+            "tags": [";".join(TAGS[tag] for tag in of_row) for of_row in tags],
+            "truth": [TAGS[tag] for tag in true],
         }
     )
 
@@ -58,7 +58,7 @@ def review(address: str, table: pd.DataFrame, seed: int, seconds: float) -> dict
     url, rng, waits = urlsplit(address), np.random.default_rng(seed), defaultdict(list)
     reviewer = {"reviewer": f"reviewer {seed}"}
 
-    def request(kind: str, path: str, body: dict[str, Any] | None = None, **query: str) -> Any:
+    def request(kind: str, path: str, body: dict | None = None, **query: object) -> dict:
         start, target = time.perf_counter(), f"/api/{path}?{url.query}&{urlencode(query)}"
         content, headers = body and json.dumps(body).encode(), {"Content-Type": "application/json"}
         connection.request("POST" if body else "GET", target, content, headers)
@@ -69,28 +69,29 @@ def review(address: str, table: pd.DataFrame, seed: int, seconds: float) -> dict
         return reply
 
     with closing(HTTPConnection("127.0.0.1", url.port, timeout=60)) as connection:
-        question, end = request("Next tag", "next", reviewer), time.monotonic() + seconds
+        card, end = request("Next card", "next", reviewer), time.monotonic() + seconds
         while time.monotonic() < end:
-            for _ in range(2):
-                time.sleep(PAUSE_SECONDS * rng.uniform(0.5, 1.5))
-                waits["Refitting"].append(request("Figures", "progress", **reviewer)["isBehind"])
-            row, tag = question["row"]["index"], question["tag"]
-            verdict = "keep" if table["truth"][row] == tag else "drop"
-            answer = reviewer | {"row": row, "tag": tag, "verdict": verdict}
-            question = request("Next tag", "answer", answer)
-            if len(waits["Next tag"]) % 5 == 0:
+            row = card["row"]["index"]
+            versions = request("Figures", "progress", **reviewer)["version"]
+            waits["Refitting"].append(versions[0] > versions[1])
+            if card["how"] == "chosen":
+                request("Similar rows", "similar", row=row)
+            time.sleep(PAUSE_SECONDS * rng.uniform(0.5, 1.5))
+            values = {TAGS.index(table["truth"][row]): 1, -1: -1}
+            answer = {"request": card["id"], "row": row, "how": card["how"], "values": values}
+            card = request("Next card", "answer", reviewer | answer)["card"]
+            if len(waits["Next card"]) % 5 == 0:
                 other = table.iloc[rng.integers(len(table))]
                 first, second, *_ = other["text"].replace("é", "e").split()
-                request(
-                    "Search", "rows", q=rng.choice([first, f"{first} {second}", other["id"], tag])
-                )
+                queries = [first, f"{first} {second}", other["id"], other["truth"]]
+                request("Search", "rows", q=rng.choice(queries))
     return waits
 
 
 def main() -> None:
     arguments = argparse.ArgumentParser(description=__doc__)
     arguments.add_argument("--rows", type=int, default=100_000)
-    arguments.add_argument("--seconds", type=float, default=40)
+    arguments.add_argument("--seconds", type=float, default=20)
     options = arguments.parse_args()
     table = make_table(options.rows)
     with TemporaryDirectory() as folder:
