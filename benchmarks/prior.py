@@ -23,7 +23,16 @@ from tagsift.judge.fitting import fit_unaided
 from tagsift.judge.regression import fit_logistic
 
 ALL_FAMILIES = FAMILIES | TEXT_SETS
-TERMS = list(prior.WEIGHTS)
+# Where rows have one label each, several terms are constant, so those sets have no say.
+FITTED_ON = [
+    *FAMILIES,
+    "chemprot_rules",
+    "cvss_gpt4",
+    "opp115_one",
+    "opp115_tree",
+    "docred_entities",
+]
+TERMS = [*prior.WEIGHTS, "given", "unscored"]
 # Every set counts as this many rows, so that none outweighs another. A sample is quicker.
 _WORTH_IN_ROWS, _SAMPLE_ROWS = 300, 2000
 _VAGUE = 10.0  # the deviation of the prior under which each set's own weights are fitted
@@ -53,14 +62,14 @@ def fit_prior(sets: list[tuple[Array, Array]]) -> dict[str, tuple[float, float]]
         weights = np.array(list(map(np.matmul, spreads, pulls)))
         mean = weights.mean(axis=0)
         variance = weights.var(axis=0) + np.mean(list(map(np.diag, spreads)), axis=0)
-    return dict(
-        zip(TERMS, zip(mean.tolist(), np.sqrt(variance).tolist(), strict=True), strict=True)
-    )
+    return {
+        term: (float(mean[at]), float(variance[at] ** 0.5)) for at, term in enumerate(prior.WEIGHTS)
+    }
 
 
 def prior_without(data_dir: Path, name: str) -> AbstractContextManager:
     """Within this context, the judge's prior has not seen the family of the set `name`."""
-    others = [other for other, family in ALL_FAMILIES.items() if family != ALL_FAMILIES.get(name)]
+    others = [other for other in FITTED_ON if ALL_FAMILIES[other] != ALL_FAMILIES.get(name)]
     return patch.object(
         prior, "WEIGHTS", fit_prior([_weights_of(data_dir, each) for each in others])
     )
@@ -73,9 +82,10 @@ def _weights_of(data_dir: Path, name: str) -> tuple[Array, Array]:
 
 def main() -> None:
     data_dir = parser(__doc__).parse_args().data
-    fitted = fit_prior([_weights_of(data_dir, name) for name in ALL_FAMILIES])
+    fitted = fit_prior([_weights_of(data_dir, name) for name in FITTED_ON])
     columns = ["Weight", "Deviation", "Shipped weight", "Shipped deviation"]
-    table = pd.DataFrame([fitted[term] + prior.WEIGHTS[term] for term in TERMS], TERMS, columns)
+    lines = [fitted[term] + shipped for term, shipped in prior.WEIGHTS.items()]
+    table = pd.DataFrame(lines, list(fitted), columns)
     print_table(table, "Term", digits=2)
 
 

@@ -4,26 +4,28 @@ import numpy as np
 
 from tagsift.judge.views import Terms, View
 
-# For each term: its weight over public sets with real wrong tags, and how far the sets differ.
+# For each term: its weight over public sets with real wrong tags and several tags a row, and how
+# far the sets differ.
 WEIGHTS = {
-    "given": (1.18, 1.44),
-    "given: log odds": (0.14, 0.23),
-    "given: score": (2.30, 2.42),
-    "given: share": (2.77, 3.03),
-    "given: frequency": (-0.56, 0.58),
-    "given: named": (0.62, 0.42),
-    "missing": (-3.86, 1.29),
-    "missing: log odds": (0.65, 0.48),
-    "missing: score": (-0.12, 3.25),
-    "missing: frequency": (-0.34, 1.01),
-    "missing: named": (0.45, 0.39),
-    "missing: fit of the given tags": (-0.45, 1.09),
-    "unscored": (-1.82, 0.43),
+    "given: log odds": (0.14, 0.22),
+    "given: score": (1.69, 2.50),
+    "given: share": (2.62, 2.65),
+    "given: frequency": (-0.37, 0.30),
+    "given: named": (0.67, 0.49),
+    "missing": (-3.50, 1.00),
+    "missing: log odds": (0.63, 0.49),
+    "missing: score": (0.24, 3.47),
+    "missing: frequency": (0.20, 0.22),
+    "missing: named": (0.39, 0.34),
+    "missing: fit of the given tags": (-0.33, 1.10),
 }
 
+# How many of the given tags are true differs too much between sets to be fitted. Where rows have
+# one label each, most are.
+_LEVEL_DEVIATION, _UNSCORED_DEVIATION, _LEVEL_WITH_ONE_LABEL = 1.5, 0.8, 1.2
 # Unless there is other evidence, tags that fit their rows are left alone. With one label a row
 # the second view needs less help, since it can compare the label with its rivals.
-_BELIEF_IN_RANDOM, _BELIEF_WITH_ONE_LABEL = 0.9, 0.5
+_BELIEF_IN_RANDOM, _BELIEF_WITH_ONE_LABEL = 0.9, 0.4
 # If noise does fall at random, answers have less to correct.
 _RANDOM_LEEWAY = 0.3
 
@@ -39,8 +41,12 @@ def prior_views(terms: Terms, one_label: bool) -> list[View]:
     unknown = {
         name: (0.0, 1 / s) for name, s in zip(terms.names, spreads.tolist(), strict=True) if s
     }
-    weights = {name: weight for name, (weight, _) in WEIGHTS.items()}
-    deviations = {name: deviation for name, (_, deviation) in (unknown | WEIGHTS).items()}
+    known = WEIGHTS | {
+        "given": (_LEVEL_WITH_ONE_LABEL if one_label else 0.0, _LEVEL_DEVIATION),
+        "unscored": (0.0, _UNSCORED_DEVIATION),
+    }
+    weights = {name: weight for name, (weight, _) in known.items()}
+    deviations = {name: deviation for name, (_, deviation) in (unknown | known).items()}
     narrow = {name: _RANDOM_LEEWAY * deviation for name, deviation in deviations.items()}
     belief = _BELIEF_WITH_ONE_LABEL if one_label else _BELIEF_IN_RANDOM
     return [
