@@ -254,6 +254,14 @@ def test_answers_outlast_deleted_moved_and_rewritten_rows(ids):
     assert len(found) == n_random(checks) == 38
 
 
+def test_rows_with_nothing_to_know_them_by_are_refused_once_they_move():
+    table = tickets(ids=False)[["tags"]]
+    sheet = sheet_of(source_of(table, features=False))[:20].assign(true_tags="ok")
+    assert n_random(read_checks(sheet, source_of(table, features=False))) == 20
+    with pytest.raises(InputError, match="rows may have moved"):
+        read_checks(sheet, source_of(table[1:], features=False))
+
+
 def test_the_next_sheet_asks_for_appended_rows_first():
     sheet, grown = answered(SHEET, TABLE, range(60)), pd.concat([TABLE, tickets(100, seed=1)])
     source = source_of(grown)

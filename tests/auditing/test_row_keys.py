@@ -85,6 +85,23 @@ def test_an_id_wins_over_another_row_with_the_same_text(ids):
     assert follow(before, before.drop(index=6), [6]) == [Match.GONE]
 
 
+def test_the_next_row_of_a_template_is_not_taken_for_a_correction():
+    before = table().assign(text=[f"order {row} has not arrived yet" for row in range(N)])
+    assert follow(before, before.drop(index=20), [5, 20]) == [5, Match.STALE]
+
+
+def test_an_empty_row_moves_with_its_neighbours():
+    before = table()
+    before.loc[[10, 11, 30], "text"] = ""
+    assert follow(before, before.drop(index=2))[3:] == list(range(3, N))
+
+
+def test_an_id_that_a_spreadsheet_took_for_a_date():
+    frame = table(pd.date_range("2024-01-01", periods=N).astype(str))
+    [found] = find_rows([remember(frame)[4]._replace(id="45296")], source_of(frame))
+    assert found.row.position == 4
+
+
 def test_exact_copies_without_ids_keep_their_own_answers():
     before = table()
     before.loc[[10, 11, 30], "text"] = before.loc[6, "text"]

@@ -88,15 +88,19 @@ def _lines(cells: pd.DataFrame, name: str, unit: str) -> list[Line]:
     if "confidence" in cells and "key" not in cells:
         is_wanted[:: len(table) // _WITNESSES + 1] = True
     lines = []
-    for index, cell in zip(
-        table.index[is_wanted], table[is_wanted].to_dict("records"), strict=True
-    ):
+    for index, *values in table[is_wanted].astype(object).itertuples(name=None):
+        cell = dict(zip(_COLUMNS, values, strict=True))
         where, stamp = f"{name}, {unit} {index}", read_stamp(cell["format"], name)
         is_ours = bool(stamp or cell["confidence"])
         # In a person's own list of verdicts, "text" and "key" may be anything.
         text = unguard(cell["text"]) if is_ours or column == "true_tags" else ""
         key = (stamp and stamp.key) or (cell["key"] if is_ours or text else "")
-        row = RememberedRow(key, cell["id"], _number(cell["row"], where), text)
+        number = _number(cell["row"])
+        if cell["row"] and number is None and not key:
+            raise InputError(
+                f"{where}: there is no labelled row {cell['row']!r}. Correct or remove the line."
+            )
+        row = RememberedRow(key, cell["id"], number, text)
         line = Line(where, row, stamp, is_ours, cell[column])
         if column == "true_tags":
             lines.append(line._replace(shown=cell["tags"] if "tags" in cells else None))
@@ -119,12 +123,10 @@ def _lines(cells: pd.DataFrame, name: str, unit: str) -> list[Line]:
     return lines
 
 
-def _number(cell: str, where: str) -> int | None:
+def _number(cell: str) -> int | None:
     number = as_number(cell.removeprefix("'"))
     if number is not None and number == number.to_integral_value() and 0 <= number < 10**15:
         return int(number)
-    if cell:
-        raise InputError(f"{where}: there is no labelled row {cell!r}. Correct or remove the line.")
     return None
 
 

@@ -20,11 +20,13 @@ from tagsift.auditing.checks.row_keys import cell_digests, digests, parse_key
 from tagsift.auditing.source import DataSource, Part
 from tagsift.auditing.wording import row_texts
 from tagsift.data.spellings import Spellings, could_be
+from tagsift.data.tables.dates import is_date
 
 # Texts are compared up to this length. An answer that remembers one should have as much.
 TEXT_LENGTH = 1000
 # A text that is at least this like the old one was corrected, and not rewritten.
 _CORRECTED = 0.8
+_BESIDE = (-1, 0, 1)
 
 
 class RememberedRow(NamedTuple):
@@ -35,6 +37,10 @@ class RememberedRow(NamedTuple):
     number: int | None = None
     text: str = ""  # from `wording.row_texts`
     tags: frozenset[int] = frozenset()  # some that it was given, to tell exact copies apart
+
+    @property
+    def knows_content(self) -> bool:
+        return bool(self.text.strip() or _telling_key(self))
 
 
 class Row(NamedTuple):
@@ -140,8 +146,8 @@ class _Finder:
             for old, row in anchors
             if (before := _place(old)) is not None and (after := _place(row)) is not None
         )
-        unsure = (old for old, rows in self._alike.items() if len(rows) != 1)
-        places = {place for old in unsure for place in self._likely_places(old)}
+        lost_rows = (old for old in remembered if (old.key or old.text) and not self._alike[old])
+        places = {at + by for old in lost_rows for at in self._likely_places(old) for by in _BESIDE}
         self._gather(_Search(ids=set(map(str, places)), numbers=places))
         self._taken: dict[int, tuple[str, int | None]] = {}
 
@@ -157,6 +163,10 @@ class _Finder:
 
     def _by(self, name: str, value: Hashable) -> list[Row]:
         return list(self._rows[name, value].values())
+
+    def _at(self, place: int) -> list[Row]:
+        rows = self._by("id", str(place)) + self._by("number", place)
+        return list(dict.fromkeys(row for row in rows if _place(row) == place))
 
     def _with_content(self, old: RememberedRow) -> list[Row]:
         if not (key := self._keys[old]):
@@ -184,28 +194,33 @@ class _Finder:
 
     def _find(self, old: RememberedRow) -> Found:
         alike, named = self._alike[old], self._by("id", old.id)
-        if not (self._keys[old] or _plain(old.text)):
-            return self._on_trust(old, named)
         counts_rows = old.number is not None and old.id in (str(old.number), str(old.number - 1))
+        if not old.knows_content:
+            was_empty = counts_rows and parse_key(old.key)
+            return self._among_empty(old) if was_empty else self._on_trust(old, named)
         if old.id and not (counts_rows or self._were_ids_replaced):
             # A spreadsheet may have spoilt the id. Otherwise a copy under another id is not it.
             exact = [row for row in alike if row.id == old.id]
-            alike = exact or [row for row in alike if could_be(old.id, row.id)]
+            alike = exact or [row for row in alike if _may_be_spoilt(old, row)]
             return self._among_copies(old, alike) if alike else self._edited(old, named)
         if alike:
             return self._among_copies(old, alike)
-        places = self._likely_places(old)
-        near = [row for at in places for row in self._by("id", str(at)) or self._by("number", at)]
-        near = [row for row in near if _place(row) in places]
-        return self._edited(old, near) if len(places) == 1 else Found(Match.GONE)
+        if len(places := self._likely_places(old)) != 1:
+            return Found(Match.GONE)
+        before, there, after = (self._at(min(places) + by) for by in _BESIDE)
+        found = self._edited(old, there)
+        # Where texts follow a template, any row looks like a correction of its neighbour.
+        is_usual = old.text and any(_is_similar(old, row) for row in before + after)
+        return Found(Match.STALE) if found.match == Match.CORRECTED and is_usual else found
 
     def _on_trust(self, old: RememberedRow, named: list[Row]) -> Found:
         numbered = self._by("number", old.number)
         rows = [row for row in numbered if not old.id or could_be(old.id, row.id)]
-        rows = rows or _preferring(named, lambda row: row.id == old.id)
-        if len(rows) == 1:
-            return Found(Match.SAME, rows[0])
-        return Found(Match.AMBIGUOUS if rows else Match.GONE)
+        return _only(rows or _preferring(named, lambda row: row.id == old.id))
+
+    def _among_empty(self, old: RememberedRow) -> Found:
+        rows = [row for at in self._likely_places(old) for row in self._at(at) if not row.whole]
+        return _only(rows)
 
     def _among_copies(self, old: RememberedRow, rows: list[Row]) -> Found:
         if len(rows) > 1:
@@ -240,6 +255,12 @@ def _telling_key(old: RememberedRow) -> tuple[int, int] | None:
     return key if key and key[0] else None
 
 
+def _only(rows: list[Row]) -> Found:
+    if len(rows) == 1:
+        return Found(Match.SAME, rows[0])
+    return Found(Match.AMBIGUOUS if rows else Match.GONE)
+
+
 def _preferring(rows: Iterable[Row], is_better: Callable[[Row], bool]) -> list[Row]:
     rows = list(rows)
     return list(filter(is_better, rows)) or rows
@@ -248,6 +269,10 @@ def _preferring(rows: Iterable[Row], is_better: Callable[[Row], bool]) -> list[R
 def _place(row: Row | RememberedRow) -> int | None:
     """An id that is a number orders the rows even after some are deleted or shuffled."""
     return int(row.id) if row.id.isdecimal() and len(row.id) < 16 else row.number
+
+
+def _may_be_spoilt(old: RememberedRow, row: Row) -> bool:
+    return could_be(old.id, row.id) or (old.number == row.number and is_date(row.id))
 
 
 def _plain(text: str) -> str:

@@ -105,6 +105,12 @@ class Matching:
         was_changed = row is not None and line.shown is not None and shown != now
         if true is None:
             return Matched(line, row, was_changed=was_changed)
+        is_by_position = row and row.id == str(row.number) and not line.row.knows_content
+        if is_by_position and was_changed and self._merged(true) != now:
+            raise InputError(
+                f"{line.where}: the row has other tags now, and no id or text to know it by, so "
+                "the rows may have moved. Use the data that the answers were given on."
+            )
         values = dict.fromkeys(true, 1) | {OTHER_TAGS: -1}
         return Matched(line, row, OTHER_TAGS, values, was_changed, self._merged(true) != meant)
 
@@ -138,13 +144,9 @@ class Matching:
                 is_by_position=each.row.id == str(each.row.number),
             )
             for each in matched
-            if each.row and each.line.given is not None and not _knows_content(each.line)
+            if each.row and each.line.given is not None and not each.line.row.knows_content
         ]
         self.cautions += old_sheets.check_rows_are_in_place(signs)
-
-
-def _knows_content(line: Line) -> bool:
-    return bool(line.row.key or line.row.text)
 
 
 def _describe(line: Line) -> str:
@@ -156,7 +158,7 @@ def _describe(line: Line) -> str:
 def _check_found(line: Line, found: Found) -> None:
     """A row that a person named may be a slip. One that tagsift named may only have gone."""
     row = line.row
-    if found.row or not line.typed or _knows_content(line):
+    if found.row or not line.typed or row.knows_content or row.key:
         return
     if found.match == Match.AMBIGUOUS:
         problem = f"several rows have the id {row.id!r}. Say which in a column 'row'."

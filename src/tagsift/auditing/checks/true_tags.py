@@ -30,6 +30,7 @@ class TagCells:
     def __init__(self, data: Dataset) -> None:
         self._names, self._tags = data.label_names, Spellings(data.label_names)
         keys = frozenset(map(tag_key, self._names))
+        self._read: dict[str, frozenset[int]] = {}
         self._words_taken = keys & {OK, NONE, *_SKIPS}
         self._spellings = [
             Spelling((*_SEPARATORS, *further), bracketed=True, whole=keys)
@@ -57,9 +58,10 @@ class TagCells:
 
     def read(self, cell: str, where: str) -> frozenset[int]:
         """The tags that a cell lists."""
-        cell = unguard(cell)
+        if cell in self._read:
+            return self._read[cell]
         try:
-            pieces = self._pieces(cell)
+            pieces = self._pieces(unguard(cell))
         except MalformedError:
             raise InputError(
                 f'{where}: {cell[:60]!r} is not a list of tags. Write it as a, b or ["a", "b"].'
@@ -69,7 +71,8 @@ class TagCells:
                 raise InputError(
                     f"{where}: {piece!r} must stand alone. Otherwise list all the true tags."
                 )
-        return frozenset(self._tags.find_tag(piece, where) for piece in pieces)
+        self._read[cell] = frozenset(self._tags.find_tag(piece, where) for piece in pieces)
+        return self._read[cell]
 
     def write(self, rows: list[frozenset[int]]) -> list[str]:
         lists = [[self._names[tag] for tag in sorted(tags)] for tags in rows]
