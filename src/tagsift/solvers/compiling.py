@@ -9,7 +9,7 @@ Result = TypeVar("Result")
 
 
 class _Options(TypedDict, total=False):
-    fastmath: bool
+    fastmath: bool | set[str]
     error_model: Literal["python", "numpy"]
 
 

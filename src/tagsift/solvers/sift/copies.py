@@ -86,7 +86,7 @@ class NearCopies:
 def is_empty(X: Matrix) -> Array:
     """Which rows have only zeros, such as an empty text or an unreadable picture."""
     if isinstance(X, np.ndarray):
-        return ~X.any(axis=1)
+        return np.asarray(~X.any(axis=1))
     return abs(X) @ np.ones(X.shape[1], X.dtype) == 0
 
 

@@ -7,7 +7,6 @@ here, so five models are fitted, and a row is scored by the one that did not see
 import operator
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
 from scipy import sparse
@@ -21,7 +20,7 @@ _MOST_WEIGHTS = 10_000_000
 # Stopping early does most of the shrinking, and the mix with the kernel sets the scale.
 _PENALTY, _LEAST_SQUARES = 30.0, 0.2
 _STEPS = 2
-_TAGS_AT_ONCE = 64  # so that the weights stay in cache
+_TAGS_AT_ONCE = 16  # so that the weights stay in cache
 _LARGE_PRODUCT = 80_000_000  # multiplications, from which loading Numba pays
 _STACKING_PRIOR = 100.0  # in rows: how much a tag leans on the mix that suits all tags
 
@@ -42,51 +41,61 @@ class Linear:
 
 @dataclass(frozen=True)
 class _Design:
-    """The training points as one fold's solver needs them. The fold's own rows weigh nothing."""
+    """The training points as the solver needs them. Axis 1 of its arrays is the fold.
 
-    times: Callable[[Array], Array]
-    transposed_times: Callable[[Array], Array]
-    row_weights: Array  # as a column
-    mean: Array
-    squares: Array  # of each column, as a column
+    All the folds share each sparse product, whose cost is mostly that of fetching rows.
+    """
 
+    points: Matrix
+    transposed: Matrix
+    multiply: Callable[[Matrix, Array], Array]
+    row_weights: Array  # 0 in a row's own fold
+    means: Array
+    squares: Array  # of each column
 
-def _designs(points: Matrix, groups: Groups, is_large: bool) -> list[_Design]:
-    transposed, multiply = points.T, operator.matmul
-    if is_large:
-        from tagsift.solvers.sift.products import product
+    @classmethod
+    def of(cls, points: Matrix, groups: Groups, is_large: bool) -> "_Design":
+        transposed, multiply = points.T, operator.matmul
+        if is_large:
+            from tagsift.solvers.sift.products import product
 
-        transposed, multiply = sparse.csr_array(transposed), product
-    is_seen = groups.keys[:, None] % N_FOLDS != np.arange(N_FOLDS)
-    weights = is_seen * groups.weights[:, None].astype(np.float32)
-    means = multiply(transposed, weights / np.maximum(weights.sum(axis=0), 1e-9))
-    squares = multiply(transposed**2, weights)
-    products = partial(multiply, points), partial(multiply, transposed)
-    return [
-        _Design(*products, weights[:, [fold]], means[:, fold].copy(), squares[:, [fold]])
-        for fold in range(N_FOLDS)
-    ]
+            transposed, multiply = sparse.csr_array(transposed), product
+        is_seen = groups.keys[:, None] % N_FOLDS != np.arange(N_FOLDS)
+        weights = is_seen * groups.weights[:, None].astype(np.float32)
+        means = multiply(transposed, weights) / np.maximum(weights.sum(axis=0), 1e-9)
+        squares = multiply(transposed**2, weights)
+        return cls(points, transposed, multiply, weights[..., None], means, squares[..., None])
+
+    def times(self, weights: Array) -> Array:
+        return self._product(self.points, weights)
+
+    def transposed_times(self, values: Array) -> Array:
+        return self._product(self.transposed, values)
+
+    def at_the_mean(self, weights: Array) -> Array:
+        return (self.means.T[:, None] @ weights.transpose(1, 0, 2))[:, 0]
+
+    def _product(self, left: Matrix, right: Array) -> Array:
+        return self.multiply(left, right.reshape(len(right), -1)).reshape(-1, *right.shape[1:])
 
 
 def fit_linear(points: Matrix, targets: Array, groups: Groups, n_jobs: int | None) -> Linear:
     """Regress each fold's centred `targets` on `points`, by preconditioned conjugate gradients."""
-    columns = np.arange(points.shape[1])
-    if len(columns) > (most := _MOST_WEIGHTS // targets.shape[1]):
+    columns, n_tags = np.arange(points.shape[1]), targets.shape[1]
+    if len(columns) > (most := _MOST_WEIGHTS // n_tags):
         columns = np.sort(np.argsort(-(points != 0).sum(axis=0), kind="stable")[:most])
         points = points[:, columns]
-    is_large = not isinstance(points, np.ndarray) and points.nnz * targets.shape[1] > _LARGE_PRODUCT
-    designs = _designs(points, groups, is_large)
+    is_large = not isinstance(points, np.ndarray) and points.nnz * n_tags > _LARGE_PRODUCT
+    design = _Design.of(points, groups, is_large)
+    weights = np.empty((N_FOLDS, len(columns), n_tags), np.float32)
+    intercepts = np.empty((N_FOLDS, n_tags), np.float32)
 
-    weights = np.zeros((N_FOLDS, len(columns), targets.shape[1]), np.float32)
-    intercepts = np.zeros((N_FOLDS, targets.shape[1]), np.float32)
+    def fit(tags: slice) -> None:
+        fitted = _ridge(design, targets[:, tags])
+        weights[..., tags] = fitted.transpose(1, 0, 2)
+        intercepts[:, tags] = -design.at_the_mean(fitted)
 
-    def fit(fold: int) -> None:
-        seen = designs[fold]
-        for tags in gen_even_slices(targets.shape[1], -(-targets.shape[1] // _TAGS_AT_ONCE)):
-            weights[fold, :, tags] = _ridge(seen, targets[:, tags])
-        intercepts[fold] = -seen.mean @ weights[fold]
-
-    list(in_threads(fit, range(N_FOLDS), n_jobs))
+    list(in_threads(fit, list(gen_even_slices(n_tags, -(-n_tags // _TAGS_AT_ONCE))), n_jobs))
     return Linear(columns, weights, intercepts)
 
 
@@ -105,17 +114,18 @@ def fit_mix(kernel: Array, linear: Array, centred_targets: Array) -> Array:
 
 
 def _ridge(design: _Design, targets: Array) -> Array:
-    """The weights of all the `targets` at once. Scaling by the diagonal halves the steps."""
-    shares = design.row_weights[:, 0] / max(design.row_weights.sum(), 1e-9)
-    centred = targets - shares @ targets
-    residual = design.transposed_times(centred * design.row_weights)
-    penalty = _penalties(residual, design.squares, shares @ centred**2)
+    """The weights, by column, fold and target. Scaling by the diagonal halves the steps."""
+    totals = np.maximum(design.row_weights.sum(axis=0), 1e-9)
+    centred = targets[:, None] - design.row_weights[..., 0].T @ targets / totals
+    weighted = centred * design.row_weights
+    residual = design.transposed_times(weighted)
+    penalty = _penalties(residual, design.squares, _dots(centred, weighted) / totals)
     scale = 1 / (design.squares + penalty)
     weights, direction = np.zeros_like(residual), scale * residual
     size = _dots(residual, direction)
     for steps_left in reversed(range(_STEPS)):
         fitted = design.times(direction)
-        fitted -= design.mean @ direction
+        fitted -= design.at_the_mean(direction)
         held_back, weighted = penalty * direction, fitted * design.row_weights
         step = size / (_dots(fitted, weighted) + _dots(direction, held_back) + 1e-30)
         weights += step * direction
@@ -141,4 +151,4 @@ def _penalties(cross: Array, squares: Array, variances: Array) -> Array:
 
 
 def _dots(left: Array, right: Array) -> Array:
-    return np.einsum("ij,ij->j", left, right)
+    return np.einsum("ifj,ifj->fj", left, right)
