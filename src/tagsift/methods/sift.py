@@ -55,7 +55,7 @@ class Sift(Tagger):
     max_true : int, optional
         The most true tags that a row can have.
     n_centers : int, optional
-        The centres of the kernel map. By default 500 to 1,000, growing with the rows.
+        The centres of the kernel map. By default 250 to 1,000, growing with the rows.
     sample_size : int, default=50000
         About the most rows from which the settings and the noise are learnt. The kernel
         regression and the verdicts use every row.

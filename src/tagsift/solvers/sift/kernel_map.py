@@ -13,6 +13,7 @@ from tagsift.solvers.sift.chunks import in_cache
 
 _MOST_SPARSE_COLUMNS = 50_000
 _LARGEST_COLUMN = 5.0  # times the typical column of sparse data
+_MANY_WORDS = 10_000
 _ROWS_A_CENTRE = 10
 _MOST_DENSE_CENTRES = 12_000_000  # cells
 _JITTER = 1e-3
@@ -95,8 +96,11 @@ def fit_sphere(X: Matrix) -> Sphere:
 
 
 def default_centres(n_rows: int, n_features: int, n_tags: int) -> int:
-    """500 to 1,000, growing with the rows. A problem that is small in every way needs only 250."""
+    """500 to 1,000, growing with the rows, unless fewer are enough."""
     enough = max(250, n_rows // 16, 2 * n_features, 4 * n_tags)
+    if n_features > _MANY_WORDS:
+        # The linear model does most of the work, as long as its sample holds most of the rows.
+        enough = max(600, n_rows // 100)
     return min(int(np.clip(6 * np.sqrt(n_rows), 500, 1000)), enough)
 
 
