@@ -36,3 +36,20 @@ def values_at(matrix: Matrix | None, rows: Array, tags: Array) -> Array:
         return np.zeros(len(rows))
     matrix = sparse.csr_array(matrix) if sparse.issparse(matrix) else np.asarray(matrix)
     return dense(matrix[rows, tags])
+
+
+def entries_at(values: Array, chosen: Array) -> sparse.csr_array:
+    """A sparse matrix that stores the `chosen` values, zeros too."""
+    return sparse.csr_array((values[chosen > 0], chosen.nonzero()), values.shape)
+
+
+def entries_where(matrix: sparse.csr_array, stays: Array) -> sparse.csr_array:
+    """The matrix with only some of its stored entries."""
+    starts = np.r_[0, stays.cumsum()][matrix.indptr]
+    return sparse.csr_array((matrix.data[stays], matrix.indices[stays], starts), matrix.shape)
+
+
+def stored_entries(matrix: sparse.csr_array) -> sparse.csr_array:
+    """True wherever the matrix stores a value, even a zero."""
+    marks = np.ones(matrix.nnz, bool)
+    return sparse.csr_array((marks, matrix.indices, matrix.indptr), matrix.shape)

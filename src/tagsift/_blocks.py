@@ -13,6 +13,7 @@ import dask
 import dask.array as da
 import numpy as np
 from dask.base import get_scheduler
+from dask.delayed import Delayed
 from scipy import sparse
 
 from tagsift._arrays import Matrix
@@ -27,6 +28,9 @@ _SUMMED_AT_ONCE = 4
 
 class DaskParts(Parts[Value]):
     """Each value is a task. Unless it is persisted, each use makes it again from its source."""
+
+    def __init__(self, values: Iterable[Delayed]) -> None:
+        self._values = list(values)
 
     def map(self, work: Callable[..., Result], *others: Parts[Any]) -> "DaskParts[Result]":
         return DaskParts(tasks(work, self._values, *(other._values for other in others)))
@@ -57,7 +61,7 @@ class DaskParts(Parts[Value]):
         return da.concatenate([da.from_delayed(b, (n, width), meta=meta) for b, n in blocks])
 
 
-def tasks(work: Callable[..., Any], *arguments: Iterable[Any]) -> list[Any]:
+def tasks(work: Callable[..., object], *arguments: Iterable[object]) -> list[Delayed]:
     """Like ``map``, but lazy. A worker gets `work` once, whatever a ``partial`` has put in it."""
     # The scheduler holds tasks that read back until they are needed only if they share a name.
     name = getattr(getattr(work, "func", work), "__name__", "task").strip("_<>")
@@ -66,14 +70,14 @@ def tasks(work: Callable[..., Any], *arguments: Iterable[Any]) -> list[Any]:
     return [call(once, *row, dask_key_name=f"{name}-{uuid4().hex}") for row in rows]
 
 
-def shared(value: Any) -> Any:
+def shared(value: object) -> Delayed:
     """One key in the graph, so that a worker gets a large value once, not with every task."""
     return dask.delayed(value, traverse=False)
 
 
-def results(pending: Sequence[Any], description: str) -> Iterator[Any]:
+def results(pending: Sequence[Delayed], description: str) -> Iterator[Any]:
     """Run all the tasks, on the cluster if there is one, and yield their results in order."""
-    client: Any = getattr(get_scheduler(), "__self__", None)
+    client = getattr(get_scheduler(), "__self__", None)
     if not isinstance(client, distributed.Client):
         yield from dask.compute(*pending)
         return
@@ -88,12 +92,12 @@ def results(pending: Sequence[Any], description: str) -> Iterator[Any]:
             client.cancel(futures)
 
 
-def with_known_shape(array: Any) -> Any:
+def with_known_shape(array: da.Array) -> da.Array:
     """The same array. If its blocks are of unknown size, it takes a pass to count them."""
     return array.copy().compute_chunk_sizes() if np.isnan(array.shape).any() else array
 
 
-def whole_rows(array: Any) -> Any:
+def whole_rows(array: da.Array) -> da.Array:
     """One block across the columns. Here and below, Dask's rechunk would fail on sparse blocks."""
     if array.ndim != 2 or array.numblocks[1] == 1:
         return array
@@ -103,7 +107,7 @@ def whole_rows(array: Any) -> Any:
     )
 
 
-def row_blocks(array: Any, lengths: Sequence[int]) -> list[Any]:
+def row_blocks(array: da.Array | Matrix, lengths: Sequence[int]) -> list[Delayed]:
     """Tasks that give consecutive rows of an array, on Dask or here, in blocks of `lengths`."""
     spans = list(pairwise(np.cumsum((0, *lengths)).tolist()))
     if not isinstance(array, da.Array):
@@ -124,7 +128,7 @@ def row_blocks(array: Any, lengths: Sequence[int]) -> list[Any]:
     return blocks
 
 
-def in_memory(array: Any) -> Matrix:
+def in_memory(array: da.Array) -> Matrix:
     """All of a Dask array, brought to this process."""
     array = with_known_shape(array)
     return row_blocks(array, array.shape[:1])[0].compute()

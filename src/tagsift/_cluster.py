@@ -6,11 +6,14 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib.metadata import version
-from typing import Any
+from typing import TYPE_CHECKING
 
 from joblib import cpu_count
 
 from tagsift._errors import InputError, TagsiftWarning, import_extra
+
+if TYPE_CHECKING:
+    from distributed import Client, Worker
 
 _LOOPBACK = "127.0.0.1"
 
@@ -18,7 +21,7 @@ _LOOPBACK = "127.0.0.1"
 @contextmanager
 def connect(
     scheduler: str, jobs: int | None = None, memory_limit: int | str = "auto"
-) -> Iterator[Any]:
+) -> Iterator["Client"]:
     """Yield a ``distributed.Client`` of the scheduler at an address.
 
     ``"local"`` starts `jobs` worker processes of one thread each (None or -1: one a core). They
@@ -27,7 +30,7 @@ def connect(
     """
     distributed = import_extra("distributed", "dask", "--scheduler")
     if scheduler != "local":
-        with _client_of(distributed, scheduler) as client:
+        with _client_of(scheduler) as client:
             yield client
         return
     with (
@@ -48,7 +51,7 @@ def connect(
         yield client
 
 
-def check_ready(client: Any) -> None:
+def check_ready(client: "Client") -> None:
     """Tasks travel as the names of this package's functions, so the workers need this release."""
     if not client.nthreads():
         warnings.warn("The cluster has no workers yet. Waiting for one.", TagsiftWarning, 2)
@@ -59,17 +62,19 @@ def check_ready(client: Any) -> None:
             raise InputError(f"The Dask worker at {worker} needs tagsift {wanted}. Install it.")
 
 
-def dask_setup(worker: Any) -> None:
+def dask_setup(worker: "Worker") -> None:
     """Dask calls this in each local worker. Ctrl-C is the client's to handle."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
 
 
-def _client_of(distributed: Any, address: str) -> Any:
+def _client_of(address: str) -> "Client":
+    from distributed import Client
+
     remedy = "Give the address that `dask scheduler` prints, as tcp://HOST:PORT, or 'local'."
     # Given no address, Dask would quietly start a cluster of its own.
     if not address.rpartition(":")[2].isdecimal():
         raise InputError(f"--scheduler {address!r} is not an address. {remedy}")
     try:
-        return distributed.Client(address)
+        return Client(address)
     except (OSError, ValueError) as error:
         raise InputError(f"No Dask scheduler answers at {address}. {remedy}") from error

@@ -8,7 +8,7 @@ from scipy.special import expit
 
 import tagsift
 from tagsift import Dataset, InputError
-from tagsift.auditing.tagging.predictions import prediction_table, write_predictions
+from tagsift.auditing.tagging.predictions import Choice, predict_table, write_predictions
 
 SCORES = np.array([[1.0, 3, -1], [-2, -1, -3], [2, 2, 0.5]])
 DATA = Dataset(SCORES, np.zeros((3, 3)), ids=["007", "=1+1", "é"], row_numbers=np.array([1, 2, 5]))
@@ -32,6 +32,10 @@ class EchoProbabilities(Echo):
         return expit(X)
 
 
+def prediction_table(model, data, **options):
+    return predict_table(model, data, Choice(**options))[0]
+
+
 def written(path, names, **options):
     write_predictions(prediction_table(Echo(names), DATA, **options), path, names)
     return path
@@ -48,7 +52,7 @@ def written(path, names, **options):
     ],
 )
 def test_which_tags_are_given(options, expected, monkeypatch):
-    monkeypatch.setattr("tagsift.auditing.tagging.quality._BATCH_CELLS", 6)
+    monkeypatch.setattr("tagsift.auditing.tagging.predictions._BATCH_CELLS", 6)
     table = prediction_table(Echo(), DATA, scores=True, **options)
     assert table["tags"].map("".join).tolist() == expected
     assert table["row"].tolist() == [1, 2, 5]

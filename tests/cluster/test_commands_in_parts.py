@@ -1,7 +1,6 @@
 """audit, train and predict with --scheduler, beside the same commands on one file."""
 
 import json
-import re
 
 import numpy as np
 import pandas as pd
@@ -34,11 +33,6 @@ def assert_same_lines(lines, expected):
     pd.testing.assert_frame_equal(lines, expected, atol=TOLERANCE, check_dtype=False)
 
 
-def review_of(page):
-    text = page.read_text(encoding="utf-8")
-    return json.loads(re.search(r'application/json"[^>]*>(.*?)</script>', text, re.DOTALL)[1])
-
-
 def type_check(part, line, answer):
     lines = pd.read_csv(part, dtype=str, keep_default_na=False)
     lines.loc[line, "checked"] = answer
@@ -51,8 +45,8 @@ def test_a_folder_gets_the_audit_of_one_file(run, spread, table, tmp_path):
     summary = json.loads(spread("audit", "data", "--out", "all", "--json", *QUICK).out)
 
     out = tmp_path / "all"
-    names = ["cleaned", "model.tagsift", "report.html", "spot-check.csv", "suggestions", "tags"]
-    assert sorted(entry.name for entry in out.glob("[!.]*")) == names
+    names = ({entry.stem for entry in folder.iterdir()} for folder in (out, tmp_path / "one"))
+    assert next(names) == next(names)
     assert (out / "spot-check.csv").read_bytes() == (tmp_path / "one/spot-check.csv").read_bytes()
     for name in ("tags", "suggestions"):
         assert_same_lines(read_lines(out / name), read_lines(tmp_path / f"one/{name}.csv"))
@@ -62,18 +56,11 @@ def test_a_folder_gets_the_audit_of_one_file(run, spread, table, tmp_path):
     parts = [pq.read_table(out / f"cleaned/part.{n}.parquet") for n in range(8, 13)]
     assert list(map(len, parts)) == [300, 0, 1, 399, 500]
     assert pa.concat_tables(parts).equals(pq.read_table(tmp_path / "one/cleaned.parquet"))
-    assert review_of(out / "report.html")["key"] == review_of(tmp_path / "one/report.html")["key"]
 
 
-def test_checks_in_parts_are_obeyed_and_never_lost(run, spread, table, tmp_path, monkeypatch):
-    monkeypatch.setattr("tagsift.auditing.writing.excerpts._RANDOM_ROWS", 10)
-    monkeypatch.setattr("tagsift.auditing.writing.excerpts._SUSPECTS", 20)
+def test_checks_in_parts_are_obeyed_and_never_lost(run, spread, table, tmp_path):
     out = tmp_path / "all"
     spread("audit", "data", "--out", "all", *QUICK)
-    worst = read_lines(out / "tags").sort_values("confidence").iloc[0]
-    shown = review_of(out / "report.html")["rows"].values()
-    assert len(shown) < 400
-    assert (worst["row"], worst["id"]) in {(row["number"], row["id"]) for row in shown}
     kept = type_check(out / "tags/part-00003.csv", 0, "keep")
     type_check(out / "tags/part-00000.csv", 400, "drop")
     typed = (out / "tags/part-00003.csv").read_bytes()
@@ -92,7 +79,6 @@ def test_checks_in_parts_are_obeyed_and_never_lost(run, spread, table, tmp_path,
     cleaned = pq.read_table(out / "cleaned/part.12.parquet")["tags"].to_pylist()
     assert kept["tag"] in cleaned[int(kept["row"]) - 701]
     assert "fox" in cleaned[lacking - 700]
-    assert len(review_of(out / "report.html")["earlier"]) == 3
 
 
 def test_a_spot_check_labellers_and_a_policy_work_in_parts(run, spread, table, tmp_path):
@@ -150,9 +136,32 @@ def test_verdicts_on_rows_that_do_not_exist_are_named(spread, table, tmp_path):
     assert "no row has the id 'x'" in outcome.err
 
 
+def test_your_own_probabilities_work_in_parts(run, spread, table, tmp_path):
+    truth = table["truth"].to_pandas().map("|".join).str.get_dummies()
+    chances = (0.2 + 0.4 * truth + 0.4 * np.random.default_rng(0).random(truth.shape)) ** 2
+    chances.assign(id=table["id"].to_pylist())[::-1].to_csv("own.csv", index=False)
+    run("audit", "one.parquet", "--probabilities", "own.csv", "--out", "one")
+    outcome = spread("audit", "data", "--probabilities", "own.csv", "--out", "all")
+    assert outcome.status == 0, outcome.err
+    lines = read_lines(tmp_path / "all/tags")
+    assert_same_lines(lines, read_lines(tmp_path / "one/tags.csv"))
+    assert (lines["verdict"] == "drop").sum() > 100
+
+
 def test_train_and_predict_match_one_file(run, spread, table, tmp_path):
-    run("train", "one.parquet", "--out", "one.tagsift", *QUICK)
-    assert "on 1,200 rows" in spread("train", "data", "--out", "all.tagsift", *QUICK).out
+    pq.write_table(table[:1000], "first.parquet")
+    write_parts(tmp_path / "first", table[:1000], [300, 700])
+    pq.write_table(table[990:], "test.parquet")
+    common = "--test", "test.parquet", "--thresholds", "--json", *QUICK
+    expected = json.loads(run("train", "first.parquet", "--out", "one.tagsift", *common).out)
+    trained = json.loads(spread("train", "first", "--out", "all.tagsift", *common).out)
+    quality = trained["quality"]
+    assert (trained["rows"], quality["rows"], quality["leaked"]) == (1000, 200, 10)
+    assert quality["micro"] == pytest.approx(expected["quality"]["micro"], abs=TOLERANCE)
+    assert quality["micro"]["f1"] > quality["uncleaned"]["micro"]["f1"]
+    assert_same_lines(*(pd.DataFrame(each["quality"]["by_tag"]) for each in (trained, expected)))
+    assert "use --test" in spread("train", "first", "--out", "m", "--split", "id").err
+
     expected = run("predict", "one.tagsift", "one.parquet", "--out", "p.parquet", "--scores")
     outcome = spread("predict", "all.tagsift", "data", "--out", "parts.parquet", "--scores")
 

@@ -85,7 +85,7 @@ def test_wide_sparse_features_and_votes():
         blocks, CANDIDATES, votes=da.from_array(votes, 333), voters=da.from_array(voters, 250)
     )
     assert expected.predictor_.linear_weights is not None
-    assert_same_fit(model, expected, blocks, wide)
+    assert_same_fit(model, expected, blocks, sparse.csr_array(wide))
 
 
 def test_rows_that_all_fit_in_the_sample_still_give_dask_arrays():
@@ -99,7 +99,7 @@ def test_features_in_memory_take_labels_on_dask(in_memory):
     np.testing.assert_array_equal(dense(model.confidence_), in_memory.confidence_)
 
 
-def test_few_blocks_are_alive_at_once_and_each_is_made_four_times():
+def test_few_blocks_are_alive_at_once_and_each_is_made_five_times():
     made, most_alive = [], []
 
     def block(start):
@@ -111,7 +111,7 @@ def test_few_blocks_are_alive_at_once_and_each_is_made_four_times():
     parts = [da.from_delayed(dask.delayed(block)(at), (50, 8), float) for at in range(0, 1500, 50)]
     model = sift().fit(da.concatenate(parts), CANDIDATES)
     computed(model.confidence_)
-    assert len(made) == 4 * len(parts)
+    assert len(made) == 5 * len(parts)
     assert max(most_alive) <= 3
 
 

@@ -15,6 +15,8 @@ da = pytest.importorskip("dask.array")
 
 X, CANDIDATES, _ = over_tagged(n_rows=6000, n_labels=6, n_features=16, spread=1.5)
 BLOCK, N_BLOCKS = 500, 12
+# To draw the sample, find near-copies, learn the tags, score them, and train the tagger.
+PASSES = 5
 
 
 def sift():
@@ -55,7 +57,7 @@ def test_separate_processes_give_the_result_in_memory(cluster, in_memory, tmp_pa
     model = sift().fit(logged_blocks(tmp_path), da.from_array(CANDIDATES, (700, -1)))
 
     assert_same_fit(model, in_memory, da.from_array(X, (BLOCK, -1)), X)
-    assert len(reads(tmp_path)) == 3 * N_BLOCKS
+    assert len(reads(tmp_path)) == PASSES * N_BLOCKS
     assert set(reads(tmp_path)[:, 0]) == set(cluster.run(os.getpid).values())
 
 
@@ -83,7 +85,8 @@ def test_workers_hold_few_blocks_at_once(cluster):
 
 def test_a_worker_killed_in_the_last_pass_changes_nothing(cluster, in_memory, tmp_path):
     # By then the worker holds verdicts and partial sums, which are lost with it.
-    fatal_read = 2 * N_BLOCKS + 8
+    last_pass = (PASSES - 1) * N_BLOCKS
+    fatal_read = last_pass + 8
     workers = set(cluster.run(os.getpid).values())
     model = sift().fit(logged_blocks(tmp_path, fatal_read), CANDIDATES)
 
@@ -91,7 +94,7 @@ def test_a_worker_killed_in_the_last_pass_changes_nothing(cluster, in_memory, tm
     victim = done[fatal_read, 0]
     assert victim in workers
     assert not psutil.pid_exists(victim)
-    lost = {block for pid, block in done[2 * N_BLOCKS : fatal_read + 1] if pid == victim}
+    lost = {block for pid, block in done[last_pass : fatal_read + 1] if pid == victim}
     assert done[fatal_read, 1] in lost & set(done[fatal_read + 1 :, 1])
     assert_same_fit(model, in_memory, da.from_array(X, (BLOCK, -1)), X)
     cluster.wait_for_workers(2)

@@ -39,10 +39,10 @@ class FolderPart(Part):
         return self.start + np.arange(self._groups.n_rows)
 
     def read(self, rows: Array | None = None) -> Dataset:
-        layout = self._layout
-        table = layout.open(self._groups, list(layout.roles.trained.values()) or None)
-        data, features = super().read(rows), layout.features(table, rows)
-        return replace(data, X=features.X, records=features.records, featuriser=features.featuriser)
+        return replace(super().read(rows), **vars(self._layout.features(self._groups, rows)))
+
+    def read_records(self) -> Dataset:
+        return replace(self.data, **vars(self._layout.features(self._groups, only_records=True)))
 
     def read_records(self) -> Dataset:
         layout = self._layout
@@ -82,6 +82,10 @@ class FolderOnDask(DataSource):
 
     def check_cleanable(self) -> None:
         check_cleanable(self.folder, self.layout.roles.tags)
+
+    @property
+    def _has_tags(self) -> bool:
+        return bool(self.layout.roles.tags)
 
     def join_cleaned(self, pieces: list[list[Path]], scratch: Path, folder: Path) -> list[str]:
         mains, aside = [paths[0] for paths in pieces], partial(own_folder, scratch)

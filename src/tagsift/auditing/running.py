@@ -16,11 +16,12 @@ from tagsift.auditing.source import DataSource
 from tagsift.judge import Answers, Rules
 
 
-def repair(source: DataSource, settings: Settings) -> Repair:
-    """Every audit and every training, in memory or on Dask."""
+def repair(source: DataSource, settings: Settings, checks: Checks | None = None) -> Repair:
+    """Every audit and every training, in memory or on Dask. `checks` may be read already."""
     rules = settings.rules_for(source)
     check_can_ask(source, settings)
-    checks = read_checks(settings.verified, source, settings.seed)
+    if checks is None:
+        checks = read_checks(settings.verified, source, settings.seed)
     rules = _with_the_reviews_cut(rules, settings, checks)
     scores = gather_evidence(source, settings, checks.answers)
     judgement = judge(scores, settings, checks.answers, rules)
@@ -45,6 +46,7 @@ def _with_the_reviews_cut(rules: Rules, settings: Settings, checks: Checks) -> R
 
 
 def run(source: DataSource, settings: Settings) -> Findings:
+    source.check_cleanable()
     with noting_warnings() as noted:
         repaired = repair(source, settings)
     return gather_findings(repaired, noted)

@@ -17,13 +17,14 @@ from tagsift.auditing.source import DataSource, Part
 from tagsift.auditing.wording import plural
 from tagsift.data.dataset import Dataset
 from tagsift.data.messages import quoted
-from tagsift.evidence import add_evidence
+from tagsift.evidence import RowFacts, add_evidence
 from tagsift.judge import Pairs
 from tagsift.methods import sift_fitting
 from tagsift.methods.fit_inputs import facts_of
 from tagsift.methods.fitting import final_step
 from tagsift.methods.scorers import pairs_from_scores, score_estimator
 from tagsift.methods.sift import Sift
+from tagsift.methods.sift_predictions import checked_features
 from tagsift.solvers.sift.chunks import Chunk, Chunks, row_batches
 from tagsift.solvers.sift.training import ScoredRows
 
@@ -36,6 +37,7 @@ _SURPRISE_THAT_MATTERS = 1.3
 class Scores:
     pairs: Parts[Pairs]
     labellers: list[str]  # those of the columns of `Pairs.votes`
+    parents: Array | None = None  # each tag's parent, or -1
     sift: ScoredRows | None = None  # if Sift was fitted: what its tagger will learn from
     other_model: BaseEstimator | None = None  # if another method was: as fitted on the given tags
 
@@ -46,39 +48,35 @@ class Scores:
 
 
 def score(source: DataSource, scorer: Scorer, seed: int) -> Scores:
-    source.check_cleanable()
+    source.check_tagged()
+    parents = source.schema.vocabulary.parent_indices(source.tag_names)
     labellers, read = _labellers(source), source.parts.map(_read)
     if scorer.stored is not None:
         _warn_of_newcomers(scorer.stored.labeller_names_, labellers)
         labellers = scorer.stored.labeller_names_
     facts = read.map(partial(facts_of, labellers=labellers))
-    starts = source.parts.beside(np.cumsum([0, *source.lengths[:-1]]).tolist())
 
     def chunks(features: Parts[Matrix], n_jobs: int | None = None) -> Chunks:
-        parts = features.map(_chunk, read, starts)
-        # With many parts, the workers are the threads.
-        return Chunks(
-            parts,
-            source.lengths,
-            len(source.tag_names),
-            n_jobs if len(source.lengths) == 1 else None,
-        )
+        parts = features.map(_chunk, source.parts)
+        n_jobs = n_jobs if len(source.lengths) == 1 else None  # The workers are the threads.
+        return Chunks(parts, source.lengths, len(source.tag_names), n_jobs)
 
     if isinstance(scorer.estimator, Sift):
         rows = chunks(read.map(_features), scorer.estimator.n_jobs)
         scored = sift_fitting.score(scorer.estimator, rows, facts)
-        return Scores(scored.pairs, labellers, sift=scored)
-    model = None
+        return Scores(scored.pairs, labellers, parents, sift=scored)
     if scorer.stored is not None:
         check_read_for(scorer.stored, source.schema)
-        pairs = _score_new_rows(scorer.stored, chunks(read.map(_features)).parts, source.n_rows)
-    elif scorer.probabilities is not None:
+        pairs = _score_new_rows(scorer.stored, source, chunks(read.map(_features)).parts, facts)
+        return Scores(pairs, labellers, parents)
+    model = None
+    if scorer.probabilities is not None:
         rows = chunks(read_probabilities(scorer.probabilities, source))
         pairs = pairs_from_scores(rows, warn_if_fitted=True)
     else:
         model, table = score_estimator(scorer.estimator, source.schema, seed)
         pairs = Parts([table])
-    return Scores(pairs.map(add_evidence, facts).persist(), labellers, other_model=model)
+    return Scores(pairs.map(add_evidence, facts).persist(), labellers, parents, other_model=model)
 
 
 def check_read_for(model: BaseEstimator, data: Dataset) -> None:
@@ -97,11 +95,11 @@ def _read(part: Part) -> Dataset:
 
 
 def _features(data: Dataset) -> Matrix:
-    return data.X
+    return checked_features(data.X)
 
 
-def _chunk(X: Matrix, data: Dataset, start: int) -> Chunk:
-    return Chunk(start + np.arange(X.shape[0]), X, data.candidates != 0)
+def _chunk(X: Matrix, part: Part) -> Chunk:
+    return Chunk(part.index, X, part.data.candidates != 0)
 
 
 def _labellers(source: DataSource) -> list[str]:
@@ -114,9 +112,12 @@ def _labellers(source: DataSource) -> list[str]:
     return sorted(set(source.parts.map(names).sum("Reading who gave the tags")))
 
 
-def _score_new_rows(model: Sift, chunks: Parts[Chunk], n_rows: int) -> Parts[Pairs]:
+def _score_new_rows(
+    model: Sift, source: DataSource, chunks: Parts[Chunk], facts: Parts[RowFacts]
+) -> Parts[Pairs]:
     """Score with a stored model, and warn if the rows are unlike those that it knows."""
-    found = chunks.map(partial(_score_part, model)).persist()
+    n_rows = source.n_rows
+    found = chunks.map(partial(_score_part, model, source.merge_targets), facts).persist()
     surprise = found.map(lambda each: each[1]).sum("Scoring the tags")
     if gammaincc(n_rows, surprise) < _FALSE_ALARMS and surprise > _SURPRISE_THAT_MATTERS * n_rows:
         warnings.warn(
@@ -128,14 +129,17 @@ def _score_new_rows(model: Sift, chunks: Parts[Chunk], n_rows: int) -> Parts[Pai
     return found.map(lambda each: each[0])
 
 
-def _score_part(model: Sift, part: Chunk) -> tuple[Pairs, float]:
+def _score_part(model: Sift, targets: Array, part: Chunk, facts: RowFacts) -> tuple[Pairs, float]:
     """The pairs, and Fisher's sum of log p-values, which is 1 a row for rows like the model's."""
     tables, p_values = [], list[Array]()
     for rows in row_batches(part.X):
         points, features = model.predictor_.map(part.X[rows])
         tables.append(model.scorer_(part[rows], points, features))
         p_values.append(1 - model.scorer_.strangeness(features + model.predictor_.kernel.mean))
-    return Pairs.join(tables), float(-np.log(np.concatenate(p_values).clip(_LEAST_P)).sum())
+    pairs = Pairs.join(tables)
+    # The model still suggests the tags that are merged only in this audit.
+    pairs = add_evidence(pairs.where(targets[pairs.tags] == pairs.tags), facts)
+    return pairs, float(-np.log(np.concatenate(p_values).clip(_LEAST_P)).sum())
 
 
 def _warn_of_newcomers(known: list[str], labellers: list[str]) -> None:

@@ -82,6 +82,7 @@ class Settings:
     seed: int = 0
     opinion: Opinion | None = None
     opinion_rows: int = OPINION_ROWS
+    thresholds: bool = False  # whether the tagger gets a threshold for each tag
 
     def __post_init__(self) -> None:
         if self.rules.drop_below is not None:

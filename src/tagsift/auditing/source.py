@@ -109,18 +109,27 @@ class DataSource:
             row_numbers=stack([each.row_numbers for each in sets]),
             records=None if first.records is None else pd.concat([each.records for each in sets]),
             is_test=None if first.is_test is None else stack([each.is_test for each in sets]),
-            **dict.fromkeys(["truth", "votes", "voters", "annotations"]),
+            truth=None,
+            votes=None,
+            voters=None,
+            annotations=None,
         )
 
     def table_files(self, table: str) -> list[str]:
         """For each part, its file of a table that is as long as the data."""
         return [f"{table}.csv"]
 
+    def check_tagged(self) -> None:
+        if not self._has_tags:
+            name = self.name or "The data"
+            raise InputError(f"{name} has no tags to audit. To tag new rows, use tagsift predict.")
+
     def check_cleanable(self) -> None:
         """Raise now if no cleaned copy could be written."""
-        if not self.schema.candidates.sum():
-            name = self.input_paths[0] if self.input_paths else "The data"
-            raise InputError(f"{name} has no tags to audit. To tag new rows, use tagsift predict.")
+
+    @property
+    def _has_tags(self) -> bool:
+        return bool(self.schema.candidates.sum())
 
     def join_cleaned(self, pieces: list[list[Path]], scratch: Path, folder: Path) -> list[str]:
         """Make the cleaned copy in `folder` from the parts' pieces, and name what was made."""

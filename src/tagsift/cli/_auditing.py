@@ -11,7 +11,6 @@ from typer import Option
 
 from tagsift.cli import _options as options
 from tagsift.cli._reading import Reading, reads_data
-from tagsift.cli._terminal import tell
 from tagsift.methods.registry import DEFAULT_METHOD
 
 if TYPE_CHECKING:
@@ -61,10 +60,7 @@ class Auditing:
     def read(self, file: Path) -> "DataSource":
         from tagsift.auditing.source import DataSource
 
-        data = options.read_data(file, **self.reading)
-        if data.is_test is not None:
-            tell("An audit learns from the test rows too. To score a tagger, use train --split.")
-        return DataSource.in_memory(data, self.merge)
+        return DataSource.in_memory(options.read_data(file, **self.reading), self.merge)
 
 
 def read_auditing(

@@ -1,6 +1,5 @@
 """``tagsift audit``"""
 
-from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -8,7 +7,7 @@ from typer import Exit, Option
 
 from tagsift.cli import _options as options
 from tagsift.cli._auditing import Auditing, audits
-from tagsift.cli._folders import check_fits_in_parts, on_cluster
+from tagsift.cli._folders import check_fits_in_parts, open_source
 from tagsift.cli._terminal import print_json, tell
 
 if TYPE_CHECKING:
@@ -46,13 +45,10 @@ def audit_file(
     from tagsift.auditing.running import run
     from tagsift.auditing.writing.outputs import ROW_CHECK, check_folder, write
 
-    with ExitStack() as stack:
-        if scheduler is None:
-            source = how.read(file)
-        else:
-            check_fits_in_parts(how.settings.scorer.estimator)
-            reached = on_cluster(file, out, scheduler, how.jobs, how.merge, **how.reading)
-            source = stack.enter_context(reached)
+    check_fits_in_parts(how.settings.scorer.estimator, scheduler)
+    with open_source(file, out, how.reading, scheduler, how.jobs, how.merge) as source:
+        if source.schema.is_test is not None:
+            tell("An audit learns from the test rows too. To score a tagger, use train --split.")
         check_folder(out, source, how.settings.input_paths)
         findings = run(source, how.settings)
         written = write(findings, out)

@@ -1,12 +1,12 @@
 """``tagsift predict``"""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 from typer import Argument, Option
 
 from tagsift.cli import _options as options
-from tagsift.cli._folders import on_cluster
+from tagsift.cli._folders import open_source
 from tagsift.cli._reading import Reading, reads_data
 from tagsift.cli._terminal import print_json
 
@@ -48,38 +48,29 @@ def predict(
     reading: Reading,
 ) -> None:
     """Tag new rows with a saved model."""
-    from tagsift._files import check_output_file, staged_file
-    from tagsift.auditing.tagging import predictions
+    from tagsift._files import check_output_file, refuse_overwriting
+    from tagsift.auditing.tagging.predictions import Choice, predict_file, predict_folder
     from tagsift.data.folders.listing import refuse_writing_inside
     from tagsift.storage import load_model
 
-    n_jobs = options.limit_cores(jobs)
+    n_jobs, in_memory = options.limit_cores(jobs), scheduler is None
     refuse_writing_inside(out, file)
-    if scheduler is None:
-        check_output_file(out, [model_file, file])
-    model = load_model(model_file)
-    predictions.check_threshold(model, threshold)
+    (check_output_file if in_memory else refuse_overwriting)(out, [model_file, file])
+    model, choice = load_model(model_file), Choice(top_k, threshold, scores)
+    choice.check(model)
     if "n_jobs" in model.get_params(deep=False):
-        # On a cluster, the workers are the threads.
-        model.set_params(n_jobs=n_jobs if scheduler is None else None)
+        model.set_params(n_jobs=n_jobs if in_memory else None)  # Workers are the threads.
     options.move_encoder(model, encoder)
-    reading["model"] = model
-    choice: dict[str, Any] = {"top_k": top_k, "threshold": threshold, "scores": scores}
-    if scheduler is None:
-        data = options.read_data(file, **reading)
-        with staged_file(out, data.input_paths) as staged:
-            table = predictions.prediction_table(model, data, **choice)
-            predictions.write_predictions(table, staged, model.label_names_)
-        counts = predictions.count_tags(table)
-    else:
-        with on_cluster(file, out, scheduler, jobs, **reading) as parts:
-            counts = predictions.predict_folder(parts, model, out, [model_file], **choice)
+    with open_source(file, out, reading | {"model": model}, scheduler, jobs) as source:
+        tally = (predict_file if in_memory else predict_folder)(source, model, choice, out)
 
-    n_rows, n_tags, untagged = counts.tolist()
-    per_row = n_tags / n_rows
+    per_row = tally.tags / tally.rows
     if json:
-        summary = {"rows": n_rows, "tags_per_row": per_row, "rows_without_tags": untagged}
-        print_json({**summary, "files": [str(out)]})
-    else:
-        print(f"Tagged {n_rows:,} rows: {per_row:.2f} tags a row, {untagged:,} rows with none.")
-        print(f"Wrote {out}.")
+        counts = {"rows_without_tags": tally.untagged, "rows_unreadable": tally.blank}
+        print_json({"rows": tally.rows, "tags_per_row": per_row, **counts, "files": [str(out)]})
+        return
+    untagged = f"{tally.untagged:,} rows with none"
+    print(f"Tagged {tally.rows:,} rows: {per_row:.2f} tags a row, {untagged}.")
+    if tally.blank:
+        print(f"Of those, {tally.blank:,} had nothing to go on, such as an empty text.")
+    print(f"Wrote {out}.")

@@ -30,6 +30,10 @@ def find_tags(names: Sequence[str], among: Sequence[str]) -> list[int]:
     return [exact.get(name, alike.get(tag_key(name), -1)) for name in names]
 
 
+class UnknownTagsNote(str):
+    """The note that names the tags of a file that a model does not know."""
+
+
 def indices_in_model(
     names: list[str], wanted: list[str], notes: list[str], is_ordered: bool
 ) -> list[int]:
@@ -42,9 +46,8 @@ def indices_in_model(
         return list(range(len(names)))
     indices = find_tags(names, wanted)
     if unseen := [name for name, at in zip(names, indices, strict=True) if at < 0]:
-        notes.append(
-            f"Tags that the model was not trained with are left out: {quoted(unseen, 20)}."
-        )
+        note = f"Tags that the model was not trained with are left out: {quoted(unseen, 20)}."
+        notes.append(UnknownTagsNote(note))
     return indices
 
 

@@ -9,6 +9,7 @@ from tagsift.judge.fitting import Knowledge
 from tagsift.judge.judgement import Judgement, judge_pairs
 from tagsift.judge.model import Judge
 from tagsift.judge.pairs import FEWEST_USES, Pairs, Reason, Verdict
+from tagsift.judge.tree import Tree
 
 __all__ = [
     "FEWEST_USES",
@@ -21,6 +22,7 @@ __all__ = [
     "Pairs",
     "Reason",
     "Rules",
+    "Tree",
     "Verdict",
     "decide",
     "judge_pairs",

@@ -9,6 +9,7 @@ from tagsift._arrays import Array
 from tagsift._state import storable
 from tagsift.judge.model import Judge, within_room
 from tagsift.judge.pairs import Pairs, Reason, Verdict
+from tagsift.judge.tree import Tree
 
 KEEP_FROM = 0.6
 SUGGEST_FROM = 0.25
@@ -34,8 +35,12 @@ def drop_cut(judge: Judge, rules: Rules) -> float:
 
 def decide(pairs: Pairs, judge: Judge, rules: Rules) -> Pairs:
     """Give every pair a verdict and a reason. Each step may overrule the steps before it."""
+    tree = judge.tree
+    pairs = pairs if tree is None else tree.with_ancestors(pairs)
     given, is_open = pairs.given, pairs.answer == 0
     probability = _obeying_answers(pairs, judge)
+    if tree is not None and not judge.one_label:
+        probability = tree.consistent(pairs, probability)
     kept = _by_evidence(pairs, probability, judge, rules)
     is_sure = np.where(given, probability >= KEEP_FROM, probability < SUGGEST_FROM)
     reason = np.full(len(pairs), Reason.EVIDENCE, np.int8)
@@ -60,14 +65,29 @@ def decide(pairs: Pairs, judge: Judge, rules: Rules) -> Pairs:
         is_surplus = _rank_in_row(pairs, probability + kept) >= judge.max_true
         overrule(is_surplus & kept & is_open & can_judge, False, Reason.MAX_TRUE)
     is_droppable = given & is_open
-    overrule(is_droppable & ~kept & np.isin(pairs.tags, rules.protected), True, Reason.PROTECTED)
+    is_protected = is_droppable & np.isin(pairs.tags, rules.protected)
+    overrule(is_protected & ~kept, True, Reason.PROTECTED)
     if judge.one_label:
         # A label that stays, for whatever reason, leaves no room for a rival.
         is_taken = pairs.row_sums(kept & (given | ~is_open))[pairs.rows] > 0
         overrule(is_taken & kept & ~given & is_open, False, Reason.MAX_TRUE)
+    if tree is not None:
+        is_barred = _barred_by_ancestors(pairs, tree, is_protected)
+        overrule(is_barred & kept, False, Reason.PARENT)
+        is_droppable, is_sure = is_droppable & ~is_barred, is_sure | is_barred
     if rules.keep_one:
         is_emptied = pairs.row_sums(kept)[pairs.rows] == 0
         overrule(pairs.best_of_rows(probability, is_droppable & is_emptied), True, Reason.KEEP_ONE)
+    if tree is not None and tree.lists_parents:
+        may_stay = given | rules.add | tree.above(pairs, kept & ~given)
+        overrule(tree.above(pairs, kept) & ~kept & may_stay, True, Reason.PARENT)
+    elif tree is not None:
+        # A general tag is better than none, where the more specific one may not be added.
+        is_stand_in = is_droppable & tree.above(pairs, reason == Reason.NO_ADD)
+        overrule(is_stand_in & ~kept, True, Reason.PARENT)
+        is_too_general = tree.above(pairs, kept) & ~is_protected
+        overrule(is_too_general, False, Reason.TOO_GENERAL)
+        is_sure |= is_too_general
 
     is_spared = (reason == Reason.PROTECTED) | (reason == Reason.KEEP_ONE)
     is_unsure = is_open & (kept == given) & (~is_sure | is_spared)
@@ -100,6 +120,14 @@ def _by_evidence(pairs: Pairs, probability: Array, judge: Judge, rules: Rules) -
         head_start = np.where(given, np.where(probability >= rules.drop_below, np.inf, 1), 1)
     has_label = pairs.row_sums(given)[pairs.rows] > 0
     return pairs.best_of_rows((probability + 1e-30) * head_start, has_label & (pairs.answer >= 0))
+
+
+def _barred_by_ancestors(pairs: Pairs, tree: Tree, is_protected: Array) -> Array:
+    """The tags that cannot stay, because of what a person or a rule says of an ancestor."""
+    if tree.lists_parents:
+        return tree.below(pairs, pairs.answer < 0)
+    must_stay = is_protected | (pairs.answer > 0)
+    return tree.below(pairs, must_stay) & ~pairs.given & (pairs.answer == 0)
 
 
 def _rank_in_row(pairs: Pairs, values: Array) -> Array:

@@ -15,6 +15,7 @@ from tagsift.judge.deciding import Rules, decide
 from tagsift.judge.fitting import Knowledge, fit_to_answers, fit_unaided
 from tagsift.judge.model import ENOUGH_CHECKS, Judge
 from tagsift.judge.pairs import Pairs
+from tagsift.judge.tree import Tree
 
 FOLDS = 5
 # The log odds by which a change must pass the cut: as a rule, and where checks show no gain.
@@ -54,17 +55,25 @@ def judge_pairs(
     knowledge: Knowledge,
     rules: Rules,
     stored: Judge | None = None,
+    parents: Array | None = None,
 ) -> Judgement:
-    """Judge every pair. A `stored` judge learns nothing, but answers are still obeyed."""
+    """Judge every pair. A `stored` judge learns nothing, but answers are still obeyed.
+
+    `parents` holds each tag's parent, or -1.
+    """
     census = pairs.map(sampling.Census.of).sum("Counting the tags")
     sample = sampling.random_rows(pairs, census.n_rows)
     unaided = stored or fit_unaided(sample, knowledge, census.n_classes(answers))
+    if unaided.tree is None and parents is not None:
+        unaided = replace(unaided, tree=Tree.recognise(parents, sample.matrix(sample.given)))
     if len(answers):
         answers = sampling.extended_to_copies(answers, pairs)
     checked = _with_probability(unaided, sampling.rows_at(pairs, answers.rows))
     if (answers.drawn == Drawn.UNKNOWN).any():
         answers = sampling.with_known_draws(answers, checked, _with_probability(unaided, sample))
-    checked = answers.entered_in(checked)
+    if unaided.tree is not None:
+        answers = unaided.tree.completed(answers)
+    checked = _with_answers(unaided, answers, checked)
     if stored is None:
         _warn_of_picked(answers)
 
@@ -78,7 +87,7 @@ def judge_pairs(
 
 
 def apply_judge(judge: Judge, answers: Answers, rules: Rules, pairs: Pairs) -> Pairs:
-    return decide(_with_probability(judge, answers.entered_in(pairs)), judge, rules)
+    return decide(_with_probability(judge, _with_answers(judge, answers, pairs)), judge, rules)
 
 
 def without_answers(checked: Pairs, judge: Judge, rules: Rules) -> Pairs:
@@ -100,6 +109,12 @@ def _warn_of_picked(answers: Answers) -> None:
             TagsiftWarning,
             stacklevel=4,
         )
+
+
+def _with_answers(judge: Judge, answers: Answers, pairs: Pairs) -> Pairs:
+    """An answer may bring a pair, which may bring its parent, which may have an answer."""
+    pairs = answers.entered_in(pairs)
+    return pairs if judge.tree is None else answers.entered_in(judge.tree.with_ancestors(pairs))
 
 
 def _with_probability(judge: Judge, pairs: Pairs) -> Pairs:

@@ -9,6 +9,7 @@ from tagsift._arrays import Array
 from tagsift._state import storable
 from tagsift.judge.crowd import Crowd
 from tagsift.judge.pairs import Pairs
+from tagsift.judge.tree import Tree
 from tagsift.judge.views import Terms, View
 
 DROP_BELOW = 0.4
@@ -37,6 +38,7 @@ class Judge:
     cut: float = DROP_BELOW  # the probability from which a tag is better kept than left out
     margin: float = 0.0  # the log odds by which a change must pass the cut
     knows_recall: bool = False  # whether whole rows have shown it how many tags are missing
+    tree: Tree | None = None  # if the tags have parents
 
     @property
     def one_label(self) -> bool:

@@ -35,6 +35,8 @@ class Reason(IntEnum):
     NO_ADD = 5
     ANSWER = 6
     OTHER_METHOD = 7
+    PARENT = 8  # A child needs it as its parent, or it goes with its own parent.
+    TOO_GENERAL = 9  # The row keeps one of its descendants, and rows list no parents.
 
 
 # Marks the columns, so that selecting and joining treat each by its length.

@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 from scipy.special import chdtrc
 
-from tagsift._arrays import Array
+from tagsift._arrays import Array, Matrix
 from tagsift._parts import Parts, in_random_share
 from tagsift._sums import AddsUp
 from tagsift.judge.answers import OTHER_TAGS, Answers, Drawn
@@ -28,9 +28,11 @@ class Census(AddsUp):
 
     @classmethod
     def of(cls, pairs: Pairs) -> "Census":
-        n_given = pairs.row_sums(pairs.given).astype(int).clip(max=2)
-        uses = np.bincount(pairs.tags[pairs.given], minlength=pairs.n_tags)
-        return cls(np.bincount(n_given, minlength=3), uses)
+        return cls.of_tags(pairs.matrix(pairs.given))
+
+    @classmethod
+    def of_tags(cls, given: Matrix) -> "Census":
+        return cls(np.bincount(given.sum(axis=1).clip(max=2), minlength=3), given.sum(axis=0))
 
     @property
     def n_rows(self) -> int:

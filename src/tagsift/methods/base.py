@@ -9,7 +9,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from tagsift._arrays import Array, Matrix, MatrixLike, dense
+from tagsift._arrays import Array, Matrix, MatrixLike, dense, entries_at, stored_entries
 from tagsift._errors import InputError
 from tagsift._labels import Labels, read_labels, to_tag_lists
 from tagsift.methods.checks import check_choice, check_fits_machine, check_jobs, check_seed
@@ -59,7 +59,8 @@ class Tagger(ClassifierMixin, BaseEstimator, ABC):
         return features, candidates
 
     def _name_labels(self, n_labels: int, names: list[str] | None) -> None:
-        self.__dict__.pop("thresholds_", None)  # They were chosen for the last fit's scores.
+        for name in ("thresholds_", "one_label_", "tag_tree_"):  # They belong to the last fit.
+            self.__dict__.pop(name, None)
         self.label_names_ = names or [str(label) for label in range(n_labels)]
         # The one form that scikit-learn's scorers and cross_val_predict both accept.
         self.classes_ = np.tile([0, 1], (n_labels, 1))
@@ -126,9 +127,17 @@ class ScaledTagger(Tagger):
 
     def predict(self, X: MatrixLike) -> Array:
         """Predict each row's labels as 0/1, shape (n_rows, n_labels)."""
+        features = self._scaled(X)
+        if getattr(self, "one_label_", False):
+            likeliest = self._scores(features).argmax(axis=1)
+            return (np.arange(len(self.label_names_)) == likeliest[:, None]).astype(int)
         if hasattr(self, "thresholds_"):
-            return (self.decision_function(X) >= self.thresholds_).astype(int)
-        return self._label_sets(self._scaled(X)).astype(int)
+            chosen = self._scores(features) >= self.thresholds_
+        else:
+            chosen = self._label_sets(features)
+        if (tree := getattr(self, "tag_tree_", None)) is None:
+            return chosen.astype(int)
+        return dense(stored_entries(tree.respected(entries_at(self._scores(features), chosen)))) * 1
 
     def _scaled(self, X: MatrixLike) -> Matrix:
         features = self._check_features(X)

@@ -2,18 +2,23 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any, TypeGuard, TypeVar
 
 import numpy as np
 
-from tagsift._arrays import Array, Matrix
+from tagsift._arrays import Array, Matrix, MatrixLike
 from tagsift._errors import InputError
-from tagsift._labels import read_labels
+from tagsift._labels import Labels, read_labels
 from tagsift._parts import Parts
 from tagsift.metrics import average_precision
 
+if TYPE_CHECKING:
+    import dask.array as da
 
-def is_dask(array: Any) -> bool:
+Given = TypeVar("Given")
+
+
+def is_dask(array: object) -> TypeGuard["da.Array"]:
     """Other Dask collections are refused, since NumPy would quietly bring all their rows here."""
     if not hasattr(array, "__dask_graph__"):
         return False
@@ -24,7 +29,7 @@ def is_dask(array: Any) -> bool:
     return True
 
 
-def brought_here(array: Any) -> Any:
+def brought_here(array: Given) -> Given | Matrix:
     """The labels of features that are in memory fit there too."""
     if not is_dask(array):
         return array
@@ -33,7 +38,9 @@ def brought_here(array: Any) -> Any:
     return in_memory(array)
 
 
-def aligned(X: Any, y: Any, *evidence: Any, names: list[str] | None = None) -> tuple[Any, ...]:
+def aligned(
+    X: "da.Array", y: Any, *evidence: MatrixLike | None, names: list[str] | None = None
+) -> tuple[Any, ...]:
     """The tags' names if `y` has them, then the same arrays with known and equal lengths."""
     from tagsift._blocks import with_known_shape
 
@@ -48,7 +55,9 @@ def aligned(X: Any, y: Any, *evidence: Any, names: list[str] | None = None) -> t
     return names, *arrays
 
 
-def in_parts(X: Any, y: Any, *others: Any) -> tuple[list[int], list[Parts[Any]]]:
+def in_parts(
+    X: Matrix, y: Matrix, *others: MatrixLike | None
+) -> tuple[list[int], list[Parts[Any]]]:
     """The lengths of the blocks of `X`, and each array cut likewise. The `others` may be None."""
     if not is_dask(X):
         return [X.shape[0]], [Parts([brought_here(array)]) for array in (X, y, *others)]
@@ -62,7 +71,9 @@ def in_parts(X: Any, y: Any, *others: Any) -> tuple[list[int], list[Parts[Any]]]
     return lengths, list(map(DaskParts, blocks))
 
 
-def map_rows(work: Callable[[Matrix], Array], X: Any, n_features: int, like: Array) -> Any:
+def map_rows(
+    work: Callable[[Matrix], Array], X: "da.Array", n_features: int, like: Matrix
+) -> "da.Array":
     """A Dask array of `work` on each block of rows, with the columns and the type of `like`."""
     from tagsift._blocks import whole_rows, with_known_shape
 
@@ -74,7 +85,9 @@ def map_rows(work: Callable[[Matrix], Array], X: Any, n_features: int, like: Arr
     return whole_rows(X).map_blocks(partial(_on_block, work), chunks=chunks, meta=like[:0, :0])
 
 
-def blockwise_precision(predict: Callable[[Any], Any], X: Any, y: Any, names: list[str]) -> float:
+def blockwise_precision(
+    predict: Callable[["da.Array"], Matrix], X: "da.Array", y: Labels, names: list[str]
+) -> float:
     """The average precision of `predict` on Dask's rows, of which only sums come here."""
     from tagsift._blocks import results, row_blocks, tasks
 

@@ -39,6 +39,7 @@ def blank_rows(data: Dataset) -> Array:
     if data.featuriser is not None and data.records is not None:
         is_blank |= data.featuriser.is_empty(data.records)
         is_blank |= data.featuriser.unreadable_rows(data.records)
+        is_blank |= data.featuriser.has_only_unseen_words(data.records, data.X)
     return is_blank
 
 

@@ -1,6 +1,7 @@
 """Sift, the default method. Its scorer is in `solvers.sift`, and its judge in `judge`."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, nullcontext
 from functools import partial
 from typing import TYPE_CHECKING, Self
 
@@ -12,7 +13,7 @@ from tagsift._arrays import Array, Matrix, MatrixLike
 from tagsift._errors import InputError
 from tagsift._labels import Labels, read_labels, to_tag_lists
 from tagsift.evidence import RowFacts
-from tagsift.judge import Answers, Judge, Knowledge, Rules, judge_pairs
+from tagsift.judge import Answers, Judge, Knowledge, Rules, Tree, judge_pairs
 from tagsift.judge.crowd import LabellerCounts
 from tagsift.methods import fit_inputs, sift_fitting
 from tagsift.methods import sift_predictions as steps
@@ -33,6 +34,8 @@ from tagsift.solvers.sift.scorer import Scorer
 
 if TYPE_CHECKING:
     import pandas as pd
+
+_SPARE_TAGS = 5
 
 
 class Sift(Tagger):
@@ -207,6 +210,7 @@ class Sift(Tagger):
         """The labels that are likely enough to raise the expected F1, as 0/1.
 
         A row gets at least one if the training rows had one, and only one if they had only one.
+        An empty row of a sparse matrix has nothing to go on, and gets none.
         """
         return self._apply(X, partial(steps.marks, self._label_sets()), int)
 
@@ -222,10 +226,9 @@ class Sift(Tagger):
         fewer than `k` labels if its shortlist is shorter. With ``k=None``, it has the labels that
         `predict` gives it.
         """
-        if k is None:
-            return self._apply(X, self._label_sets(), float, is_sparse=True)
-        check_number(k, "k", low=1, integer=True)
-        return self._apply(X, partial(steps.top_k, k), float, is_sparse=True)
+        if k is not None:
+            check_number(k, "k", low=1, integer=True)
+        return self._apply(X, self._label_sets(k), float, is_sparse=True)
 
     def score(self, X: MatrixLike, y: Labels) -> float:
         """The average precision of the ranked labels against `y`."""
@@ -234,13 +237,23 @@ class Sift(Tagger):
         check_is_fitted(self)
         return blockwise_precision(self.decision_function, X, y, self.label_names_)
 
-    def _label_sets(self) -> steps.Step:
+    @property
+    def tag_tree_(self) -> Tree | None:
+        return None if self.judge_ is None else self.judge_.tree
+
+    def _label_sets(self, k: int | None = None) -> steps.Step:
         check_is_fitted(self)
-        if self.judge_ is not None and self.judge_.one_label:
-            return partial(steps.top_k, 1)
-        if hasattr(self, "thresholds_"):
-            return partial(steps.above, self.thresholds_)
-        return partial(steps.likely, self.threshold_, self.always_tagged_)
+        tree = self.tag_tree_
+        if k is not None:
+            # Of a tag and its ancestor only one may stay, so others must be at hand.
+            step = partial(steps.top_k, k if tree is None else _SPARE_TAGS * k)
+        elif self.judge_ is not None and self.judge_.one_label:
+            step = partial(steps.top_k, 1)
+        elif hasattr(self, "thresholds_"):
+            step = partial(steps.above, self.thresholds_)
+        else:
+            step = partial(steps.likely, self.threshold_, self.always_tagged_)
+        return partial(steps.settled, step, tree, k)
 
     def _apply(
         self, X: MatrixLike, step: steps.Step, dtype: type, *, is_sparse: bool = False
@@ -279,8 +292,14 @@ def _chunk(X: Matrix, candidates: Matrix, start: int) -> Chunk:
 
 def _checked_chunk(X: MatrixLike, y: Labels, start: int) -> Chunk:
     """A block of Dask arrays, whose values could not be checked before."""
-    try:
+    with _naming_block(start):
         return _chunk(steps.checked_features(X), read_labels(y, "The candidates")[0], start)
+
+
+@contextmanager
+def _naming_block(start: int) -> Iterator[None]:
+    try:
+        yield
     except InputError as error:
         raise InputError(f"In the block that starts at row {start}: {error}") from None
 
@@ -301,4 +320,5 @@ def _facts(
 
 
 def _answers(names: list[str], verified: MatrixLike, start: int, length: int) -> Answers:
-    return fit_inputs.read_verified(verified, np.arange(start, start + length), names)
+    with _naming_block(start) if start else nullcontext():
+        return fit_inputs.read_verified(verified, np.arange(start, start + length), names)

@@ -7,10 +7,12 @@ from scipy import sparse
 from scipy.special import expit, logit
 from sklearn.utils import check_array
 
-from tagsift._arrays import Array, Matrix, MatrixLike, dense, stack
+from tagsift._arrays import Array, Matrix, MatrixLike, dense, entries_where, stack, stored_entries
 from tagsift._errors import InputError
 from tagsift._memory import machine_memory
+from tagsift.judge import Tree
 from tagsift.methods.base import check_finite
+from tagsift.methods.fit_inputs import has_no_entries
 from tagsift.solvers.sift.chunks import in_threads, row_batches
 from tagsift.solvers.sift.predictor import Predictor
 
@@ -59,10 +61,16 @@ def probabilities(predictor: Predictor, X: Matrix) -> Array:
 
 def marks(step: Step, predictor: Predictor, X: Matrix) -> Matrix:
     """True wherever one of the steps below gives a probability."""
+    return stored_entries(sparse.csr_array(step(predictor, X)))
+
+
+def settled(
+    step: Step, tree: Tree | None, most: int | None, predictor: Predictor, X: Matrix
+) -> Matrix:
+    """The tags that `step` chooses, in line with their parents, and none on an empty row."""
     chosen = sparse.csr_array(step(predictor, X))
-    return sparse.csr_array(
-        (np.ones(chosen.nnz, bool), chosen.indices, chosen.indptr), chosen.shape
-    )
+    chosen = entries_where(chosen, np.repeat(~has_no_entries(X), np.diff(chosen.indptr)))
+    return chosen if tree is None else tree.respected(chosen, most)
 
 
 def above(thresholds: Array, predictor: Predictor, X: Matrix) -> Matrix:

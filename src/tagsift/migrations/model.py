@@ -102,6 +102,7 @@ def _judge_with_named_weights(judge: dict[str, Any]) -> dict[str, Any]:
         "cut": 0.4,
         "margin": 0.0,
         "knows_recall": False,
+        "tree": None,
     }
 
 

@@ -10,7 +10,7 @@ from tagsift._arrays import Array
 from tagsift._parts import in_random_share
 from tagsift._sums import AddsUp
 from tagsift.auditing.source import Part
-from tagsift.judge import Answers, Judge, Pairs, Rules, Verdict, decide
+from tagsift.judge import Answers, Judge, Pairs, Reason, Rules, Verdict, decide
 from tagsift.judge.crowd import LabellerCounts
 from tagsift.judge.judgement import apply_judge
 from tagsift.judge.measuring import Totals
@@ -116,6 +116,7 @@ def _events(pairs: Pairs, one_label: bool) -> Counter[str]:
         "rows_unreadable": pairs.is_blank,
         "rows_checked": is_whole,
         "replaced": given & ~kept & has_tags[pairs.rows] & one_label,
+        "too_general": given & (pairs.reason == Reason.TOO_GENERAL),
         # Of a whole row, the tags that it rightly lacks are no checks of their own.
         "checked": (pairs.answer != 0) & (given | (pairs.answer > 0) | ~is_whole[pairs.rows]),
         "rejected": given & (pairs.answer < 0),

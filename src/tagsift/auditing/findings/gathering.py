@@ -127,6 +127,7 @@ def _summarise(repair: Repair, counts: Counts, by_tag: pd.DataFrame) -> Summary:
         keep=keep,
         added=int(by_tag["added"].sum()),
         replaced=events["replaced"],
+        too_general=events["too_general"],
         suggested=int(by_tag["suggested"].sum()),
         rows_changed=events["rows_changed"],
         rows_to_look_at=events["rows_to_look_at"],

@@ -167,6 +167,8 @@ def other_findings(summary: Summary) -> list[str]:
         lines.append(
             f"{'Replaced' if summary['replaced'] else 'Dropped'} most: {', '.join(worst)}."
         )
+    if too_general := summary["too_general"]:
+        lines.append(f"Too general, not wrong: {too_general:,} gave way to a more specific tag.")
     if summary["rows_emptied"]:
         lines.append(f"Rows that lose their last tag: {summary['rows_emptied']:,}.")
     if problems := about_problems(summary["problems"]):

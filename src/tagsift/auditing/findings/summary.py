@@ -93,6 +93,7 @@ class Summary(TypedDict):
     keep: int
     added: int
     replaced: int  # of the dropped labels, where rows have one each
+    too_general: int  # of the dropped tags: those that gave way to a more specific one
     suggested: int
     rows_changed: int
     rows_to_look_at: int

@@ -1,71 +1,97 @@
-"""Precision, recall and F1 of a tagger, and the thresholds that serve them best.
+"""Precision, recall and F1 of a tagger on held-out rows."""
 
-Rows are scored in batches, so that no array of all rows by all tags is made.
-"""
-
-from collections.abc import Iterator
-from typing import Any
+from dataclasses import dataclass
+from typing import Literal, NotRequired, TypedDict, cast
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
-from scipy.special import expit, logit
-from sklearn.utils import gen_batches
+from scipy.special import expit
 
-from tagsift._arrays import Array, Matrix, dense, stack
+from tagsift._arrays import Array, stored_entries
 from tagsift._errors import InputError
+from tagsift.auditing.tagging.predictions import chosen_tags
 from tagsift.auditing.wording import plural
 from tagsift.data.dataset import Dataset
+from tagsift.methods.base import Tagger
 
-_BATCH_CELLS = 5_000_000
-_BINS = 200
-# A tag with fewer uses takes the threshold that is best for all tags together.
-_FEWEST_USES = 10
 _WEAKEST_SHOWN = 10
 
 
-class Quality(dict[str, Any]):
-    """The figures under ``quality`` in ``tagsift train --json``, which print as a table."""
+class Measures(TypedDict):
+    precision: float
+    recall: float
+    f1: float
 
-    def __str__(self) -> str:
-        lines = {"micro": self["micro"], "macro": self["macro"]}
-        for average, scores in (self["uncleaned"] or {}).items():
-            lines[f"{average}, without cleaning"] = scores
+
+class Averages(TypedDict):
+    micro: Measures
+    macro: Measures
+
+
+class TagMeasures(Measures):
+    tag: str
+    rows: int
+    f1_uncleaned: NotRequired[float]
+    threshold: NotRequired[float]
+
+
+@dataclass(repr=False)
+class Quality(dict[str, object]):
+    """The figures under ``quality`` in ``tagsift train --json``, as attributes and as keys."""
+
+    rows: int
+    leaked: int  # further test rows, which are not scored because they also occur in training
+    against: Literal["tags", "truth"]
+    micro: Measures
+    macro: Measures
+    uncleaned: Averages | None  # of the same tagger, trained on the tags as given
+    by_tag: list[TagMeasures]
+
+    def __post_init__(self) -> None:
+        self.update(vars(self))
+
+    def __repr__(self) -> str:
+        lines: dict[str, object] = {"micro": self.micro, "macro": self.macro}
+        if self.uncleaned is not None:
+            lines |= {f"{name}, without cleaning": each for name, each in self.uncleaned.items()}
         averages = pd.DataFrame.from_dict(lines, "index").sort_index(ascending=False)
-        by_tag = pd.DataFrame(self["by_tag"]).query("rows > 0").set_index("tag").rename_axis(None)
+        by_tag = pd.DataFrame(self.by_tag).query("rows > 0").set_index("tag").rename_axis(None)
         weakest = by_tag.sort_values(["f1", "rows"], ascending=[True, False]).head(_WEAKEST_SHOWN)
-        caution = "" if self["against"] == "truth" else ". Wrong tags there count against cleaning"
+        caution = "" if self.against == "truth" else ". Wrong tags there count against cleaning"
+        leaks = f"Test rows that also occur in training, and are not scored: {self.leaked:,}."
         return "\n".join(
             [
-                f"On {plural(self['rows'], 'test row')}, against their {self['against']}{caution}:",
+                *([leaks] if self.leaked else []),
+                f"On {plural(self.rows, 'test row')}, against their {self.against}{caution}:",
                 averages.to_string(float_format="%.3f"),
                 f"\nThe weakest {len(weakest)} of {plural(len(by_tag), 'tag')}:",
                 weakest.to_string(float_format="%.3f"),
             ]
         )
 
-    __repr__ = __str__
 
-
-def batches(n_rows: int, n_tags: int) -> Iterator[slice]:
-    return gen_batches(n_rows, max(1, _BATCH_CELLS // n_tags))
-
-
-def assess(model: Any, uncleaned: Any, test: Dataset) -> Quality:
-    """`uncleaned` is the same method, told that every tag is right; or None."""
-    wanted = sparse.csr_array(test.candidates if test.truth is None else test.truth)
+def assess(model: Tagger, uncleaned: Tagger | None, test: Dataset, is_leaked: Array) -> Quality:
+    """Score the tags that `predict` would give the `test` rows that are not leaked."""
+    if is_leaked.all():
+        raise InputError(
+            "Every test row also occurs in training, so nothing can be scored fairly. "
+            "Hold out other rows, or train without --test and --split."
+        )
+    test = test._take(np.flatnonzero(~is_leaked))
+    wanted = sparse.csr_array(test.candidates if test.truth is None else test.truth) > 0
     if not wanted.sum():
         raise InputError("The test rows have none of the model's tags, so nothing can be scored.")
-    by_tag, averages = _scores(model, test.X, wanted)
-    before = None
+    (by_tag, averages), before = _scores(model, test, wanted), None
     if uncleaned is not None:
-        by_tag_before, before = _scores(uncleaned, test.X, wanted)
+        by_tag_before, before = _scores(uncleaned, test, wanted)
         by_tag["f1_uncleaned"] = by_tag_before["f1"]
     if hasattr(model, "thresholds_"):
         has_probabilities = hasattr(model, "predict_proba")
         by_tag["threshold"] = expit(model.thresholds_) if has_probabilities else model.thresholds_
     return Quality(
         rows=wanted.shape[0],
+        leaked=int(is_leaked.sum()),
         against="tags" if test.truth is None else "truth",
         **averages,
         uncleaned=before,
@@ -73,45 +99,18 @@ def assess(model: Any, uncleaned: Any, test: Dataset) -> Quality:
     )
 
 
-def score_histograms(model: Any, X: Matrix, wanted: Matrix) -> Array:
-    """Shape (2, n_tags, bins): the scores of rows without each tag, and of rows with it."""
-    n_tags = wanted.shape[1]
-    counts = np.zeros(2 * n_tags * _BINS, np.int32)
-    for rows in batches(*wanted.shape):
-        bins = np.minimum(expit(model.decision_function(X[rows])) * _BINS, _BINS - 1).astype(int)
-        slots = (dense(wanted[rows]) * n_tags + np.arange(n_tags)) * _BINS + bins
-        counts += np.bincount(slots.ravel(), minlength=len(counts))
-    return counts.reshape(2, n_tags, _BINS)
-
-
-def best_thresholds(histograms: Array) -> Array:
-    """For each tag, the threshold of ``decision_function`` with the highest F1."""
-    false, true = histograms[:, :, ::-1].cumsum(axis=2)[:, :, ::-1]
-    uses = true[:, :1]
-    of_tag = _middle_of_best(true / np.maximum(true + false + uses, 1))
-    of_all = _middle_of_best(true.sum(axis=0) / np.maximum((true + false + uses).sum(axis=0), 1))
-    return logit(np.where(uses[:, 0] >= _FEWEST_USES, of_tag, of_all) / _BINS)
-
-
-def _middle_of_best(f1: Array) -> Array:
-    """Where a range of thresholds ties, its middle is safest. The lowest would pass every row."""
-    is_best = f1[..., 1:] == f1[..., 1:].max(axis=-1, keepdims=True)
-    ties = is_best.cumsum(axis=-1)
-    return 1 + (2 * ties >= ties[..., -1:]).argmax(axis=-1)
-
-
-def _scores(model: Any, X: Matrix, wanted: Matrix) -> tuple[pd.DataFrame, dict[str, Any]]:
-    if hasattr(model, "predict_top_k"):
-        given = model.predict_top_k(X, None) > 0
-    else:
-        parts = (model.predict(X[rows]) > 0 for rows in batches(*wanted.shape))
-        given = stack([sparse.csr_array(part) for part in parts])
-    counts = np.array([tags.sum(axis=0) for tags in (given * (wanted > 0), given, wanted > 0)])
+def _scores(
+    model: Tagger, test: Dataset, wanted: sparse.csr_array
+) -> tuple[pd.DataFrame, Averages]:
+    given = stored_entries(chosen_tags(model, test))
+    counts = np.array([tags.sum(axis=0) for tags in (given * wanted, given, wanted)])
     of_tag, in_play = _measures(*counts), counts[1:].any(axis=0)
-    return pd.DataFrame({"tag": model.label_names_, "rows": counts[2], **of_tag}), {
+    averages = {
         "micro": {name: float(value) for name, value in _measures(*counts.sum(axis=1)).items()},
         "macro": {name: float(values[in_play].mean()) for name, values in of_tag.items()},
     }
+    table = pd.DataFrame({"tag": model.label_names_, "rows": counts[2], **of_tag})
+    return table, cast(Averages, averages)
 
 
 def _measures(hits: Array, given: Array, right: Array) -> dict[str, Array]:

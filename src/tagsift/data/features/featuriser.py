@@ -113,6 +113,13 @@ class Featuriser:
             rows = rows[is_missing.to_numpy(bool)]
         return np.isin(np.arange(len(records)), rows)
 
+    def has_only_unseen_words(self, records: pd.DataFrame, X: Matrix) -> Array:
+        """Where n-grams are all there is: whether each row's features come from chance matches."""
+        match self.blocks:
+            case [NgramText() as text] if X.shape[1]:
+                return text.is_unknown(records, sparse.csr_array(X))
+        return np.zeros(len(records), bool)
+
     def unreadable_rows(self, records: pd.DataFrame) -> Array:
         """Whether each row names a picture that cannot be read, or has nothing but empty paths."""
         paths = records[[name for name, kind in self.kinds.items() if kind == "image"]]

@@ -59,6 +59,16 @@ class Ngrams:
             chunks.append(self.weigh(phrases.of(self.phrases), run_counts))
         return sparse.vstack(chunks, "csr")
 
+    def share_of_known_runs(self, texts: Sequence[str]) -> Array:
+        if not len(texts):
+            return np.zeros(0)
+        words = _count_phrases(texts)[0]
+        runs = _count_runs(words.terms)
+        known, total = (
+            words.counts @ each.sum(axis=1) for each in (runs.of(self.runs), runs.counts)
+        )
+        return known / np.maximum(total, 1)
+
     def weigh(self, phrases: sparse.csr_array, runs: sparse.csr_array) -> sparse.csr_array:
         """The features of rows that have these counts."""
         halves = [_tf_idf(phrases, self.phrase_idf), _tf_idf(runs, self.run_idf)]

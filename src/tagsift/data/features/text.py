@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
 from tagsift._arrays import Array, Matrix
 from tagsift._errors import InputError
@@ -17,6 +18,8 @@ from tagsift.data.features.encoder_files import EncoderFiles, find_encoder, repo
 from tagsift.data.features.encoder_settings import Settings
 from tagsift.data.features.ngrams import Ngrams, fit_ngrams
 
+# A misspelt word, or a new form of a known one, shares more of its runs of characters.
+_FEW_KNOWN_RUNS = 0.25
 _FILLER = r"[\s\u200b\ufeff\u2013\u2014\u2026?.*#_/\\-]"
 _PLACEHOLDER = re.compile(
     rf"{_FILLER}*+(?:[(\[<{{]?(?:n/?a|n\.a|nan|nil|null|none|undefined|unknown|missing|blank|empty"
@@ -35,6 +38,15 @@ class NgramText:
 
     def transform(self, records: pd.DataFrame) -> Matrix:
         return self.ngrams.transform(_joined(records, self.columns))
+
+    def is_unknown(self, records: pd.DataFrame, X: sparse.csr_array) -> Array:
+        """Whether each row, with these features, has no known word and few known runs."""
+        is_unknown, has_entries = np.ones(X.shape[0], bool), np.diff(X.indptr) > 0
+        first_terms = np.minimum.reduceat(X.indices, X.indptr[:-1][has_entries])
+        is_unknown[has_entries] = first_terms >= len(self.ngrams.phrases)
+        texts = _joined(records[is_unknown], self.columns)
+        is_unknown[is_unknown] = self.ngrams.share_of_known_runs(texts) < _FEW_KNOWN_RUNS
+        return is_unknown
 
 
 @storable("encoded_text")

@@ -20,6 +20,7 @@ from tagsift._blocks import results, tasks
 from tagsift._errors import InputError
 from tagsift.data.building import Features, with_vocabulary_and_merges
 from tagsift.data.dataset import Dataset
+from tagsift.data.features import ColumnKind
 from tagsift.data.folders.listing import Folder
 from tagsift.data.folders.parts import ItemRowGroups, RowGroups
 from tagsift.data.folders.whole import DESCRIPTION, joined_table
@@ -29,6 +30,7 @@ from tagsift.data.tables.containers.columnar import arrow_table
 from tagsift.data.tables.feature_columns import trained_features
 from tagsift.data.tables.ids import id_cells
 from tagsift.data.tables.items import gather_items
+from tagsift.data.tables.kinds import read_records
 from tagsift.data.tables.labellers import Annotations, record_votes
 from tagsift.data.tables.reading import Reading, read_with_choices
 from tagsift.data.tables.roles import Roles, match_trained
@@ -53,6 +55,8 @@ class Layout:
     # Whether a line may be no row by itself, so that the folder is read through `items`.
     has_items: bool
     keeps_unlabelled: bool
+    # Where no features are wanted: the texts and pictures by which a person knows a row.
+    shown_kinds: dict[str, ColumnKind] | None = None
     # ``--annotations``, and the long table of its tags.
     annotations: tuple[Annotations, Array, Array] | None = None
     # What the tags mean, and those that only the vocabulary lists.
@@ -85,10 +89,16 @@ class Layout:
         table = replace(table, positions=positions, folder=self.home, has_fixed_columns=True)
         return exports.adapt(table, ReadOptions(tags=tuple(self.roles.tags)))
 
-    def features(self, table: Table, rows: Array | None = None) -> Features:
-        """The features of some `rows` of a part, or of all."""
+    def features(
+        self, part: RowGroups, rows: Array | None = None, only_records: bool = False
+    ) -> Features:
+        """The features of some `rows` of a part, or of all. The raw columns alone cost less."""
+        titles = list(self.roles.trained.values()) or None
+        table = self.open(part, titles if self.shown_kinds is None else self.shown_kinds)
         table = table if rows is None else table.take(rows)
-        return trained_features(table, self.roles, self.trained)
+        if (kinds := self.shown_kinds) is not None:
+            return Features(np.empty((len(table), 0)), read_records(table, kinds, {}), kinds=kinds)
+        return trained_features(table, self.roles, self.trained, only_records)
 
     def labelled(self, part: RowGroups, table: Table) -> Dataset:
         """A part's ids, tags, truth and votes, as CSR arrays. It has no features."""
@@ -123,7 +133,7 @@ class Layout:
 
 def settle(folder: Folder, options: ReadOptions) -> tuple[Layout, Dataset]:
     """The layout, and a data set with no rows that has the names, the featuriser and the notes."""
-    if options.features is not None:
+    if options.features is not None and options.features is not False:
         raise InputError(
             "--scheduler takes the features from the folder's own columns. Store the vectors in "
             "a column of lists, or leave --scheduler out."
@@ -151,6 +161,7 @@ def settle(folder: Folder, options: ReadOptions) -> tuple[Layout, Dataset]:
     names = layout.tag_index.names
     no_tags = sparse.csr_array((0, len(names)), dtype=np.int8)
     heading = Dataset(sample.X[:0].copy(), no_tags, None, names, featuriser=sample.featuriser)
+    heading.kinds, heading.feature_layout = sample.kinds, sample.feature_layout
     heading.notes = notes + layout.tag_index.notes
     if options.annotations is not None:
         given = Annotations.open(options)
@@ -192,7 +203,8 @@ def _settle_on(folder: Folder, lines: Array, options: ReadOptions) -> tuple[Layo
     export, roles = table.export, reading.roles
     roles.trained = match_trained(table, trained)
     has_items = bool(roles.item) or export.answers is not None or export.counted is not None
-    return Layout(reading, trained, table.folder, has_items, bool(options.trained)), sample
+    shown = sample.kinds if options.features is False else None
+    return Layout(reading, trained, table.folder, has_items, bool(options.trained), shown), sample
 
 
 def _lines_of(layout: Layout, ids: set[str], part: RowGroups) -> Array:
