@@ -1,6 +1,7 @@
 """audit, train and predict with --scheduler, beside the same commands on one file."""
 
 import json
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -56,6 +57,29 @@ def test_a_folder_gets_the_audit_of_one_file(run, spread, table, tmp_path):
     parts = [pq.read_table(out / f"cleaned/part.{n}.parquet") for n in range(8, 13)]
     assert list(map(len, parts)) == [300, 0, 1, 399, 500]
     assert pa.concat_tables(parts).equals(pq.read_table(tmp_path / "one/cleaned.parquet"))
+
+
+def test_a_row_check_repairs_and_measures_in_parts(run, spread, table, tmp_path):
+    rows = table.to_pandas()
+    rows["tags"] = rows["tags"].where(rows.index % 4 > 0, rows["tags"].str[1:])
+    lacking = pa.Table.from_pandas(rows, table.schema)
+    pq.write_table(lacking, "one.parquet")
+    write_parts(tmp_path / "lacking", lacking, [300, 700])
+    run("audit", "one.parquet", "--out", "one", *QUICK)
+    sheet = pd.read_csv("one/row-check.csv")[:80]
+    true_tags = rows["truth"][sheet["row"] - 1].map(", ".join).to_numpy()
+    sheet.assign(true_tags=true_tags).to_csv("sheet.csv", index=False)
+
+    common = "--verified", "sheet.csv", "--json", *QUICK
+    expected = json.loads(run("audit", "one.parquet", "--out", "one", *common).out)
+    summary = json.loads(spread("audit", "lacking", "--out", "all", *common).out)
+    assert summary["added"] == expected["added"] > 100
+    measured, gain = summary["measured"], expected["measured"]["gain"]
+    assert (measured["rows"], measured["gain"]) == (80, pytest.approx(gain, abs=TOLERANCE))
+    assert gain["low"] > 0
+    assert Path("all/row-check.csv").read_bytes() == Path("one/row-check.csv").read_bytes()
+    parts = [pq.read_table(f"all/cleaned/part.{n}.parquet") for n in range(8, 11)]
+    assert pa.concat_tables(parts).equals(pq.read_table("one/cleaned.parquet"))
 
 
 def test_checks_in_parts_are_obeyed_and_never_lost(run, spread, table, tmp_path):

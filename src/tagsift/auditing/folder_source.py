@@ -21,7 +21,6 @@ from tagsift.data.folders.parts import RowGroups
 from tagsift.data.folders.whole import CLEANED, check_cleanable, start_cleaned
 from tagsift.data.merging import Merges, MergeSource, merge_paths, read_merges
 from tagsift.data.options import ReadOptions
-from tagsift.data.tables.feature_columns import trained_features
 
 
 class FolderPart(Part):
@@ -42,13 +41,7 @@ class FolderPart(Part):
         return replace(super().read(rows), **vars(self._layout.features(self._groups, rows)))
 
     def read_records(self) -> Dataset:
-        return replace(self.data, **vars(self._layout.features(self._groups, only_records=True)))
-
-    def read_records(self) -> Dataset:
-        layout = self._layout
-        table = layout.open(self._groups, list(layout.roles.trained.values()) or None)
-        found = trained_features(table, layout.roles, layout.trained, records_only=True)
-        return replace(self.data, X=found.X, records=found.records, featuriser=found.featuriser)
+        return replace(self.data, **vars(self._layout.features(self._groups, records_only=True)))
 
     def write_cleaned(self, kept: sparse.csr_array, folder: Path) -> list[Path]:
         whole = self._layout.labelled(self._groups, self._layout.open(self._groups))

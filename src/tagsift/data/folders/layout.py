@@ -90,7 +90,7 @@ class Layout:
         return exports.adapt(table, ReadOptions(tags=tuple(self.roles.tags)))
 
     def features(
-        self, part: RowGroups, rows: Array | None = None, only_records: bool = False
+        self, part: RowGroups, rows: Array | None = None, records_only: bool = False
     ) -> Features:
         """The features of some `rows` of a part, or of all. The raw columns alone cost less."""
         titles = list(self.roles.trained.values()) or None
@@ -98,7 +98,7 @@ class Layout:
         table = table if rows is None else table.take(rows)
         if (kinds := self.shown_kinds) is not None:
             return Features(np.empty((len(table), 0)), read_records(table, kinds, {}), kinds=kinds)
-        return trained_features(table, self.roles, self.trained, only_records)
+        return trained_features(table, self.roles, self.trained, records_only)
 
     def labelled(self, part: RowGroups, table: Table) -> Dataset:
         """A part's ids, tags, truth and votes, as CSR arrays. It has no features."""
