@@ -63,12 +63,9 @@ def audit_file(
 
 
 def _gate(summary: "Summary", limit: float) -> None:
-    if measured := summary["measured"]:
-        share, basis = measured["wrong_share"]["estimate"], "as measured on random checks"
-    else:
-        share = summary["expected_wrong_share"]
-        basis = "in the model's belief, which is not measured and misses consistent mistakes"
-    outcome, relation = ("Failed", "above") if share > limit else ("Passed", "within")
-    tell(f"{outcome}: {share:.1%} of the tags are wrong {basis}. That is {relation} {limit:.1%}.")
-    if share > limit:
+    from tagsift.auditing.findings.sentences import gate
+
+    passed, why = gate(summary, limit)
+    tell(why)
+    if not passed:
         raise Exit(1)

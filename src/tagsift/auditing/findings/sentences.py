@@ -142,7 +142,7 @@ def about_pattern(pattern: Pattern) -> str:
     if tag is None:
         return f"'{should_be}' is missing from {rows}."
     if should_be is None:
-        return f"'{tag}' is given to {rows} that should have no tag."
+        return f"'{tag}' is wrongly given to {rows} that no other tag seems to fit."
     return f"'{tag}' is wrongly given to {rows} that should have '{should_be}'."
 
 
@@ -157,12 +157,13 @@ def about_problems(problems: Problems) -> list[str]:
 
 def other_findings(summary: Summary) -> list[str]:
     lines = []
-    if summary["unsure"] or summary["suggested"]:
-        hope = "fit better" if summary["one_label"] else "be missing"
-        lines.append(
-            f"Too unsure to change: {plural(summary['unsure'], _noun(summary))} that may be wrong, "
-            f"and {summary['suggested']:,} that may {hope}."
-        )
+    noun = _noun(summary)
+    doubts = {
+        "may be wrong": summary["unsure"],
+        "may fit better" if summary["one_label"] else "may be missing": summary["suggested"],
+    }
+    if left := [f"{plural(count, noun)} that {doubt}" for doubt, count in doubts.items() if count]:
+        lines.append(f"Too unsure to change: {', and '.join(left)}.")
     if worst := [f"'{t['tag']}' ({t['drop']:,} of {t['given']:,})" for t in summary["worst_tags"]]:
         lines.append(
             f"{'Replaced' if summary['replaced'] else 'Dropped'} most: {', '.join(worst)}."
@@ -182,7 +183,7 @@ def other_findings(summary: Summary) -> list[str]:
         lines.append(f"Labellers: {'; '.join(kinds)}.")
     if answers := summary["changes"]:
         lines.append(
-            f"Your answers are obeyed. On the given {_noun(summary)}s, {answers['agreed']:,} agree "
+            f"Your answers are obeyed. On the given {noun}s, {answers['agreed']:,} agree "
             f"with what tagsift would have done alone, and {answers['overruled']:,} overrule it."
         )
     return lines
@@ -227,6 +228,20 @@ def how_far_to_trust(summary: Summary) -> list[str]:
     ]
 
 
+def gate(summary: Summary, limit: float) -> tuple[bool, str]:
+    """Whether the share of wrong tags is within the `limit`, and what that rests on."""
+    measured, batch = summary["measured"], summary["batch"]
+    share = measured["wrong_share"]["estimate"] if measured else summary["expected_wrong_share"]
+    claim = f"the model believes that {share:.1%} of the tags are wrong"
+    if measured:
+        claim = f"{share:.1%} of the tags are wrong, as measured on random checks"
+    elif batch and batch["extra_wrong_share"] >= share > 0:
+        claim = f"the batch looks as if {share:.1%} of its tags had been swapped at random"
+    outcome, relation = ("Passed", "within") if share <= limit else ("Failed", "above")
+    caveat = " The figure is not measured, and misses consistent mistakes." * (not measured)
+    return share <= limit, f"{outcome}: {claim}. That is {relation} {limit:.1%}.{caveat}"
+
+
 def next_step(
     summary: Summary, sheet: Path | None = None, earlier: Sequence[Path] = ()
 ) -> list[str]:
@@ -244,8 +259,8 @@ def next_step(
         start = "use the cleaned copy. To" if measured["gain"]["estimate"] > 0 else "to"
         outcome = "make the figures exact" if more == n_open else "halve the intervals"
         return [
-            f"Next: {start} {outcome}, check {plural(more, 'more row')} at "
-            f"random, going on down {name}, and audit again with {again}"
+            f"Next: {start} {outcome}, check {plural(more, 'more row')} of {name}, which grows "
+            f"with each audit as you fill it. Then audit again with {again}"
         ]
     n_rows = min(FIRST_ROWS, summary["rows"])
     return [

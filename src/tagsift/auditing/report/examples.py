@@ -61,9 +61,8 @@ def _clearest_of_part(reasons: Reasons, pairs: Pairs) -> list[dict[str, object]]
         is_shown &= given | (pairs.row_sums(given) == 0)[pairs.rows]
     at = np.flatnonzero(is_shown)
     support = np.where(given[at], pairs.probability[at], 1 - pairs.probability[at])
-    lines = _clearest(
-        pd.DataFrame({"fate": fates[at], "tag": pairs.tags[at], "support": support}, at)
-    )
+    columns = {"fate": fates[at], "tag": pairs.tags[at], "index": pairs.index[pairs.rows[at]]}
+    lines = _clearest(pd.DataFrame(columns, at).assign(support=support))
     at = lines.index.to_numpy()
     of_rows = (range(*pairs.starts[row : row + 2]) for row in pairs.rows[at])
     tags = [
@@ -75,15 +74,14 @@ def _clearest_of_part(reasons: Reasons, pairs: Pairs) -> list[dict[str, object]]
         for row in of_rows
     ]
     return lines.assign(
-        index=pairs.index[pairs.rows[at]],
         reason=reasons(pairs, at),
         tags=pd.Series(tags, at, object),
     ).to_dict("records")
 
 
 def _clearest(lines: pd.DataFrame) -> pd.DataFrame:
-    """Of each fate, those with the least support for the row as it was, and few of any one tag."""
-    lines = lines.sort_values("support", kind="stable")
+    """Of each fate, those with the least support for the row as it was, one a row and few a tag."""
+    lines = lines.sort_values("support", kind="stable").drop_duplicates(["fate", "index"])
     return lines.groupby(["fate", "tag"]).head(_OF_A_TAG).groupby("fate").head(_OF_A_KIND)
 
 
