@@ -108,3 +108,12 @@ def test_an_answer_on_one_label_is_the_reason_for_its_rivals():
     assert result.tags.set_index("id")["reason"]["r1"] == "A person's check chose another label."
     replacement = result.suggestions.query("id == 'r2' and verdict == 'add'")["reason"].item()
     assert replacement.startswith("A person's check rejected the given label")
+
+
+def test_a_stated_share_or_another_method_is_not_passed_off_as_evidence():
+    data = example_data()
+    assert (
+        tagsift.audit(data, wrong_share=0.7).tags["reason"].str.startswith("So many of the").any()
+    )
+    dropped = tagsift.audit(data, "particle-vls").tags.query("verdict == 'drop'")
+    assert set(dropped["reason"].str.startswith("The method's confidence in")) == {True}

@@ -31,6 +31,7 @@ SENTENCES = {
 _BY_A_PERSON = np.array(
     [f"a person's check {verb} it" for verb in ("rejected", "added", "confirmed")]
 )
+_OPENINGS = "so many of the tags seem wrong that", "no single sign stands out, but"
 _PERCENTS = np.array(["under 1%", *(f"{number}%" for number in range(1, 100)), "over 99%"], object)
 _SCORER, _VOTES, _CHECKS, _LEARNT = "score", "votes", "checks", "learnt before the checks"
 _FROM_THE_SCORER = ("log odds", "score", "share")
@@ -105,7 +106,12 @@ class Reasons:
         # Where another method decided, the judge's evidence had no say.
         table[:, pairs.reason[at] == Reason.OTHER_METHOD] = np.arange(len(table))[:, None] == 0
 
-        clauses, least = np.full((2, len(at)), "", object), np.full(len(at), _LEAST_PUSH)
+        # What counts against every given tag alike is named only if it dwarfs the rest.
+        level = self.judge.beliefs @ [view.weights.get("given", 0) for view in self.judge.views]
+        is_doubted = pairs.given[at] & (sign < 0) & (pairs.reason[at] != Reason.OTHER_METHOD)
+        least = np.maximum(_LEAST_PUSH, -_LEAST_SHARE_OF_FIRST * level * is_doubted)
+        openings = np.array(_OPENINGS, object)[1 * (least == _LEAST_PUSH)]
+        clauses = np.full((2, len(at)), "", object)
         for clause in clauses:
             strongest, push = table.argmax(axis=0), table.max(axis=0)
             for number, (name, of_rival) in enumerate(pushes):
@@ -118,8 +124,10 @@ class Reasons:
         first, second = clauses
         is_unclear = first == ""
         first[is_unclear] = [
-            f"no single sign stands out, but the chance that it is right is {chance:.0%}"
-            for chance in pairs.probability[at[is_unclear]].tolist()
+            f"{opening} its chance of being right is {percent(chance)}"
+            for opening, chance in zip(
+                openings[is_unclear], pairs.probability[at[is_unclear]], strict=True
+            )
         ]
         return np.where(second == "", first, first + "; " + second)
 

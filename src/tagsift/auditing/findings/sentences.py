@@ -196,7 +196,7 @@ def how_far_to_trust(summary: Summary) -> list[str]:
             f"Against the truth column, the tags' F1 goes from {truth['f1_before']:.1%} to "
             f"{truth['f1_after']:.1%}."
         )
-    if summary["cautious"]:
+    if summary["cautious"] and summary["rows_checked"] < summary["rows"]:
         lines.append(
             "Bolder changes did not improve your checked rows, so only clear ones were made."
         )
