@@ -14,6 +14,7 @@ from tagsift.judge import Answers, Judge, Pairs, Reason, Rules, Verdict, decide
 from tagsift.judge.crowd import LabellerCounts
 from tagsift.judge.judgement import apply_judge
 from tagsift.judge.measuring import Totals
+from tagsift.judge.opinion import OPINION
 from tagsift.methods.sift_fitting import score_sums
 
 CUTS = (0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9)
@@ -121,6 +122,8 @@ def _events(pairs: Pairs, one_label: bool) -> Counter[str]:
         "checked": (pairs.answer != 0) & (given | (pairs.answer > 0) | ~is_whole[pairs.rows]),
         "rejected": given & (pairs.answer < 0),
     }
+    if OPINION in pairs.evidence:
+        marks["rows_with_opinion"] = pairs.row_sums(~np.isnan(pairs.evidence[OPINION])) > 0
     return Counter({name: int(marked.sum()) for name, marked in marks.items()})
 
 

@@ -13,7 +13,14 @@ from tagsift.auditing.findings.counts import CUTS, Counting, Counts
 from tagsift.auditing.findings.merges import propose_merges
 from tagsift.auditing.findings.patterns import find_patterns
 from tagsift.auditing.findings.row_problems import problems_of
-from tagsift.auditing.findings.summary import Changes, Cut, Labellers, Stated, Summary
+from tagsift.auditing.findings.summary import (
+    Changes,
+    Cut,
+    Labellers,
+    SecondOpinion,
+    Stated,
+    Summary,
+)
 from tagsift.auditing.findings.tagger import measure_tagger
 from tagsift.auditing.repair import Repair
 from tagsift.auditing.settings import Settings
@@ -21,6 +28,7 @@ from tagsift.auditing.source import DataSource
 from tagsift.judge import Judgement, Verdict
 from tagsift.judge.deciding import drop_cut
 from tagsift.judge.measuring import measure
+from tagsift.judge.opinion import OPINION
 from tagsift.methods.fitting import final_step
 from tagsift.methods.labellers import labeller_table
 from tagsift.metrics import cleaning_scores, confidence_auc
@@ -155,6 +163,7 @@ def _summarise(repair: Repair, counts: Counts, by_tag: pd.DataFrame) -> Summary:
         problems={"counts": {}, "complete": False},
         changes=changes if len(judgement.answers) else None,
         batch=batch,
+        opinion=_about_the_opinion(repair, counts),
         truth=_against_truth(counts),
         labellers=None,
         warnings=[],
@@ -170,6 +179,23 @@ def _has_only_ngrams(repair: Repair) -> bool:
         has_plain_text
         and repair.settings.scorer.estimator is not None
         and repair.source.n_rows < _FEW_TEXTS
+    )
+
+
+def _about_the_opinion(repair: Repair, counts: Counts) -> SecondOpinion | None:
+    if (opinion := repair.settings.opinion) is None:
+        return None
+    checked, asked = repair.judgement.checked, opinion.counts
+    said = checked.evidence.get(OPINION, np.full(len(checked), np.nan))
+    agrees = ((said > 0) == (checked.answer > 0))[(checked.answer != 0) & ~np.isnan(said)]
+    return SecondOpinion(
+        name=opinion.name,
+        rows=counts.events["rows_with_opinion"],
+        requests=asked.requests,
+        cached=asked.cached,
+        failed=asked.refused + asked.unreadable + asked.too_long,
+        checked=len(agrees),
+        agreement=float(agrees.mean()) if len(agrees) else None,
     )
 
 

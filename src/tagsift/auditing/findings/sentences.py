@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from itertools import starmap
 from pathlib import Path
 
-from tagsift.auditing.findings.summary import Pattern, Problems, Summary
+from tagsift.auditing.findings.summary import Pattern, Problems, SecondOpinion, Summary
 from tagsift.auditing.wording import percent, plural
 from tagsift.judge.measuring import Figure, Measured
 
@@ -181,6 +181,8 @@ def other_findings(summary: Summary) -> list[str]:
     if crowd := summary["labellers"]:
         kinds = [f"{crowd['count']:,} in all", *starmap(_pattern, crowd["patterns"].items())]
         lines.append(f"Labellers: {'; '.join(kinds)}.")
+    if opinion := summary["opinion"]:
+        lines.append(_about_the_opinion(opinion))
     if answers := summary["changes"]:
         lines.append(
             f"Your answers are obeyed. On the given {noun}s, {answers['agreed']:,} agree "
@@ -293,6 +295,18 @@ def _before_and_after(before: Figure, after: Figure) -> str:
 
 def _noun(summary: Summary) -> str:
     return "label" if summary["one_label"] else "tag"
+
+
+def _about_the_opinion(opinion: SecondOpinion) -> str:
+    said = f"Second opinion: {opinion['name']}, on {plural(opinion['rows'], 'row')}."
+    if opinion["failed"]:
+        said += f" On {opinion['failed']:,} it refused, was unreadable or found the text too long."
+    if opinion["agreement"] is None:
+        return f"{said} No check has tested it yet, so its trust is an estimate."
+    return (
+        f"{said} It agrees with your answers on {percent(opinion['agreement'])} of "
+        f"{plural(opinion['checked'], 'tag')}."
+    )
 
 
 def _pattern(pattern: str, names: list[str]) -> str:

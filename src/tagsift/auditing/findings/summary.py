@@ -82,6 +82,16 @@ class Problems(TypedDict):
     complete: bool  # False for data in many parts, where not every kind is looked for
 
 
+class SecondOpinion(TypedDict):
+    name: str
+    rows: int  # on which it gave an opinion
+    requests: int
+    cached: int  # pairs that were not asked again
+    failed: int  # rows that it refused, answered unreadably or found too long
+    checked: int  # pairs that both it and a person answered
+    agreement: float | None  # the share of those on which the two agree
+
+
 class Summary(TypedDict):
     method: str
     rows: int
@@ -118,6 +128,7 @@ class Summary(TypedDict):
     problems: Problems
     changes: Changes | None
     batch: Batch | None
+    opinion: SecondOpinion | None
     truth: dict[str, float] | None
     labellers: Labellers | None
     warnings: list[str]
