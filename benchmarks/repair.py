@@ -126,18 +126,23 @@ def picked_answers(data_dir: Path, name: str, n_draws: int) -> dict[str, float]:
 
 
 def tagger(data_dir: Path, name: str, n_draws: int) -> dict[str, float]:
-    """Test F1 on a fifth of the rows, after 100 of the others were checked."""
-    train, test = _split(read_table(data_dir, name))
-    data = load_rows(train)
-    rows = np.random.default_rng(0).permutation(len(train))[:100]
-    verified = np.zeros(data.candidates.shape, int)
-    verified[rows] = 2 * tag_matrix(train["truth"].iloc[rows], data.label_names).toarray() - 1
-    model = tagsift.Sift(random_state=0).fit(
-        data.X, data.candidates, verified, label_names=data.label_names, texts=list(train["text"])
-    )
-    ours = _f1(model.predict_tags(data.featuriser.transform(test[["text"]])), test["truth"])
-    theirs = MEMORY.cache(_logistic_f1)(data_dir, name)
+    """Test F1 on a fifth of the rows, after 100 of the others were checked.
+
+    A small set is tested on several fifths, about a thousand rows in all.
+    """
+    table = read_table(data_dir, name)
+    folds = range(min(-(-5000 // len(table)), 5))
+    ours = np.mean([_sift_f1(*_split(table, fold)) for fold in folds])
+    theirs = np.mean([MEMORY.cache(_logistic_f1)(data_dir, name, fold) for fold in folds])
     return {"Logistic regression": theirs, "Sift": ours, "Difference": ours - theirs}
+
+
+def _sift_f1(train: pd.DataFrame, test: pd.DataFrame) -> float:
+    data, checked = load_rows(train), train.sample(100, random_state=0)
+    known = set(data.label_names)
+    true_tags = [[tag for tag in tags if tag in known] for tags in checked["truth"]]
+    model = tagsift.train(data, verified=checked[["id"]].assign(true_tags=true_tags)).model
+    return _f1(model.predict_tags(data.featuriser.transform(test[["text"]])), test["truth"])
 
 
 def cleanlab(data_dir: Path, name: str, n_draws: int) -> dict[str, float]:
@@ -162,9 +167,9 @@ def _cleanlab_gain(data_dir: Path, name: str) -> float:
     return _f1(_lists(cleaned, names), table["truth"]) - _f1(table["tags"], table["truth"])
 
 
-def _logistic_f1(data_dir: Path, name: str) -> float:
+def _logistic_f1(data_dir: Path, name: str, fold: int) -> float:
     """Its cut has the best F1 against the given tags of out-of-fold rows."""
-    train, test = _split(read_table(data_dir, name))
+    train, test = _split(read_table(data_dir, name), fold)
     names, given, words = _peer_inputs(train)
     X = words.fit_transform(train["text"])
     chances = _out_of_fold(X, given)
@@ -206,8 +211,8 @@ def _chosen(chances: Array, given: Array, cut: float) -> Array:
     return chances == chances.max(axis=1, keepdims=True) if has_one_label else chances >= cut
 
 
-def _split(table: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
-    is_test = np.random.default_rng(0).random(len(table)) < 0.2
+def _split(table: pd.DataFrame, fold: int) -> tuple[pd.DataFrame, pd.DataFrame]:
+    is_test = np.random.default_rng(0).permutation(len(table)) % 5 == fold
     return table[~is_test], table[is_test]
 
 

@@ -96,13 +96,12 @@ def test_stacking_is_a_ridge_about_half_of_each_tags_own_score(rng):
 
 
 def test_the_linear_model_scores_each_row_by_a_ridge_without_its_fold(rng, monkeypatch):
-    monkeypatch.setattr(linear, "_STEPS", 30)
     monkeypatch.setattr(linear, "_penalties", lambda *_: 0.3)
     X = (rng.random((60, 12)) < 0.3).astype(np.float32)
     targets = rng.random((60, 2)).astype(np.float32)
     points = sparse.csr_array(X)
     groups = Groups.of(np.arange(60).clip(max=50), np.r_[np.ones(50), np.full(10, 0.1)])
-    scores = linear.fit_linear(points, targets, groups, None).left_out(points, groups)
+    scores = linear.fit_linear(points, targets, groups, None, 30).left_out(points, groups)
     held = groups.keys % 5 == (groups.keys[-1] + 1) % 5
     weights = groups.weights[~held]
     expected = Ridge(alpha=0.3).fit(X[~held], targets[~held], weights).predict(X[held])

@@ -13,6 +13,8 @@ from tagsift.judge.tree import Tree
 
 KEEP_FROM = 0.6
 SUGGEST_FROM = 0.25
+# A tag that the features call for is suggested even where tags are seldom left out.
+_CALLED_FOR, _LEAST_SUGGESTED = float(logit(0.7)), 0.05
 
 
 @storable("rules")
@@ -42,7 +44,8 @@ def decide(pairs: Pairs, judge: Judge, rules: Rules) -> Pairs:
     if tree is not None and not judge.one_label:
         probability = tree.consistent(pairs, probability)
     kept = _by_evidence(pairs, probability, judge, rules)
-    is_sure = np.where(given, probability >= KEEP_FROM, probability < SUGGEST_FROM)
+    suggest_from = np.where(pairs.predicted >= _CALLED_FOR, _LEAST_SUGGESTED, SUGGEST_FROM)
+    is_sure = np.where(given, probability >= KEEP_FROM, probability < suggest_from)
     reason = np.full(len(pairs), Reason.EVIDENCE, np.int8)
 
     def overrule(where: Array, keep: Array | bool, why: Reason) -> None:

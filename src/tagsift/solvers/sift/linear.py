@@ -19,7 +19,6 @@ from tagsift.solvers.sift.folds import N_FOLDS, Groups, out_of_fold
 _MOST_WEIGHTS = 10_000_000
 # Stopping early does most of the shrinking, and the mix with the kernel sets the scale.
 _PENALTY, _LEAST_SQUARES = 30.0, 0.2
-_STEPS = 2
 _TAGS_AT_ONCE = 16  # so that the weights stay in cache
 _LARGE_PRODUCT = 80_000_000  # multiplications, from which loading Numba pays
 _STACKING_PRIOR = 100.0  # in rows: how much a tag leans on the mix that suits all tags
@@ -79,7 +78,9 @@ class _Design:
         return self.multiply(left, right.reshape(len(right), -1)).reshape(-1, *right.shape[1:])
 
 
-def fit_linear(points: Matrix, targets: Array, groups: Groups, n_jobs: int | None) -> Linear:
+def fit_linear(
+    points: Matrix, targets: Array, groups: Groups, n_jobs: int | None, n_steps: int
+) -> Linear:
     """Regress each fold's centred `targets` on `points`, by preconditioned conjugate gradients."""
     columns, n_tags = np.arange(points.shape[1]), targets.shape[1]
     if len(columns) > (most := _MOST_WEIGHTS // n_tags):
@@ -91,7 +92,7 @@ def fit_linear(points: Matrix, targets: Array, groups: Groups, n_jobs: int | Non
     intercepts = np.empty((N_FOLDS, n_tags), np.float32)
 
     def fit(tags: slice) -> None:
-        fitted = _ridge(design, targets[:, tags])
+        fitted = _ridge(design, targets[:, tags], n_steps)
         weights[..., tags] = fitted.transpose(1, 0, 2)
         intercepts[:, tags] = -design.at_the_mean(fitted)
 
@@ -113,7 +114,7 @@ def fit_mix(kernel: Array, linear: Array, centred_targets: Array) -> Array:
     return mix.T.clip(0).astype(np.float32)
 
 
-def _ridge(design: _Design, targets: Array) -> Array:
+def _ridge(design: _Design, targets: Array, n_steps: int) -> Array:
     """The weights, by column, fold and target. Scaling by the diagonal halves the steps."""
     totals = np.maximum(design.row_weights.sum(axis=0), 1e-9)
     centred = targets[:, None] - design.row_weights[..., 0].T @ targets / totals
@@ -123,7 +124,7 @@ def _ridge(design: _Design, targets: Array) -> Array:
     scale = 1 / (design.squares + penalty)
     weights, direction = np.zeros_like(residual), scale * residual
     size = _dots(residual, direction)
-    for steps_left in reversed(range(_STEPS)):
+    for steps_left in reversed(range(n_steps)):
         fitted = design.times(direction)
         fitted -= design.at_the_mean(direction)
         held_back, weighted = penalty * direction, fitted * design.row_weights

@@ -10,6 +10,7 @@ from tagsift.solvers.sift.folds import Groups
 from tagsift.solvers.sift.linear import Linear, fit_linear, fit_mix
 from tagsift.solvers.sift.ridge import Ridge
 
+FEW_STEPS = 2  # of the linear model's solver
 _STACKING_ROWS = 600  # the penalty, in rows' worth of a typical tag's variance
 
 
@@ -90,13 +91,13 @@ def fit_stacking(scores: Array, targets: Array) -> Array:
 
 
 def fit_regression(
-    ridge: Ridge, sample: Mapped, targets: Array, n_jobs: int | None
+    ridge: Ridge, sample: Mapped, targets: Array, n_jobs: int | None, n_steps: int = FEW_STEPS
 ) -> tuple[Regression, Array]:
     """The regression, and its `left_out` scores of the sample."""
     scores = ridge.left_out(sample.features, sample.leverage, targets, sample.groups)
     if sample.points is None:
         return Regression(ridge, None, np.ones((1, 1), np.float32)), scores
-    linear = fit_linear(sample.points, targets, sample.groups, n_jobs)
+    linear = fit_linear(sample.points, targets, sample.groups, n_jobs, n_steps)
     linear_scores = linear.left_out(sample.points, sample.groups)
     mix = fit_mix(scores, linear_scores, targets - ridge.mean)
     return Regression(ridge, linear, mix), mix[0] * scores + mix[1] * linear_scores

@@ -13,11 +13,14 @@ from tagsift.solvers.sift.link import fit_link
 from tagsift.solvers.sift.mapping import Mapping, TargetSums
 from tagsift.solvers.sift.noise import columns
 from tagsift.solvers.sift.predictor import Predictor
-from tagsift.solvers.sift.regression import Mapped, fit_regression, fit_stacking
+from tagsift.solvers.sift.regression import FEW_STEPS, Mapped, fit_regression, fit_stacking
 from tagsift.solvers.sift.ridge import Sums, fit_ridge
 from tagsift.solvers.sift.tail.regression import TailSums, TrainingViews
 from tagsift.solvers.sift.tail.scorer import fit_tail_predictor
 from tagsift.solvers.sift.training import ScoredRows
+
+# On few rows, solving the linear model further is cheap, and tags new rows better.
+_FEW_ROWS, _STEPS_ON_FEW_ROWS = 1500, 6
 
 
 @dataclass(frozen=True)
@@ -40,7 +43,8 @@ def fit_tagger(scored: ScoredRows, targets: Parts[sparse.csr_array]) -> FittedTa
         sums += rows.with_tags(targets).sum(of_others, "Training the tagger")
 
     ridge, dense_targets = fit_ridge(sums.common, mapping.spectrum), columns(own, tags)
-    regression, scores = fit_regression(ridge, mapped, dense_targets, rows.n_jobs)
+    n_steps = _STEPS_ON_FEW_ROWS if len(dense_targets) <= _FEW_ROWS else FEW_STEPS
+    regression, scores = fit_regression(ridge, mapped, dense_targets, rows.n_jobs, n_steps)
     edge = 0.5 / (sums.common.n_rows + 1)
     stacking = fit_stacking(scores, dense_targets)
     scores = scores @ stacking
