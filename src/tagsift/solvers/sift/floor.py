@@ -73,7 +73,10 @@ def unseen_rate(true: Array, rate: Array, mean: Array) -> Array:
     """
     uses = true.sum(axis=0) + 1e-9
     overlap = (true * (1 - true)).sum(axis=0) / uses
-    doubt = np.interp(rate.sum() / (mean.sum() + 1e-9), LOW_FLOOR, [_UNSEEN_USES, 0])
+    # In small data a floor can be high by chance, so two standard errors are taken off.
+    n_counted = _LOWEST_SHARES[1] * len(true) * rate.sum()
+    height = rate.sum() * (1 - 2 / np.sqrt(n_counted)) / (mean.sum() + 1e-9)
+    doubt = np.interp(height, LOW_FLOOR, [_UNSEEN_USES, 0])
     unseen = doubt * overlap**2 * np.sqrt(uses) / len(true)
     return np.minimum(unseen, 0.9 * rate).astype(np.float32)
 
