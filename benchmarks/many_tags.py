@@ -16,7 +16,7 @@ from benchmarks.scoring import fit_sift, print_table
 from benchmarks.timing import alone, timed, timing_parser
 from tagsift._arrays import Array, Matrix
 from tagsift.data.limits import MAX_TAGS
-from tagsift.solvers.judge import FEWEST_USES
+from tagsift.judge import FEWEST_USES
 
 OWn_words, USED_WORDS, RANDOM_WORDS = 8, 4, 14
 TRUE_TAGS, FALSE_TAGS = 4, 1
