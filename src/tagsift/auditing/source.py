@@ -1,9 +1,11 @@
 """What the steps of an audit may ask of the data, and the answers for data in memory."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 from tempfile import mkdtemp
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,7 +13,7 @@ from scipy import sparse
 
 from tagsift._arrays import Array, stack
 from tagsift._errors import InputError
-from tagsift._parts import Parts
+from tagsift._parts import Parts, Result
 from tagsift.data.dataset import Dataset
 from tagsift.data.formats.writing import writer_for
 from tagsift.data.merging import Merges, MergeSource, merge_paths, read_merges
@@ -93,6 +95,16 @@ class DataSource:
     def merge_targets(self) -> Array:
         """The tag that each tag was merged into, or -1 if it was deleted."""
         return self.schema.merges.targets(self.tag_names)
+
+    def once(self, work: Callable[[Part], Result]) -> Parts[Result]:
+        """A small result for each part, which is kept, since making it takes a pass."""
+        if work not in self._kept:
+            self._kept[work] = self.parts.map(work).persist()
+        return self._kept[work]
+
+    @cached_property
+    def _kept(self) -> dict[object, Parts[Any]]:
+        return {}
 
     def rows_at(self, index: Array) -> Dataset:
         """A few rows, by their ascending positions, with their raw columns and their features."""

@@ -26,7 +26,7 @@ def fresh_seed(source: DataSource, seed: int) -> int:
 
     In the old order, a cleaned copy would be measured on the very rows that were put right.
     """
-    sums = source.parts.map(_sum_of_tags).collect("Drawing the sample")
+    sums = source.parts.map(_sum_of_tags, source.once(_contents)).collect("Drawing the sample")
     return int(hash_texts([f"{seed} {sum(sums) % 2**64}"])[0]) % 10**9
 
 
@@ -70,7 +70,7 @@ def random_prefix(answered: Array, most_skipped: float = MOST_SKIPPED) -> int:
 
 
 def _row_ranks(source: DataSource, salt: str) -> Array:
-    contents = np.concatenate(list(source.parts.map(_contents).collect("Drawing rows")))
+    contents = np.concatenate(list(source.once(_contents).collect("Drawing rows")))
     copies = pd.Series(contents).groupby(contents).cumcount().to_numpy(np.uint64)
     return hash_array(hash_array(contents ^ hash_texts([salt])) + copies)
 
@@ -95,5 +95,5 @@ def _first_tags(size: int, part: Part, row_ranks: Array) -> tuple[Array, Array, 
     return ranks[first], rows[first], tags[first]
 
 
-def _sum_of_tags(part: Part) -> int:
-    return int(_pair_ranks(part, _contents(part))[0].sum())
+def _sum_of_tags(part: Part, contents: Array) -> int:
+    return int(_pair_ranks(part, contents)[0].sum())
