@@ -38,6 +38,13 @@ def values_at(matrix: Matrix | None, rows: Array, tags: Array) -> Array:
     return dense(matrix[rows, tags])
 
 
+def has_no_entries(X: Matrix) -> Array:
+    """Marks the empty rows of a sparse matrix. In a dense one, zeros are values like any other."""
+    if sparse.issparse(X) and X.shape[1]:
+        return np.diff(sparse.csr_array(X).indptr) == 0
+    return np.zeros(X.shape[0], bool)
+
+
 def entries_at(values: Array, chosen: Array) -> sparse.csr_array:
     """A sparse matrix that stores the `chosen` values, zeros too."""
     return sparse.csr_array((values[chosen > 0], chosen.nonzero()), values.shape)
@@ -45,6 +52,8 @@ def entries_at(values: Array, chosen: Array) -> sparse.csr_array:
 
 def entries_where(matrix: sparse.csr_array, stays: Array) -> sparse.csr_array:
     """The matrix with only some of its stored entries."""
+    if stays.all():
+        return matrix
     starts = np.r_[0, stays.cumsum()][matrix.indptr]
     return sparse.csr_array((matrix.data[stays], matrix.indices[stays], starts), matrix.shape)
 

@@ -114,8 +114,9 @@ def assert_respected(rows, lists_parents):
 @pytest.mark.parametrize(("lists_parents", "most"), [(True, 2), (False, 2), (False, 1)])
 def test_an_audit_and_its_stored_model(lists_parents, most, tmp_path):
     data, truth = noisy(lists_parents, most)
-    true_pairs = truth.assign(tag=truth["tags"].str.split(";")).explode("tag")[["id", "tag"]]
-    result = tagsift.audit(data, verified=true_pairs[:100].assign(verdict="keep"))
+    result = tagsift.audit(data, verified=truth[:80].rename(columns={"tags": "true_tags"}))
+    for true, cleaned in zip(truth["tags"][:80], result.cleaned["tags"][:80], strict=True):
+        assert set(true.split(";")) <= set(cleaned.split(";"))
     assert_respected(result.cleaned["tags"].str.split(";"), lists_parents)
     n_general = (result.tags["reason"].str.contains("too general")).sum()
     assert result.summary["too_general"] == n_general

@@ -34,6 +34,8 @@ def test_a_row_with_nothing_to_go_on_gets_no_tag(method, run, tmp_path):
         assert has_tags.iloc[-1] or choice == ["--threshold", 0]
         assert summary["rows_unreadable"] == len(BLANKS)
     assert f"{len(BLANKS)} had nothing to go on" in run(*command).out
+    model = tagsift.load_model(tmp_path / "model")
+    assert not model.predict(tagsift.load(tmp_path / "new.csv", model=model).X)[:-1].any()
 
 
 def test_sift_gives_an_empty_sparse_row_no_tag():
@@ -70,10 +72,14 @@ def test_a_tag_that_is_merged_only_now_is_not_added_again(tmp_path):
     model = stored(tmp_path, TABLE[:300])
     result = tagsift.audit(batch, model=model, merge={"dog": "cat"})
     assert "dog" not in set(result.suggestions["tag"])
+    with pytest.raises(tagsift.InputError, match="does not know the tag 'pet'"):
+        tagsift.audit(batch, model=model, merge={"dog": "pet"})
 
 
 def test_a_label_that_the_model_does_not_know_stays_alone(tmp_path):
     table = made_up_texts(400, most=1)
     batch = table[300:].assign(tags=table["tags"][300:].mask(np.arange(100) < 10, "yak"))
-    cleaned = tagsift.audit(batch, model=stored(tmp_path, table[:300]), keep_one=True).cleaned
-    assert cleaned["tags"].tolist() == batch["tags"].tolist()
+    answer = pd.DataFrame({"id": ["r300"], "true_tags": ["eel"]})
+    model = stored(tmp_path, table[:300])
+    cleaned = tagsift.audit(batch, model=model, keep_one=True, verified=answer).cleaned
+    assert cleaned["tags"].tolist() == ["eel", *batch["tags"][1:]]

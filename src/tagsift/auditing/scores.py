@@ -66,6 +66,7 @@ def score(source: DataSource, scorer: Scorer, seed: int) -> Scores:
         scored = sift_fitting.score(scorer.estimator, rows, facts)
         return Scores(scored.pairs, labellers, parents, sift=scored)
     if scorer.stored is not None:
+        _check_merges(scorer.stored, source)
         check_read_for(scorer.stored, source.schema)
         pairs = _score_new_rows(scorer.stored, source, chunks(read.map(_features)).parts, facts)
         return Scores(pairs, labellers, parents)
@@ -87,6 +88,14 @@ def check_read_for(model: BaseEstimator, data: Dataset) -> None:
         raise InputError(
             "These rows do not have the model's features and tags. Pass their path or DataFrame, "
             "or read them with tagsift.load(source, model=model)."
+        )
+
+
+def _check_merges(model: Sift, source: DataSource) -> None:
+    if new := set(filter(None, source.merges.into.values())) - set(model.label_names_):
+        raise InputError(
+            f"The model does not know the tag {quoted(sorted(new))}. Merge into one of its own "
+            "tags, or give --merge when you train it."
         )
 
 

@@ -184,4 +184,5 @@ def _expectations(model: "BaseEstimator") -> Trained:
         getattr(model, "feature_layout_", {}),
         getattr(model, "vocabulary_", Vocabulary()),
         getattr(model, "merges_", Merges()),
+        getattr(model, "one_label_", False),
     )

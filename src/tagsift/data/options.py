@@ -36,6 +36,7 @@ class Trained:
     feature_layout: dict[str, Any] = field(default_factory=dict)
     vocabulary: Vocabulary = field(default_factory=Vocabulary)
     merges: Merges = field(default_factory=Merges)
+    one_label: bool = False  # whether its rows have one label each
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,15 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from tagsift._arrays import Array, Matrix, MatrixLike, dense, entries_at, stored_entries
+from tagsift._arrays import (
+    Array,
+    Matrix,
+    MatrixLike,
+    dense,
+    entries_at,
+    has_no_entries,
+    stored_entries,
+)
 from tagsift._errors import InputError
 from tagsift._labels import Labels, read_labels, to_tag_lists
 from tagsift.methods.checks import check_choice, check_fits_machine, check_jobs, check_seed
@@ -130,11 +138,14 @@ class ScaledTagger(Tagger):
         features = self._scaled(X)
         if getattr(self, "one_label_", False):
             likeliest = self._scores(features).argmax(axis=1)
-            return (np.arange(len(self.label_names_)) == likeliest[:, None]).astype(int)
-        if hasattr(self, "thresholds_"):
+            chosen = np.arange(len(self.label_names_)) == likeliest[:, None]
+        elif hasattr(self, "thresholds_"):
             chosen = self._scores(features) >= self.thresholds_
         else:
             chosen = self._label_sets(features)
+        if getattr(self, "featuriser_", None) is not None:
+            # Of a table's features, an empty row means that there is nothing to go on.
+            chosen = chosen * ~has_no_entries(self._check_features(X))[:, None]
         if (tree := getattr(self, "tag_tree_", None)) is None:
             return chosen.astype(int)
         return dense(stored_entries(tree.respected(entries_at(self._scores(features), chosen)))) * 1

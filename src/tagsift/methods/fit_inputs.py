@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 from scipy import sparse
 
-from tagsift._arrays import Array, Matrix, MatrixLike, dense
+from tagsift._arrays import Array, Matrix, MatrixLike, dense, has_no_entries
 from tagsift._errors import InputError
 from tagsift._labels import in_order
 from tagsift.data.dataset import Dataset
@@ -37,17 +37,9 @@ def blank_rows(data: Dataset) -> Array:
     """Whether each row has nothing to go on, or lacks the picture that it names."""
     is_blank = has_no_entries(data.X)
     if data.featuriser is not None and data.records is not None:
-        is_blank |= data.featuriser.is_empty(data.records)
+        is_blank |= data.featuriser.says_nothing(data.records, data.X)
         is_blank |= data.featuriser.unreadable_rows(data.records)
-        is_blank |= data.featuriser.has_only_unseen_words(data.records, data.X)
     return is_blank
-
-
-def has_no_entries(X: Matrix) -> Array:
-    """Marks the empty rows of a sparse matrix. In a dense one, zeros are values like any other."""
-    if sparse.issparse(X) and X.shape[1]:
-        return np.diff(sparse.csr_array(X).indptr) == 0
-    return np.zeros(X.shape[0], bool)
 
 
 def check_texts(texts: Sequence[str] | None, n_rows: int) -> None:

@@ -9,7 +9,7 @@ import numpy as np
 from scipy import sparse
 from sklearn.utils.validation import check_is_fitted
 
-from tagsift._arrays import Array, Matrix, MatrixLike
+from tagsift._arrays import Array, Matrix, MatrixLike, has_no_entries
 from tagsift._errors import InputError
 from tagsift._labels import Labels, read_labels, to_tag_lists
 from tagsift.evidence import RowFacts
@@ -238,6 +238,10 @@ class Sift(Tagger):
         return blockwise_precision(self.decision_function, X, y, self.label_names_)
 
     @property
+    def one_label_(self) -> bool:
+        return self.judge_ is not None and self.judge_.one_label
+
+    @property
     def tag_tree_(self) -> Tree | None:
         return None if self.judge_ is None else self.judge_.tree
 
@@ -247,7 +251,7 @@ class Sift(Tagger):
         if k is not None:
             # Of a tag and its ancestor only one may stay, so others must be at hand.
             step = partial(steps.top_k, k if tree is None else _SPARE_TAGS * k)
-        elif self.judge_ is not None and self.judge_.one_label:
+        elif self.one_label_:
             step = partial(steps.top_k, 1)
         elif hasattr(self, "thresholds_"):
             step = partial(steps.above, self.thresholds_)
@@ -316,7 +320,7 @@ def _facts(
     if not by_labeller:
         votes, voters = fit_inputs.read_votes(votes, voters, chunk.candidates, names)
     fit_inputs.check_texts(texts, len(chunk))
-    return RowFacts(names, fit_inputs.has_no_entries(chunk.X), texts, votes, voters)
+    return RowFacts(names, has_no_entries(chunk.X), texts, votes, voters)
 
 
 def _answers(names: list[str], verified: MatrixLike, start: int, length: int) -> Answers:

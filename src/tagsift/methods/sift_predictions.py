@@ -7,12 +7,20 @@ from scipy import sparse
 from scipy.special import expit, logit
 from sklearn.utils import check_array
 
-from tagsift._arrays import Array, Matrix, MatrixLike, dense, entries_where, stack, stored_entries
+from tagsift._arrays import (
+    Array,
+    Matrix,
+    MatrixLike,
+    dense,
+    entries_where,
+    has_no_entries,
+    stack,
+    stored_entries,
+)
 from tagsift._errors import InputError
 from tagsift._memory import machine_memory
 from tagsift.judge import Tree
 from tagsift.methods.base import check_finite
-from tagsift.methods.fit_inputs import has_no_entries
 from tagsift.solvers.sift.chunks import in_threads, row_batches
 from tagsift.solvers.sift.predictor import Predictor
 

@@ -113,12 +113,12 @@ class Featuriser:
             rows = rows[is_missing.to_numpy(bool)]
         return np.isin(np.arange(len(records)), rows)
 
-    def has_only_unseen_words(self, records: pd.DataFrame, X: Matrix) -> Array:
-        """Where n-grams are all there is: whether each row's features come from chance matches."""
+    def says_nothing(self, records: pd.DataFrame, X: Matrix) -> Array:
+        """Whether each row is empty, or has as its features only chance matches of n-grams."""
         match self.blocks:
             case [NgramText() as text] if X.shape[1]:
-                return text.is_unknown(records, sparse.csr_array(X))
-        return np.zeros(len(records), bool)
+                return self.is_empty(records) | text.is_unknown(records, sparse.csr_array(X))
+        return self.is_empty(records)
 
     def unreadable_rows(self, records: pd.DataFrame) -> Array:
         """Whether each row names a picture that cannot be read, or has nothing but empty paths."""

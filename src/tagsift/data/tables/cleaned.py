@@ -157,7 +157,8 @@ class TableSource:
         unplaced = []
         for row, (old, new) in changed.items():
             before = {at: [tag for tag in held[at] if tag not in no_tag] for at in lines_of[row]}
-            dropped = old - new
+            # Only a person labels a row whose label the model does not know, and that replaces it.
+            dropped = {-1} if self.tag_index.one_label and not old else old - new
             after = {at: [t for t in before[at] if indices.get(t) not in dropped] for at in before}
             for tag in sorted(new - old):
                 free = [line for line in after if len(after[line]) < capacity]

@@ -8,6 +8,7 @@ import numpy as np
 import pyarrow as pa
 from scipy import sparse
 
+from tagsift._arrays import entries_where
 from tagsift._errors import InputError
 from tagsift.data.building import Features
 from tagsift.data.features import ColumnKind, fit_featuriser
@@ -96,6 +97,9 @@ def trained_features(
             )
     with _naming(table):
         X = np.empty((len(table), 0)) if records_only else featuriser.transform(records)
+    if isinstance(X, sparse.csr_array):
+        # A model that is given only X can then tell the rows with nothing to go on.
+        X = entries_where(X, np.repeat(~featuriser.says_nothing(records, X), np.diff(X.indptr)))
     return Features(X, records, featuriser)
 
 

@@ -67,6 +67,7 @@ class TagIndex:
     listed: TagList | None
     # The spellings that say that a row has no tag.
     no_tag: list[str]
+    one_label: bool = False  # whether they are read for a model whose rows have one label each
 
     @classmethod
     def of(
@@ -97,9 +98,9 @@ class TagIndex:
             notes.append(f"{quoted(no_tag)} is read as no tag (--no-tag).")
         elif markers:
             notes.append(f"No row says {quoted(options.no_tag)} (--no-tag).")
-        return cls(
-            names, indices, [by_index[at] for at in range(len(names))], notes, listed, no_tag
-        )
+        written = [by_index[at] for at in range(len(names))]
+        one_label = options.trained is not None and options.trained.one_label
+        return cls(names, indices, written, notes, listed, no_tag, one_label)
 
     @property
     def file(self) -> Path | None:
