@@ -79,10 +79,12 @@ def test_the_advice_to_stop_stands(tmp_path, monkeypatch):
 def test_saving_twice_is_saving_once(ann, session):
     card = ann.post("next")
     assert ann.answer(card) == ann.answer(card)
-    assert "already has another answer" in ann.answer(card, SKIP, status=409)
+    assert "already been answered" in ann.answer(card, SKIP, status=409)
     ann.work(1)
     assert ann.post("undo", request="once") == ann.post("undo", request="once")
     assert len(session.ledger.steps) == 1
+    ann.post("undo")
+    assert "already been answered" in ann.answer(card, status=409)
 
 
 def test_an_undone_card_comes_back_as_it_was_asked_in_any_mode(ann, session):

@@ -86,8 +86,7 @@ class Reply(JSONResponse):
 
 def make_app(session: Session) -> FastAPI:
     # Searches and answers are the user's data, and go to no tracing service.
-    silent = {"tracing": False, "metrics": False, "logs": False, "auto_configure": False}
-    app = FastAPI(openapi_url=None, telemetry=silent)  # type: ignore[arg-type]
+    app = FastAPI(openapi_url=None, telemetry={"tracing": False, "metrics": False, "logs": False})
     cards = Cards(session)
     _add_failures(app)
     for add in (_add_page, _add_changes, _add_browsing, _add_files):

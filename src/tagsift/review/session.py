@@ -146,8 +146,9 @@ class Session:
         step = self._once(request, add)
         with self.lock:
             self.queue.release(reviewer, row)
-        if [(answer.row, answer.values) for answer in step.answers[:1]] != [(row, values)]:
-            raise ConflictError("This card already has another answer. Undo takes that back.")
+        is_saved = [(each.row, each.values) for each in step.answers[:1]] == [(row, values)]
+        if not (is_saved and step.action.id in self.ledger.steps):
+            raise ConflictError("This card has already been answered, perhaps in another window.")
         return step
 
     def answer_in_bulk(

@@ -26,11 +26,11 @@ def progress(session: Session, reviewer: str) -> Json:
     warnings = [*session.warnings, *session.store.content.cautions, session.refitter.fault]
     warnings += [_STORED_JUDGE] * (session.settings.scorer.stored is not None)
     # A handful of checks would give figures that swing from one end to the other.
-    measured = opinion.measured
-    n_measured = measured.get("rows", 0) if measured else 0
-    if measured and n_measured < queue.n_first:
-        measured = None if measured["checks"] < queue.n_first or n_measured else measured
+    measured: Json | None = None if opinion.measured is None else {**opinion.measured}
     with session.lock:
+        if measured and opinion.measured and opinion.measured.get("rows", 0) < queue.n_first:
+            has_tags = len(ledger.random_tags - ledger.random_rows) >= queue.n_first
+            measured = measured | {"gain": None} if has_tags else None
         last = ledger.last_step(reviewer)
         return {
             "version": [ledger.version, opinion.version],
@@ -63,7 +63,8 @@ def describe(session: Session, step: Step) -> Json:
         text = f"Marked {names[tag]} as {'right' if value > 0 else 'wrong'}"
         text += f" on {plural(len(answers), 'row')}."
         return {"text": text, "place": {"screen": "rows", "tag": tag}}
-    given, said = session.given(row), {"dropped": [], "added": [], "kept": [], "left out": []}
+    given = session.given(row)
+    said: dict[str, list[str]] = {"dropped": [], "added": [], "kept": [], "left out": []}
     for tag, value in values.items():
         if value and tag != OTHER_TAGS:
             verbs = ("dropped", "kept") if tag in given else ("left out", "added")
@@ -72,6 +73,8 @@ def describe(session: Session, step: Step) -> Json:
         said["kept"] = said["left out"] = []
     text = "; ".join(f"{verb} {', '.join(tags)}" for verb, tags in said.items() if tags)
     text = text or ("right as it is" if any(values.values()) else "skipped")
+    if row in session.ledger.disputed:
+        text += ". Somebody answered otherwise: see Team"
     place = {"screen": "check"} if step.is_from_the_queue else {"screen": "row", "row": row}
     return {"text": f"Row {session.data.row_numbers[row]}: {text}.", "place": place}
 
@@ -79,8 +82,8 @@ def describe(session: Session, step: Step) -> Json:
 def rows(session: Session, opinion: Opinion, indices: Array) -> list[Json]:
     """Each row in brief, with what becomes of its tags."""
     pairs = opinion.pairs.take(indices)
-    states = ["drop", "add", "unsure", "missing", "given"]
-    state = np.select([marks(pairs, each) for each in states], states, "")  # type: ignore[arg-type]
+    states: list[Show] = ["drop", "add", "unsure", "missing", "given"]
+    state = np.select([marks(pairs, each) for each in states], states, "")
     listed = []
     for at, row in enumerate(indices.tolist()):
         disputed = session.ledger.standing(row).disputed

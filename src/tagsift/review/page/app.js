@@ -15,12 +15,27 @@ async function join(name, isReturning) {
 
 function naming() {
   const start = () => byId("name").value.trim() && join(byId("name").value, false);
-  const returning = state.progress.names.map((name) => h("button", { onclick: () => join(name, true) }, "Continue as ", h("bdi", name)));
+  const returning = state.progress.names.map((name) =>
+    h("button", { onclick: () => join(name, true) }, "Continue as ", h("bdi", name)),
+  );
   return h(
     "section#naming.panel",
     h("h3", "Who is reviewing?"),
-    h("p", "You will read some rows and say which tags fit. A model learns from your answers and repairs the other rows. The page says when you can stop."),
-    h("div.toolbar", h("input#name", { maxlength: 60, placeholder: "Your name", "aria-label": "Your name", autocomplete: "off", onkeydown: (event) => event.key === "Enter" && isDeliberate(event, "answer") && start() }), h("button#begin.primary", { onclick: start }, "Start")),
+    h(
+      "p",
+      "You will read some rows and say which tags fit. A model learns from your answers and repairs the other rows. The page says when you can stop.",
+    ),
+    h(
+      "div.toolbar",
+      h("input#name", {
+        maxlength: 60,
+        placeholder: "Your name",
+        "aria-label": "Your name",
+        autocomplete: "off",
+        onkeydown: (event) => event.key === "Enter" && isDeliberate(event, "answer") && start(),
+      }),
+      h("button#begin.primary", { onclick: start }, "Start"),
+    ),
     h("div#returning.toolbar", returning),
   );
 }
@@ -41,20 +56,30 @@ function header() {
   return h(
     "header",
     h("span.brand", "tagsift"),
-    h("span.file.quiet", h("b", SETTING.name), ` · ${plural(SETTING.rows, "row")} · ${plural(SETTING.liveTags.length, "tag")}`),
+    h(
+      "span.file.quiet",
+      h("b", SETTING.name),
+      ` · ${plural(SETTING.rows, "row")} · ${plural(SETTING.liveTags.length, "tag")}`,
+    ),
     reviewer && h("nav", { "aria-label": "Screens" }, Object.entries(TABS).map(tab)),
-    reviewer && h("button#who", { onclick: leave, "aria-label": `Change the reviewer, ${reviewer}` }, h("bdi", reviewer)),
+    reviewer &&
+      h("button#who", { onclick: leave, "aria-label": `Change the reviewer, ${reviewer}` }, h("bdi", reviewer)),
   );
 }
 
 function footer() {
   const { status, outbox, progress } = state;
-  const said = outbox.length ? quiet("Saving…") : status && [h("b", `✓ ${status.word} `), status.text];
+  const said = outbox.length ? quiet("Saving…") : status && [h("b", `✓ ${status.word} · `), status.text];
   const onclick = (event) => isDeliberate(event, "undo") && undo();
   return h(
     "footer",
     h("span#status", { role: "status" }, said),
-    h("button#undo.plain", { onclick, disabled: !(progress.undoable || outbox.length), title: progress.undoable }, "Undo ", kbd("Ctrl Z")),
+    h(
+      "button#undo.plain",
+      { onclick, disabled: !(progress.undoable || outbox.length), title: progress.undoable },
+      "Undo ",
+      kbd("Ctrl Z"),
+    ),
   );
 }
 
@@ -65,8 +90,19 @@ function render() {
   patch(byId("app"), [
     progress && header(),
     connection && h("p#connection.banner", { role: "alert" }, connection, waiting),
-    fault && h("p#fault.banner", { role: "alert" }, h("span", fault), h("button.plain", { onclick: () => set({ fault: "" }) }, "Dismiss")),
-    progress && h("main", { key: reviewer && place.screen }, reviewer && place.screen ? SCREENS[place.screen].draw(place) : naming()),
+    fault &&
+      h(
+        "p#fault.banner",
+        { role: "alert" },
+        h("span", fault),
+        h("button.plain", { onclick: () => set({ fault: "" }) }, "Dismiss"),
+      ),
+    progress &&
+      h(
+        "main",
+        { key: reviewer && place.screen },
+        reviewer && place.screen ? SCREENS[place.screen].draw(place) : naming(),
+      ),
     progress && reviewer && footer(),
   ]);
 }
@@ -83,10 +119,10 @@ function onKey(event) {
   const undoOnce = () => isDeliberate(event, "undo") && undo();
   if (!state.reviewer || event.altKey || (isInABox && box.value && key !== "escape")) return;
   if (event.ctrlKey || event.metaKey) {
-    if (key !== "z" || event.shiftKey) return;
+    if (key !== "z" || event.shiftKey || isInABox) return;
     undoOnce();
   } else if (isInABox && !(box.id === "find" && key === "enter")) {
-    return key === "escape" && (byId("card") ?? box)[byId("card") ? "focus" : "blur"]();
+    return key === "escape" && box.blur();
   } else if (state.card && cardKey(event, key)) {
     // The card has used it.
   } else if (key === "u") undoOnce();

@@ -16,16 +16,21 @@ function showCard(card) {
   const old = state.card;
   const isSameRow = card && old?.row.index === card.row.index;
   // A row's own screen is loaded again as the model learns, but changes only if an answer on it has.
-  const isSame = isSameRow && (isEditing(card) ? JSON.stringify(old.answers) === JSON.stringify(card.answers) : old.id === card.id);
-  if (isSame) return set({ data: {} });
+  const isSame =
+    isSameRow && (isEditing(card) ? JSON.stringify(old.answers) === JSON.stringify(card.answers) : old.id === card.id);
+  if (isSame) return set({ card: { ...old, seen: card.seen }, data: {} });
   const ticks = Object.fromEntries((card?.options ?? []).map(({ tag, on }) => [tag, on]));
   const picksOne = card?.oneLabel && card.isWhole && Object.values(ticks).filter(Boolean).length <= 1;
-  if (isSameRow && isEditing(card)) state.fault ||= "Somebody else has just answered this row. It is shown as it now stands.";
+  if (isSameRow && isEditing(card))
+    state.fault ||= "Somebody else has just answered this row. It is shown as it now stands.";
   set({ card: card && { ...card, ticks, picksOne, shownAt: performance.now() }, data: {}, similar: [], typed: {} });
   scrollTo(0, 0);
   if (!document.activeElement.matches("input")) byId("card")?.focus({ preventScroll: true });
   if (card && !["random", "second"].includes(card.how)) {
-    request("similar", { row: card.row.index }).then((similar) => state.card?.id === card.id && set({ similar }), () => {});
+    request("similar", { row: card.row.index }).then(
+      (similar) => state.card?.id === card.id && set({ similar }),
+      () => {},
+    );
   }
 }
 
@@ -34,7 +39,7 @@ function answer(event, values) {
   const { card } = state;
   if (state.outbox.length || event.timeStamp < card.shownAt + GLANCE_MS) return;
   const body = { request: card.id, row: card.row.index, how: card.how, seen: card.seen, values };
-  change("answer", body, (reply, sent) => {
+  change("answer", body, (reply) => {
     if (state.card?.id !== card.id) return;
     if (!isEditing(card)) return showCard(reply.card);
     state.card = null;
@@ -62,7 +67,17 @@ function tick(tag, isOn) {
   const isNew = !card.options.some((option) => option.tag === tag);
   const options = isNew ? [...card.options, { tag, on: false, description: SETTING.descriptions[tag] }] : card.options;
   set({ card: { ...card, options, ticks: { ...(!card.picksOne && card.ticks), [tag]: isOn } } });
+}
+
+function tickFound(tag) {
+  tick(tag, true);
   byId("card").focus({ preventScroll: true });
+}
+
+// Tags that are digits themselves have their own keys.
+function numberKeys({ options }) {
+  const names = options.map(({ tag }) => SETTING.tags[tag]);
+  return names.every((name) => /^\d$/.test(name)) ? names : [..."1234567890"];
 }
 
 function press(event, tag) {
@@ -76,7 +91,7 @@ function remarks({ proposed, chance, reason, votes, description, disputed }) {
   const words = { drop: "Proposed: drop", add: "Proposed: add", unsure: "Unsure" }[proposed];
   const odds = chance !== undefined && reason && `${percent(Math.min(Math.max(chance, 0.001), 0.999))} likely to fit. `;
   return [
-    description && h("span.description", description),
+    description && h("span.description", { title: description }, description),
     disputed && h("span.why", h("b.unsure", "Reviewers disagree")),
     reason && h("span.why", words && h(`b.${proposed}`, `${words} · `), odds, reason),
     votes && h("span.why", votes),
@@ -85,21 +100,34 @@ function remarks({ proposed, chance, reason, votes, description, disputed }) {
 
 function option(each, at) {
   const { ticks, picksOne } = state.card;
-  const isOn = Boolean(ticks[each.tag]);
+  const [isOn, key] = [Boolean(ticks[each.tag]), numberKeys(state.card)[at]];
   const fate = isOn === Boolean(each.given) ? "" : isOn ? ".add" : ".drop";
-  const props = { role: picksOne ? "radio" : "checkbox", "aria-checked": isOn, onclick: (event) => press(event, each.tag) };
+  const props = {
+    role: picksOne ? "radio" : "checkbox",
+    "aria-checked": isOn,
+    onclick: (event) => press(event, each.tag),
+  };
   const label = [h("span.name", tagName(each.tag)), each.given && h("span.given", "in the file")];
-  return h("button.option", { ...props, "data-change": fate.slice(1) }, h("span.key", at < 10 && kbd(String((at + 1) % 10))), h("i"), h("span.about", h("span", label), remarks(each)));
+  return h(
+    "button.option",
+    { ...props, "data-change": fate.slice(1) },
+    h("span.key", key && kbd(key)),
+    h("i"),
+    h("span.about", h("span", label), remarks(each)),
+  );
 }
 
 function rowQuestion(card) {
   const several = () => set({ card: { ...card, picksOne: false } });
   return [
-    h("h3", card.picksOne ? "Which label fits? " : "Tick the tags that fit. ", quiet(card.picksOne ? "Its number key answers." : "Number keys tick and untick.")),
+    h(
+      "h3",
+      card.picksOne ? "Which label fits? " : "Tick the tags that fit. ",
+      quiet(card.picksOne ? "Its number key answers." : "Number keys tick and untick."),
+    ),
     h("div.options", card.options.map(option)),
-    SETTING.liveTags.length > card.options.length || state.typed.find?.text
-      ? finder("find", "Type to find another tag", SETTING.tags, (tag) => tick(tag, true), SETTING.liveTags)
-      : "",
+    (SETTING.liveTags.length > card.options.length || state.typed.find?.text) &&
+      finder("find", "Type to find another tag", SETTING.tags, tickFound, SETTING.liveTags),
     h(
       "div.actions",
       h("button#confirm.primary", { onclick: once(confirmTicks) }, "Confirm ", kbd("Enter")),
@@ -114,7 +142,13 @@ function rowQuestion(card) {
 function tagQuestion(card) {
   const [only] = card.options;
   return [
-    h("h3", "Does ", h("mark", tagName(card.tag)), " fit this row? ", quiet(only.given ? "The file has it." : "The file lacks it.")),
+    h(
+      "h3",
+      "Does ",
+      h("mark", tagName(card.tag)),
+      " fit this row? ",
+      quiet(only.given ? "The file has it." : "The file lacks it."),
+    ),
     h("div.about", remarks(only)),
     h("p.others", quiet("Other tags in the file: "), plainChips(card.given.filter((tag) => tag !== card.tag))),
     h(
@@ -122,14 +156,19 @@ function tagQuestion(card) {
       h("button#keep.add", { onclick: once(judgeTag(1)) }, only.given ? "Keep " : "Add ", kbd("K")),
       h("button#drop.drop", { onclick: once(judgeTag(-1)) }, only.given ? "Drop " : "Leave out ", kbd("D")),
       h("button#skip.plain", { onclick: once(skip) }, "Skip ", kbd("S")),
-      card.how !== "random" && card.how !== "second" && h("button#edit.plain", { onclick: editRow }, "Edit row ", kbd("E")),
+      card.how !== "random" &&
+        card.how !== "second" &&
+        h("button#edit.plain", { onclick: editRow }, "Edit row ", kbd("E")),
     ),
   ];
 }
 
 function earlierAnswer(said) {
   const verb = { settle: "settled it as", bulk: "said in bulk" }[said.how] ?? "said";
-  const tags = [...said.true.map((tag) => ({ tag, state: "given" })), ...said.false.map((tag) => ({ tag, state: "drop" }))];
+  const tags = [
+    ...said.true.map((tag) => ({ tag, state: "given" })),
+    ...said.false.map((tag) => ({ tag, state: "drop" })),
+  ];
   return h("li", h("b", h("bdi", said.by)), ` ${verb}: `, chips(tags));
 }
 
@@ -139,7 +178,12 @@ function cardPanel() {
   return [
     h(
       "article#card.panel",
-      { key: card.id, tabindex: -1, "aria-busy": state.outbox.length > 0, "aria-label": `${kind}: ${rowName(card.row)}` },
+      {
+        key: card.id,
+        tabindex: -1,
+        "aria-busy": state.outbox.length > 0,
+        "aria-label": `${kind}: ${rowName(card.row)}`,
+      },
       h("p.kind", h(`b.${card.how}`, kind), quiet(`${rowName(card.row)} · ${meaning}`)),
       content(card.row),
       card.answers.length > 0 && h("ul#said", card.answers.map(earlierAnswer)),
@@ -155,9 +199,19 @@ function cardKey(event, key) {
   const isOnAControl = event.target.matches("button, a") && !event.target.matches(".option");
   const shortcuts =
     card.tag === null
-      ? { enter: !isOnAControl && once(confirmTicks), arrowright: !isEditing(card) && once(skip), escape: isEditing(card) && closeRow }
-      : { k: once(judgeTag(1)), d: once(judgeTag(-1)), s: once(skip), arrowright: once(skip), e: byId("edit") && editRow };
-  const numbered = card.tag === null && /^\d$/.test(key) && card.options[(Number(key) + 9) % 10];
+      ? {
+          enter: !isOnAControl && once(confirmTicks),
+          arrowright: !isEditing(card) && once(skip),
+          escape: isEditing(card) && closeRow,
+        }
+      : {
+          k: once(judgeTag(1)),
+          d: once(judgeTag(-1)),
+          s: once(skip),
+          arrowright: once(skip),
+          e: byId("edit") && editRow,
+        };
+  const numbered = card.tag === null && card.options[numberKeys(card).indexOf(key)];
   if (numbered) press(event, numbered.tag);
   else if (shortcuts[key]) shortcuts[key](event);
   else if (card.tag === null && /^\p{L}$/u.test(event.key) && !state.outbox.length) {

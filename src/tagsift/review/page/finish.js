@@ -29,7 +29,8 @@ async function importFiles(event) {
 }
 
 function changes({ dropped, added, replaced, oneLabel, rowsChanged, emptied, isCautious, tags }) {
-  const count = (id, number, words, show) => h(`div#${id}`, link({ ...NO_FILTERS, screen: "rows", show }, h(`b.${show}`, figure(number)), words));
+  const count = (id, number, words, show) =>
+    h(`div#${id}`, link({ ...NO_FILTERS, screen: "rows", show }, h(`b.${show}`, figure(number)), words));
   const changed = tags.filter(({ drop, add }) => drop + add);
   return panel(
     "What the cleaned copy changes",
@@ -39,8 +40,14 @@ function changes({ dropped, added, replaced, oneLabel, rowsChanged, emptied, isC
       (!oneLabel || dropped > 0) && count("dropped", dropped, "tags dropped", "drop"),
       (!oneLabel || added > 0) && count("added", added, "tags added", "add"),
     ),
-    h("p", `This changes ${figure(rowsChanged)} of ${plural(SETTING.rows, "row")}`, emptied > 0 && `, and leaves ${figure(emptied)} with no tag`, "."),
-    isCautious && h("p.notice", "Your answers show no gain from the model's own changes, so it makes only the clearest."),
+    h(
+      "p",
+      `This changes ${figure(rowsChanged)} of ${plural(SETTING.rows, "row")}`,
+      emptied > 0 && `, and leaves ${figure(emptied)} with no tag`,
+      ".",
+    ),
+    isCautious &&
+      h("p.notice", "Your answers show no gain from the model's own changes, so it makes only the clearest."),
     changed.length > 0 && tagTable(changed, ["given", "drop", "add"]),
   );
 }
@@ -57,20 +64,52 @@ function cutPanel({ cut, isCutChosen, oneLabel }) {
   const rule = oneLabel ? "A label can be replaced only if it is" : "A tag is dropped if it is";
   return panel(
     "How much to change",
-    h("p#cut-rule", oneLabel && !isCutChosen && value === cut ? "A label is replaced if another is clearly likelier." : [`${rule} less than `, h("b", percent(value)), " likely to fit."], " ", quiet(isCutChosen ? "A reviewer chose this cut." : "The model chose this.")),
-    h("input#cut", { type: "range", min: 0, max: 1, step: 0.01, value: String(value), oninput, onchange, "aria-label": "The cut" }),
-    h("p.spread", quiet("Change less"), isCutChosen && h("button#auto-cut.plain", { onclick: () => change("cut", { cut: null }) }, "Let the model choose"), quiet("Change more")),
+    h(
+      "p#cut-rule",
+      oneLabel && !isCutChosen && value === cut
+        ? "A label is replaced if another is clearly likelier."
+        : [`${rule} less than `, h("b", percent(value)), " likely to fit."],
+      " ",
+      quiet(isCutChosen ? "A reviewer chose this cut." : "The model chose this."),
+    ),
+    h("input#cut", {
+      type: "range",
+      min: 0,
+      max: oneLabel ? 0.5 : 1,
+      step: 0.01,
+      value: String(value),
+      oninput,
+      onchange,
+      "aria-label": "The cut",
+    }),
+    h(
+      "p.spread",
+      quiet("Change less"),
+      isCutChosen &&
+        h("button#auto-cut.plain", { onclick: () => change("cut", { cut: null }) }, "Let the model choose"),
+      quiet("Change more"),
+    ),
   );
 }
 
 function filesPanel({ imports }) {
-  const download = (kind, label) => h(`a#export-${kind}.button`, { href: address("export", { kind }), download: `${kind}.csv` }, label);
+  const download = (kind, label) =>
+    h(`a#export-${kind}.button`, { href: address("export", { kind }), download: `${kind}.csv` }, label);
   const imported = ({ action, name, answers, by }) =>
-    h("li.spread", h("span", h("bdi", name), quiet(` ${plural(answers, "answer")}, from ${by}`)), h("button.plain", { onclick: (event) => isDeliberate(event, "undo") && undo(action) }, "Take back"));
+    h(
+      "li.spread",
+      h("span", h("bdi", name), quiet(` ${plural(answers, "answer")}, from ${by}`)),
+      h("button.plain", { onclick: (event) => isDeliberate(event, "undo") && undo(action) }, "Take back"),
+    );
   return panel(
     "Files of answers",
     h("p.quiet", "Import a row check, a spot check or a file of verdicts. Each counts as one more reviewer."),
-    h("div.toolbar", h("button#import", { onclick: () => byId("import-file").click() }, "Import"), download("rows", "Export rows"), download("verdicts", "Export verdicts")),
+    h(
+      "div.toolbar",
+      h("button#import", { onclick: () => byId("import-file").click() }, "Import"),
+      download("rows", "Export rows"),
+      download("verdicts", "Export verdicts"),
+    ),
     h("input#import-file", { type: "file", multiple: true, hidden: true, onchange: importFiles }),
     h("ul#imports", imports.map(imported)),
   );
@@ -78,10 +117,19 @@ function filesPanel({ imports }) {
 
 function unplacedPanel({ unplaced }) {
   const said = (values) => values.map(([name, value]) => `${value > 0 ? "+" : "−"}${name}`).join(", ") || "no tags";
-  return unplaced.length > 0 && panel(
-    `${plural(state.progress.unplaced, "answer")} no longer fit the data`,
-    h("p.quiet", "They stay in the store, and count again if their rows come back."),
-    h("div#unplaced", table(["Row", "By", "Answer", "Why"], unplaced.map((old) => [rowName(old), old.by, said(old.values), old.reason]))),
+  return (
+    unplaced.length > 0 &&
+    panel(
+      `${plural(state.progress.unplaced, "answer")} no longer fit the data`,
+      h("p.quiet", "They stay in the store, and count again if their rows come back."),
+      h(
+        "div#unplaced",
+        table(
+          ["Row", "By", "Answer", "Why"],
+          unplaced.map((old) => [rowName(old), old.by, said(old.values), old.reason]),
+        ),
+      ),
+    )
   );
 }
 
@@ -94,14 +142,34 @@ SCREENS.finish = {
     const outputs = panel(
       "The cleaned copy",
       h(`p#outputs.${data.outputs}`, OUTPUTS[data.outputs]),
-      progress.disputed > 0 && h("p.notice", link({ screen: "team" }, `People disagree on ${plural(progress.disputed, "row")}`), ". The model decides those until they are settled."),
-      h("button#write.primary", { "aria-disabled": isWriting || isBehind, onclick: () => isWriting || isBehind || write() }, isWriting ? "Writing…" : "Write the cleaned copy"),
-      h("div#notes", { role: "status" }, notes.map((text) => h("p.quiet", text))),
+      progress.disputed > 0 &&
+        h(
+          "p.notice",
+          link({ screen: "team" }, `People disagree on ${plural(progress.disputed, "row")}`),
+          ". The model decides those until they are settled.",
+        ),
+      h(
+        "button#write.primary",
+        { "aria-disabled": isWriting || isBehind, onclick: () => isWriting || isBehind || write() },
+        isWriting ? "Writing…" : "Write the cleaned copy",
+      ),
+      h(
+        "div#notes",
+        { role: "status" },
+        notes.map((text) => h("p.quiet", text)),
+      ),
     );
     return h(
       "div.columns",
       advice(),
-      h("div.work", changes(data), outputs, cutPanel(data), data.examples.length > 0 && panel("The changes that the model is least sure of", briefs(data.examples)), unplacedPanel(data)),
+      h(
+        "div.work",
+        changes(data),
+        outputs,
+        cutPanel(data),
+        data.examples.length > 0 && panel("The changes that the model is least sure of", briefs(data.examples)),
+        unplacedPanel(data),
+      ),
       h("div.side", quality(), filesPanel(data)),
     );
   },

@@ -2,18 +2,29 @@
 
 const MOST_CHIPS = 12;
 const MOST_MATCHES = 8;
-const CHIP_WORDS = { drop: "to drop", add: "to add", unsure: "unsure", missing: "may be missing", disputed: "disputed" };
+const CHIP_WORDS = {
+  drop: "to drop",
+  add: "to add",
+  unsure: "unsure",
+  missing: "may be missing",
+  disputed: "disputed",
+};
 
 const figure = (number) => Math.round(number).toLocaleString("en");
 const plural = (number, noun) => `${figure(number)} ${noun}${number === 1 ? "" : "s"}`;
-const percent = (share) => (share > 0 && share < 0.005 ? "<1%" : share < 1 && share >= 0.995 ? ">99%" : `${Math.round(100 * share)}%`);
+const percent = (share) =>
+  share > 0 && share < 0.005 ? "<1%" : share < 1 && share >= 0.995 ? ">99%" : `${Math.round(100 * share)}%`;
 const points = (share) => (100 * share).toFixed(1);
 const fold = (text) => text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase().trim();
 const quiet = (...children) => h("span.quiet", children);
 const kbd = (key) => h("kbd", key);
 const panel = (title, ...children) => h("section.panel", h("h2", title), children);
 // A long name breaks at its separators rather than within a word.
-const tagName = (tag) => h("bdi", SETTING.tags[tag].split(/(?<=[_:/.])/).map((piece) => [piece, h("wbr")]));
+const tagName = (tag) =>
+  h(
+    "bdi",
+    SETTING.tags[tag].split(/(?<=[_:/.])/).map((piece) => [piece, h("wbr")]),
+  );
 const rowName = (row) => (row.id === String(row.number) ? `Row ${row.number}` : `Row ${row.number} · ${row.id}`);
 
 function link(place, ...children) {
@@ -44,9 +55,17 @@ function picture(row, column, large) {
 function content(row) {
   return h(
     "div.content",
-    row.pictures.length > 0 && h("div.pictures", row.pictures.map((_, column) => picture(row, column, true))),
+    row.pictures.length > 0 &&
+      h(
+        "div.pictures",
+        row.pictures.map((_, column) => picture(row, column, true)),
+      ),
     row.texts.map(([name, text]) => [row.texts.length > 1 && h("h4", name), h("p.text", { dir: "auto" }, text)]),
-    row.fields.length > 0 && h("dl", row.fields.map(([name, value]) => h("div", h("dt", name), h("dd", value)))),
+    row.fields.length > 0 &&
+      h(
+        "dl",
+        row.fields.map(([name, value]) => h("div", h("dt", name), h("dd", value))),
+      ),
   );
 }
 
@@ -62,11 +81,33 @@ function brief(row, first) {
   );
 }
 
-const briefs = (rows) => h("ul.briefs", rows.map((row) => h("li", brief(row))));
+const briefs = (rows) =>
+  h(
+    "ul.briefs",
+    rows.map((row) => h("li", brief(row))),
+  );
 
 function table(headings, lines) {
-  const body = lines.map((cells) => h("tr", cells.map((cell) => h("td", cell))));
-  return h("div.scroll", h("table", h("thead", h("tr", headings.map((title) => h("th", title)))), h("tbody", body)));
+  const body = lines.map((cells) =>
+    h(
+      "tr",
+      cells.map((cell) => h("td", cell)),
+    ),
+  );
+  return h(
+    "div.scroll",
+    h(
+      "table",
+      h(
+        "thead",
+        h(
+          "tr",
+          headings.map((title) => h("th", title)),
+        ),
+      ),
+      h("tbody", body),
+    ),
+  );
 }
 
 // A box that finds one of some `names` by a part of it. `choose` gets its position.
@@ -90,15 +131,33 @@ function finder(id, label, names, choose, among = [...names.keys()]) {
   const option = (match, index) =>
     h(
       `li#${id}-${index}`,
-      { role: "option", "aria-selected": index === at, onmousedown: (event) => event.preventDefault(), onclick: () => pick(match) },
+      {
+        role: "option",
+        "aria-selected": index === at,
+        onmousedown: (event) => event.preventDefault(),
+        onclick: () => pick(match),
+      },
       h("bdi", names[match]),
       names === SETTING.tags && quiet(SETTING.descriptions[match]),
     );
-  const aria = { role: "combobox", "aria-label": label, "aria-expanded": Boolean(text), "aria-activedescendant": matches.length ? `${id}-${at}` : null };
+  const aria = {
+    role: "combobox",
+    "aria-label": label,
+    "aria-expanded": Boolean(text),
+    "aria-activedescendant": matches.length ? `${id}-${at}` : null,
+  };
   return h(
     "div.finder",
-    h(`input#${id}`, { ...aria, placeholder: label, autocomplete: "off", value: text, onkeydown, oninput: (event) => type(event.target.value) }),
-    fold(text) && h("ul", { role: "listbox" }, matches.map(option), !matches.length && h("li.quiet", "No name has these letters.")),
+    h(`input#${id}`, {
+      ...aria,
+      placeholder: label,
+      autocomplete: "off",
+      value: text,
+      onkeydown,
+      oninput: (event) => type(event.target.value),
+    }),
+    fold(text) &&
+      h("ul", { role: "listbox" }, matches.map(option), !matches.length && h("li.quiet", "No name has these letters.")),
   );
 }
 
@@ -115,14 +174,23 @@ function matching(names, among, text) {
 // A filter: its box until something is chosen, and then a button that clears it.
 function filter(id, label, chosen, names, choose, among) {
   if (chosen === undefined) return finder(id, label, names, choose, among);
-  return h(`button#${id}.chosen`, { onclick: () => choose(null), "aria-label": `Clear the filter ${chosen}` }, h("bdi", chosen), " ✕");
+  return h(
+    `button#${id}.chosen`,
+    { onclick: () => choose(null), "aria-label": `Clear the filter ${chosen}` },
+    h("bdi", chosen),
+    " ✕",
+  );
 }
 
 function gauge(title, { estimate, low, high }) {
   return h(
     "div.gauge",
     h("p", title, h("b", percent(estimate)), quiet(`${percent(low)} to ${percent(high)}`)),
-    h("div.track", h("i", { style: `left: ${100 * low}%; width: ${100 * (high - low)}%` }), h("b", { style: `left: ${100 * estimate}%` })),
+    h(
+      "div.track",
+      h("i", { style: `left: ${100 * low}%; width: ${100 * (high - low)}%` }),
+      h("b", { style: `left: ${100 * estimate}%` }),
+    ),
   );
 }
 
@@ -131,34 +199,59 @@ function advice() {
   const rise = forecast.gain < 0.0005 ? "next to nothing" : `about ${points(forecast.gain)} points`;
   const next = `${forecast.rows} more rows would probably add ${rise} to the score.`;
   if (mayStop) {
-    const finish = state.place.screen !== "finish" && [" ", link({ screen: "finish" }, "Go to Finish"), " to write the cleaned copy."];
+    const finish = state.place.screen !== "finish" && [
+      " ",
+      link({ screen: "finish" }, "Go to Finish"),
+      " to write the cleaned copy.",
+    ];
     return h("div#advice.enough", h("b", "You can stop. "), next, finish);
   }
   if (random < firstRandom || !measured) {
     const bar = h("progress", { max: firstRandom, value: String(random), "aria-label": "Random rows answered" });
-    return h("div#advice", h("b", `First, ${firstRandom} random rows: ${Math.min(random, firstRandom)} done. `), "They show how good your tags are.", bar);
+    return h(
+      "div#advice",
+      h("b", `First, ${firstRandom} random rows: ${Math.min(random, firstRandom)} done. `),
+      "They show how good your tags are.",
+      bar,
+    );
   }
-  const goal = read < fewestRows ? `The model learns most from the first ${fewestRows}.` : "You can stop once that is under 1 point.";
+  const goal =
+    read < fewestRows
+      ? `The model learns most from the first ${fewestRows}.`
+      : "You can stop once that is under 1 point.";
   return h("div#advice", h("b", `Keep going: ${plural(read, "row")} done. `), `${next} ${goal}`);
 }
 
 function quality() {
   const { measured, skipped, random, warnings } = state.progress;
-  const skips = skipped > 0 && h(
-    skipped > 0.1 * (random + skipped) ? "p.notice" : "p.quiet",
-    link({ ...NO_FILTERS, screen: "rows", show: "skipped" }, `${plural(skipped, "random row")} skipped`),
-    ". Your other answers still count, but the ranges are wider for that.",
-  );
+  const skips =
+    skipped > 0 &&
+    h(
+      skipped > 0.1 * (random + skipped) ? "p.notice" : "p.quiet",
+      link({ ...NO_FILTERS, screen: "rows", show: "skipped" }, `${plural(skipped, "random row")} skipped`),
+      ". Your other answers still count, but the ranges are wider for that.",
+    );
   const figures = measured?.gain
     ? [
-        gauge("Your file as it came", measured.before.f1),
-        gauge("The cleaned copy now", measured.after.f1),
-        h("p.quiet", `The score (F1) is 100% if no tag is wrong and none is missing. It is estimated from ${plural(measured.rows, "random row")}, and 9 times in 10 the truth is within the range.`),
+        gauge("Your file", measured.before.f1),
+        gauge("Cleaned copy", measured.after.f1),
+        h(
+          "p.quiet",
+          `The score (F1) is 100% if no tag is wrong and none is missing. It is estimated from ${plural(measured.rows, "random row")}, and 9 times in 10 the truth is within the range.`,
+        ),
       ]
     : measured && [
         gauge("Wrong tags in your file", measured.wrong_share),
         h("p", `About ${plural(measured.remaining.estimate, "wrong tag")} would stay in the cleaned copy.`),
-        h("p.quiet", `This is estimated from ${plural(measured.checks, "random tag")}, and 9 times in 10 the truth is within the range.`),
+        h(
+          "p.quiet",
+          `This is estimated from ${plural(measured.checks, "random tag")}, and 9 times in 10 the truth is within the range.`,
+        ),
       ];
-  return h("div#quality", figures && panel("How good the tags are", figures), skips, warnings.map((text) => h("p.notice", text)));
+  return h(
+    "div#quality",
+    figures && panel("How good the tags are", figures),
+    skips,
+    warnings.map((text) => h("p.notice", text)),
+  );
 }

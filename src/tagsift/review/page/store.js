@@ -145,7 +145,7 @@ async function sendOutbox() {
   if (reply) {
     state.status = { word: path === "undo" ? "Undone" : "Saved", text: reply.text };
     if (path === "undo" || !("card" in reply)) state.version = reply.version;
-    onSaved(reply, sent);
+    onSaved(reply);
   }
   if (!(reply && "card" in reply && state.data)) load();
   render();
