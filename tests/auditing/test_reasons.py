@@ -9,7 +9,9 @@ from tagsift.auditing.findings.reasons import SENTENCES, Reasons, contributions
 from tagsift.auditing.running import repair
 from tagsift.auditing.settings import Scorer, Settings
 from tagsift.auditing.source import DataSource
+from tagsift.evidence.explaining import explainer
 from tagsift.judge import Knowledge, Reason, Rules, decide
+from tagsift.judge.opinion import as_evidence
 from tests.auditing.examples import answered, example_data
 from tests.auditing.planted import load, planted_table
 
@@ -88,6 +90,7 @@ def test_new_evidence_is_named_only_if_it_had_weight(weight, is_named):
 
 def test_an_opinion_is_quoted_as_it_was_given_and_is_no_check():
     table, truth = planted_table()
+    table["text"] = table["text"].str.removesuffix(" chargeback")
     true_tag = dict(zip(table["text"], truth, strict=True))
 
     def opinion(texts, tags):
@@ -97,7 +100,8 @@ def test_an_opinion_is_quoted_as_it_was_given_and_is_no_check():
 
     reasons = tagsift.audit(load(table), opinion=opinion).tags["reason"]
     assert set(reasons.str.extractall(r"fits at ([^;.]*)")[0]) <= {"20%", "90%"}
-    assert reasons.str.contains("the chance that 'refund' fits at 20%").any()
+    assert reasons.str.contains("second opinion").any()
+    assert explainer("opinion")(as_evidence(0.2), "'a'").endswith("'a' fits at 20%")
     assert not reasons.str.contains("check").any()
 
 

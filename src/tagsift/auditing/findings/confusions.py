@@ -13,7 +13,7 @@ import numpy as np
 from scipy import sparse
 
 from tagsift._arrays import Array, values_at
-from tagsift.judge import Drawn, Judge, Judgement, Pairs
+from tagsift.judge import Drawn, Judge, Judgement, Pairs, Verdict
 from tagsift.judge.judgement import without_answers
 
 # Smaller chances are left out, so that the table of confusions stays sparse.
@@ -35,6 +35,9 @@ class Confusions:
     def of(cls, pairs: Pairs, judge: Judge | None = None) -> "Confusions":
         """A row's tags count as independent, unless they compete. With no `judge`, all is known."""
         true, given, never = pairs.probability, pairs.given, np.zeros(len(pairs.index))
+        if judge and not judge.n_checks:
+            # Untested small chances add up to phantoms, so only the doubted pairs count.
+            true = np.where(pairs.verdict == given * Verdict.KEEP, given, true)
 
         def matrix(of_tags: Array, of_no_tag: Array = never) -> sparse.csr_array:
             tags = pairs.matrix(of_tags * (of_tags >= _LEAST_CHANCE))
@@ -49,8 +52,8 @@ class Confusions:
             left = matrix(given * 1.0, (pairs.row_sums(given) == 0) * 1.0)
             return cls([(left, matrix(true * ~given, (pairs.row_sums(true) < 0.5) * 1.0))])
         lacks_none = all_of(1 - true, ~given)
-        # Until whole rows show how many tags are missing, many small chances add up to no more
-        # than the labeller's own habits. So only the tags that were added count.
+        # Until whole rows show how many tags are missing, suggestions are no more than the
+        # labeller's own habits. So only the tags that were added count as missing.
         is_counted = judge is None or judge.knows_recall or pairs.kept
         return cls(
             [

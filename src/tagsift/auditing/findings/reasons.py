@@ -101,7 +101,13 @@ class Reasons:
         if self.judge.one_label:
             of_rivals = {(name, True): -sign * added[name][rivals] for name in added}
             pushes |= {key: push * (rivals >= 0) for key, push in of_rivals.items()}
-            pushes[_SCORER, False] += pushes.pop((_SCORER, True))
+            for name in (_SCORER, _LEARNT):
+                pushes[name, False] += pushes.pop((name, True))
+            # A score that favours the losing label cannot be why it lost.
+            lead = sign * (pairs.evidence["score"][at] - pairs.evidence["score"][rivals])
+            pushes[_SCORER, False] *= ~(
+                (lead < 0) & (rivals >= 0) & (pairs.kept != pairs.given)[at]
+            )
         table = np.array(list(pushes.values()))
         # Where another method decided, the judge's evidence had no say.
         table[:, pairs.reason[at] == Reason.OTHER_METHOD] = np.arange(len(table))[:, None] == 0

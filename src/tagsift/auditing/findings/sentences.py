@@ -3,6 +3,7 @@
 import shlex
 from collections.abc import Callable, Sequence
 from itertools import starmap
+from os import PathLike
 from pathlib import Path
 
 from tagsift.auditing.findings.summary import Pattern, Problems, SecondOpinion, Summary
@@ -245,7 +246,7 @@ def gate(summary: Summary, limit: float) -> tuple[bool, str]:
 
 
 def next_step(
-    summary: Summary, sheet: Path | None = None, earlier: Sequence[Path] = ()
+    summary: Summary, sheet: Path | None = None, earlier: Sequence[object] = ()
 ) -> list[str]:
     """`sheet` is the row check, if it is a file. The `earlier` files of answers stay in play."""
     n_open, measured = summary["rows"] - summary["rows_checked"], summary["measured"]
@@ -254,7 +255,8 @@ def next_step(
     name = "result.row_check"
     again = f"verified={'[your earlier answers, ' + name + ']' if summary['checked'] else name}"
     if sheet is not None:
-        files = [*(path for path in earlier if path.resolve() != sheet.resolve()), sheet]
+        paths = [Path(each) for each in earlier if isinstance(each, str | PathLike)]
+        files = [*(path for path in paths if path.resolve() != sheet.resolve()), sheet]
         name, again = str(sheet), " ".join(f"--verified {shlex.quote(str(path))}" for path in files)
     if measured and measured.get("rows", 0) >= _ENOUGH_ROWS:
         more = min(3 * measured["rows"], n_open)
