@@ -20,10 +20,10 @@ from pydantic import BaseModel, Field, StringConstraints
 
 from tagsift._errors import InputError
 from tagsift.auditing.checks import read_checks
-from tagsift.auditing.report.assets import inline
 from tagsift.auditing.writing.csv_files import write_table
 from tagsift.judge import OTHER_TAGS
 from tagsift.review import exchange, views
+from tagsift.review.assets import inline
 from tagsift.review.browsing import Filters, list_rows
 from tagsift.review.cards import Cards
 from tagsift.review.finishing import Finisher
