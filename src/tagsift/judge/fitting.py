@@ -37,7 +37,7 @@ def fit_unaided(sample: Pairs, knowledge: Knowledge, n_classes: int = 0) -> Judg
     if not len(given):
         return judge
     if given.votes is not None:
-        judge = _with_votes(judge, given)
+        judge = _with_votes(judge, given, knowledge.max_true)
     if OPINION in sample.evidence:
         judge = with_opinion(judge, sample)
     if max_true is not None:
@@ -96,7 +96,7 @@ def _with_rivals(checked: Pairs, targets: Array, chances: Array) -> Array:
     return np.where(is_implied, shares * left[checked.rows], targets)
 
 
-def _with_votes(judge: Judge, given: Pairs) -> Judge:
+def _with_votes(judge: Judge, given: Pairs, max_true: int | None) -> Judge:
     """Learn the labellers' error rates, and from them how many tags are wrong.
 
     The rates are fitted under the random view only. The other view sees how many tags a row has,
@@ -105,7 +105,7 @@ def _with_votes(judge: Judge, given: Pairs) -> Judge:
     random, consistent = judge.views
     leeway = random.deviations["given"]
     by_features = replace(judge, n_classes=0)
-    crowd, shift = fit_crowd(given, by_features.base(given, random), leeway)
+    crowd, shift = fit_crowd(given, by_features.base(given, random), leeway, max_true)
     by_features = replace(by_features, crowd=crowd)
     true_share = expit(by_features.base(given, random) + shift).mean()
     log_odds = consistent.log_odds(judge.terms(given), by_features.base(given, consistent))

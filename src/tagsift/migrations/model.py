@@ -8,6 +8,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
 
 @dataclass
 class Record:
@@ -63,6 +65,8 @@ def _sift_from_2_to_3(model: StoredModel) -> None:
     model.state["rules_"] = Record("rules", rules)
     for judge in model.records("judge"):
         judge.fields = _judge_with_named_weights(judge.fields)
+    for crowd in model.records("judge_crowd"):
+        crowd.fields["mixture"] = np.ones(1)
     for scorer in model.records("sift_scorer"):
         scorer.fields["memory"] = None
     for noise in model.records("sift_noise"):
