@@ -64,16 +64,20 @@ def decide(pairs: Pairs, judge: Judge, rules: Rules) -> Pairs:
     if not rules.add:
         overrule(kept & ~given, False, Reason.NO_ADD)
     overrule(~is_open, pairs.answer > 0, Reason.ANSWER)
+    if judge.one_label:
+        is_settled = pairs.row_sums(pairs.answer > 0)[pairs.rows] > 0
+        overrule(is_settled & kept & is_open, False, Reason.MAX_TRUE)
     if judge.max_true is not None:
         is_surplus = _rank_in_row(pairs, probability + kept) >= judge.max_true
         overrule(is_surplus & kept & is_open & can_judge, False, Reason.MAX_TRUE)
     is_droppable = given & is_open
     is_protected = is_droppable & np.isin(pairs.tags, rules.protected)
     overrule(is_protected & ~kept, True, Reason.PROTECTED)
-    if judge.one_label:
-        # A label that stays, for whatever reason, leaves no room for a rival.
-        is_taken = pairs.row_sums(kept & (given | ~is_open))[pairs.rows] > 0
-        overrule(is_taken & kept & ~given & is_open, False, Reason.MAX_TRUE)
+    if (room := 1 if judge.one_label else judge.max_true) is not None:
+        # A tag that stays, for whatever reason, takes its room before any is added.
+        is_added = kept & ~given & is_open
+        is_surplus = _rank_in_row(pairs, probability + 4 * kept - 2 * is_added) >= room
+        overrule(is_added & is_surplus, False, Reason.MAX_TRUE)
     if tree is not None:
         is_barred = _barred_by_ancestors(pairs, tree, is_protected)
         overrule(is_barred & kept, False, Reason.PARENT)
