@@ -14,6 +14,7 @@ import numpy as np
 from tagsift._arrays import Array
 from tagsift._sums import AddsUp
 from tagsift.judge.answers import Drawn
+from tagsift.judge.deciding import decide
 from tagsift.judge.judgement import Judgement, without_answers
 from tagsift.judge.pairs import Pairs
 
@@ -96,17 +97,17 @@ def measure(
     if not (is_random.any() or is_random_row.any()):
         return None
     unaided = without_answers(checked, judgement.judge, judgement.rules)
-    errors = (
-        np.eye(4)[_groups(unaided)]
-        * (((checked.answer > 0) - unaided.probability) * (checked.answer != 0))[:, None]
-    )
+    # An answer moves its own pair to 0 or 1, and may move the other pairs of its row too.
+    moves = decide(checked, judgement.judge, judgement.rules).probability - unaided.probability
+    corrections = np.eye(4)[_groups(unaided)] * moves[:, None]
+    errors = corrections * (checked.answer != 0)[:, None]
     n_given = (totals.unanswered + totals.answered)[DROPPED:].sum()
 
     by_row = np.column_stack([checked.row_sums(column) for column in errors.T])[is_random_row]
     samples = [(by_row, judgement.census.n_rows), (errors[is_random & ~of_rows], n_given)]
     n_checks = [int((is_random & of_rows).sum()), int((is_random & ~of_rows).sum())]
     from_rows, from_tags = (
-        _true_counts(totals, errors.sum(axis=0), *each, share)
+        _true_counts(totals, corrections.sum(axis=0), *each, share)
         for each, share in zip(samples, unsampled, strict=True)
     )
     # Where both sheets were answered, the one with more given tags measures those.
@@ -142,12 +143,12 @@ def _groups(pairs: Pairs) -> Array:
 
 
 def _true_counts(
-    totals: Totals, known_errors: Array, errors: Array, population: float, unsampled: float
+    totals: Totals, corrected: Array, errors: Array, population: float, unsampled: float
 ) -> Array:
     """The true pairs among each group's unanswered ones: an estimate, followed by its draws.
 
     The random checks' `errors` estimate the judge's total error, on answered pairs too. Taking
-    away the `known_errors` on those leaves no bias, however the other answers were chosen.
+    away what answers have `corrected` leaves no bias, however the other answers were chosen.
     """
     imagined = np.vstack([np.eye(4), -np.eye(4)])
     weights = bootstrap_weights(
@@ -159,7 +160,7 @@ def _true_counts(
         few = np.sqrt(max(len(errors) / _CHECKS_ON_UNSAMPLED, 1))
         spread = (1 - unsampled) * spread + unsampled * few * (means - means[0])
     centre = errors.sum(axis=0) / max(len(errors), 1)
-    counts = totals.expected + population * (centre + spread) - known_errors
+    counts = totals.expected + population * (centre + spread) - corrected
     # A true tag may be missing from the table too, so the first group has no upper limit.
     return counts.clip(0, np.r_[np.inf if totals.unanswered.any() else 0, totals.unanswered[1:]])
 
