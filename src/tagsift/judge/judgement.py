@@ -63,12 +63,15 @@ def judge_pairs(
     """
     census = pairs.map(sampling.Census.of).sum("Counting the tags")
     sample = sampling.random_rows(pairs, census.n_rows)
-    unaided = stored or fit_unaided(sample, knowledge, census.n_classes(answers))
+    checked = sampling.rows_at(pairs, answers.rows)
+    n_classes = census.n_classes(answers.entered_in(checked))
+    unaided = stored or fit_unaided(sample, knowledge, n_classes)
     if unaided.tree is None and parents is not None:
         unaided = replace(unaided, tree=Tree.recognise(parents, sample.matrix(sample.given)))
-    if len(answers):
-        answers = sampling.extended_to_copies(answers, pairs)
-    checked = _with_probability(unaided, sampling.rows_at(pairs, answers.rows))
+    if len(answers) and checked.copy_of is not None:
+        answers = sampling.extended_to_copies(answers, checked, pairs)
+        checked = sampling.rows_at(pairs, answers.rows)
+    checked = _with_probability(unaided, checked)
     if (answers.drawn == Drawn.UNKNOWN).any():
         answers = sampling.with_known_draws(answers, checked, _with_probability(unaided, sample))
     if unaided.tree is not None:
@@ -102,6 +105,7 @@ def fold_of(checked: Pairs) -> Array:
 
 def _warn_of_picked(answers: Answers) -> None:
     is_picked = (answers.drawn == Drawn.BY_HAND) & (answers.sources >= 0)
+    is_picked &= ~np.isin(answers.rows, answers.rows[answers.drawn >= Drawn.BLINDLY])
     if (n_rows := len(np.unique(answers.rows[is_picked]))) >= ENOUGH_CHECKS:
         warnings.warn(
             f"The answers on {n_rows:,} rows look picked, not drawn at random. They are obeyed, "

@@ -4,12 +4,14 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
+from scipy import sparse
 from scipy.special import chdtrc
 
 from tagsift._arrays import Array, Matrix
 from tagsift._parts import Parts, in_random_share
 from tagsift._sums import AddsUp
-from tagsift.judge.answers import OTHER_TAGS, Answers, Drawn
+from tagsift.judge.answers import Answers, Drawn
+from tagsift.judge.model import ENOUGH_CHECKS
 from tagsift.judge.pairs import Pairs
 
 _SAMPLE_ROWS = 100_000
@@ -38,16 +40,23 @@ class Census(AddsUp):
     def n_rows(self) -> int:
         return int(self.rows_by_tags.sum())
 
-    def n_classes(self, answers: Answers) -> int:
+    def n_classes(self, checked: Pairs) -> int:
         """The number of labels if rows have one each, unless people found otherwise; or else 0."""
         _, with_one, with_more = self.rows_by_tags
-        whole = answers.whole_rows.rows
-        rows, n_true = np.unique(answers.rows[answers.values > 0], return_counts=True)
-        n_exceptions = len(whole) - np.isin(rows[n_true == 1], whole).sum()
-        is_contradicted = n_exceptions > 2 + (1 - _NEARLY_ALL) * len(whole)
         n_labels = int((self.uses > 0).sum())
         has_one_label = not with_more and with_one >= _NEARLY_ALL * self.n_rows and n_labels > 1
-        return n_labels if has_one_label and not is_contradicted else 0
+        return n_labels if has_one_label and not self._is_contradicted(checked) else 0
+
+    def _is_contradicted(self, checked: Pairs) -> bool:
+        """Whether the answers show that more than a few rows have no true tag, or several."""
+        n_true, counted = checked.row_sums(checked.answer > 0), checked.row_drawn >= Drawn.BLINDLY
+        is_sample = counted.any()
+        if counted.sum() < ENOUGH_CHECKS:
+            counted = (checked.row_drawn > 0) | (n_true > 1)
+        # A list of nothing but corrections says nothing about the rows that it leaves out.
+        is_sample |= (checked.row_sums(_is_corrected(checked))[counted] == 0).any()
+        n_rows = counted.sum() if is_sample else self.n_rows
+        return bool((n_true[counted] != 1).sum() > 2 + (1 - _NEARLY_ALL) * n_rows)
 
 
 def random_rows(pairs: Parts[Pairs], n_rows: int) -> Pairs:
@@ -64,30 +73,19 @@ def rows_at(pairs: Parts[Pairs], index: Array) -> Pairs:
     return Pairs.join(found.collect("Finding the checked rows"))
 
 
-def extended_to_copies(answers: Answers, pairs: Parts[Pairs]) -> Answers:
-    """An answer holds for the exact copies of its row, unless their own answers disagree."""
-    checked = rows_at(pairs, answers.rows)
-    if checked.copy_of is None:
-        return answers
+def extended_to_copies(answers: Answers, checked: Pairs, pairs: Parts[Pairs]) -> Answers:
+    """An answer holds for the exact copies of its row, unless the answers on those disagree."""
+    assert checked.copy_of is not None
     groups = checked.copy_of[checked.index.searchsorted(answers.rows)]
     found = pairs.map(partial(_copies, groups)).collect("Finding copies of the checked rows")
-    members: dict[int, list[int]] = {}
-    for group, row in np.concatenate(list(found)).tolist():
-        members.setdefault(group, []).append(row)
-    by_group: dict[tuple[int, int], set[int]] = {}
-    for group, tag, value in zip(
-        groups.tolist(), answers.tags.tolist(), answers.values.tolist(), strict=True
-    ):
-        by_group.setdefault((group, tag), set()).add(value)
-    lines = [
-        (row, tag, min(values))
-        for (group, tag), values in by_group.items()
-        if len(values) == 1 and len(members[group]) > 1
-        for row in members[group]
-    ]
-    rows, tags, values = np.array(lines, int).reshape(-1, 3).T
+    cells = np.concatenate(list(found))
+    members = sparse.csr_array((np.ones(len(cells), bool), tuple(cells.T)))
+    said = np.unique(np.column_stack([groups, answers.tags, answers.values]), axis=0)
+    lines, rows = members[said[:, 0]].nonzero()
+    groups, tags, values = said[lines].T
+    own = answers.at(rows, tags)
     copies = Answers.of(rows, tags, values, Drawn.BY_HAND, source=-1)
-    return Answers.join([answers, copies[answers.find(rows, tags) < 0]])
+    return Answers.join([answers, copies[(own == 0) & ~np.isin(groups, groups[own == -values])]])
 
 
 def with_known_draws(answers: Answers, checked: Pairs, sample: Pairs) -> Answers:
@@ -95,25 +93,36 @@ def with_known_draws(answers: Answers, checked: Pairs, sample: Pairs) -> Answers
 
     Both tables have the unaided judge's probabilities.
     """
-    drawn = answers.drawn.copy()
-    for source in np.unique(answers.sources[drawn == Drawn.UNKNOWN]):
-        of_source = (answers.sources == source) & (answers.drawn == Drawn.UNKNOWN)
-        own = answers[of_source]
-        is_fair = _looks_random(own.entered_in(checked), sample, own.rows[own.tags == OTHER_TAGS])
-        drawn[of_source] = Drawn.BLINDLY if is_fair else Drawn.BY_HAND
+    drawn, is_unknown = answers.drawn.copy(), answers.drawn == Drawn.UNKNOWN
+    given = checked.where(checked.given)
+    is_given = np.isin(np.arange(len(answers)), answers.find(given.index[given.rows], given.tags))
+    # People name the tags that a row lacks, and pass over those that it rightly lacks.
+    may_teach = is_given | np.isin(answers.rows, answers.whole_rows.rows)
+    drawn[is_unknown] = Drawn.BY_HAND
+    is_alone = len(np.unique(answers.sources[answers.sources >= 0])) == 1
+    for source in np.unique(answers.sources[is_unknown]):
+        of_source = (answers.sources == source) & is_unknown & may_teach
+        if _looks_random(answers[of_source].entered_in(checked), sample, is_alone):
+            drawn[of_source] = Drawn.BLINDLY
     return replace(answers, drawn=drawn)
 
 
-def _looks_random(checked: Pairs, sample: Pairs, whole_rows: Array) -> bool:
-    """Whether the answers go both ways, and are spread over the tags and the scores as all are."""
-    is_answered = checked.answer != 0
-    is_corrected = is_answered & ((checked.answer > 0) != checked.given)
-    answered = is_answered & checked.given
-    if len(whole_rows):
-        is_corrected = checked.row_sums(is_corrected)[checked.index.searchsorted(whole_rows)] > 0
+def _looks_random(checked: Pairs, sample: Pairs, is_alone: bool) -> bool:
+    """Whether the answers go both ways, and are spread over the tags and the scores as all are.
+
+    Answers that only confirm may be random too, if neither the judge nor other answers say that
+    mistakes are common. Answers that only correct are never taken to be.
+    """
+    answered, is_whole = (checked.answer != 0) & checked.given, checked.row_drawn > 0
+    is_corrected = _is_corrected(checked)
+    if is_whole.any():
+        is_corrected = checked.row_sums(is_corrected)[is_whole] > 0
     else:
         is_corrected = is_corrected[answered]
-    if not answered.any() or is_corrected.all() or not is_corrected.any():
+    if not answered.any() or is_corrected.all():
+        return False
+    chance_of_no_mistake = checked.probability[answered].prod(dtype=float)
+    if not is_corrected.any() and not (is_alone and chance_of_no_mistake > _FALSE_ALARMS):
         return False
     everyone = sample.probability[sample.given]
     edges = np.quantile(everyone, _FIFTHS)
@@ -124,6 +133,10 @@ def _looks_random(checked: Pairs, sample: Pairs, whole_rows: Array) -> bool:
     # The tags of one row vary together, so a row counts once.
     n_rows = len(np.unique(checked.rows[answered]))
     return all(_p_value(found, usual, n_rows) > _FALSE_ALARMS for found, usual in groupings)
+
+
+def _is_corrected(checked: Pairs) -> Array:
+    return (checked.answer != 0) & ((checked.answer > 0) != checked.given)
 
 
 def _p_value(found: Array, usual: Array, size: int) -> float:
