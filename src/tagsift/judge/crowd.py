@@ -31,7 +31,7 @@ _SHARES_DEVIATION = 0.2  # of the log of the sum of a row's shares
 # A few split votes may mean several true tags, or careless labellers. Dropping true tags is the
 # worse mistake, so the crowd is taken to pick a true one at least this often.
 _LEAST_HIT_RATE = 0.8
-_RULED_OUT = 0.02
+_RULED_OUT = 0.02  # the chance of a majority, under which it rules out an even split
 
 
 @storable("judge_crowd")
@@ -117,8 +117,7 @@ def fit_crowd(
         by_row = np.column_stack([pairs.row_sums(of_kind) for of_kind in posterior.T])
         by_row += _unseen(panels, rates) * by_seen / len(by_row)
         by_kind = votes.T @ posterior - expit(rates) * (panels.T @ by_row)
-        by_hit = (by_kind / expit(-rates))[:, :-1].sum(axis=1)
-        by_rate = np.column_stack([by_hit * expit(-model.rates[:, 0]), by_kind[:, -1]])
+        by_rate = _by_rate(by_kind, model.rates)
         gradient = np.r_[
             n_true.sum() - expected.sum() + pull * expected @ (1 - expected) / expected.sum(),
             by_share - by_share.sum() * model.mixture,
@@ -165,8 +164,22 @@ def _is_ruled_out(pairs: Pairs, n_kinds: int) -> Array:
 
 def _by_kind(rates: Array, n_kinds: int) -> Array:
     """The log odds that each labeller gives a tag of each kind."""
+    if n_kinds == 1:
+        return rates
     shared = logit(expit(rates[:, :1]) / np.arange(2, n_kinds + 1))
-    return np.hstack([rates[:, :1], shared, rates[:, 1:]])
+    # Whoever picks one tag can give a false one only in place of a true one.
+    false_alarm = logit(expit(-rates[:, 0]) * expit(rates[:, 1]))
+    return np.c_[rates[:, 0], shared, false_alarm]
+
+
+def _by_rate(by_kind: Array, rates: Array) -> Array:
+    """Carry a gradient back through `_by_kind`."""
+    n_kinds = by_kind.shape[1] - 1
+    if n_kinds == 1:
+        return by_kind
+    by_log, miss = by_kind / expit(-_by_kind(rates, n_kinds)), expit(-rates[:, 0])
+    by_hit = by_log[:, :-1].sum(axis=1) * miss - by_log[:, -1] * (1 - miss)
+    return np.c_[by_hit, by_log[:, -1] * expit(-rates[:, 1])]
 
 
 def _unseen(panels: sparse.csr_array, rates: Array) -> Array:
