@@ -6,7 +6,7 @@ own expectation, corrected by its errors on random checks that it did not see. S
 widens an interval, but does not move it. Intervals come from the Bayesian bootstrap (Rubin 1981).
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NotRequired, TypedDict
 
 import numpy as np
@@ -98,9 +98,10 @@ def measure(
         return None
     unaided = without_answers(checked, judgement.judge, judgement.rules)
     # An answer moves its own pair to 0 or 1, and may move the other pairs of its row too.
-    moves = decide(checked, judgement.judge, judgement.rules).probability - unaided.probability
-    corrections = np.eye(4)[_groups(unaided)] * moves[:, None]
+    decided = decide(checked, judgement.judge, judgement.rules)
+    corrections = np.eye(4)[_groups(unaided)] * (decided.probability - unaided.probability)[:, None]
     errors = corrections * (checked.answer != 0)[:, None]
+    errors += _errors_on_replacements(judgement, unaided, decided)
     n_given = (totals.unanswered + totals.answered)[DROPPED:].sum()
 
     by_row = np.column_stack([checked.row_sums(column) for column in errors.T])[is_random_row]
@@ -142,6 +143,22 @@ def _groups(pairs: Pairs) -> Array:
     return 2 * pairs.given + pairs.kept
 
 
+def _errors_on_replacements(judgement: Judgement, unaided: Pairs, decided: Pairs) -> Array:
+    """Rejecting a label may bring in a rival, whose error then belongs with the added tags.
+
+    The random rows show that error, when they are decided with only their given tags answered.
+    """
+    checked = judgement.checked
+    is_left_out, is_random = _groups(unaided) == LEFT_OUT, checked.row_drawn == Drawn.AT_RANDOM
+    n_brought = (is_left_out & decided.kept & (checked.answer == 0)).sum()
+    as_if = replace(checked, answer=checked.answer * checked.given)
+    as_if = decide(as_if, judgement.judge, judgement.rules)
+    shows = is_left_out & as_if.kept & is_random[checked.rows]
+    weight = n_brought / max(shows.sum(), 1) * is_random.sum() / judgement.census.n_rows
+    errors = weight * shows * ((checked.answer > 0) - as_if.probability)
+    return np.outer(errors, np.eye(4)[ADDED] - np.eye(4)[LEFT_OUT])
+
+
 def _true_counts(
     totals: Totals, corrected: Array, errors: Array, population: float, unsampled: float
 ) -> Array:
@@ -151,9 +168,10 @@ def _true_counts(
     away what answers have `corrected` leaves no bias, however the other answers were chosen.
     """
     imagined = np.vstack([np.eye(4), -np.eye(4)])
-    weights = bootstrap_weights(
-        np.r_[np.ones(len(errors)), np.full(len(imagined), _IMAGINED_WEIGHT)]
-    )
+    strengths = np.full(len(imagined), _IMAGINED_WEIGHT)
+    # Until a tag that stays is seen to be wrong, a whole imagined check stands for such tags.
+    strengths[4 + STAYING] = max(_IMAGINED_WEIGHT, 1 + errors[:, STAYING].clip(max=0).sum())
+    weights = bootstrap_weights(np.r_[np.ones(len(errors)), strengths])
     means = weights @ np.vstack([errors, imagined])
     spread = (means - means[0]) * np.sqrt(max(1 - len(errors) / population, 0))
     if unsampled:
