@@ -1,9 +1,9 @@
 """Sift on a long vocabulary: its time and memory, and its precision beside napkinXC."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
@@ -17,8 +17,9 @@ from benchmarks.timing import alone, timed, timing_parser
 from tagsift._arrays import Array, Matrix
 from tagsift.data.limits import MAX_TAGS
 from tagsift.judge import FEWEST_USES
+from tagsift.solvers.sift import pairing
 
-OWn_words, USED_WORDS, RANDOM_WORDS = 8, 4, 14
+OWN_WORDS, USED_WORDS, RANDOM_WORDS = 8, 4, 14
 TRUE_TAGS, FALSE_TAGS = 4, 1
 PARTS = ["growth", "precision", "rare", "limit"]
 SIZES = {
@@ -36,7 +37,7 @@ def many_tags(
     A row has five tags, drawn by Zipf's law. Four are true, and each of those puts four of its
     own eight words into the row; 14 more words are random.
     """
-    own_words = np.random.default_rng(0).integers(n_words, size=(n_tags, OWn_words))
+    own_words = np.random.default_rng(0).integers(n_words, size=(n_tags, OWN_WORDS))
     rng = np.random.default_rng([1, seed])
     popularity = 1 / np.arange(1, n_tags + 1)
     tags = np.zeros((n_rows, TRUE_TAGS + FALSE_TAGS), int)
@@ -113,16 +114,15 @@ def rare_tags(data_dir: Path, name: str, n_rows: int) -> dict[str, float]:
     rng, (X, truth) = np.random.default_rng(0), load_set(data_dir, name)
     rows = rng.permutation(len(truth))[:n_rows]
     candidates = truth[rows] | (rng.random(truth[rows].shape) < 0.3 * truth.mean(axis=0))
-    model = fit_sift(X[rows], candidates)
-    scored = model.scored_
-    uses, is_true = candidates.sum(axis=0)[scored.tags], scored.at(truth[rows])
-    unsure = model.judge_.confidence(scored)
-    judged = model.judge_.confidence(replace(scored, judgeable=uses > 1))
-    counted = (uses > 1) & (uses < FEWEST_USES)
+    uses = candidates.sum(axis=0)
+    counted = (candidates > 0) & (uses > 1) & (uses < FEWEST_USES)
+    is_true, unsure = truth[rows][counted], fit_sift(X[rows], candidates).confidence_[counted]
+    with patch.object(pairing, "FEWEST_USES", 2):
+        judged = fit_sift(X[rows], candidates).confidence_[counted]
     return {
-        "AUC, judged": roc_auc_score(is_true[counted], judged[counted]),
-        "Brier, judged": np.mean((judged - is_true)[counted] ** 2),
-        "Brier, left unsure": np.mean((unsure - is_true)[counted] ** 2),
+        "AUC, judged": roc_auc_score(is_true, judged),
+        "Brier, judged": np.mean((judged - is_true) ** 2),
+        "Brier, left unsure": np.mean((unsure - is_true) ** 2),
     }
 
 

@@ -26,8 +26,8 @@ from tagsift.experiments.reporting import outputs
 from tagsift.experiments.reporting.comparison import Comparison
 from tagsift.experiments.reporting.tables import Figure, Table
 from tagsift.experiments.running.grid import Runner
+from tagsift.judge import prior
 from tagsift.methods.registry import DEFAULT_METHOD, METHODS
-from tagsift.solvers.judge import prior
 
 CLEAN_SETS = ["scene", "yeast", "enron"]
 NOISES = [Noise("flip", 0.2), Noise("features", 2)]
@@ -40,13 +40,12 @@ FIGURES = {"AUC": 1, "Errors": -1, "AP": 1}
 class SiftWithPrior(Sift):
     """Sift's own prior was fitted on the real sets, so each is judged under one that was not."""
 
-    def __init__(self, *, weights=None, deviations=None, random_state=None, n_jobs=None):
+    def __init__(self, *, weights=None, random_state=None, n_jobs=None):
         super().__init__(random_state=random_state, n_jobs=n_jobs)
-        self.weights, self.deviations = weights, deviations
+        self.weights = weights
 
     def fit(self, X, y):
-        weights, deviations = np.array(self.weights), np.array(self.deviations)
-        with patch.multiple(prior, WEIGHTS=weights, DEVIATIONS=deviations):
+        with patch.object(prior, "WEIGHTS", self.weights):
             return super().fit(X, y)
 
 
@@ -55,8 +54,8 @@ def held_out(cell: Cell, folder: Path) -> Cell:
     if cell.contender.method != "sift" or cell.problem.name not in REAL_SETS:
         return cell
     with prior_without(folder, cell.problem.name):
-        fitted = {"weights": prior.WEIGHTS, "deviations": prior.DEVIATIONS}
-    parameters = {name: values.round(2).tolist() for name, values in fitted.items()}
+        weights = {term: np.round(each, 2).tolist() for term, each in prior.WEIGHTS.items()}
+    parameters = {"weights": weights}
     return Cell(
         cell.problem, Contender("benchmarks.methods:SiftWithPrior", parameters, name="sift")
     )

@@ -5,7 +5,7 @@ from sklearn.model_selection import GridSearchCV, KFold
 
 from tagsift import PMLNI, InputError
 from tagsift._labels import read_labels
-from tagsift.methods.evidence import read_votes
+from tagsift.methods.fit_inputs import read_votes
 from tests.problems import over_tagged
 
 

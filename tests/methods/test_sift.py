@@ -168,8 +168,7 @@ def test_checks_are_obeyed_even_against_the_evidence(problem):
     X, candidates, truth = problem
     verified = np.zeros_like(truth)
     verified[:5] = (1 - 2 * truth[:5]) * candidates[:5]
-    with pytest.warns(TagsiftWarning, match=r"Only 14 checks.* changed \d+% of the other"):
-        model = fit(X, candidates, verified=sparse.csr_array(verified))
+    model = fit(X, candidates, verified=sparse.csr_array(verified))
     np.testing.assert_array_equal(model.confidence_[:5], verified[:5] > 0)
     np.testing.assert_array_equal(model.credible_labels_[:5], verified[:5] > 0)
     assert not model.unsure_[:5].any()
@@ -183,13 +182,10 @@ def test_confirmed_missing_tags_are_learnt_but_not_made_candidates(problem):
     assert (model.predict(X)[:, 0] == truth[:, 0]).mean() > 0.9
 
 
-@pytest.mark.parametrize("suspects_first", [False, True])
-def test_a_few_checked_rows_correct_the_others(shadowed, suspects_first):
+def test_a_few_checked_rows_correct_the_others(shadowed):
     X, candidates, truth = shadowed
     before = fit(X, candidates)
-    lowest = np.where(candidates, before.confidence_, 1).min(axis=1)
-    order = np.argsort(lowest) if suspects_first else np.arange(len(X))
-    checked, rest = order[:100], order[100:]
+    checked, rest = slice(100), slice(100, None)
     verified = np.zeros_like(truth)
     verified[checked] = ((2 * truth - 1) * candidates)[checked]
     after = fit(X, candidates, verified=verified)

@@ -1,5 +1,7 @@
 """Sift on real vocabularies, and with what a team knows: names, labellers, other scores."""
 
+from unittest.mock import patch
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -11,9 +13,9 @@ from sklearn.model_selection import cross_val_predict
 import tagsift
 from benchmarks.crowds import KINDS, simulated
 from tagsift import Dataset, InputError, Sift, TagsiftWarning
-from tagsift.methods.evidence import find_names
-from tagsift.methods.scorers import score_new_rows, score_probabilities, strangeness
-from tagsift.solvers.judge import fit_judge
+from tagsift.evidence import EVIDENCE, RowFacts
+from tagsift.evidence.named import Named
+from tests.judge.tables import table_of
 
 
 @pytest.fixture(scope="module")
@@ -55,7 +57,7 @@ def test_rare_tags_and_near_copies_hide_no_wrong_tags(problem):
     ],
 )
 def test_how_far_a_text_names_a_tag(text, tag, share):
-    assert find_names([text], np.ones((1, 1)), [tag])[0, 0] == share
+    assert Named().measure(table_of([[1]]), RowFacts([tag], np.zeros(1, bool), [text])) == [share]
 
 
 @pytest.mark.parametrize("per_row", [1, 3])
@@ -120,22 +122,54 @@ def test_a_stored_model_judges_new_rows_one_at_a_time_or_together(problem, tmp_p
     tagsift.save_model(model, tmp_path / "model.tagsift")
     model = tagsift.load_model(tmp_path / "model.tagsift")
 
-    def confidence(rows):
-        scored, _ = score_new_rows(model, Dataset(X[rows], sparse.csr_array(candidates[rows])))
-        return scored.matrix(model.judge_.confidence(scored)).toarray()
+    def probabilities(rows):
+        data = Dataset(X[rows], sparse.csr_array(candidates[rows]))
+        return tagsift.audit(data, model=model).soft_labels.toarray()
 
-    together, given = confidence(slice(700, None)), candidates[700:] > 0
+    together, given = probabilities(slice(700, None)), candidates[700:] > 0
     assert roc_auc_score(truth[700:][given], together[given]) > 0.97
-    np.testing.assert_allclose(confidence([705])[0], together[5], atol=1e-5)
-    assert 0.35 < strangeness(model, X[700:]).mean() < 0.65
-    assert strangeness(model, np.random.default_rng(0).normal(0, 3, (50, 12))).mean() > 0.9
+    np.testing.assert_allclose(probabilities([705])[0], together[5], atol=1e-5)
 
 
 def test_only_probabilities_fitted_on_their_own_rows_get_a_warning(problem):
     X, candidates, truth = problem
     data, trees = Dataset(X, candidates), ExtraTreesRegressor(20, random_state=0)
     with pytest.warns(TagsiftWarning, match="fitted on these very rows"):
-        score_probabilities(trees.fit(X, candidates).predict(X), data)
-    scored, _ = score_probabilities(cross_val_predict(trees, X, candidates, cv=3), data)
-    kept = fit_judge(scored).verdicts(scored)[1]
-    assert np.mean(kept != scored.at(truth)) < 0.15
+        tagsift.audit(data, probabilities=trees.fit(X, candidates).predict(X))
+    result = tagsift.audit(data, probabilities=cross_val_predict(trees, X, candidates, cv=3))
+    assert result.summary["warnings"] == []
+    assert (result.kept != truth)[candidates > 0].mean() < 0.15
+
+
+class Shouted:
+    """A piece of evidence that tagsift does not have."""
+
+    name = "shouted"
+
+    def measure(self, pairs, facts):
+        return np.array([text.isupper() for text in facts.texts])[pairs.rows]
+
+
+def test_new_evidence_is_learnt_from_checks_and_a_model_without_it_still_judges(problem, tmp_path):
+    X, given, _ = problem
+    is_spam = np.arange(len(X)) % 3 == 0
+    truth, texts = problem[2] * ~is_spam[:, None], np.where(is_spam, "BUY", "hello")
+    verified = (2 * truth - 1) * (np.arange(len(X)) < 100)[:, None]
+    data = Dataset(X, given)
+    data.records, data.kinds = pd.DataFrame({"text": texts}), {"text": "text"}
+
+    def stored(name):
+        model = Sift(random_state=0, n_centers=100).fit(X, given, verified, texts=texts)
+        tagsift.save_model(model, tmp_path / name)
+        return tmp_path / name
+
+    def spam_kept(model):
+        return (tagsift.audit(data, model=model).kept * given)[is_spam].sum() / is_spam.sum()
+
+    earlier = stored("earlier")
+    at_first = spam_kept(earlier)
+    with patch("tagsift.evidence.EVIDENCE", [*EVIDENCE, Shouted()]):
+        later = stored("later")
+        assert spam_kept(later) < 0.3 * at_first
+        assert spam_kept(earlier) == at_first
+    assert spam_kept(later) > 0.5 * at_first

@@ -11,7 +11,6 @@ import tagsift
 from benchmarks.many_tags import many_tags
 from tagsift import Dataset, InputError, Sift
 from tagsift.data.limits import MAX_TAGS
-from tagsift.methods.scorers import score_new_rows
 from tagsift.solvers.sift import sampling
 
 pytestmark = pytest.mark.filterwarnings("ignore::tagsift.TagsiftWarning")
@@ -56,9 +55,9 @@ def test_the_top_k_are_those_of_the_dense_probabilities(model):
     np.testing.assert_allclose(
         np.sort(top.toarray())[:, -3:], np.sort(everything)[:, -3:], atol=1e-5
     )
-    np.testing.assert_array_equal(model.predict(X_NEW), everything > 0.5)
+    np.testing.assert_array_equal(model.predict(X_NEW), everything > model.threshold_)
     predicted = model.predict_top_k(X_NEW, None).toarray()
-    np.testing.assert_allclose(predicted, everything * (everything > 0.5), atol=1e-5)
+    np.testing.assert_allclose(predicted, everything * (everything > model.threshold_), atol=1e-5)
 
 
 def test_removed_tags_of_the_tail_are_suggested():
@@ -73,9 +72,8 @@ def test_a_stored_model_predicts_and_judges_the_tail(model, tmp_path):
     tagsift.save_model(model, tmp_path / "model")
     loaded = tagsift.load_model(tmp_path / "model")
     np.testing.assert_array_equal(loaded.predict_proba(X_NEW), model.predict_proba(X_NEW))
-    scored, _ = score_new_rows(loaded, Dataset(X_NEW, CANDIDATES_NEW))
-    _, kept, _ = loaded.judge_.verdicts(scored)
-    assert (kept == scored.at(TRUTH_NEW))[scored.tags >= 40].mean() > 0.95
+    kept = tagsift.audit(Dataset(X_NEW, CANDIDATES_NEW), model=loaded).kept
+    assert (kept != TRUTH_NEW)[:, 40:].sum() < 0.05 * CANDIDATES_NEW[:, 40:].sum()
 
 
 def test_dask_gives_the_tail_in_memory():
