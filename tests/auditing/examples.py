@@ -41,9 +41,10 @@ class Dictated(BaseEstimator):
         self.confidence_ = X * given
         self.credible_labels_ = self.confidence_ >= 0.4
         self.unsure_ = self.credible_labels_ & (X < 0.6)
-        self.suggestions_ = X * (X > 0.8) * (given == 0)
-        self.noise_rate_ = ((1 - X) * given).sum(axis=0) / np.maximum(given.sum(axis=0), 1)
         return self
+
+    def predict_proba(self, X):
+        return X
 
 
 def dictated_data():

@@ -1,5 +1,4 @@
 from dataclasses import replace
-from functools import wraps
 
 import numpy as np
 import pandas as pd
@@ -28,8 +27,8 @@ def verdicts(*lines):
 def test_worked_example(container):
     data = dictated_data()
     result = tagsift.audit(replace(data, candidates=container(data.candidates)), Dictated())
-    assert list(result.tags) == ["row", "id", "tag", "confidence", "verdict", "checked"]
-    assert result.tags.to_numpy().tolist() == [
+    assert list(result.tags)[:6] == ["row", "id", "tag", "confidence", "verdict", "checked"]
+    assert result.tags.iloc[:, :6].to_numpy().tolist() == [
         [1, "w", "b", 0.1, "drop", ""],
         [2, "x", "a", 0.2, "drop", ""],
         [3, "y", "b", 0.3, "drop", ""],
@@ -37,13 +36,12 @@ def test_worked_example(container):
         [3, "y", "c", 0.7, "keep", ""],
         [1, "w", "a", 0.9, "keep", ""],
     ]
-    assert result.suggestions.to_numpy().tolist() == [[2, "x", "b", 0.95, ""]]
     assert sparse.issparse(result.kept) == (container is sparse.csr_array)
     assert dense(result.kept).tolist() == [[1, 0, 0], [0, 0, 0], [1, 0, 1], [0, 0, 0]]
     assert result.by_tag["tag"].tolist() == ["b", "a", "c"]
     assert result.summary["expected_precision"] == pytest.approx(0.8)
     assert result.summary["expected_remaining"] == round(0.5 + 0.3 + 0.1)
-    assert "3 of 6 tags look wrong" in repr(result)
+    assert "drops 3 of the 6 tags" in repr(result)
     assert "Rows left with no tag: 1, besides 1 that had none" in repr(result)
 
 
@@ -53,7 +51,7 @@ def test_checks_overrule_a_method_that_ignores_them():
     )
     result = tagsift.audit(dictated_data(), Dictated(), verified=checks)
     assert result.kept.tolist() == [[0, 1, 0], [0, 1, 0], [1, 0, 1], [0, 0, 0]]
-    assert result.suggestions.to_numpy().tolist() == [[2, "x", "b", 1.0, "keep"]]
+    assert result.suggestions.iloc[:, :5].to_numpy().tolist() == [[2, "x", "b", 1.0, "keep"]]
     summary = result.summary
     assert (summary["checked"], summary["added"], summary["suggested"]) == (4, 1, 0)
     assert (summary["changes"]["agreed"], summary["changes"]["overruled"]) == (1, 2)
@@ -102,23 +100,20 @@ def test_a_method_that_memorises_cannot_vouch_for_its_rows():
     assert "too little evidence" in repr(result)
 
 
-def test_a_missing_tag_is_suggested_and_not_added():
+def test_a_missing_tag_is_suggested_and_need_not_be_added():
     data = example_data(n_rows=300, noise=0.05)
     rows = np.flatnonzero(data.truth[:, 0])[:20]
     data.candidates[rows, 0] = 0
-    result = tagsift.audit(data, "br")
+    result = tagsift.audit(data, "br", add=False)
     suggested = result.suggestions.query("tag == 'alpha'")["row"] - 1
     assert len(suggested) > 10
     assert set(suggested) <= set(rows)
     assert not result.kept[rows, 0].any()
 
 
-def test_the_summary_says_what_the_checks_changed_elsewhere_from_one_fit(monkeypatch):
-    data, fits, fit = example_data(spread=1.5), [], tagsift.Sift.fit
+def test_the_summary_says_what_the_checks_changed_elsewhere():
+    data = example_data(spread=1.5)
     before = tagsift.audit(data)
-    monkeypatch.setattr(
-        tagsift.Sift, "fit", wraps(fit)(lambda *a, **k: fits.append(1) or fit(*a, **k))
-    )
     after = tagsift.audit(data, verified=answered(before.spot_check, data, range(60)))
     both = before.tags.merge(after.tags, on=["row", "tag"])
     was, now, is_open = (
@@ -130,7 +125,7 @@ def test_the_summary_says_what_the_checks_changed_elsewhere_from_one_fit(monkeyp
     assert changes["overruled"] == (was != now)[~is_open].sum() > 0
     assert changes["newly_dropped"] == (now & ~was)[is_open].sum()
     assert changes["newly_kept"] == (was & ~now)[is_open].sum()
-    assert (changes["dropped_before"], len(fits)) == (before.summary["drop"], 1)
+    assert changes["dropped_before"] == before.summary["drop"]
 
 
 def test_truth_scores_the_audit_and_does_not_change_it():

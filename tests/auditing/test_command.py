@@ -5,6 +5,7 @@ import pytest
 
 import tagsift
 from tagsift._labels import to_tag_lists
+from tagsift.methods import sift_fitting
 from tests.auditing.examples import example_table, read_csv
 
 TABLES = ["row-check.csv", "spot-check.csv", "suggestions.csv", "tags.csv"]
@@ -203,7 +204,7 @@ def test_the_copy_of_another_format_does_not_linger(run, table, tmp_path, is_edi
     ],
 )
 def test_a_bad_out_is_refused_before_the_fit(run, table, monkeypatch, name, out, message):
-    monkeypatch.setattr(tagsift.Sift, "fit", lambda *_, **__: pytest.fail("fitted"))
+    monkeypatch.setattr(sift_fitting, "score_rows", lambda *_, **__: pytest.fail("fitted"))
     data = table.rename(table.with_name(name))
     before = contents(data.parent)
     outcome = run("audit", data, "--out", data.parent / out)

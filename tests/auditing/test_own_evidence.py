@@ -15,6 +15,7 @@ from sklearn.multiclass import OneVsRestClassifier
 import tagsift
 from tagsift import InputError, TagsiftWarning
 from tagsift.data.features import dinov2
+from tagsift.methods import sift_fitting
 from tests.auditing.examples import NAMES, answered, example_data, example_table, read_csv
 
 DATA = example_data(n_rows=300)
@@ -81,7 +82,7 @@ def week():
 
 def test_a_stored_model_judges_new_rows_one_by_one_and_fits_nothing(week, monkeypatch):
     model, new = week
-    monkeypatch.setattr(tagsift.Sift, "fit", lambda *_, **__: pytest.fail("fitted"))
+    monkeypatch.setattr(sift_fitting, "score_rows", lambda *_, **__: pytest.fail("fitted"))
     result = tagsift.audit(new, model=model)
     assert result.summary["truth"]["dropped_f1"] > 0.7
     assert result.summary["warnings"] == []
@@ -147,7 +148,7 @@ def test_what_a_stored_model_cannot_do_is_said(week):
     model, new = week
     released = Path(__file__).parents[1] / "compatibility/stored/0.1.0/model-sift/model.tagsift"
     for options, message in [
-        ({"model": released}, "Train it again"),
+        ({"model": released}, "cannot audit them"),
         ({"model": model, "method": "br"}, "only one of"),
         ({"model": model, "wrong_share": 0.3}, "keeps the judge"),
         ({"model": model, "data": replace(new, label_names=NAMES[::-1])}, "model=model"),
@@ -177,7 +178,7 @@ def test_labellers_get_a_table_a_chart_votes_and_a_consensus(run, tmp_path):
         precision = labellers["precision"][name.replace("=", "'=")]
         assert precision == pytest.approx(DATA.truth[given].mean(), abs=0.05)
     tags = pd.read_csv(out / "tags.csv")
-    assert list(tags)[-3:] == ["checked", "votes", "voters"]
+    assert list(tags)[5:8] == ["checked", "votes", "voters"]
     cells = tags["row"] - 1, tags["tag"].map(NAMES.index)
     assert tags["votes"].tolist() == sum(votes.values())[cells].tolist()
     consensus = read_csv(out / "consensus.csv")["tags"].str.split(", ").map(sorted)
