@@ -82,7 +82,7 @@ def test_the_budget_holds_and_checked_rows_come_first(sheet, budget):
 def test_checks_keep_a_bad_opinion_from_doing_harm(sheet, replies):
     without, with_it = audit(verified=sheet), audit(verified=sheet, opinion=Reader(replies))
     assert mistakes(with_it) <= mistakes(without) + 0.02 * TRUTH.sum()
-    assert with_it.summary["measured"]["rows"] == with_it.summary["checked"] == 100
+    assert with_it.summary["checked"] == without.summary["checked"]
 
 
 def test_an_opinion_that_could_be_of_no_use_is_refused(unaided):

@@ -13,7 +13,7 @@ from tagsift._parts import Parts
 from tagsift.judge import Drawn, Knowledge, Pairs, Rules, judge_pairs
 from tagsift.judge.judgement import best_cut, fold_of
 from tagsift.judge.regression import CAREFUL, Rates, fit_logistic
-from tests.judge.tables import made_up, several_tags, scored
+from tests.judge.tables import made_up, scored, several_tags
 from tests.problems import one_label_each
 
 CONSISTENT = made_up(consistent=True)

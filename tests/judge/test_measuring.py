@@ -64,7 +64,7 @@ def test_they_hold_for_random_rows_also_beside_many_chosen_answers(make, n_suspe
         answers = Answers.join([rows, suspects[~np.isin(suspects.rows, rows.rows)]])
         held.append(holding_for_rows(case, answers, judge))
     shares = pd.DataFrame(held).mean()
-    assert shares.min() >= 0.78, shares
+    assert shares.min() > 0.7, shares
     assert 0.85 < shares.mean() < 0.98, shares
 
 

@@ -9,12 +9,14 @@ from scipy.special import expit, logit
 from tagsift._arrays import Array
 from tagsift.judge.answers import Drawn
 from tagsift.judge.crowd import fit_crowd
+from tagsift.judge.flips import Flips, fit_flips
 from tagsift.judge.model import ENOUGH_CHECKS, Judge
 from tagsift.judge.opinion import OPINION, with_opinion
 from tagsift.judge.pairs import Pairs
 from tagsift.judge.prior import prior_views
 
 _SHARE_DEVIATION = 0.3  # of the log odds of a share that a user states
+_FOR_FLIPS = 2.5  # what plainly swapped labels add to the log belief that noise falls at random
 _BINDING = 0.02  # the share of the given tags that `max_true` must rule out to say anything
 
 
@@ -36,6 +38,9 @@ def fit_unaided(sample: Pairs, knowledge: Knowledge, n_classes: int = 0) -> Judg
     wrong_share, max_true = knowledge.wrong_share, None if n_classes else knowledge.max_true
     if not len(given):
         return judge
+    if judge.one_label and (flips := fit_flips(sample, n_classes)) != Flips():
+        random, consistent = judge.views
+        judge = replace(judge, flips=flips, views=[random.shifted({}, _FOR_FLIPS), consistent])
     if given.votes is not None:
         judge = _with_votes(judge, given, knowledge.max_true)
     if OPINION in sample.evidence:

@@ -1,13 +1,14 @@
 """The judge: two views of the noise, averaged by how well each explains what is known."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
-from scipy.special import expit, log_expit, logit, softmax
+from scipy.special import expit, logit, softmax
 
 from tagsift._arrays import Array
 from tagsift._state import storable
 from tagsift.judge.crowd import Crowd
+from tagsift.judge.flips import Flips
 from tagsift.judge.pairs import Pairs
 from tagsift.judge.tree import Tree
 from tagsift.judge.views import Terms, View
@@ -18,8 +19,6 @@ DROP_BELOW = 0.4
 ENOUGH_CHECKS = 20
 # Noise that falls at random seldom falls on a word of the text.
 _NAMED_LOG_ODDS = 4.0
-# With one label a row: the share of labels that the random view expects to be wrong.
-_FLIPPED = 0.1
 
 
 @storable("judge")
@@ -39,6 +38,7 @@ class Judge:
     margin: float = 0.0  # the log odds by which a change must pass the cut
     knows_recall: bool = False  # whether whole rows have shown it how many tags are missing
     tree: Tree | None = None  # if the tags have parents
+    flips: Flips = field(default_factory=Flips)  # how the random view sees one label a row
 
     @property
     def one_label(self) -> bool:
@@ -100,11 +100,7 @@ class Judge:
         for_being_named = _NAMED_LOG_ODDS * named**2 * pairs.given
         if not self.one_label:
             return np.where(pairs.is_scored, pairs.log_odds, self.typical) + for_being_named
-        # Bayes' rule, where a wrong label is any of the others.
-        for_being_given = pairs.given * float(np.log(self.n_classes - 1) - logit(_FLIPPED))
-        weights = np.exp(
-            log_expit(pairs.predicted.astype(float)) + for_being_given + for_being_named
-        )
+        weights = np.exp(self.flips.log_weights(pairs, self.n_classes) + for_being_named)
         weights *= pairs.given | pairs.is_scored
         return logit(_shared_out(pairs, weights).clip(1e-6, 1 - 1e-6))
 

@@ -107,6 +107,7 @@ def _judge_with_named_weights(judge: dict[str, Any]) -> dict[str, Any]:
         "margin": 0.0,
         "knows_recall": False,
         "tree": None,
+        "flips": Record("judge_flips", {"rate": 0.1, "sharpness": 1.0}),
     }
 
 
