@@ -41,7 +41,7 @@ def test_worked_example(container):
     assert result.by_tag["tag"].tolist() == ["b", "a", "c"]
     assert result.summary["expected_precision"] is None
     assert "drops 3 of the 6 tags" in repr(result)
-    assert "Rows left with no tag: 1, besides 1 that had none" in repr(result)
+    assert "Rows that lose their last tag: 1" in repr(result)
 
 
 def test_checks_overrule_a_method_that_ignores_them():

@@ -8,8 +8,10 @@ from tagsift._labels import to_tag_lists
 from tagsift.methods import sift_fitting
 from tests.auditing.examples import example_table, read_csv
 
-TABLES = ["row-check.csv", "spot-check.csv", "suggestions.csv", "tags.csv"]
-OUTPUTS = [".tagsift-outputs.json", "cleaned.csv", "model.tagsift", "report.html", *TABLES]
+TABLES = ["patterns.csv", "problems.csv", "row-check.csv", "spot-check.csv", "suggestions.csv"]
+OUTPUTS = sorted(
+    [".tagsift-outputs.json", "cleaned.csv", "model.tagsift", "report.html", "tags.csv", *TABLES]
+)
 QUICK = ["--method", "br"]
 
 

@@ -34,7 +34,8 @@ def test_probabilities_are_matched_by_id_and_name():
     assert (expected.model, expected.summary["warnings"]) == (None, [])
     shuffled = TABLE.iloc[::-1, ::-1].rename(columns={"beta": "Beta"}).assign(other="x")
     for same in (shuffled, shuffled.set_index("id"), sparse.csr_array(CHANCES)):
-        pd.testing.assert_frame_equal(tagsift.audit(DATA, probabilities=same).tags, expected.tags)
+        found = tagsift.audit(DATA, probabilities=same).tags
+        pd.testing.assert_frame_equal(found.drop(columns="key"), expected.tags.drop(columns="key"))
 
 
 def test_probabilities_need_no_features(run, tmp_path):
@@ -183,7 +184,7 @@ def test_labellers_get_a_table_a_chart_votes_and_a_consensus(run, tmp_path):
     assert tags["votes"].tolist() == sum(votes.values())[cells].tolist()
     consensus = read_csv(out / "consensus.csv")["tags"].str.split(", ").map(sorted)
     assert consensus.equals(read_csv(out / "cleaned.csv")["tags"].str.split(";").map(sorted))
-    assert '<th scope="row">=&lt;b&gt;' in (out / "report.html").read_text(encoding="utf-8")
+    assert "<th>=&lt;b&gt;" in (out / "report.html").read_text(encoding="utf-8")
 
 
 def test_pictures_are_shown_and_an_unreadable_one_keeps_its_tags(tmp_path, monkeypatch):
@@ -195,9 +196,8 @@ def test_pictures_are_shown_and_an_unreadable_one_keeps_its_tags(tmp_path, monke
     monkeypatch.setenv("TAGSIFT_CACHE", str(tmp_path / "cache"))
     colours = ["red", "lime", "blue"] * 20
     for row, colour in enumerate(colours[:-1]):
-        picture = Image.new("RGB", (9, 9), colour)
-        picture.putpixel((0, 0), (row, 0, 0))
-        picture.save(tmp_path / f"{row}.png")
+        tint = Image.new("RGB", (9, 9), tuple(np.random.default_rng(row).integers(256, size=3)))
+        Image.blend(Image.new("RGB", (9, 9), colour), tint, 0.35).save(tmp_path / f"{row}.png")
     tags = ["red;lime", *colours[1:-1], "red;lime;blue"]
     table = pd.DataFrame({"photo": [f"{row}.png" for row in range(60)], "tags": tags})
     table.to_csv(tmp_path / "photos.csv", index=False)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from scipy import sparse
 from sklearn.base import BaseEstimator, clone
 
+from tagsift._arrays import values_at
 from tagsift.auditing.checks import Checks
 from tagsift.auditing.scores import Scores
 from tagsift.auditing.settings import Settings
@@ -64,5 +65,6 @@ def train_other_method(
         fitted = fit_other_method(estimator, data, verified)
     parents = data.vocabulary.parent_indices(data.label_names)
     fitted.tag_tree_ = Tree.recognise(parents, data.candidates)
-    fitted.one_label_ = Census.of_tags(data.candidates).n_classes(answers) > 0
+    is_given = values_at(data.candidates, answers.rows, answers.tags.clip(0)) > 0
+    fitted.one_label_ = Census.of_tags(data.candidates).n_classes(answers, is_given) > 0
     return fitted

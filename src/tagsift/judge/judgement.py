@@ -64,7 +64,7 @@ def judge_pairs(
     census = pairs.map(sampling.Census.of).sum("Counting the tags")
     sample = sampling.random_rows(pairs, census.n_rows)
     checked = sampling.rows_at(pairs, answers.rows)
-    n_classes = census.n_classes(answers.entered_in(checked))
+    n_classes = census.n_classes(answers, sampling.about_given(answers, checked))
     unaided = stored or fit_unaided(sample, knowledge, n_classes)
     if unaided.tree is None and parents is not None:
         unaided = replace(unaided, tree=Tree.recognise(parents, sample.matrix(sample.given)))

@@ -40,23 +40,35 @@ class Census(AddsUp):
     def n_rows(self) -> int:
         return int(self.rows_by_tags.sum())
 
-    def n_classes(self, checked: Pairs) -> int:
-        """The number of labels if rows have one each, unless people found otherwise; or else 0."""
+    def n_classes(self, answers: Answers, is_given: Array) -> int:
+        """The number of labels if rows have one each, unless people found otherwise; or else 0.
+
+        `is_given` marks the answers that are about given tags.
+        """
         _, with_one, with_more = self.rows_by_tags
         n_labels = int((self.uses > 0).sum())
         has_one_label = not with_more and with_one >= _NEARLY_ALL * self.n_rows and n_labels > 1
-        return n_labels if has_one_label and not self._is_contradicted(checked) else 0
+        return n_labels if has_one_label and not self._is_contradicted(answers, is_given) else 0
 
-    def _is_contradicted(self, checked: Pairs) -> bool:
+    def _is_contradicted(self, answers: Answers, is_given: Array) -> bool:
         """Whether the answers show that more than a few rows have no true tag, or several."""
-        n_true, counted = checked.row_sums(checked.answer > 0), checked.row_drawn >= Drawn.BLINDLY
-        is_sample = counted.any()
-        if counted.sum() < ENOUGH_CHECKS:
-            counted = (checked.row_drawn > 0) | (n_true > 1)
+        rows, n_true = np.unique(answers.rows[answers.values > 0], return_counts=True)
+        whole = answers.whole_rows
+        counted = whole.rows[whole.drawn >= Drawn.BLINDLY]
+        is_sample = len(counted) > 0
+        if len(counted) < ENOUGH_CHECKS:
+            counted = np.union1d(whole.rows, rows[n_true > 1])
+        with_one = np.intersect1d(counted, rows[n_true == 1])
         # A list of nothing but corrections says nothing about the rows that it leaves out.
-        is_sample |= (checked.row_sums(_is_corrected(checked))[counted] == 0).any()
-        n_rows = counted.sum() if is_sample else self.n_rows
-        return bool((n_true[counted] != 1).sum() > 2 + (1 - _NEARLY_ALL) * n_rows)
+        is_sample |= bool(np.isin(with_one, answers.rows[is_given & (answers.values > 0)]).any())
+        n_rows = len(counted) if is_sample else self.n_rows
+        return len(counted) - len(with_one) > 2 + (1 - _NEARLY_ALL) * n_rows
+
+
+def about_given(answers: Answers, checked: Pairs) -> Array:
+    """Marks the answers that settle a given tag of the `checked` rows."""
+    given = checked.where(checked.given)
+    return np.isin(np.arange(len(answers)), answers.find(given.index[given.rows], given.tags))
 
 
 def random_rows(pairs: Parts[Pairs], n_rows: int) -> Pairs:
@@ -94,10 +106,8 @@ def with_known_draws(answers: Answers, checked: Pairs, sample: Pairs) -> Answers
     Both tables have the unaided judge's probabilities.
     """
     drawn, is_unknown = answers.drawn.copy(), answers.drawn == Drawn.UNKNOWN
-    given = checked.where(checked.given)
-    is_given = np.isin(np.arange(len(answers)), answers.find(given.index[given.rows], given.tags))
     # People name the tags that a row lacks, and pass over those that it rightly lacks.
-    may_teach = is_given | np.isin(answers.rows, answers.whole_rows.rows)
+    may_teach = about_given(answers, checked) | np.isin(answers.rows, answers.whole_rows.rows)
     drawn[is_unknown] = Drawn.BY_HAND
     is_alone = len(np.unique(answers.sources[answers.sources >= 0])) == 1
     for source in np.unique(answers.sources[is_unknown]):
@@ -114,7 +124,7 @@ def _looks_random(checked: Pairs, sample: Pairs, is_alone: bool) -> bool:
     mistakes are common. Answers that only correct are never taken to be.
     """
     answered, is_whole = (checked.answer != 0) & checked.given, checked.row_drawn > 0
-    is_corrected = _is_corrected(checked)
+    is_corrected = (checked.answer != 0) & ((checked.answer > 0) != checked.given)
     if is_whole.any():
         is_corrected = checked.row_sums(is_corrected)[is_whole] > 0
     else:
@@ -133,10 +143,6 @@ def _looks_random(checked: Pairs, sample: Pairs, is_alone: bool) -> bool:
     # The tags of one row vary together, so a row counts once.
     n_rows = len(np.unique(checked.rows[answered]))
     return all(_p_value(found, usual, n_rows) > _FALSE_ALARMS for found, usual in groupings)
-
-
-def _is_corrected(checked: Pairs) -> Array:
-    return (checked.answer != 0) & ((checked.answer > 0) != checked.given)
 
 
 def _p_value(found: Array, usual: Array, size: int) -> float:
