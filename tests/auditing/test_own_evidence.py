@@ -206,7 +206,7 @@ def test_pictures_are_shown_and_an_unreadable_one_keeps_its_tags(tmp_path, monke
     result = tagsift.audit(data, max_true=1)
     assert result.kept.sum(axis=1)[[0, -1]].tolist() == [1, 3]
     assert set(result.tags.query("row == 60")["verdict"]) == {"unsure"}
-    assert "1 row with no readable picture" in repr(result)
+    assert result.summary["rows_unreadable"] == 1
     result.save(tmp_path / "out")
     page = (tmp_path / "out/report.html").read_text(encoding="utf-8")
     assert page.count("data:image/jpeg;base64,/9j/") >= 59
