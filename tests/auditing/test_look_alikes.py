@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy import sparse
 
-from tagsift.auditing.judging.look_alikes import propose_merges
+from tagsift.auditing.findings.merges import propose_merges
 from tagsift.data.merging import read_merges
 from tagsift.data.vocabulary import Vocabulary
 

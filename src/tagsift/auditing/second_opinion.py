@@ -49,7 +49,8 @@ def check_can_ask(source: DataSource, settings: Settings) -> None:
         return
     if "text" not in source.schema.kinds.values():
         raise InputError(
-            "A second opinion reads each row's text, but the data has none. Name a column with --text."
+            "A second opinion reads each row's text, but the data has none. "
+            "Name a column with --text."
         )
     stored = settings.scorer.stored
     if stored is not None and f"given: {OPINION}" not in stored.judge_.centres:
@@ -69,7 +70,7 @@ def _keys(pairs: Pairs) -> Array:
 
 
 def _doubt(judge: Judge, pairs: Pairs) -> Array:
-    """For each row, the sum of its pairs' variances if noise may be consistent; -1 if it is blank."""
+    """The sum of the variances of each row's pairs, if noise is consistent; -1 for a blank row."""
     view = judge.views[1]
     true = expit(view.log_odds(judge.terms(pairs), judge.base(pairs, view)))
     return np.where(pairs.is_blank, -1, pairs.row_sums(true * (1 - true)))

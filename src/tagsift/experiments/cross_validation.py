@@ -23,7 +23,7 @@ from tagsift.experiments.protocol import (
 )
 from tagsift.experiments.scoring import score_fold
 from tagsift.experiments.tuning import checked_grid, declared_grid, describe_choice
-from tagsift.methods.evidence import read_verified
+from tagsift.methods.fit_inputs import read_verified
 from tagsift.methods.fitting import in_standard_form
 from tagsift.methods.registry import DEFAULT_METHOD, as_estimator
 
@@ -142,7 +142,8 @@ def evaluate(
             "Make one with tagsift.load(file) or tagsift.Dataset(X, candidates, truth)."
         )
     data, estimator = in_standard_form(data), as_estimator(method, random_state)
-    verified = read_verified(verified, data.candidates.shape, data.label_names)
+    if verified is not None:
+        verified = read_verified(verified, data.candidates.shape, data.label_names)
     resampling = Resampling(folds, repeats, random_state)
     problems = draw_problems("", data, one_level(candidates, noise), resampling)
     if tune is True:

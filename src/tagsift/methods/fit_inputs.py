@@ -10,7 +10,7 @@ from tagsift._errors import InputError
 from tagsift._labels import in_order
 from tagsift.data.dataset import Dataset
 from tagsift.evidence import RowFacts
-from tagsift.judge import Answers, Knowledge
+from tagsift.judge import Knowledge
 from tagsift.methods.checks import check_number
 from tagsift.methods.fitting import texts_of
 from tagsift.methods.labellers import read_annotations
@@ -47,11 +47,11 @@ def check_texts(texts: Sequence[str] | None, n_rows: int) -> None:
         raise InputError(f"texts must hold one string for each of the {n_rows} rows.")
 
 
-def read_verified(verified: MatrixLike, index: Array, names: list[str]) -> Answers:
-    """From +1, -1 and 0 for each tag of the rows at the consecutive positions `index`."""
-    matrix = _matrix(verified, "verified", (len(index), len(names)), names)
+def read_verified(verified: MatrixLike, shape: tuple[int, int], names: list[str]) -> Matrix:
+    """+1, -1 and 0 in the `shape` of the candidates."""
+    matrix = _matrix(verified, "verified", shape, names)
     _refuse(matrix, "verified", lambda v: ~np.isin(v, (-1, 0, 1)), "+1, -1 or 0 (unreviewed)")
-    return Answers.of_matrix(matrix, int(index[0]))
+    return matrix.astype(np.int8)
 
 
 def read_votes(

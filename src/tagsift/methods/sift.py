@@ -325,4 +325,5 @@ def _facts(
 
 def _answers(names: list[str], verified: MatrixLike, start: int, length: int) -> Answers:
     with _naming_block(start) if start else nullcontext():
-        return fit_inputs.read_verified(verified, np.arange(start, start + length), names)
+        matrix = fit_inputs.read_verified(verified, (length, len(names)), names)
+    return Answers.of_matrix(matrix, start)
