@@ -29,7 +29,7 @@ _SUMMED_AT_ONCE = 4
 class DaskParts(Parts[Value]):
     """Each value is a task. Unless it is persisted, each use makes it again from its source."""
 
-    def __init__(self, values: Iterable[Delayed]) -> None:
+    def __init__(self, values: Iterable[Delayed | None]) -> None:
         self._values = list(values)
 
     def map(self, work: Callable[..., Result], *others: Parts[Any]) -> "DaskParts[Result]":

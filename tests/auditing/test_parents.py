@@ -84,6 +84,13 @@ def test_the_rows_show_whether_they_list_parents(rows, lists_parents):
     assert (tree and tree.lists_parents) is lists_parents
 
 
+def test_the_reasons_tell_a_needed_parent_from_a_child_that_is_ruled_out():
+    spared = decided(True, {"animal": 0.1, "pet": 0.1}, {}, protected=(1,))
+    assert spared.reason.tolist() == [Reason.PARENT, Reason.PROTECTED]
+    refused = decided(True, {"animal": 1, "pet": 1}, {}, {"animal": -1}, protected=(1,))
+    assert refused.reason.tolist() == [Reason.ANSWER, Reason.RULED_OUT]
+
+
 def test_the_parents_of_a_rows_true_tags_are_true_too():
     answers = Answers.of_rows(np.array([7]), np.array([[0, 0, 1, 0]]), Drawn.AT_RANDOM)
     for lists_parents, expected in [(True, [1, 1, 1, -1]), (False, [-1, -1, 1, -1])]:

@@ -93,7 +93,8 @@ def load(
         False reads the tags alone.
     vocabulary : path or DataFrame, optional
         What the tags mean: a table of ``tag``, and optionally ``description`` and ``parent``.
-        A description may name a feature column, as ``{subject}``.
+        A description may name a feature column, as ``{subject}``. If most rows list a tag's
+        parent beside it, all cleaned and predicted rows do; if most do not, none does.
 
     Returns
     -------

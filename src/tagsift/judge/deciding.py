@@ -80,7 +80,7 @@ def decide(pairs: Pairs, judge: Judge, rules: Rules) -> Pairs:
         overrule(is_added & is_surplus, False, Reason.MAX_TRUE)
     if tree is not None:
         is_barred = _barred_by_ancestors(pairs, tree, is_protected)
-        overrule(is_barred & kept, False, Reason.PARENT)
+        overrule(is_barred & kept, False, Reason.RULED_OUT)
         is_droppable, is_sure = is_droppable & ~is_barred, is_sure | is_barred
     if rules.keep_one:
         is_emptied = pairs.row_sums(kept)[pairs.rows] == 0

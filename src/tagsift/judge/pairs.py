@@ -35,8 +35,9 @@ class Reason(IntEnum):
     NO_ADD = 5
     ANSWER = 6
     OTHER_METHOD = 7
-    PARENT = 8  # A child needs it as its parent, or it goes with its own parent.
+    PARENT = 8  # It stays or is added as the ancestor of another tag.
     TOO_GENERAL = 9  # The row keeps one of its descendants, and rows list no parents.
+    RULED_OUT = 10  # by an answer or a rule on an ancestor
 
 
 # Marks the columns, so that selecting and joining treat each by its length.

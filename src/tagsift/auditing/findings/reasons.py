@@ -25,8 +25,9 @@ SENTENCES = {
     Reason.KEEP_ONE: "it stays so that the row keeps a tag, although {evidence}",
     Reason.NO_ADD: "adding is switched off, but {evidence}",
     Reason.OTHER_METHOD: "{evidence}",
-    Reason.PARENT: "it follows from what became of its parent or its child in this row",
-    Reason.TOO_GENERAL: "it is not wrong but too general, since the row gets a more specific tag",
+    Reason.PARENT: "it is the parent of a more specific tag that fits the row",
+    Reason.RULED_OUT: "a check or a rule on its parent rules it out",
+    Reason.TOO_GENERAL: "it is not wrong but too general, since the row has a more specific tag",
 }
 _BY_A_PERSON = np.array(
     [f"a person's check {verb} it" for verb in ("rejected", "added", "confirmed")]
