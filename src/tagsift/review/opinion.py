@@ -30,17 +30,17 @@ class Opinion:
     @classmethod
     def of(cls, version: int, review: Review, judgement: Judgement) -> Self:
         [pairs] = judgement.pairs.collect("")
+        of_pairs = worth.worth_of_pairs(pairs)
+        of_rows = pairs.row_sums(of_pairs)
         # A card that asks about one tag mends only that one.
-        is_crowded = pairs.row_sums(pairs.given) > MOST_TAGS_ON_A_CARD
-        errors = worth.errors_of_rows(pairs)
-        if is_crowded.any():
-            errors = np.where(is_crowded, pairs.row_maxima(worth.risk_of(pairs)), errors)
-        value = (errors + worth.taught_by_rows(pairs) * ~is_crowded) * ~pairs.is_blank
-        best_rows = np.argsort(-value.astype(np.float32))
+        if (is_crowded := pairs.row_sums(pairs.given) > MOST_TAGS_ON_A_CARD).any():
+            of_rows = np.where(is_crowded, pairs.row_maxima(of_pairs), of_rows)
+        of_rows = worth.with_copies(pairs, of_rows * ~pairs.is_blank)
+        best_rows = worth.order_of_asking(of_rows)
         best_rows = best_rows[pairs.row_drawn[best_rows] == 0]
         n_random = worth.BATCH // RANDOM_EVERY
-        on_chosen = errors[best_rows[: worth.BATCH - n_random]].sum()
-        expected = min(on_chosen + n_random * errors.mean(), errors.sum())
+        on_chosen = of_rows[best_rows[: worth.BATCH - n_random]].sum()
+        expected = min(on_chosen + n_random * of_rows.mean(), of_rows.sum())
         forecast = worth.forecast(judgement, pairs, expected)
         measured = measure(judgement, Totals.of(pairs), review.unsampled)
         return cls(version, review, judgement, pairs, measured, best_rows, forecast)
