@@ -76,7 +76,7 @@ def intervals(data_dir: Path, name: str, n_draws: int) -> dict[str, float]:
     order = np.argsort(np.where(unaided.given, unaided.probability, 2))
     suspects = answered(scored, order[: min(800, unaided.given.sum() // 3)], Drawn.BLINDLY)
     for seed in range(n_draws):
-        rows = scored.random_rows(100, 1000 + seed)
+        rows = scored.random_rows(100, len(scored.pairs) + seed)
         answers = scored.whole_rows(rows)
         holds = _holding(scored, answers)
         if seed % 3 == 0:

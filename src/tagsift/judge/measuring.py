@@ -23,6 +23,9 @@ _DRAWS = 1000
 # A run of checks with no mistake may still hide some. So beside the real checks stand imagined
 # ones of this weight: in each group, one that the judge overrates and one that it underrates.
 _IMAGINED_WEIGHT = 0.3
+# The checks also decide which tags are changed, so the true pairs divide between the changed and
+# the unchanged less surely than held-out errors suggest. `benchmarks.repair` shows the coverage.
+_WIDENING_OF_CHANGES = 0.3
 # Rows that could not be drawn may differ from the others. Their part of an interval is as wide as
 # if only so many of them had been checked.
 _CHECKS_ON_UNSAMPLED = 4
@@ -174,6 +177,9 @@ def _true_counts(
     weights = bootstrap_weights(np.r_[np.ones(len(errors)), strengths])
     means = weights @ np.vstack([errors, imagined])
     spread = (means - means[0]) * np.sqrt(max(1 - len(errors) / population, 0))
+    moved = _WIDENING_OF_CHANGES * spread[:, [ADDED, DROPPED]]
+    spread[:, [ADDED, DROPPED]] += moved
+    spread[:, [LEFT_OUT, STAYING]] -= moved
     if unsampled:
         few = np.sqrt(max(len(errors) / _CHECKS_ON_UNSAMPLED, 1))
         spread = (1 - unsampled) * spread + unsampled * few * (means - means[0])
