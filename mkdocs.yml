@@ -1,27 +1,33 @@
 site_name: tagsift
-site_description: Find the wrong tags in over-tagged data, and learn from the rest.
+site_description: Find wrong and missing tags, repair them, and measure the gain.
 
 nav:
   - Home: index.md
-  - Your own data:
+  - Tutorial: tutorial.md
+  - glossary.md
+  - Guides:
       - auditing.md
       - review.md
+      - vocabulary.md
+      - opinion.md
       - own-evidence.md
+      - findings.md
+      - batches.md
+      - model-file.md
+      - notebooks.md
+      - large-data.md
+  - Reference:
+      - outputs.md
       - files.md
       - features.md
-      - model-file.md
-      - large-data.md
-      - folders.md
-  - Methods:
-      - methods.md
+      - api.md
       - sift.md
-      - papers.md
-      - rivals.md
+      - benchmarks.md
   - Research:
-      - benchmark-files.md
+      - methods.md
+      - papers.md
       - experiments.md
-      - reproducing.md
-  - api.md
+      - benchmark-files.md
   - contributing.md
 
 theme:
@@ -58,6 +64,7 @@ plugins:
             docstring_options:
               warn_missing_types: false
             heading_level: 3
+            members: false
             merge_init_into_class: true
             separate_signature: true
             show_bases: false

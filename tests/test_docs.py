@@ -8,11 +8,16 @@ import sys
 import textwrap
 from pathlib import Path
 
+import jupytext
+import nbclient
+import pandas as pd
 import pytest
 
 import tagsift
+from tagsift.data.demo.tickets import make_tickets
 
 ROOT = Path(__file__).resolve().parents[1]
+TUTORIAL = ROOT / "docs/tutorial.md"
 FENCE = re.compile(r"^( *)```(python|sh)\n(.*?)^\1```$", re.MULTILINE | re.DOTALL)
 PLAIN_COMMAND = re.compile(r"tagsift [^|&;<>$*`]*")
 
@@ -27,6 +32,7 @@ def examples(page):
 
 
 PAGES = [page for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))] if examples(page)]
+PAGES.remove(TUTORIAL)  # It runs as a notebook.
 PAGES += sorted(ROOT.glob("tests/compatibility/manuals/*.md"))
 
 
@@ -45,6 +51,7 @@ def run_shell(script, run):
 def test_the_examples_run(page, run, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(sys, "path", [*sys.path])
+    monkeypatch.delitem(sys.modules, "mine", raising=False)  # Two pages write such a module.
     monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
     names = {"__name__": "__main__"}
     for language, code in examples(page):
@@ -52,6 +59,43 @@ def test_the_examples_run(page, run, tmp_path, monkeypatch):
             exec(compile(code, page, "exec"), names)
         else:
             run_shell(code, run)
+
+
+def test_the_notebook_is_the_tutorial():
+    page, notebook = (
+        [(cell.cell_type, cell.source) for cell in jupytext.read(path).cells]
+        for path in (TUTORIAL, TUTORIAL.with_suffix(".ipynb"))
+    )
+    assert notebook == page, "Run: jupytext --to ipynb docs/tutorial.md"
+
+
+def test_the_notebook_runs_and_gains_what_it_says(tmp_path):
+    notebook = jupytext.read(TUTORIAL.with_suffix(".ipynb"))
+    claim = """
+f1 = [result.summary["measured"][when]["f1"]["estimate"] for when in ("before", "after")]
+assert abs(f1[0] - 0.8) < 0.025 and f1[1] > 0.97, f1
+"""
+    notebook.cells += jupytext.reads(claim, "py").cells
+    nbclient.execute(notebook, cwd=str(tmp_path), kernel_name="python3")
+    assert len(pd.read_csv(tmp_path / "out/cleaned.csv")) == len(make_tickets())
+
+
+def test_the_tutorial_takes_a_file_with_one_label_a_row(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    tickets = make_tickets().query("not truth.str.contains(',')").reset_index(drop=True)
+    labels = tickets["truth"].mask(tickets.index % 10 == 0, "bug")
+    tickets[["text"]].assign(label=labels).to_csv("mine.csv", index=False)
+    names = {}
+    for _, code in examples(TUTORIAL):
+        code = code.replace('FILE = Path("demo/tickets.csv")', 'FILE = Path("mine.csv")')
+        exec(re.sub(r"(?m)^subprocess\.run.*", "", code), names)
+        if "shutil.copy" in code:  # Here the reader answers the sheet.
+            sheet = pd.read_csv(names["ANSWERS"])
+            answers = (sheet["row"].head(100) - 1).map(tickets["truth"])
+            sheet.assign(true_tags=answers).to_csv(names["ANSWERS"], index=False)
+    assert names["result"].summary["measured"]["rows"] == 100
+    cleaned = pd.read_csv("out/cleaned.csv")["label"]
+    assert (cleaned == tickets["truth"]).mean() > (labels == tickets["truth"]).mean()
 
 
 def test_examples_are_found():

@@ -1,4 +1,4 @@
-"""How closely a fit on Dask must match one in memory. docs/folders.md states the same."""
+"""How closely a fit on Dask must match one in memory. docs/large-data.md states the same."""
 
 import numpy as np
 
