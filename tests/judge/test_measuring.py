@@ -36,7 +36,7 @@ def holding_for_rows(case, answers, judge=None):
 @pytest.mark.parametrize("consistent", [False, True], ids=["a fair judge", "one far too sure"])
 def test_nine_intervals_in_ten_hold_for_random_tags(consistent):
     case, held = made_up(consistent=consistent), []
-    judge = case.judge(wrong_share=0.15 if consistent else None)[0].judge
+    judge = case.judge(wrong_share=0.3 if consistent else None)[0].judge
     for seed in range(100):
         found, decided = measured(case, case.random_tags(100, seed), judge)
         is_dropped = ~decided.kept & (decided.answer == 0)

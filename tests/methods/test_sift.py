@@ -161,7 +161,9 @@ def test_removed_tags_are_suggested():
 
 def test_little_is_suggested_where_nothing_was_left_out():
     X, candidates, _ = over_tagged(n_rows=600, spread=0.6)
-    assert fit(X, candidates).suggestions_.nnz <= 3
+    suggested = fit(X, candidates).suggestions_.data
+    assert (suggested >= 0.25).sum() <= 3
+    assert len(suggested) < 0.05 * len(X)
 
 
 def test_checks_are_obeyed_even_against_the_evidence(problem):

@@ -79,7 +79,7 @@ def fit_crowd(
     votes, panels = pairs.votes, pairs.panels
     assert votes is not None
     assert panels is not None
-    pick_one = _pick_one_tag(pairs, votes, panels)
+    pick_one = max_true != 1 and _pick_one_tag(pairs, votes, panels)
     typical_mixture = _TYPICAL_MIXTURE[: max_true if pick_one else 1]
     n_rows = np.count_nonzero(np.diff(pairs.starts))
     firmness = pick_one * n_rows / _SHARES_DEVIATION**2
