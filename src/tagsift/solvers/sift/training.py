@@ -148,10 +148,17 @@ def _fit_scorer(
 
 
 def _fair_rows(sample: Chunk, groups: Groups) -> Array:
-    """The rows from which the noise is read: one of each group, and none that is empty."""
+    """The rows from which the noise is read: none that is empty, and one of each group.
+
+    Near-copies that mostly differ in their tags were tagged one by one, so then each counts.
+    """
     is_blank = is_empty(sample.X)
     rows = np.flatnonzero(is_blank if is_blank.all() else ~is_blank)
-    return np.sort(rows[np.unique(groups.keys[rows], return_index=True)[1]])
+    _, firsts, members = np.unique(groups.keys[rows], return_index=True, return_inverse=True)
+    followers = np.delete(np.arange(len(rows)), firsts)
+    own, leaders = (sample.candidates[rows[at]] for at in (followers, firsts[members[followers]]))
+    n_different = np.count_nonzero((own != leaders).sum(axis=1))
+    return rows if 2 * n_different > len(followers) else np.sort(rows[firsts])
 
 
 def _sign_other_rows(rows: Chunks | None, sampled: Array, sphere: Sphere) -> list[SignedRows]:
