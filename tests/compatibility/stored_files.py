@@ -53,6 +53,10 @@ def read_table_model(folder):
         return _describe_model(model, tagsift.load(folder / "rows.csv", model=model).X)
 
 
+def read_audit_model(folder):
+    return _describe_audit(folder / MODEL, folder / "rows.csv")
+
+
 def read_checks(folder):
     files = sorted({*folder.glob("*.csv"), *folder.glob(STORE)} - {folder / "table.csv"})
     return {"verified": read_verified(files, tagsift.load(folder / "table.csv"))}
@@ -89,6 +93,7 @@ READERS = {
     "model": read_model,
     "judge": read_judge,
     "table": read_table_model,
+    "audit": read_audit_model,
     "checks": read_checks,
     "outputs": read_outputs,
     "cells": read_cells,
@@ -133,6 +138,18 @@ def _describe_judge(model, X):
     return {"judged": tags["confidence"].tolist(), "labellers": model.labellers_.to_dict("list")}
 
 
+def _describe_audit(model, rows):
+    """What a stored model makes of a batch, with its rules, merges and vocabulary."""
+    with warnings.catch_warnings(action="ignore"):
+        result = tagsift.audit(rows, model=model)
+    return {
+        "tags": result.model.label_names_,
+        "kept": result.kept,
+        "soft_labels": result.soft_labels,
+        "settings": result.summary["settings"],
+    }
+
+
 # Each writer works in an empty folder, and returns what the reader must find there.
 
 
@@ -166,6 +183,29 @@ def write_crowd_sift():
     tagsift.save_model(model, MODEL)
     np.savetxt("rows.txt", X[:5], fmt="%g")
     return _describe_model(model, X[:5]) | _describe_judge(model, X[:5])
+
+
+def write_audit_model():
+    """It has learnt from whole rows and a second opinion, and holds all that a user can state."""
+    table = samples.table()
+    first, second, third = samples.TAGS[:3]
+    truth = dict(zip(table["text"], table["truth"], strict=True))
+    vocabulary = pd.DataFrame(
+        {"tag": ["any", first], "description": ["", "The first."], "parent": ["", "any"]}
+    )
+    data = tagsift.load(table[["id", "text", "tags"]], vocabulary=vocabulary)
+    choices = {"protect": second, "keep_one": True, "merge": {third: "renamed"}}
+    sheet = tagsift.audit(data, **choices).row_check[:25]
+    sheet["true_tags"] = (
+        sheet["id"].astype(str).map(table.set_index(table["id"].astype(str))["truth"])
+    )
+
+    def opinion(texts, tags):
+        return [0.9 if tag in truth[text] else 0.2 for text, tag in zip(texts, tags, strict=True)]
+
+    tagsift.save_model(tagsift.audit(data, verified=sheet, opinion=opinion, **choices).model, MODEL)
+    table[["id", "text", "tags"]][:8].to_csv("rows.csv", index=False)
+    return _describe_audit(MODEL, "rows.csv")
 
 
 def write_table_model(encoded):
@@ -307,6 +347,7 @@ WRITERS = {
     "model-sift-wide": write_wide_sift,
     "model-sift-tail": write_sift_with_a_tail,
     "judge-crowd": write_crowd_sift,
+    "audit-model": write_audit_model,
     "model-own-learner": partial(write_model, "br", estimator=LogisticRegression(C=3)),
     "table-ngrams": partial(write_table_model, encoded=False),
     "table-encoder": partial(write_table_model, encoded=True),
