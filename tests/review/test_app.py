@@ -29,7 +29,8 @@ def test_random_cards_are_blind_and_chosen_ones_give_reasons(ann, session):
     for option in (option for card in first for option in card["options"]):
         assert option.keys() == {"tag", "given", "on", "description"}
         assert option["on"] == option["given"]
-    measured = ann.progress()["measured"]
+    measured, forecast = map(ann.progress().get, ("measured", "forecast"))
+    assert 0 <= forecast["gain"] <= 1 - measured["after"]["f1"]["estimate"]
     assert measured["before"]["f1"]["low"] < 400 / 467 < measured["before"]["f1"]["high"]
 
     ann.post("undo")
@@ -123,7 +124,7 @@ def test_each_count_opens_its_rows_and_bulk_spares_other_answers(ann, address):
     first, second, *rest = listed["rows"]
     ann.answer(ann.get("row", row=first), {0: 1})
     Client(address, "bob").post("bulk", rows=[second], tag=0, value=1)
-    assert f"wrong on {len(rest)} rows" in ann.post("bulk", **listed, tag=0, value=-1)["text"]
+    assert f"on {len(rest)} rows. Left 2 " in ann.post("bulk", **listed, tag=0, value=-1)["text"]
     assert ann.get("rows", tag=0, show="open")["total"] == 0
     assert ann.get("rows", tag=0, show="drop")["total"] == len(rest)
 

@@ -43,6 +43,8 @@ class Opinion:
         expected = min(on_chosen + n_random * of_rows.mean(), of_rows.sum())
         forecast = worth.forecast(judgement, pairs, expected)
         measured = measure(judgement, Totals.of(pairs), review.unsampled)
+        if measured and "after" in measured:
+            forecast = min(forecast, 1 - measured["after"]["f1"]["estimate"])
         return cls(version, review, judgement, pairs, measured, best_rows, forecast)
 
     def of_row(self, row: int) -> Pairs:

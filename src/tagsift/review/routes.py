@@ -141,9 +141,10 @@ def _add_changes(app: FastAPI, session: Session, cards: Cards) -> None:
         _check(session, tags=[] if asking.focus is None else [asking.focus])
         return Mode(asking.only_random, asking.focus)
 
-    def done(step: Step, change: Change) -> Response:
+    def done(step: Step, change: Change, note: str = "") -> Response:
         """After a card's answer, or its undo, the reply has the card to show next."""
         reply = views.describe(session, step) | {"version": session.ledger.version}
+        reply["text"] = f"{reply['text']}{note}"
         if step.is_from_the_queue:
             reply["card"] = cards.from_queue(session.ask(change.reviewer, mode_of(change)))
         return Reply(reply)
@@ -165,7 +166,8 @@ def _add_changes(app: FastAPI, session: Session, cards: Cards) -> None:
     def bulk(it: Bulk) -> Response:
         _check(session, it.rows, [it.tag])
         step = session.answer_in_bulk(it.request, it.reviewer, it.rows, it.tag, it.value, it.seen)
-        return done(step, it)
+        n_left = len(set(it.rows)) - len(step.answers)
+        return done(step, it, f" Left {n_left:,} that already had an answer." * bool(n_left))
 
     @app.post("/api/cut")
     def set_cut(it: Cut) -> Response:

@@ -1,7 +1,7 @@
 // What the cleaned copy will be, writing it, and files of answers.
 
 const OUTPUTS = {
-  unwritten: "Nothing is written yet. Your own file is never changed.",
+  unwritten: "No cleaned copy with these changes is written yet. Your own file is never changed.",
   current: "The cleaned copy is written, with exactly these changes.",
   stale: "The answers, the cut or the data have changed since the cleaned copy was written.",
   moved: "The cleaned copy that was written here has been moved or changed.",

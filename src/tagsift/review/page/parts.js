@@ -241,7 +241,7 @@ function quality() {
         ),
       ]
     : measured && [
-        gauge("Wrong tags in your file", measured.wrong_share),
+        gauge("Wrong in your file", measured.wrong_share),
         h("p", `About ${plural(measured.remaining.estimate, "wrong tag")} would stay in the cleaned copy.`),
         h(
           "p.quiet",
