@@ -92,6 +92,7 @@ class Session:
         self.lock, self.storing = ledger.lock, Lock()
         self.names = {step.action.reviewer for step in ledger.steps.values()} - {COMMAND_LINE}
         self._undone: dict[int, Step] = {}
+        self.fewest_rows = min(FEWEST_ROWS, source.n_rows // 2)
         self.given = store.rows.given
         self.queue = Queue(ledger, source, self.seed)
         self.search, self.contents = Search(self.data), Contents(self.data)
@@ -217,7 +218,7 @@ class Session:
         review = Review(as_answers(standings), cut, unsampled(said, standings, self.source.n_rows))
         judgement = judge(self.scores, self.settings, review.answers, rules)
         opinion = Opinion.of(version, review, judgement)
-        is_measured = n_random >= self.queue.n_first and n_read >= FEWEST_ROWS
+        is_measured = n_random >= self.queue.n_first and n_read >= self.fewest_rows
         is_done = bool(np.all(opinion.pairs.row_drawn))
         if (is_done or (is_measured and opinion.forecast < _LITTLE_GAIN)) and not self.may_stop:
             with self.storing:

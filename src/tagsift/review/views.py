@@ -13,7 +13,7 @@ from tagsift.review.browsing import Show, marks
 from tagsift.review.cards import Json, author
 from tagsift.review.ledger import Step
 from tagsift.review.opinion import Opinion
-from tagsift.review.session import COMMAND_LINE, FEWEST_ROWS, Session
+from tagsift.review.session import COMMAND_LINE, Session
 from tagsift.review.worth import BATCH
 
 PAGE_SIZE, _MOST_TAGS, _MOST_EXAMPLES, _SHORT_TEXT = 30, 200, 5, 300
@@ -36,7 +36,7 @@ def progress(session: Session, reviewer: str) -> Json:
             "version": [ledger.version, opinion.version],
             "random": queue.n_random,
             "firstRandom": queue.n_first,
-            "fewestRows": FEWEST_ROWS,
+            "fewestRows": session.fewest_rows,
             "read": len(ledger.read),
             "skipped": len(ledger.skipped),
             "disputed": len(ledger.disputed),
