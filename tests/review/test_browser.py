@@ -64,20 +64,24 @@ def n_answers(session):
     return len(session.ledger.steps)
 
 
-def test_a_doubled_key_gives_one_answer_and_deliberate_ones_all_count(visit, address, session):
-    page = visit(address)
-    times_and_totals = [(0, 1), (80, 1), (1000, 2), (1250, 2), (1700, 3), (2150, 4)]
-    for at, total in times_and_totals:
-        page.run(PRESS.format(key="Enter", code="Enter", at=at))
-        page.find("#status", "Saved")
-        assert n_answers(session) == total
-    # On a Cyrillic layout, and where letters do not look for a tag.
-    page.click("nav a", "Team")
-    page.find("#reviewers", "4 answers")
-    page.run(PRESS.format(key="\u0433", code="KeyU", at=3000))
-    page.find("#status", "Undone")
-    page.find("#card")
-    assert n_answers(session) == 3
+def test_a_doubled_key_gives_one_answer_and_deliberate_ones_all_count(visit, tmp_path):
+    with opened(tmp_path, table(one_label=True)) as session, serving(session) as address:
+        page = visit(address)
+        for at, total in [(0, 1), (80, 1), (1000, 2), (1250, 2), (1700, 3), (2150, 4)]:
+            key, code = ("Enter", "Enter") if at < 1000 else ("2", "Digit2")
+            page.run(PRESS.format(key=key, code=code, at=at))
+            page.find("#status", "Saved")
+            assert n_answers(session) == total
+        # With one label a row, its number alone has answered.
+        [answer] = session.ledger.last_step("ann").answers
+        assert [tag for tag, value in answer.values.items() if value > 0] == [1]
+        # On a Cyrillic layout, and where letters do not look for a tag.
+        page.click("nav a", "Team")
+        page.find("#reviewers", "4 answers")
+        page.run(PRESS.format(key="\u0433", code="KeyU", at=3000))
+        page.find("#status", "Undone")
+        page.find(".kind", f"Row {answer.row + 1} ")
+        assert n_answers(session) == 3
 
 
 def test_a_lost_reply_is_saved_once_and_an_undo_waits_its_turn(visit, address, session):
