@@ -36,7 +36,7 @@ def test_random_cards_are_blind_and_chosen_ones_give_reasons(ann, session):
     ann.post("undo")
     ann.work(1)
     later = ann.work(10)
-    assert [card["how"] for card in later].count("random") == 2
+    assert [card["how"] for card in later].count("random") == 1
     chosen = [card for card in later if card["how"] == "chosen"]
     assert all(any(option.get("reason") for option in card["options"]) for card in chosen)
     assert len({card["row"]["index"] for card in first + later}) == 40

@@ -12,7 +12,7 @@ from tagsift.judge.measuring import Measured, Totals, measure
 from tagsift.review import worth
 
 # One card in so many is random, once the first measurement is in.
-RANDOM_EVERY = 5
+RANDOM_EVERY = 10
 # A row with more tags is asked about one tag at a time.
 MOST_TAGS_ON_A_CARD = 12
 

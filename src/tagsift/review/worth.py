@@ -8,7 +8,7 @@ from tagsift.judge.judgement import without_answers
 
 BATCH = 50
 # Rows are drawn in proportion to a power of their worth: this over their number, or at least 2.
-_ROWS_FOR_POWER, _LEAST_POWER = 15_000, 2
+_ROWS_FOR_POWER, _LEAST_POWER = 30_000, 2
 # On public sets, what the judge gains from n rows grows about as n / (n + this).
 _ROWS_FOR_HALF = 30
 # Errors imagined on both sides of a ratio, so that a few answers do not move it far.
