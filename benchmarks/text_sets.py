@@ -46,7 +46,7 @@ _SCORING_CODE = ("solvers/sift", "evidence", "data/features")
 
 
 class ScoredSet(NamedTuple):
-    """Sift's table of a set, and the reference. Only `whole_rows` lets the judge see any of that."""
+    """Sift's table of a set, and the reference. Only answers show the judge any of that."""
 
     pairs: Pairs
     truth: sparse.csr_array  # among the tags that the data has

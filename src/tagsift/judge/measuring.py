@@ -25,7 +25,7 @@ _DRAWS = 1000
 _IMAGINED_WEIGHT = 0.3
 # The checks also decide which tags are changed, so the true pairs divide between the changed and
 # the unchanged less surely than held-out errors suggest. `benchmarks.repair` shows the coverage.
-_WIDENING_OF_CHANGES = 0.3
+_WIDENING_OF_CHANGES = 0.2
 # Rows that could not be drawn may differ from the others. Their part of an interval is as wide as
 # if only so many of them had been checked.
 _CHECKS_ON_UNSAMPLED = 4
