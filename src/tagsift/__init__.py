@@ -1,4 +1,4 @@
-"""Find the wrong tags in over-tagged data, and learn from the rest."""
+"""Find the wrong and the missing tags in your data, repair it, and train a tagger."""
 
 import lazy_loader
 

@@ -58,7 +58,7 @@ def _tagsift(
         typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version."),
     ] = False,
 ) -> None:
-    """Find the wrong tags in over-tagged data, and learn from the rest."""
+    """Find the wrong and the missing tags in your data, repair it, and train a tagger."""
 
 
 def main(arguments: list[str] | None = None) -> None:

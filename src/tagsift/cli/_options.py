@@ -34,7 +34,7 @@ Jobs = Annotated[int | None, Option("--jobs", help="Cores to use. Default, or -1
 Folds = Annotated[int, Option("--folds", min=2, help="Folds of cross-validation.")]
 Verified = Annotated[
     list[Path] | None,
-    Option("--verified", metavar="FILE", help="Verdicts, or a checked tags.csv. Repeatable."),
+    Option("--verified", metavar="FILE", help="Answers, such as row-check.csv. Repeatable."),
 ]
 WrongShare = Annotated[
     float | None,

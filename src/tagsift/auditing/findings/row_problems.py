@@ -58,4 +58,4 @@ def _groups(sift: ScoredRows, index: Array) -> Array:
     """A number for each of these rows, which its copies and near-copies share."""
     if sift.sample_row_of is not None:  # The scorer saw only the first of each set of equal rows.
         index = sift.sample.index[sift.sample_row_of[index]]
-    return sift.scoring.mapping.copies.groups_of(index).keys
+    return sift.scoring.mapping.copies.groups_of(index, with_templates=True).keys

@@ -15,6 +15,7 @@ from tagsift.solvers.sift.folds import Groups
 
 # Features with fewer distinct rows are categories, whose repeats are independent cases.
 _FEWEST_DISTINCT_SHARE = 0.15
+_LARGE_GROUP, _OFTEN_DIVIDED = 5, 0.15
 
 
 @dataclass(frozen=True)
@@ -42,6 +43,9 @@ class NearCopies:
     firsts: Array
     sizes: Array
     mean_tags: sparse.csr_array
+    # Large groups whose rows were plainly tagged one by one. For scoring, each of those rows is
+    # a case of its own.
+    is_template: Array
 
     @classmethod
     def among(cls, parts: list[SignedRows]) -> "NearCopies":
@@ -56,14 +60,22 @@ class NearCopies:
         tags = sparse.vstack([part.tags for part in parts], "csr")
         mean_tags = sparse.csr_array(members, (len(firsts), len(index))) @ tags
         ends = np.r_[index[order[rows]], index.max() + 1]
-        return cls(limit, ends, groups, index[order[firsts]], sizes, mean_tags)
+        return cls(
+            limit,
+            ends,
+            groups,
+            index[order[firsts]],
+            sizes,
+            mean_tags,
+            _templates(sizes, mean_tags),
+        )
 
     def count(self, n_rows: int) -> int:
         """The number of groups among all the `n_rows` rows, where a row alone is a group too."""
-        return n_rows - len(self.groups) + len(self.sizes)
+        return n_rows - int((self.sizes[~self.is_template] - 1).sum())
 
-    def groups_of(self, index: Array) -> Groups:
-        rows, groups = self._find(index)
+    def groups_of(self, index: Array, with_templates: bool = False) -> Groups:
+        rows, groups = self._find(index, with_templates)
         firsts, weights = index.copy(), np.ones(len(index), np.float32)
         firsts[rows], weights[rows] = self.firsts[groups], 1 / self.sizes[groups]
         return Groups.of(firsts, weights)
@@ -76,11 +88,21 @@ class NearCopies:
         own = sparse.csr_array(chunk.candidates, dtype=np.float32)
         return sparse.vstack([own, self.mean_tags[groups]], "csr")[sources]
 
-    def _find(self, index: Array) -> tuple[Array, Array]:
+    def _find(self, index: Array, with_templates: bool = False) -> tuple[Array, Array]:
         """The positions in `index` of the rows that have near-copies, and their groups."""
         at = self.index.searchsorted(index)
         rows = np.flatnonzero(self.index[at] == index)
+        rows = rows[with_templates | ~self.is_template[self.groups[at[rows]]]]
         return rows, self.groups[at[rows]]
+
+
+def _templates(sizes: Array, mean_tags: sparse.csr_array) -> Array:
+    """Copied tags agree. Where large groups often do not, all large groups are templates."""
+    is_large = sizes >= _LARGE_GROUP
+    n_divided = np.count_nonzero(
+        is_large & (mean_tags.sum(axis=1) < (mean_tags != 0).sum(axis=1) - 1e-4)
+    )
+    return is_large & (n_divided >= max(_OFTEN_DIVIDED * is_large.sum(), 2))
 
 
 def is_empty(X: Matrix) -> Array:
