@@ -4,17 +4,21 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 INSTALL := $(BIN)/python -m pip install --quiet --compile
+PYTEST := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/python -m pytest -n logical
 
 # The tests start many processes, and each would compile the package again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test lint docs installs record
+.PHONY: demo test test-slow lint docs installs record
 
 demo: $(VENV)/.has-core
 	$(BIN)/tagsift demo --out demo
 
 test: $(VENV)/.has-test
-	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/python -m pytest -n logical $(PYTEST_ARGS)
+	$(PYTEST) -m "not slow" $(PYTEST_ARGS)
+
+test-slow: $(VENV)/.has-test
+	$(PYTEST) -m slow $(PYTEST_ARGS)
 
 lint: $(VENV)/.has-lint
 	$(BIN)/ruff check .

@@ -14,6 +14,8 @@ from tagsift.data.folders import listing
 from tests.cluster.agreement import TOLERANCE
 from tests.cluster.tables import QUICK, animals, read_lines, write_files, write_parts
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def spread(run, cluster, tmp_path, monkeypatch):

@@ -4,10 +4,13 @@ import json
 
 import pandas as pd
 import pyarrow as pa
+import pytest
 
 from tests.auditing.examples import read_csv
 from tests.auditing.planted import planted_table
 from tests.cluster.tables import read_lines, write_parts
+
+pytestmark = pytest.mark.slow
 
 
 def test_patterns_problems_reasons_and_examples(run, cluster, tmp_path):

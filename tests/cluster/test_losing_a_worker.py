@@ -10,6 +10,8 @@ from tagsift import Sift
 from tests.cluster.agreement import assert_same_fit
 from tests.problems import over_tagged
 
+pytestmark = pytest.mark.slow
+
 dask = pytest.importorskip("dask")
 da = pytest.importorskip("dask.array")
 

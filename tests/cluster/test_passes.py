@@ -13,6 +13,8 @@ from tagsift.data.folders.parts import RowGroups
 from tagsift.data.loading import read_options
 from tests.cluster.tables import animals, write_parts
 
+pytestmark = pytest.mark.slow
+
 dask = pytest.importorskip("dask")
 
 N_PARTS = 2

@@ -190,9 +190,10 @@ def write_audit_model():
     table = samples.table()
     first, second, third = samples.TAGS[:3]
     truth = dict(zip(table["text"], table["truth"], strict=True))
-    vocabulary = pd.DataFrame(
-        {"tag": ["any", first], "description": ["", "The first."], "parent": ["", "any"]}
-    )
+    table["tags"] = [f"{tags};warm" if first in tags else tags for tags in table["tags"]]
+    table["truth"] = [f"{tags};warm" if first in tags else tags for tags in table["truth"]]
+    lines = [("warm", "", ""), (first, "The first.", "warm")]
+    vocabulary = pd.DataFrame(lines, columns=["tag", "description", "parent"])
     data = tagsift.load(table[["id", "text", "tags"]], vocabulary=vocabulary)
     choices = {"protect": second, "keep_one": True, "merge": {third: "renamed"}}
     sheet = tagsift.audit(data, **choices).row_check[:25]

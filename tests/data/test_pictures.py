@@ -14,6 +14,8 @@ from tagsift._arrays import dense
 from tagsift.data.features import dinov2, fit_featuriser, pictures
 from tests.pretrained import skip_without_picture_encoder
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(autouse=True)
 def in_an_empty_folder(tmp_path, monkeypatch):

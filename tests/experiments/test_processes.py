@@ -17,6 +17,8 @@ from tagsift.experiments.running.grid import Runner
 from tagsift.experiments.scoring import score_fold
 from tests.experiments.estimators import Ridge
 
+pytestmark = pytest.mark.slow
+
 UNRULY = "tests.experiments.estimators:Unruly"
 
 

@@ -19,6 +19,8 @@ from tagsift.experiments.running.grid import Runner
 from tagsift.experiments.running.store import CellStore
 from tagsift.migrations.cells import versions_that_matter
 
+pytestmark = pytest.mark.slow
+
 RIDGE = Contender("tests.experiments.estimators:Ridge")
 
 

@@ -9,6 +9,8 @@ from tagsift.opinions.classifier import hypothesis
 from tagsift.opinions.source import Pair
 from tests.pretrained import cached_model
 
+pytestmark = pytest.mark.slow
+
 NAME = "cross-encoder/nli-deberta-v3-small"
 
 

@@ -11,6 +11,8 @@ import pytest
 from tagsift.opinions import Question, chat, open_opinion
 from tests.pretrained import cached_model
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def served():

@@ -11,6 +11,8 @@ from tests.browsing import browser  # noqa: F401
 from tests.review.browsers import ChromiumWindow, FirefoxWindow, firefox
 from tests.review.serving import NAMES, Client, opened, serving, table
 
+pytestmark = pytest.mark.slow
+
 WATCH_FOR_ERRORS = """window.errors = [], ["error", "unhandledrejection"].forEach((kind) =>
     addEventListener(kind, (event) => errors.push(String(event.error ?? event.reason))))"""
 # The server gets the next answer, but its reply never arrives.

@@ -59,7 +59,7 @@ def test_items_and_labellers_in_parts(tmp_path, kind):
 
     assert [tags for data in read for tags in tag_sets(data)] == tag_sets(whole)
     assert [name for data in read for name in data.ids] == whole.ids
-    texts = [text for part in parts for text in layout.features(layout.open(part)).records["text"]]
+    texts = [text for part in parts for text in layout.features(part).records["text"]]
     assert texts == whole.records["text"].tolist()
     assert (heading.annotations is None) == (kind == "tag lines")
     if whole.annotations is not None:
