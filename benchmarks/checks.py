@@ -21,8 +21,8 @@ from tagsift.auditing.checks.review_store import Review, Store
 from tagsift.auditing.checks.review_store.records import as_answers
 from tagsift.auditing.source import DataSource
 from tagsift.judge import OTHER_TAGS
+from tagsift.review.assessment import Assessment
 from tagsift.review.ledger import Ledger
-from tagsift.review.opinion import Opinion
 from tagsift.review.queue import FIRST_RANDOM, Mode, Queue
 from tagsift.review.worth import BATCH
 
@@ -31,14 +31,14 @@ N_ROWS = 200
 REFIT_EVERY = 10
 
 
-def review(scored: ScoredSet, source: DataSource, seed: int) -> dict[int, Opinion]:
-    """The opinion at each refit, by the number of cards answered."""
-    opinions = {}
+def review(scored: ScoredSet, source: DataSource, seed: int) -> dict[int, Assessment]:
+    """The assessment at each refit, by the number of cards answered."""
+    assessments = {}
     with closing(Store(Path(":memory:"), source)) as store:
         ledger = Ledger(store)
-        queue, opinion = Queue(ledger, source, seed), None
+        queue, assessment = Queue(ledger, source, seed), None
         for count in range(1, N_ROWS + 1):
-            card, (how, row, tag), *_ = queue.next("reference", Mode(), opinion)
+            card, (how, row, tag), *_ = queue.next("reference", Mode(), assessment)
             values = dict.fromkeys(scored.truth[[row]].indices.tolist(), 1) | {OTHER_TAGS: -1}
             if tag != OTHER_TAGS:
                 values = {tag: values.get(tag, -1)}
@@ -46,13 +46,15 @@ def review(scored: ScoredSet, source: DataSource, seed: int) -> dict[int, Opinio
             queue.release("reference", row)
             if count % REFIT_EVERY == 0 and count >= FIRST_RANDOM:
                 said = Review(as_answers(ledger.standings), None, (0, 0))
-                opinion = opinions[count] = Opinion.of(count, said, scored.judge(said.answers)[0])
-    return opinions
+                assessment = assessments[count] = Assessment.of(
+                    count, said, scored.judge(said.answers)[0]
+                )
+    return assessments
 
 
-def intervals_that_hold(scored: ScoredSet, opinion: Opinion) -> float:
+def intervals_that_hold(scored: ScoredSet, assessment: Assessment) -> float:
     """Of the three on the F1: before, after, and the gain."""
-    pairs, measured = opinion.pairs, opinion.measured
+    pairs, measured = assessment.pairs, assessment.measured
     before, after = (
         2 * pairs.at(scored.truth)[tags].sum() / (tags.sum() + scored.truth.sum())
         for tags in (pairs.given, pairs.kept)
@@ -69,13 +71,13 @@ def compare(scored: ScoredSet, seed: int) -> dict[str, float]:
     )
     source = DataSource.in_memory(data)
     at_random = scored.judge(scored.whole_rows(random_row_order(source, seed, N_ROWS)))[1]
-    opinions = review(scored, source, seed)
-    last, earlier = opinions[N_ROWS], opinions[N_ROWS - BATCH]
+    assessments = review(scored, source, seed)
+    last, earlier = assessments[N_ROWS], assessments[N_ROWS - BATCH]
     return {
         "At random": scored.gain(at_random),
         "In the review": scored.gain(last.pairs),
         "Intervals that hold": np.mean(
-            [intervals_that_hold(scored, opinions[count]) for count in (N_ROWS // 2, N_ROWS)]
+            [intervals_that_hold(scored, assessments[count]) for count in (N_ROWS // 2, N_ROWS)]
         ),
         f"The last {BATCH}, forecast": earlier.forecast,
         "And found": scored.gain(last.pairs) - scored.gain(earlier.pairs),

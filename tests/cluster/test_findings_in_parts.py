@@ -34,3 +34,14 @@ def test_patterns_problems_reasons_and_examples(run, cluster, tmp_path):
     page, expected = ((out / "report.html").read_text("utf-8") for out in (parts, one))
     assert page.split("<article")[1:-1] == expected.split("<article")[1:-1] != []
     assert "the search was partial" in page
+
+
+def test_every_part_lists_the_tags_that_the_copy_has_no_place_for(run, cluster, tmp_path):
+    features = {"label": {"names": ["a", "b"], "_type": "ClassLabel"}}
+    metadata = {"huggingface": json.dumps({"info": {"features": features}})}
+    columns = {"size": [row % 2 + row / 1000 for row in range(60)], "label": [0, 1] * 30}
+    write_parts(tmp_path / "data", pa.table(columns, metadata=metadata), [20, 40])
+    (tmp_path / "gold.csv").write_text("row,true_tags\n21,a;b\n59,a;b\n", encoding="utf-8")
+    options = "--verified", tmp_path / "gold.csv", "--scheduler", cluster.scheduler.address
+    assert run("audit", tmp_path / "data", "--out", tmp_path / "out", *options).status == 0
+    assert (tmp_path / "out/tags-to-add.csv").read_text() == "row,id,tag\n21,21,b\n59,59,b\n"

@@ -60,10 +60,9 @@ def featurise(encoder, *texts):
 def test_vectors_stand_beside_the_ngrams(folder):
     records = pd.DataFrame({"text": ["red blue", "red", "blue"], "size": [1.0, 2.0, 4.0]})
     kinds = {"size": "number", "text": "text"}
-    plain, ngrams = fit_featuriser(records, kinds)
+    _, ngrams = fit_featuriser(records, kinds)
     featuriser, X = fit_featuriser(records, kinds, str(folder))
-    columns = featuriser.vector_columns
-    assert plain.vector_columns is None
+    columns = slice(ngrams.shape[1] - 1, -1)
     assert_allclose(X[:, : columns.start].toarray() * 2**0.5, ngrams[:, :-1].toarray(), 1e-6)
     assert_allclose(X[:, columns].toarray() * 2**0.5, encode(folder, *records["text"]), 1e-6)
     assert featuriser.encode(["green"]).tolist() == [[0, 0, 1, 0]]

@@ -175,7 +175,7 @@ def test_a_restart_notices_new_data_a_moved_copy_and_a_new_cut(tmp_path):
     with opened(tmp_path, path, rules=Rules(drop_below=0.3)):
         pass
     with opened(tmp_path, path) as session:
-        assert session.opinion.judgement.rules.drop_below == 0.3
+        assert session.assessment.judgement.rules.drop_below == 0.3
 
 
 def test_exports_open_in_another_review_and_add_nothing_to_their_own(ann, session, tmp_path):
@@ -231,7 +231,7 @@ def test_search_finds_what_the_screen_shows(ann, session):
     search = Search(tagsift.load(rows, text="text", tags="tags"))
     expected = {"creme LODZ": 4, "it's": 4, "\u201cplain words\u201d": 4, '"3"': 12, "3": 1}
     for query, count in (expected | {"104.25": 1, "2021-03-02": 1}).items():
-        assert search.rows(query, session.opinion.pairs).rows.sum() == count, query
+        assert search.rows(query, session.assessment.pairs).rows.sum() == count, query
 
     lacking = next(tag for tag in range(4) if tag not in session.given(1))
     ann.answer(ann.get("row", row=1), {lacking: 1})
@@ -248,7 +248,7 @@ def test_pictures_are_known_by_their_file_names(tmp_path, session):
     contents, search = Contents(data), Search(data)
     assert contents.describe(1, 100)["pictures"] == ["lost.png"]
     assert (contents.picture(0, 0, 20)[:2], contents.picture(1, 0, 20)) == (b"\xff\xd8", None)
-    found = [search.rows(word, session.opinion.pairs).rows.sum() for word in ("cat", "holiday")]
+    found = [search.rows(word, session.assessment.pairs).rows.sum() for word in ("cat", "holiday")]
     assert found == [1, 0]
 
 

@@ -10,7 +10,7 @@ from tagsift.review import worth
 
 
 def test_a_certain_errors_worth_is_the_rise_in_f1_from_mending_it(session):
-    pairs = session.opinion.pairs
+    pairs = session.assessment.pairs
     is_true = pairs.kept ^ (np.random.default_rng(0).random(len(pairs)) < 0.2)
     found = worth.worth_of_pairs(replace(pairs, probability=is_true * 1.0))
     assert not found[is_true == pairs.kept].any()

@@ -21,6 +21,7 @@ from tagsift.data.folders.parts import RowGroups
 from tagsift.data.folders.whole import CLEANED, check_cleanable, start_cleaned
 from tagsift.data.merging import Merges, MergeSource, merge_paths, read_merges
 from tagsift.data.options import ReadOptions
+from tagsift.data.tables.cleaned import TAGS_TO_ADD
 
 
 class FolderPart(Part):
@@ -89,8 +90,20 @@ class FolderOnDask(DataSource):
         joined = DaskParts[Path](tasks(partial(_join_file, scratch), firsts, of_file))
         for first, file in zip(firsts, list(joined.collect("Joining the copy")), strict=True):
             file.replace(folder / CLEANED / first.file.name)
-        companions = [Path(shutil.copy(path, folder)).name for path in pieces[0][1:]]
+        companions = {path.name: path for paths in pieces for path in paths[1:]}
+        for path in companions.values():
+            shutil.copy(path, folder)
+        if TAGS_TO_ADD in companions:
+            _join_lists([p for paths in pieces for p in paths if p.name == TAGS_TO_ADD], folder)
         return [CLEANED, *companions]
+
+
+def _join_lists(lists: list[Path], folder: Path) -> None:
+    """Each part lists its own tags that the copy has no place for, under the same header."""
+    with (folder / TAGS_TO_ADD).open("wb") as joined:
+        for number, path in enumerate(lists):
+            header, line_end, lines = path.read_bytes().partition(b"\n")
+            joined.write(lines if number else header + line_end + lines)
 
 
 def _join_file(scratch: Path, first: RowGroups, pieces: list[Path]) -> Path:

@@ -48,8 +48,8 @@ def train(
     from tagsift.storage import check_storable, save_model
 
     knowledge = {"wrong_share": wrong_share, "max_true": max_true}
-    told = [f"{name}={value}" for name, value in knowledge.items() if value is not None]
-    estimator = options.build_method(method, [*(param or []), *told], seed, jobs)
+    stated = [f"{name}={value}" for name, value in knowledge.items() if value is not None]
+    estimator = options.build_method(method, [*(param or []), *stated], seed, jobs)
     check_storable(estimator)
     check_fits_in_parts(estimator, scheduler)
     if scheduler is not None and reading["split"]:

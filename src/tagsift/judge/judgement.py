@@ -43,11 +43,6 @@ class Judgement:
         """Whether the checks showed no gain, so that only clear changes were made."""
         return self.judge.margin == _CAUTIOUS_MARGIN
 
-    def with_rules(self, rules: Rules) -> "Judgement":
-        """The same probabilities, decided under other rules."""
-        decided = self.pairs.map(partial(decide, judge=self.judge, rules=rules)).persist()
-        return replace(self, pairs=decided, rules=rules)
-
 
 def judge_pairs(
     pairs: Parts[Pairs],

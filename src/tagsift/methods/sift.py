@@ -171,14 +171,14 @@ class Sift(Tagger):
         if annotations is not None:
             found = read_annotations(annotations, y, self.label_names_)
             self.labeller_names_, votes, voters = found
-        lengths, (features, tags, *told) = in_parts(X, y, verified, texts, votes, voters)
+        lengths, (features, tags, checks, *others) = in_parts(X, y, verified, texts, votes, voters)
         starts = features.beside(np.cumsum([0, *lengths[:-1]]).tolist())
         chunks = features.map(_checked_chunk if is_dask(X) else _chunk, tags, starts)
-        facts = chunks.map(partial(_facts, self.label_names_, annotations is not None), *told[1:])
+        facts = chunks.map(partial(_facts, self.label_names_, annotations is not None), *others)
         answers = Answers()
         if verified is not None:
             read = partial(_answers, self.label_names_)
-            of_parts = told[0].map(read, starts, starts.beside(lengths))
+            of_parts = checks.map(read, starts, starts.beside(lengths))
             answers = Answers.join(list(of_parts.collect("Reading the answers")))
 
         rows = Chunks(chunks, lengths, len(self.label_names_), None if is_dask(X) else self.n_jobs)

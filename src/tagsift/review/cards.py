@@ -9,8 +9,8 @@ from scipy import sparse
 from tagsift.auditing.checks.review_store.records import Answer, How
 from tagsift.auditing.findings.reasons import Reasons
 from tagsift.judge import OTHER_TAGS, Pairs, Verdict
+from tagsift.review.assessment import MOST_TAGS_ON_A_CARD, Assessment
 from tagsift.review.ledger import Ledger
-from tagsift.review.opinion import MOST_TAGS_ON_A_CARD, Opinion
 from tagsift.review.queue import Lease, Question
 from tagsift.review.session import Session
 from tagsift.review.worth import risk_of
@@ -34,21 +34,21 @@ class Cards:
         self._uses = np.diff(self._rows_of_tags.indptr)
 
     def from_queue(self, lease: Lease | None) -> Json | None:
-        return lease and self._card(lease.id, lease.question, self._session.opinion)
+        return lease and self._card(lease.id, lease.question, self._session.assessment)
 
-    def for_editing(self, row: int, opinion: Opinion) -> Json:
+    def for_editing(self, row: int, assessment: Assessment) -> Json:
         """With all that is known. A row on which people disagree is then settled."""
         how: How = "settle" if self._session.ledger.standing(row).disputed else "edit"
-        return self._card(secrets.token_hex(12), Question(how, row), opinion)
+        return self._card(secrets.token_hex(12), Question(how, row), assessment)
 
-    def _card(self, id: str, question: Question, opinion: Opinion) -> Json:
+    def _card(self, id: str, question: Question, assessment: Assessment) -> Json:
         """A blind card has nothing of the judge's, no vote, and nobody's answer."""
         session, (how, row, tag) = self._session, question
         given, is_blind = session.given(row), how in ("random", "second")
         with session.lock:
             seen, standing = session.ledger.version, session.ledger.standing(row)
             answers = [] if is_blind else [self._said(answer) for answer in standing.answers]
-        pairs = opinion.of_row(row)
+        pairs = assessment.of_row(row)
         # On the row's own screen, only these and the tags that are changed count as answered.
         asked, is_whole = [tag], tag == OTHER_TAGS
         if how == "settle":
@@ -75,7 +75,7 @@ class Cards:
             for each in tags
         }
         if not is_blind:
-            self._add_opinion(options, pairs, opinion)
+            self._add_assessment(options, pairs, assessment)
             self._add_votes(options, row)
             for each, option in options.items():
                 if standing.covers(each):
@@ -92,7 +92,7 @@ class Cards:
             "tag": None if tag == OTHER_TAGS else tag,
             "isWhole": is_whole,
             "asked": [] if is_whole else asked,
-            "oneLabel": opinion.judgement.judge.one_label,
+            "oneLabel": assessment.judgement.judge.one_label,
             "options": list(options.values()),
             "answers": answers,
         }
@@ -116,7 +116,9 @@ class Cards:
         together = self._given[rows[:: len(rows) // 1000 + 1]].sum(axis=0)
         return np.lexsort((-self._uses, -together))[: len(given) + _MOST_OTHERS].tolist()
 
-    def _add_opinion(self, options: dict[int, Json], pairs: Pairs, opinion: Opinion) -> None:
+    def _add_assessment(
+        self, options: dict[int, Json], pairs: Pairs, assessment: Assessment
+    ) -> None:
         """Propose what the cleaned copy would have, and give reasons for changes and doubts."""
         risk, is_changed = risk_of(pairs), pairs.kept != pairs.given
         is_doubted = (pairs.verdict == Verdict.UNSURE) | (
@@ -124,7 +126,7 @@ class Cards:
         )
         is_shown = np.isin(pairs.tags, list(options)) & (pairs.answer == 0)
         at = np.flatnonzero(is_shown & (is_changed | is_doubted | (len(options) == 1)))
-        reasons = Reasons.of(opinion.judgement, self._names)(pairs, at) if len(at) else []
+        reasons = Reasons.of(assessment.judgement, self._names)(pairs, at) if len(at) else []
         for line, reason in zip(at.tolist(), reasons, strict=True):
             change = "drop" if pairs.given[line] else "add"
             options[int(pairs.tags[line])].update(

@@ -12,13 +12,13 @@ from tagsift.auditing.checks import random_row_order, random_tag_order
 from tagsift.auditing.checks.review_store.records import How
 from tagsift.auditing.source import DataSource
 from tagsift.judge import OTHER_TAGS, Pairs, Verdict
+from tagsift.review.assessment import MOST_TAGS_ON_A_CARD, RANDOM_EVERY, Assessment
 from tagsift.review.ledger import Ledger
-from tagsift.review.opinion import MOST_TAGS_ON_A_CARD, RANDOM_EVERY, Opinion
 from tagsift.review.worth import risk_of
 
 # So many random cards come first: fewer say too little about the tags' quality.
 FIRST_RANDOM = 30
-_SECOND_OPINION_EVERY = 10
+_ASKED_AGAIN_EVERY = 10
 # New rows fall between the answered ones of the random order. They are asked about until the
 # order's unbroken start has this share of the sample's size.
 _UNBROKEN_SHARE = 0.8
@@ -67,14 +67,14 @@ class Queue:
     def n_random(self) -> int:
         return len(self._ledger.random_rows if self.samples_rows else self._ledger.random_tags)
 
-    def next(self, reviewer: str, mode: Mode, opinion: Opinion) -> Lease | None:
+    def next(self, reviewer: str, mode: Mode, assessment: Assessment) -> Lease | None:
         """None if nothing is left. Asking again gives the same question."""
         if (lease := self._leases.pop(reviewer, None)) and lease.mode == mode:
             self._leases[reviewer] = lease._replace(since=time.monotonic())
             return lease
         recent = time.monotonic() - _LEASE_SECONDS
         taken = {other.question.row for other in self._leases.values() if other.since > recent}
-        for question in self._questions(reviewer, mode, opinion):
+        for question in self._questions(reviewer, mode, assessment):
             if question.row not in taken and not self._has_met(reviewer, question):
                 return self.hand(reviewer, question, mode)
         return None
@@ -114,13 +114,13 @@ class Queue:
             for answer in self._ledger.history(question.row)
         )
 
-    def _questions(self, reviewer: str, mode: Mode, opinion: Opinion) -> Iterator[Question]:
+    def _questions(self, reviewer: str, mode: Mode, assessment: Assessment) -> Iterator[Question]:
         """In order of preference."""
         if mode.tag is not None:
-            yield from self._on_one_tag(mode.tag, opinion.pairs)
+            yield from self._on_one_tag(mode.tag, assessment.pairs)
             return
         turn = 1 + sum(step.action.reviewer == reviewer for step in self._ledger.steps.values())
-        if turn % _SECOND_OPINION_EVERY == 3:
+        if turn % _ASKED_AGAIN_EVERY == 3:
             yield from self._colleagues_questions()
         is_due = mode.only_random or self.n_random < self.n_first or turn % RANDOM_EVERY == 0
         for rank, (row, tag) in enumerate(self._order):
@@ -129,7 +129,7 @@ class Queue:
             if not self._ledger.standing(row).covers(tag):
                 yield Question("random", int(row), int(tag))
         if not mode.only_random:
-            yield from self._most_valuable(opinion)
+            yield from self._most_valuable(assessment)
 
     def _colleagues_questions(self) -> Iterator[Question]:
         once = [row for row in self._ledger.read if len(self._ledger.history(row)) == 1]
@@ -138,11 +138,11 @@ class Queue:
             if answer.how in ("random", "chosen", "picked") and not answer.action.file:
                 yield Question("second", row, min(answer.values))
 
-    def _most_valuable(self, opinion: Opinion) -> Iterator[Question]:
-        for row in map(int, opinion.best_rows):
+    def _most_valuable(self, assessment: Assessment) -> Iterator[Question]:
+        for row in map(int, assessment.best_rows):
             tags = [OTHER_TAGS]
             if self._n_given[row] > MOST_TAGS_ON_A_CARD:
-                pairs = opinion.of_row(row)
+                pairs = assessment.of_row(row)
                 tags = pairs.tags[np.argsort(-risk_of(pairs))].tolist()
             standing = self._ledger.standing(row)
             yield from (Question("chosen", row, tag) for tag in tags if not standing.covers(tag))

@@ -4,17 +4,17 @@ import threading
 import traceback
 from collections.abc import Callable
 
-from tagsift.review.opinion import Opinion
+from tagsift.review.assessment import Assessment
 
 
 class Refitter:
-    """`opinion` is replaced whole."""
+    """`assessment` is replaced whole."""
 
-    def __init__(self, refit: Callable[[], Opinion]) -> None:
-        self._refit, self.opinion = refit, refit()
+    def __init__(self, refit: Callable[[], Assessment]) -> None:
+        self._refit, self.assessment = refit, refit()
         self.fault: str | None = None
         self._changed = threading.Condition()
-        self._wanted = self._done = self.opinion.version
+        self._wanted = self._done = self.assessment.version
         self._is_closed = False
         self._thread = threading.Thread(target=self._run, name="refit", daemon=True)
         self._thread.start()
@@ -25,12 +25,12 @@ class Refitter:
             self._wanted = max(self._wanted, version)
             self._changed.notify_all()
 
-    def after(self, version: int) -> Opinion:
-        """Wait for an opinion that knows this version of the answers."""
+    def after(self, version: int) -> Assessment:
+        """Wait for an assessment that knows this version of the answers."""
         with self._changed:
             version = min(version, self._wanted)
             self._changed.wait_for(lambda: self._done >= version or self._is_closed)
-            return self.opinion
+            return self.assessment
 
     def close(self) -> None:
         with self._changed:
@@ -46,10 +46,10 @@ class Refitter:
                     return
                 wanted = self._wanted
             try:
-                self.opinion, self.fault = self._refit(), None
+                self.assessment, self.fault = self._refit(), None
             except Exception as error:
                 traceback.print_exc()
                 self.fault = f"The judge could not refit ({error}). Your answers are saved."
             with self._changed:
-                self._done = max(wanted, self.opinion.version)
+                self._done = max(wanted, self.assessment.version)
                 self._changed.notify_all()

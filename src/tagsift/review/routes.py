@@ -179,25 +179,25 @@ def _add_changes(app: FastAPI, session: Session, cards: Cards) -> None:
 
 
 def _add_browsing(app: FastAPI, session: Session, cards: Cards) -> None:
-    opinion_after = session.refitter.after
+    assessment_after = session.refitter.after
 
     @app.get("/api/rows")
     def rows(listing: Annotated[Listing, Query()]) -> Response:
         _check(session, tags=[] if listing.tag is None else [listing.tag])
-        opinion = opinion_after(listing.after)
-        found, is_exact, n_unfiltered = list_rows(session, opinion.pairs, listing)
+        assessment = assessment_after(listing.after)
+        found, is_exact, n_unfiltered = list_rows(session, assessment.pairs, listing)
         if listing.indices:
-            return Reply({"rows": found.tolist(), "seen": opinion.version})
+            return Reply({"rows": found.tolist(), "seen": assessment.version})
         last_page = max(len(found) - 1, 0) // views.PAGE_SIZE * views.PAGE_SIZE
         start = min(listing.start, last_page)
-        shown = views.rows(session, opinion, found[start : start + views.PAGE_SIZE])
+        shown = views.rows(session, assessment, found[start : start + views.PAGE_SIZE])
         counts = {"total": len(found), "unfiltered": n_unfiltered, "start": start}
-        return Reply(counts | {"isExact": is_exact, "rows": shown, "seen": opinion.version})
+        return Reply(counts | {"isExact": is_exact, "rows": shown, "seen": assessment.version})
 
     @app.get("/api/row")
     def row(row: int, after: int = 0) -> Response:
         _check(session, [row])
-        return Reply(cards.for_editing(row, opinion_after(after)))
+        return Reply(cards.for_editing(row, assessment_after(after)))
 
     @app.get("/api/similar")
     def similar(row: int) -> Response:
@@ -213,11 +213,11 @@ def _add_browsing(app: FastAPI, session: Session, cards: Cards) -> None:
 
     @app.get("/api/tags")
     def tags(q: Annotated[str, Query(max_length=500)] = "", after: int = 0) -> Response:
-        return Reply(views.tags(session, opinion_after(after).pairs, q))
+        return Reply(views.tags(session, assessment_after(after).pairs, q))
 
     @app.get("/api/team")
     def team(after: int = 0) -> Response:
-        return Reply(views.team(session, opinion_after(after)))
+        return Reply(views.team(session, assessment_after(after)))
 
 
 def _add_files(app: FastAPI, session: Session, _: Cards) -> None:
@@ -225,8 +225,8 @@ def _add_files(app: FastAPI, session: Session, _: Cards) -> None:
 
     @app.get("/api/finish")
     def finish() -> Response:
-        opinion = session.refitter.after(session.ledger.version)
-        return Reply(views.finish(session, opinion) | {"outputs": finisher.show(opinion)})
+        assessment = session.refitter.after(session.ledger.version)
+        return Reply(views.finish(session, assessment) | {"outputs": finisher.show(assessment)})
 
     @app.post("/api/write")
     def write(version: Annotated[int, Body(embed=True)]) -> Response:

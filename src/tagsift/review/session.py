@@ -22,9 +22,9 @@ from tagsift.auditing.source import DataSource
 from tagsift.auditing.writing import check_folder
 from tagsift.judge import OTHER_TAGS
 from tagsift.review import exchange
+from tagsift.review.assessment import Assessment
 from tagsift.review.contents import Contents
 from tagsift.review.ledger import Ledger, Step
-from tagsift.review.opinion import Opinion
 from tagsift.review.queue import Lease, Mode, Question, Queue
 from tagsift.review.refitting import Refitter
 from tagsift.review.search import Search, fold
@@ -99,9 +99,9 @@ class Session:
         self.refitter = Refitter(self._refit)
 
     @property
-    def opinion(self) -> Opinion:
+    def assessment(self) -> Assessment:
         """From the last refit, which may be a moment behind the answers."""
-        return self.refitter.opinion
+        return self.refitter.assessment
 
     @property
     def may_stop(self) -> bool:
@@ -127,7 +127,7 @@ class Session:
 
     def ask(self, reviewer: str, mode: Mode) -> Lease | None:
         with self.lock:
-            return self.queue.next(reviewer, mode, self.opinion)
+            return self.queue.next(reviewer, mode, self.assessment)
 
     def answer(
         self, request: str, reviewer: str, row: int, how: How, values: dict[int, int], seen: int
@@ -208,7 +208,7 @@ class Session:
                 return known
             raise ConflictError("This was done before the review was restarted.")
 
-    def _refit(self) -> Opinion:
+    def _refit(self) -> Assessment:
         with self.lock:
             version, standings = self.ledger.version, dict(self.ledger.standings)
             steps = list(self.ledger.steps.values())
@@ -217,10 +217,10 @@ class Session:
         said = [answer for step in steps for answer in step.answers]
         review = Review(as_answers(standings), cut, unsampled(said, standings, self.source.n_rows))
         judgement = judge(self.scores, self.settings, review.answers, rules)
-        opinion = Opinion.of(version, review, judgement)
+        assessment = Assessment.of(version, review, judgement)
         is_measured = n_random >= self.queue.n_first and n_read >= self.fewest_rows
-        is_done = bool(np.all(opinion.pairs.row_drawn))
-        if (is_done or (is_measured and opinion.forecast < _LITTLE_GAIN)) and not self.may_stop:
+        is_done = bool(np.all(assessment.pairs.row_drawn))
+        if (is_done or (is_measured and assessment.forecast < _LITTLE_GAIN)) and not self.may_stop:
             with self.storing:
                 self.store.set("enough", f"{n_read} {self.source.n_rows}")
-        return opinion
+        return assessment

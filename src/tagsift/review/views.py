@@ -9,10 +9,10 @@ from tagsift._arrays import Array
 from tagsift.auditing.wording import plural
 from tagsift.judge import OTHER_TAGS, Pairs
 from tagsift.judge.deciding import drop_cut
+from tagsift.review.assessment import Assessment
 from tagsift.review.browsing import Show, marks
 from tagsift.review.cards import Json, author
 from tagsift.review.ledger import Step
-from tagsift.review.opinion import Opinion
 from tagsift.review.session import COMMAND_LINE, Session
 from tagsift.review.worth import BATCH
 
@@ -22,18 +22,18 @@ _STORED_JUDGE = "With --model your answers are obeyed and measured, but the judg
 
 
 def progress(session: Session, reviewer: str) -> Json:
-    ledger, queue, opinion = session.ledger, session.queue, session.opinion
+    ledger, queue, assessment = session.ledger, session.queue, session.assessment
     warnings = [*session.warnings, *session.store.content.cautions, session.refitter.fault]
     warnings += [_STORED_JUDGE] * (session.settings.scorer.stored is not None)
     # A handful of checks would give figures that swing from one end to the other.
-    measured: Json | None = None if opinion.measured is None else {**opinion.measured}
+    measured: Json | None = None if assessment.measured is None else {**assessment.measured}
     with session.lock:
-        if measured and opinion.measured and opinion.measured.get("rows", 0) < queue.n_first:
+        if measured and assessment.measured and assessment.measured.get("rows", 0) < queue.n_first:
             has_tags = len(ledger.random_tags - ledger.random_rows) >= queue.n_first
             measured = measured | {"gain": None} if has_tags else None
         last = ledger.last_step(reviewer)
         return {
-            "version": [ledger.version, opinion.version],
+            "version": [ledger.version, assessment.version],
             "random": queue.n_random,
             "firstRandom": queue.n_first,
             "fewestRows": session.fewest_rows,
@@ -42,7 +42,7 @@ def progress(session: Session, reviewer: str) -> Json:
             "disputed": len(ledger.disputed),
             "unplaced": len(session.store.content.unplaced),
             "measured": measured,
-            "forecast": {"rows": BATCH, "gain": opinion.forecast},
+            "forecast": {"rows": BATCH, "gain": assessment.forecast},
             "mayStop": session.may_stop,
             "warnings": list(filter(None, warnings)),
             "undoable": last and describe(session, last)["text"],
@@ -79,9 +79,9 @@ def describe(session: Session, step: Step) -> Json:
     return {"text": f"Row {session.data.row_numbers[row]}: {text}.", "place": place}
 
 
-def rows(session: Session, opinion: Opinion, indices: Array) -> list[Json]:
+def rows(session: Session, assessment: Assessment, indices: Array) -> list[Json]:
     """Each row in brief, with what becomes of its tags."""
-    pairs = opinion.pairs.take(indices)
+    pairs = assessment.pairs.take(indices)
     states: list[Show] = ["drop", "add", "unsure", "missing", "given"]
     state = np.select([marks(pairs, each) for each in states], states, "")
     listed = []
@@ -125,7 +125,7 @@ def tags(session: Session, pairs: Pairs, query: str, most: int = _MOST_TAGS) -> 
     return {"total": len(found), "tags": listed}
 
 
-def team(session: Session, opinion: Opinion) -> Json:
+def team(session: Session, assessment: Assessment) -> Json:
     ledger = session.ledger
     with session.lock:
         steps, disputed = list(ledger.steps.values()), sorted(ledger.disputed)
@@ -149,13 +149,13 @@ def team(session: Session, opinion: Opinion) -> Json:
         "reviewers": [{"name": n, "answers": counts[n], "last": last[n]} for n in sorted(last)],
         "agreement": agreement,
         "disputed": len(disputed),
-        "rows": rows(session, opinion, np.array(disputed[:PAGE_SIZE], int)),
+        "rows": rows(session, assessment, np.array(disputed[:PAGE_SIZE], int)),
     }
 
 
-def finish(session: Session, opinion: Opinion) -> Json:
+def finish(session: Session, assessment: Assessment) -> Json:
     """What the cleaned copy would be, with the changes that the judge is least sure of."""
-    pairs, judgement = opinion.pairs, opinion.judgement
+    pairs, judgement = assessment.pairs, assessment.judgement
     is_dropped, is_added = marks(pairs, "drop"), marks(pairs, "add")
     lost, gained, kept = (pairs.row_sums(each) > 0 for each in (is_dropped, is_added, pairs.kept))
     n_replaced = int((lost & gained).sum()) * judgement.judge.one_label
@@ -175,7 +175,7 @@ def finish(session: Session, opinion: Opinion) -> Json:
         for old, reason in session.store.content.unplaced[:_MOST_TAGS]
     ]
     return {
-        "version": opinion.version,
+        "version": assessment.version,
         "dropped": int(is_dropped.sum()) - n_replaced,
         "added": int(is_added.sum()) - n_replaced,
         "replaced": n_replaced,
@@ -187,7 +187,7 @@ def finish(session: Session, opinion: Opinion) -> Json:
         "cut": drop_cut(judgement.judge, judgement.rules),
         "isCutChosen": session.ledger.cut is not None,
         "tags": tags(session, pairs, "", _MOST_EXAMPLES)["tags"],
-        "examples": rows(session, opinion, np.array(examples, int)),
+        "examples": rows(session, assessment, np.array(examples, int)),
         "imports": imports,
         "unplaced": unplaced,
     }

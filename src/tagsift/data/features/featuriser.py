@@ -69,18 +69,6 @@ class Featuriser:
         """The name or folder of the sentence encoder, if text goes through one."""
         return next((b.encoder for b in self.blocks if isinstance(b, EncodedText)), None)
 
-    @property
-    def vector_columns(self) -> slice | None:
-        """The columns of X that hold the encoder's vector, if it stands beside n-grams.
-
-        There the vector is scaled by its block's weight, so its length is below 1.
-        """
-        match self.blocks:
-            case [NgramText(ngrams=ngrams), EncodedText(width=width), *_]:
-                start = len(ngrams.phrases) + len(ngrams.runs)
-                return slice(start, start + width)
-        return None
-
     def encode(self, texts: Sequence[str]) -> Array:
         """The encoder's unit vectors of any texts, of shape (len(texts), width)."""
         for block in self.blocks:

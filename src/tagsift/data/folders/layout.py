@@ -15,7 +15,7 @@ import pandas as pd
 import pyarrow as pa
 from scipy import sparse
 
-from tagsift._arrays import Array, Matrix
+from tagsift._arrays import Array
 from tagsift._blocks import results, tasks
 from tagsift._errors import InputError
 from tagsift.data.building import Features, with_vocabulary_and_merges
@@ -117,12 +117,6 @@ class Layout:
         titles = [*roles.tags, *roles.truth, roles.id, roles.labeller, roles.split]
         return self.labelled(part, self.open(part, titles))
 
-    def read_candidates(self, part: RowGroups) -> Matrix:
-        roles = replace(self.roles, id=None, split=None, truth=[])
-        reading = replace(self.reading, roles=roles, has_voters=False)
-        alone = replace(self, reading=reading, annotations=None)
-        return alone.labelled(part, self.open(part, roles.tags)).candidates
-
     def read_ids(self, part: RowGroups) -> list[str]:
         return id_cells(self.open(part, [title])[title]) if (title := self.roles.id) else []
 
@@ -160,20 +154,20 @@ def settle(folder: Folder, options: ReadOptions) -> tuple[Layout, Dataset]:
         layout = replace(layout, reading=replace(reading, tag_index=tag_index))
     names = layout.tag_index.names
     no_tags = sparse.csr_array((0, len(names)), dtype=np.int8)
-    heading = Dataset(sample.X[:0].copy(), no_tags, None, names, featuriser=sample.featuriser)
-    heading.kinds, heading.feature_layout = sample.kinds, sample.feature_layout
-    heading.notes = notes + layout.tag_index.notes
+    schema = Dataset(sample.X[:0].copy(), no_tags, None, names, featuriser=sample.featuriser)
+    schema.kinds, schema.feature_layout = sample.kinds, sample.feature_layout
+    schema.notes = notes + layout.tag_index.notes
     if options.annotations is not None:
         given = Annotations.open(options)
         matching = tasks(partial(_is_annotated, layout, given), folder.parts)
         given.check_matched(reduce(np.logical_or, results(matching, "Matching the ids")))
         layout = replace(layout, annotations=(given, *given.pairs(names, options)))
-        heading.notes.append(given.note)
+        schema.notes.append(given.note)
     if options.annotations is not None or sample.annotations is not None:
-        heading.annotations = pd.DataFrame({"row": np.empty(0, int), "labeller": "", "tag": ""})
-    heading = with_vocabulary_and_merges(heading, options)
-    unused = tuple(heading.label_names[len(names) :])
-    return replace(layout, vocabulary=heading.vocabulary, unused_tags=unused), heading
+        schema.annotations = pd.DataFrame({"row": np.empty(0, int), "labeller": "", "tag": ""})
+    schema = with_vocabulary_and_merges(schema, options)
+    unused = tuple(schema.label_names[len(names) :])
+    return replace(layout, vocabulary=schema.vocabulary, unused_tags=unused), schema
 
 
 def _draw_lines(folder: Folder, most_parts: int) -> Array:

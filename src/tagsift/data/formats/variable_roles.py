@@ -31,7 +31,7 @@ _PARTS = {
 }
 
 
-class Part(NamedTuple):
+class Split(NamedTuple):
     """The variables of the whole data set, or of one part of a stored split."""
 
     name: str
@@ -49,7 +49,7 @@ def leaf(name: str) -> str:
     return re.sub(r"\{\d+\}", "", name).rpartition(".")[2].lower()
 
 
-def find_parts(stored: Stored, options: ReadOptions, where: str, notes: list[str]) -> list[Part]:
+def find_parts(stored: Stored, options: ReadOptions, where: str, notes: list[str]) -> list[Split]:
     """The parts to join, training rows first."""
     ignored = {name for given in options.ignore for name in _named(given, stored, where)}
     matrices = {n: v for n, v in stored.items() if not isinstance(v, list) and n not in ignored}
@@ -128,7 +128,7 @@ def _role(name: str) -> str:
 
 def _assign(
     name: str, roles: dict[str, list[str]], matrices: Stored, options: ReadOptions, where: str
-) -> Part:
+) -> Split:
     binary = [n for n in roles["unknown"] if _is_binary(matrices[n])]
     graded = [n for n in roles["unknown"] if not _is_binary(matrices[n])]
     named_tags = roles["candidates"] + roles["labels"] + roles["truth"]
@@ -160,10 +160,10 @@ def _assign(
             choices = inventory(matrices, names)
             raise InputError(f"{where}: the {what} could be any of {choices}. {remedy}.")
     features = sorted(features, key=lambda n: (len(n), n))
-    return Part(name, features, "".join(candidates), "".join(truth))
+    return Split(name, features, "".join(candidates), "".join(truth))
 
 
-def _joinable(parts: list[Part], options: ReadOptions, notes: list[str]) -> list[Part]:
+def _joinable(parts: list[Split], options: ReadOptions, notes: list[str]) -> list[Split]:
     """Some splits have candidates for training and only truth for testing, or the reverse."""
     if options.trained is None:
         noisy = [bool(p.truth) or _describe(p.candidates)[1] == "candidates" for p in parts]
@@ -172,7 +172,7 @@ def _joinable(parts: list[Part], options: ReadOptions, notes: list[str]) -> list
                 notes.append(f"The {part.name} rows have no candidate tags, and are left out.")
                 parts.remove(part)
     if not all(part.candidates for part in parts):
-        return [Part(part.name, part.features) for part in parts]
+        return [Split(part.name, part.features) for part in parts]
     return parts if all(p.truth for p in parts) else [p._replace(truth="") for p in parts]
 
 

@@ -17,7 +17,7 @@ from tagsift.data.formats.matlab import Mat4, Mat5
 from tagsift.data.formats.npz import Npz
 from tagsift.data.formats.numbers import binary_tags, find_cell, number_text
 from tagsift.data.formats.stored import VERSION, VERSION_NAME, Container, Stored
-from tagsift.data.formats.variable_roles import Part, find_parts, inventory, leaf
+from tagsift.data.formats.variable_roles import Split, find_parts, inventory, leaf
 from tagsift.data.messages import naming_damage
 from tagsift.data.options import ReadOptions
 
@@ -80,7 +80,7 @@ def _container(file: InputFile) -> Container:
 
 
 def _count_rows(
-    part: Part, stored: Stored, options: ReadOptions, rows_first: bool, where: str
+    part: Split, stored: Stored, options: ReadOptions, rows_first: bool, where: str
 ) -> int:
     """The one length that the features and the tags share."""
     shapes = [stored[name].shape for name in part.variables]
@@ -132,7 +132,7 @@ def _join(parts: list[Matrix], what: str, where: str) -> Matrix:
     return joined if sparse.issparse(joined) else np.ascontiguousarray(joined)
 
 
-def _tagging(parts: list[Part], by_row: Stored, n_rows: int, where: str) -> Tagging:
+def _tagging(parts: list[Split], by_row: Stored, n_rows: int, where: str) -> Tagging:
     if not parts[0].candidates:
         return Tagging(np.empty((n_rows, 0)), names=[])
     tags = _join([by_row[part.candidates] for part in parts], "tags", where)

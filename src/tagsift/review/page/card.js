@@ -3,7 +3,7 @@
 const WHOLE_ROW = -1; // in place of a tag: all those that an answer does not name
 const KINDS = {
   random: ["Random", "Drawn at random to measure your tags, so the model's view is hidden."],
-  second: ["Second opinion", "A colleague has answered this. Their answer and the model's view are hidden."],
+  second: ["Asked again", "A colleague has answered this. Their answer and the model's view are hidden."],
   chosen: ["Chosen", "The model expects an answer here to improve the data most."],
   picked: ["One tag", "The most doubtful rows of this tag come first."],
   edit: ["Edit", "Your answer here overrules the model."],

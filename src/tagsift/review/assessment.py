@@ -18,7 +18,7 @@ MOST_TAGS_ON_A_CARD = 12
 
 
 @dataclass(frozen=True)
-class Opinion:
+class Assessment:
     version: int  # of the ledger
     review: Review  # what it was told
     judgement: Judgement
