@@ -5,6 +5,8 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.special import expit
+from sklearn.metrics import roc_auc_score
 
 import tagsift
 from tagsift import Dataset, InputError, Sift
@@ -90,3 +92,15 @@ def test_an_opinion_that_could_be_of_no_use_is_refused(unaided):
         audit(replace(DATA, records=None, kinds={}), opinion=Reader())
     with pytest.raises(InputError, match="trained without a second opinion"):
         tagsift.audit(DATA, model=unaided.model, opinion=Reader())
+
+
+@pytest.mark.parametrize("lean", [-3, 3], ids=["grudging", "generous"])
+def test_a_score_on_its_own_scale_ranks_tags_but_changes_no_more(unaided, lean):
+    taste = np.linspace(-1.5, 1.5, len(NAMES))
+    noise = np.random.default_rng(2).normal(size=TRUTH.shape)
+    result = audit(opinion=Reader(expit(3 * TRUTH - 1.5 + lean + taste + noise)))
+    assert mistakes(result) <= mistakes(unaided) + 0.01 * TRUTH.sum()
+    aucs = [
+        roc_auc_score(TRUTH[GIVEN > 0], each.soft_labels[GIVEN > 0]) for each in (unaided, result)
+    ]
+    assert aucs[1] > aucs[0]

@@ -17,7 +17,7 @@ from tagsift.auditing.wording import row_texts
 from tagsift.data.dataset import Dataset
 from tagsift.judge import Answers, Judge, Knowledge, Pairs, sampling
 from tagsift.judge.fitting import fit_unaided
-from tagsift.judge.opinion import OPINION, as_evidence
+from tagsift.judge.opinion import OPINION, RELATIVE_OPINION, as_evidence, relative_to_its_tag
 from tagsift.opinions import Question
 
 _OTHERS_ASKED = 2  # tags that a row was not given
@@ -39,7 +39,9 @@ def with_second_opinion(
     pairs = sampling.rows_at(scores.pairs, rows)
     pairs = pairs.where(pairs.given | _likeliest_others(pairs))
     said = settings.opinion.ask(_questions(source.rows_at(rows), pairs))
-    add = partial(_added, _keys(pairs), as_evidence(np.concatenate(said)))
+    opinions = as_evidence(np.concatenate(said))
+    columns = {OPINION: opinions, RELATIVE_OPINION: relative_to_its_tag(opinions, pairs.tags)}
+    add = partial(_added, _keys(pairs), columns)
     return replace(scores, pairs=scores.pairs.map(add).persist())
 
 
@@ -60,9 +62,11 @@ def check_can_ask(source: DataSource, settings: Settings) -> None:
         )
 
 
-def _added(keys: Array, opinions: Array, pairs: Pairs) -> Pairs:
+def _added(keys: Array, columns: dict[str, Array], pairs: Pairs) -> Pairs:
     found = pd.Index(keys).get_indexer(_keys(pairs))
-    return pairs.with_evidence(OPINION, np.append(opinions, np.nan)[found])
+    for name, values in columns.items():
+        pairs = pairs.with_evidence(name, np.append(values, np.nan)[found])
+    return pairs
 
 
 def _keys(pairs: Pairs) -> Array:

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from tagsift.evidence import EVIDENCE
-from tagsift.judge.opinion import OPINION, as_probability
+from tagsift.judge.opinion import OPINION, RELATIVE_OPINION, as_probability
 
 # From a pair's value and its tag's name, which is in quotes already.
 Explain = Callable[[float, str], str]
@@ -14,8 +14,12 @@ def _opinion(value: float, tag: str) -> str:
     return f"the second opinion puts the chance that {tag} fits at {chance}"
 
 
+def _relative_opinion(value: float, tag: str) -> str:
+    return f"the second opinion rates {tag} {'higher' if value > 0 else 'lower'} here than usual"
+
+
 # The columns that no piece in `EVIDENCE` measures.
-_OTHER_COLUMNS: dict[str, Explain] = {OPINION: _opinion}
+_OTHER_COLUMNS: dict[str, Explain] = {OPINION: _opinion, RELATIVE_OPINION: _relative_opinion}
 
 
 def explainer(name: str) -> Explain:

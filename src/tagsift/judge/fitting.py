@@ -11,7 +11,7 @@ from tagsift.judge.answers import Drawn
 from tagsift.judge.crowd import fit_crowd
 from tagsift.judge.flips import Flips, fit_flips
 from tagsift.judge.model import ENOUGH_CHECKS, Judge
-from tagsift.judge.opinion import OPINION, with_opinion
+from tagsift.judge.opinion import OPINION, RELATIVE_OPINION, with_opinion
 from tagsift.judge.pairs import Pairs
 from tagsift.judge.prior import prior_views
 
@@ -87,7 +87,7 @@ def _centres(sample: Pairs) -> dict[str, float]:
     for side, is_on_side in {"given": sample.given, "missing": ~sample.given}.items():
         for name, values in sample.evidence.items():
             known = values[is_on_side & sample.is_scored & ~np.isnan(values)]
-            if name != OPINION and not np.isnan(values[is_on_side]).all():
+            if name not in (OPINION, RELATIVE_OPINION) and not np.isnan(values[is_on_side]).all():
                 centres[f"{side}: {name}"] = float(known.sum(dtype=float) / max(len(known), 1))
     return centres
 

@@ -238,7 +238,7 @@ class Reasons:
     def _note_on_sign(self, term: str) -> str:
         """Answers may show that a piece of evidence means the opposite of what it should."""
         weight = self.judge.beliefs @ [view.weights.get(term, 0) for view in self.judge.views]
-        expected = 1 if term.endswith(f": {OPINION}") else WEIGHTS.get(term, (0, 0))[0]
+        expected = 1 if term.endswith(OPINION) else WEIGHTS.get(term, (0, 0))[0]
         return ", which has proved misleading here" * bool(weight * expected < 0)
 
 
