@@ -153,6 +153,8 @@ def check_lowest_versions(environment: Environment, pytest_arguments: list[str])
     pytest = [environment.python, "-m", "pytest", "-q", "-n", "logical", *pytest_arguments]
     # The lowest version of transformers has no chat server.
     pytest += ["--ignore", "tests/opinions/test_real_server.py"]
+    # The page's script is the same on any versions, and the server has tests of its own.
+    pytest += ["--ignore", "tests/review/test_browser.py"]
     passed = subprocess.run(pytest, cwd=ROOT, env=one_thread).returncode == 0
     require(passed, "The tests fail on the lowest versions.")
 

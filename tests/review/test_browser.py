@@ -15,11 +15,11 @@ pytestmark = pytest.mark.slow
 
 WATCH_FOR_ERRORS = """window.errors = [], ["error", "unhandledrejection"].forEach((kind) =>
     addEventListener(kind, (event) => errors.push(String(event.error ?? event.reason))))"""
-# The server gets the next answer, but its reply never arrives.
+# The server gets the next answer, but no reply arrives from then until `isBack` is set.
 LOSE_A_REPLY = """window.fetch = ((real) => async (url, options) => {
     const response = await real(url, options);
-    if (!url.includes("api/answer") || window.isLost) return response;
-    window.isLost = true;
+    window.isLost ||= url.includes("api/answer");
+    if (!window.isLost || window.isBack) return response;
     throw new TypeError("Failed to fetch");
 })(window.fetch.bind(window)), null"""
 # Two presses with their own times, the second of which comes after the next card is shown.
@@ -93,6 +93,7 @@ def test_a_lost_reply_is_saved_once_and_an_undo_waits_its_turn(visit, address, s
     read_then_type(page, "1\n")
     page.find("#connection", "will be saved")
     page.type("u")
+    page.run("window.isBack = true")
     page.find("#status", "Undone")
     page.find(".kind", f"Row {first + 1} ")
     assert page.run("[byId('connection'), byId('fault')]") == [None, None]

@@ -119,7 +119,7 @@ def _by_evidence(pairs: Pairs, probability: Array, judge: Judge, rules: Rules) -
     """The tags that the probabilities alone would put in the cleaned copy."""
     given = pairs.given
     if not judge.one_label:
-        add_from = expit(logit(judge.cut) + judge.margin) if judge.knows_recall else KEEP_FROM
+        add_from = expit(logit(judge.cut if judge.knows_recall else KEEP_FROM) + judge.margin)
         return probability >= np.where(given, drop_cut(judge, rules), add_from)
     if rules.drop_below is None:
         head_start = np.where(given, np.exp(judge.margin), 1)

@@ -78,7 +78,7 @@ def fit_to_answers(unaided: Judge, checked: Pairs) -> Judge:
     views = [
         view.taught(terms, unaided.base(checked, view), targets, weight) for view in unaided.views
     ]
-    return replace(unaided, views=views, n_checks=n_checks)
+    return replace(unaided, views=views, n_checks=n_checks, margin=(1 - weight) * unaided.margin)
 
 
 def _centres(sample: Pairs) -> dict[str, float]:

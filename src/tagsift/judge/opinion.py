@@ -31,6 +31,8 @@ _WEIGHT_OF_THE_GAP, _MODEST_WEIGHT = 1.5, 1.0
 _TYPICAL_SKILL, _SKILL_DEVIATION, _BIAS_DEVIATION = 1.0, 1.0, 0.5
 # Its errors are not quite independent, so all of them together count as this many rows.
 _WORTH_IN_ROWS = 500
+# It may still be a worse labeller than the first, so until it is checked a change must be clear.
+_MARGIN = 2.2
 _LEAST_DISPERSION = 0.33
 _LEAST_BELIEF = 0.02  # in either view, so that answers can still overrule the opinion
 
@@ -117,7 +119,9 @@ def _as_a_labeller(judge: Judge, pairs: Pairs) -> Judge:
         replace(view, log_belief=float(np.log(belief)))
         for view, belief in zip(views, beliefs, strict=True)
     ]
-    return _with_term(replace(judge, views=views), OPINION, float(trust), float(neutral))
+    return _with_term(
+        replace(judge, views=views, margin=_MARGIN), OPINION, float(trust), float(neutral)
+    )
 
 
 def _fit_rates(
