@@ -208,10 +208,10 @@ class Store:
         read, tags = self._database.execute, {n: at for at, n in enumerate(self._source.tag_names)}
         standing = read("SELECT id, reviewer, time, file, n_rows FROM actions WHERE undone IS NULL")
         actions = {line[0]: Action(*line) for line in standing}
-        rows = {
-            row: RememberedRow(*known, frozenset(tags[n] for n in json.loads(names) if n in tags))
-            for row, *known, names in read("SELECT * FROM rows")
-        }
+        rows = {}
+        for row, key, row_id, number, text, names in read("SELECT * FROM rows"):
+            given = frozenset(tags[name] for name in json.loads(names) if name in tags)
+            rows[row] = RememberedRow(key, row_id, number, text, given)
         values = defaultdict(list)
         for action, row, how, *value in read("SELECT * FROM answers ORDER BY action, rowid"):
             if action in actions:
