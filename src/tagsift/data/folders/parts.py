@@ -68,6 +68,8 @@ class RowGroups:
         with naming_damage(str(file.path), "Parquet"), open_parquet(file.path) as opened:
             stored = opened.read_row_groups(self.groups, own, use_threads=False)
             stored.validate(full=True)
+        # Arrow keeps freed buffers, and Dask pauses a worker for good once they fill its memory.
+        pa.default_memory_pool().release_unused()
         schema = pa.schema(fields, file.schema.metadata)
         return pa.table([self._column(stored, field) for field in fields], schema=schema)
 
